@@ -1,0 +1,3 @@
+//! The agent-firewall command line.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The operations that the app, the CLI and the dashboard API share.

@@ -1,0 +1,1 @@
+//! Policy, rules and inspection: messages in, verdicts out, no I/O.

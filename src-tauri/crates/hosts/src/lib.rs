@@ -1,0 +1,1 @@
+//! Finds, rewrites and restores the config files of agent hosts.

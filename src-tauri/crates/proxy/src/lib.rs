@@ -1,0 +1,1 @@
+//! The transports that carry traffic through the engine.

@@ -1,0 +1,1 @@
+//! Containment of a server and its descendants.

@@ -1,0 +1,1 @@
+//! The home folder: settings, policy history, events, pins and the keychain.

@@ -1,0 +1,3 @@
+//! The desktop app: window, tray, commands and events.
+
+fn main() {}
