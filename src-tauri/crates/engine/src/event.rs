@@ -1,0 +1,149 @@
+//! One line of the log. The field names are those of mcp-firewall (Go), plus our own.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::verdict::{Layer, Offence, Verdict};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
+pub enum Direction {
+    #[default]
+    #[serde(rename = "client->server")]
+    ToServer,
+    #[serde(rename = "server->client")]
+    ToClient,
+}
+
+/// What became of a message.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    #[default]
+    Allowed,
+    Flagged,
+    /// Passed only because the mode is observe.
+    WouldBlock,
+    Blocked,
+}
+
+impl Decision {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Allowed => "allowed",
+            Self::Flagged => "flagged",
+            Self::WouldBlock => "would_block",
+            Self::Blocked => "blocked",
+        }
+    }
+}
+
+/// The way in which the judged action reached us.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Transport {
+    #[default]
+    Stdio,
+    Http,
+    Gateway,
+    Hook,
+    /// A contained server's attempt to reach a host.
+    Egress,
+    /// The firewall's own state: switched off, a broken policy, and the like.
+    System,
+}
+
+/// How an `ask` verdict ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Approval {
+    Approved,
+    Denied,
+    TimedOut,
+    /// The app was not running.
+    Unanswerable,
+    /// The client cancelled the call.
+    Withdrawn,
+    /// Handed to the host's own prompt.
+    Deferred,
+}
+
+/// Empty fields are left out of the JSON form. Every text is masked before it is stored.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Event {
+    /// Set by the log.
+    #[ts(type = "number")]
+    pub seq: i64,
+    /// RFC 3339 in UTC. Set by the log.
+    pub ts: String,
+    pub direction: Direction,
+    pub decision: Decision,
+    pub transport: Transport,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub host: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub server: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layer: Option<Layer>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub reason: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub detail: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub method: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub id: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub request_id: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub trace_id: String,
+    /// The tool or prompt.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub uri: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub normalized: String,
+    /// The call's arguments as JSON, long strings cut short.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub arguments: String,
+    /// True when masking or cutting changed `arguments`, so that a replay may differ.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub inexact: bool,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub policy_rule: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub policy_pattern: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offence: Option<Offence>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Approval>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suspicion_score: Option<u32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub suspicion_flags: Vec<String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub suspicion_excerpt: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub classifier: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub classifier_score: Option<f64>,
+    /// A changed tool definition, as a unified diff.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub diff: String,
+}
+
+impl Event {
+    /// Copies the verdict's explanation. The decision is the caller's, as it depends on the mode.
+    pub fn explain(&mut self, verdict: &Verdict) {
+        self.layer = verdict.layer;
+        self.reason.clone_from(&verdict.reason);
+        self.detail.clone_from(&verdict.detail);
+        self.policy_rule.clone_from(&verdict.rule);
+        self.policy_pattern.clone_from(&verdict.pattern);
+        self.offence.clone_from(&verdict.offence);
+        self.score = verdict.score;
+    }
+}
