@@ -1,6 +1,7 @@
 //! Policy, rules and inspection: messages in, verdicts out, no I/O.
 
 pub mod event;
+pub mod inspect;
 pub mod verdict;
 
 pub use event::{Approval, Decision, Direction, Event, Transport};

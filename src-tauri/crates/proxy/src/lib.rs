@@ -1,1 +1,3 @@
 //! The transports that carry traffic through the engine.
+
+pub mod tls;
