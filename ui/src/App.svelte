@@ -1,0 +1,1 @@
+<main><h1>Agent Firewall</h1></main>
