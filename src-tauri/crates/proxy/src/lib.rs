@@ -1,3 +1,4 @@
 //! The transports that carry traffic through the engine.
 
+pub mod http;
 pub mod tls;
