@@ -1,0 +1,191 @@
+//! What a scan finds and what an operation does. Every text here has its secrets masked.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+/// Every known host, installed or not.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct HostScan {
+    pub hosts: Vec<HostReport>,
+    /// Trouble that belongs to no host's file, such as a project folder that is gone.
+    pub errors: Vec<FileProblem>,
+}
+
+impl HostScan {
+    pub fn files(&self) -> impl Iterator<Item = (&HostReport, &FileReport)> {
+        self.hosts.iter().flat_map(|host| host.files.iter().map(move |file| (host, file)))
+    }
+
+    pub fn servers(&self) -> impl Iterator<Item = (&HostReport, &FileReport, &ServerReport)> {
+        self.files().flat_map(|(host, file)| file.servers.iter().map(move |server| (host, file, server)))
+    }
+
+    /// The scan's own errors and those of its files.
+    pub fn problems(&self) -> impl Iterator<Item = &FileProblem> {
+        self.errors.iter().chain(self.files().filter_map(|(_, file)| file.error.as_ref()))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct HostReport {
+    /// As in `wrap --host` and in events.
+    pub id: String,
+    pub name: String,
+    pub installed: bool,
+    /// What makes the host pick up a changed file, as a sentence.
+    pub restart: String,
+    /// The files that exist.
+    pub files: Vec<FileReport>,
+    /// None for a host that has no hooks.
+    pub hook: Option<HookReport>,
+    /// For a host without hooks, whether our `shell` server is registered. None where it is not offered.
+    pub shell_registered: Option<bool>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum FileScope {
+    User,
+    Profile,
+    /// Changed only when the user opts in, as it may be committed or synced.
+    Project,
+    /// Belongs to an extension, a plugin or an administrator: listed, never changed.
+    Managed,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct FileReport {
+    pub path: PathBuf,
+    pub scope: FileScope,
+    /// The names of other hosts that read this file too.
+    pub shared_with: Vec<String>,
+    /// What to know before changing it.
+    pub warning: Option<String>,
+    pub servers: Vec<ServerReport>,
+    /// Why it could not be read.
+    pub error: Option<FileProblem>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ServerStatus {
+    Protected,
+    /// Protect would cover it.
+    Unprotected,
+    /// Unprotected, and protect leaves it alone.
+    Unreachable,
+    /// Points at us but cannot work, as the binary or the route is gone.
+    Broken,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ServerTransport {
+    Stdio,
+    Http,
+    Sse,
+    Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ServerReport {
+    /// Unique across all files and the same in every scan. Selects the server.
+    pub id: String,
+    /// The key in the host's file.
+    pub name: String,
+    /// The `server` of its events and its key in the policy. The name, unless that is ambiguous.
+    pub label: String,
+    /// The project, for an entry that a user file holds for one project only.
+    pub project: Option<String>,
+    pub transport: ServerTransport,
+    pub status: ServerStatus,
+    /// Why it is not protected, or a limit of its protection. Empty when there is nothing to say.
+    pub reason: String,
+    /// Switched off in the host.
+    pub disabled: bool,
+    /// The server's own program and arguments, without our wrapper.
+    pub command: Option<String>,
+    pub args: Vec<String>,
+    /// The server's own address, without our proxy.
+    pub url: Option<String>,
+    /// Its id in the routes file, when it goes through our proxy.
+    pub route: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum HookStatus {
+    Active,
+    /// Installed, but the host will not run it until the user does what `todo` says.
+    NeedsUser,
+    Missing,
+    /// Altered, incomplete, or pointing at a binary that is gone. Protect repairs it.
+    Broken,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct HookReport {
+    pub path: PathBuf,
+    pub status: HookStatus,
+    /// What the user must still do.
+    pub todo: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS, thiserror::Error)]
+#[serde(rename_all = "camelCase")]
+#[error("{}{}: {message}", path.display(), line.zip(*column).map(|(l, c)| format!(":{l}:{c}")).unwrap_or_default())]
+pub struct FileProblem {
+    pub path: PathBuf,
+    pub message: String,
+    /// Counted from 1.
+    pub line: Option<usize>,
+    pub column: Option<usize>,
+}
+
+impl FileProblem {
+    pub fn new(path: impl Into<PathBuf>, message: impl ToString) -> Self {
+        Self { path: path.into(), message: message.to_string(), line: None, column: None }
+    }
+}
+
+/// What an operation would do, or did. Files with nothing to change are left out.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct HostOutcome {
+    pub changes: Vec<FileChange>,
+    /// Each of these files was left alone; the others proceeded.
+    pub errors: Vec<FileProblem>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct FileChange {
+    /// The host's id.
+    pub host: String,
+    pub path: PathBuf,
+    pub scope: FileScope,
+    /// One short line for each thing done, such as "wrap files".
+    pub summary: Vec<String>,
+    /// A unified diff.
+    pub diff: String,
+    pub warning: Option<String>,
+    /// The backup taken. None in a plan, and for a new file.
+    pub backup: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Backup {
+    pub path: PathBuf,
+    /// RFC 3339 in UTC.
+    pub taken: String,
+    /// Taken by protect, and holds nothing of ours.
+    pub before_protection: bool,
+}
