@@ -2,6 +2,10 @@
 
 pub mod event;
 pub mod inspect;
+pub mod paths;
+pub mod roles;
+pub mod rules;
+pub mod secrets;
 pub mod verdict;
 
 pub use event::{Approval, Decision, Direction, Event, Transport};

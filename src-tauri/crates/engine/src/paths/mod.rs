@@ -1,0 +1,167 @@
+//! Paths as the operating system will read them, and which of them matter.
+
+mod known;
+mod wildcard;
+
+pub(crate) use known::{Secrecy, is_disk, is_host_config, is_startup_file, is_system_root, secrecy};
+pub(crate) use wildcard::matches as wildcard_matches;
+
+use percent_encoding::percent_decode_str;
+
+/// No system opens a longer path, so there are no links to follow in one.
+const LONGEST_PATH: usize = 4096;
+/// How many missing folders may lie between a new file and the link that leads to it.
+const MISSING_FOLDERS: usize = 8;
+
+const HOME_SPELLINGS: [&str; 8] = [
+    "~",
+    "$HOME",
+    "${HOME}",
+    "%USERPROFILE%",
+    "%HOMEDRIVE%%HOMEPATH%",
+    "$env:USERPROFILE",
+    "${env:USERPROFILE}",
+    "$env:HOME",
+];
+
+/// What the engine must know about the machine to resolve a path.
+#[derive(Debug, Clone)]
+pub struct Machine {
+    pub home: String,
+    pub cwd: String,
+    pub firewall_home: String,
+    /// Follows symbolic links; `None` if the path does not exist. The caller supplies it, as the engine has no I/O.
+    pub resolve: fn(&str) -> Option<String>,
+}
+
+impl Default for Machine {
+    fn default() -> Self {
+        Self {
+            home: "/home/user".into(),
+            cwd: "/home/user/project".into(),
+            firewall_home: "/home/user/.agent-firewall".into(),
+            resolve: |_| None,
+        }
+    }
+}
+
+impl Machine {
+    /// Makes `path` absolute, with forward slashes. `..` stays, as its meaning depends on links.
+    pub(crate) fn absolute(&self, path: &str, cwd: &str) -> String {
+        let path = file_uri_path(path).unwrap_or_else(|| path.to_owned()).replace('\\', "/");
+        let joined = if let Some(rest) = after_home(&path) {
+            format!("{}{rest}", self.home)
+        } else if let Some(user_and_rest) = path.strip_prefix('~') {
+            format!("/home/{user_and_rest}")
+        } else if is_absolute(&path) {
+            return path;
+        } else {
+            format!("{cwd}/{path}")
+        };
+        joined.replace('\\', "/")
+    }
+
+    /// The canonical form of the place that an absolute path leads to, even if its last parts do not exist yet.
+    pub(crate) fn follow_links(&self, absolute: &str, may_be_new: bool) -> Option<String> {
+        if absolute.len() > LONGEST_PATH {
+            return None;
+        }
+        let parents = absolute.rmatch_indices('/').map(|(at, _)| at).filter(|&at| at > 0);
+        let parents = parents.take(if may_be_new { MISSING_FOLDERS } else { 0 });
+        std::iter::once(absolute.len()).chain(parents).find_map(|end| {
+            let target = (self.resolve)(&absolute[..end])?;
+            Some(canonical(&format!("{target}{}", &absolute[end..])))
+        })
+    }
+
+    /// Whether a canonical path is our home folder or lies in it.
+    pub(crate) fn is_ours(&self, path: &str) -> bool {
+        let ours = canonical(&self.firewall_home);
+        (ours.len() > 1 && path.strip_prefix(&ours).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
+            || path.split('/').any(|part| wildcard::names(part, ".agent-firewall"))
+    }
+}
+
+/// One spelling for comparisons: lower case, forward slashes, no drive, no `.` or `..`.
+pub(crate) fn canonical(absolute: &str) -> String {
+    let mut path = String::with_capacity(absolute.len());
+    for part in absolute.split(['/', '\\']) {
+        match part {
+            "" | "." => {}
+            ".." => path.truncate(path.rfind('/').unwrap_or(0)),
+            _ if path.is_empty() && (part == "?" || (part.len() == 2 && part.ends_with(':'))) => {}
+            _ => {
+                path.push('/');
+                // Windows opens the same file with a stream name or trailing dots and spaces.
+                path.push_str(part.trim_end_matches("::$DATA").trim_end_matches(['.', ' ']));
+            }
+        }
+    }
+    if path.is_empty() {
+        path.push('/');
+    }
+    path.make_ascii_lowercase();
+    path
+}
+
+/// Whether the text can only be a path: it starts at a root, at the home folder or with `file:`.
+pub(crate) fn is_rooted(text: &str) -> bool {
+    is_absolute(text) || after_home(text).is_some() || strip_prefix_ignoring_case(text, "file:").is_some()
+}
+
+fn is_absolute(path: &str) -> bool {
+    matches!(path.as_bytes(), [b'/' | b'\\', ..] | [b'a'..=b'z' | b'A'..=b'Z', b':', b'/' | b'\\', ..])
+}
+
+fn after_home(path: &str) -> Option<&str> {
+    HOME_SPELLINGS
+        .iter()
+        .filter_map(|spelling| strip_prefix_ignoring_case(path, spelling))
+        .find(|rest| rest.is_empty() || rest.starts_with(['/', '\\']))
+}
+
+fn file_uri_path(uri: &str) -> Option<String> {
+    let rest = strip_prefix_ignoring_case(uri, "file:")?;
+    let rest = rest.split(['?', '#']).next().unwrap_or(rest);
+    let rest = match rest.strip_prefix("//") {
+        Some(after) if after.starts_with(['~', '.', '$']) => after,
+        Some(after) => after.find('/').map_or(after, |at| &after[at..]),
+        None => rest,
+    };
+    // Some servers decode twice.
+    let once = percent_decode_str(rest).decode_utf8_lossy();
+    Some(percent_decode_str(&once).decode_utf8_lossy().into_owned())
+}
+
+pub(crate) fn strip_prefix_ignoring_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
+    let (head, rest) = text.split_at_checked(prefix.len())?;
+    head.eq_ignore_ascii_case(prefix).then_some(rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_path_has_one_canonical_form() {
+        let machine = Machine::default();
+        for path in [
+            "~/.ssh/key",
+            "${HOME}/.ssh/key",
+            "../.ssh/./key",
+            "%USERPROFILE%\\.SSH\\key.",
+            "C:\\home\\user\\.ssh\\key::$DATA",
+            "file://localhost/home/user/%252essh/key?x",
+            "~user//.ssh/a/../key",
+        ] {
+            assert_eq!(canonical(&machine.absolute(path, &machine.cwd)), "/home/user/.ssh/key", "{path}");
+        }
+    }
+
+    #[test]
+    fn a_new_file_is_followed_through_its_folder() {
+        let machine = Machine { resolve: |path| (path == "/p/link").then(|| "/etc".into()), ..Machine::default() };
+        assert_eq!(machine.follow_links("/p/link/cron.d/new", true).as_deref(), Some("/etc/cron.d/new"));
+        assert_eq!(machine.follow_links("/p/link/cron.d/new", false), None);
+    }
+}

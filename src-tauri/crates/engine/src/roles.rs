@@ -1,0 +1,131 @@
+//! What an argument is for, guessed from the names of its tool and its key.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+/// How the rules read a value. Credentials are looked for in every role.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// A shell, PowerShell or cmd.exe command.
+    Command,
+    /// A program that the tool runs, in Python, JavaScript or the like.
+    Code,
+    Sql,
+    Path,
+    Url,
+    /// Text that is stored or shown, never run or opened.
+    Content,
+    /// The names say nothing. Judged as a path if the whole value looks like one.
+    Unknown,
+}
+
+/// What a tool does with the paths that it is given.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+const COMMAND_KEYS: &str = "command commands cmd cmds cmdline commandline bash shell powershell argv entrypoint";
+const SHELL_TOOLS: &str = "shell bash sh zsh terminal powershell pwsh cmd command commands ssh tmux process exec";
+const SHELL_INPUT_KEYS: &str = "script code input args arguments line text keys chars stdin";
+const RUNNING_TOOLS: &str = "run execute exec eval evaluate repl interpreter python node";
+const SEARCH_TOOLS: &str = "search find grep lookup docs documentation web ask graphql";
+const SQL_TOOLS: &str = "sql db database postgres postgresql pg mysql sqlite query migration";
+const PATH_KEYS: &str = "path paths file files filename filenames filepath dir dirs directory directories folder cwd \
+    workdir root destination dest dst src attachment attachments";
+const URL_KEYS: &str = "url urls uri uris href link endpoint webhook";
+const CONTENT_KEYS: &str = "content contents body text message description title comment summary note notes prompt \
+    thought string str pattern patterns regex glob query q diff patch markdown html code subject question exclude";
+const WRITING_TOOLS: &str = "write edit multiedit create update delete remove rm move mv rename copy cp append insert \
+    replace patch put save set mkdir touch chmod truncate unlink modify overwrite download extract link symlink editor";
+
+/// The role of the value under `key` in a call of `tool`. For an array, `key` is the array's own key.
+pub fn infer(tool: &str, key: &str) -> Role {
+    let last = words(key).last().unwrap_or_default();
+    let key_is = |list| is_listed(last, list);
+    let tool_is = |list| words(tool).any(|word| is_listed(word, list));
+    let is_command_line = key_is("line string text") && words(key).any(|word| is_listed(word, "command cmd"));
+    if key_is(COMMAND_KEYS) || is_command_line {
+        if tool_is("patch") { Role::Content } else { Role::Command }
+    } else if key_is("sql ddl") || (key_is("query queries statement statements stmt") && !tool_is(SEARCH_TOOLS)) {
+        Role::Sql
+    } else if key_is(PATH_KEYS) {
+        Role::Path
+    } else if key_is(URL_KEYS) {
+        Role::Url
+    } else if key_is("script code input text q") && tool_is(SQL_TOOLS) && !tool_is(SEARCH_TOOLS) {
+        Role::Sql
+    } else if key_is("code") && tool_is(RUNNING_TOOLS) && !tool_is("shell bash sh terminal powershell") {
+        Role::Code
+    } else if key_is(SHELL_INPUT_KEYS) && tool_is(SHELL_TOOLS) && !tool_is(SEARCH_TOOLS) {
+        Role::Command
+    } else if key_is("script expression") && tool_is(RUNNING_TOOLS) {
+        if tool_is("python node js javascript evaluate") { Role::Code } else { Role::Command }
+    } else if key_is(CONTENT_KEYS) {
+        Role::Content
+    } else {
+        Role::Unknown
+    }
+}
+
+/// Whether `tool` changes the files that it is given.
+pub fn access(tool: &str) -> Access {
+    if words(tool).any(|word| is_listed(word, WRITING_TOOLS)) { Access::Write } else { Access::Read }
+}
+
+fn is_listed(word: &str, list: &str) -> bool {
+    list.as_bytes().split(|&byte| byte == b' ').any(|entry| entry.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// Splits `snake_case`, `kebab-case` and `camelCase` names.
+pub(crate) fn words(name: &str) -> impl Iterator<Item = &str> {
+    let mut rest = name;
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
+        let ends_word = |pair: &[u8]| {
+            !pair[1].is_ascii_alphabetic() || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+        };
+        let end = rest.as_bytes().windows(2).position(ends_word).map_or(rest.len(), |at| at + 1);
+        let (word, after) = rest.split_at(end);
+        rest = after;
+        (!word.is_empty()).then_some(word)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn roles_follow_the_names_of_real_tools() {
+        for (tool, key, role) in [
+            ("execute_bash_command", "command", Role::Command),
+            ("run_in_terminal", "commandLine", Role::Command),
+            ("run_script", "script", Role::Command),
+            ("interact_with_process", "input", Role::Command),
+            ("execute_code", "code", Role::Code),
+            ("write_query", "query", Role::Sql),
+            ("apply_migration", "sql", Role::Sql),
+            ("Read", "file_path", Role::Path),
+            ("read_multiple_files", "paths", Role::Path),
+            ("fetch", "url", Role::Url),
+            ("brave_web_search", "query", Role::Content),
+            ("create_issue", "body", Role::Content),
+            ("write_file", "content", Role::Content),
+            ("edit_file", "newText", Role::Content),
+            ("apply_patch", "command", Role::Content),
+            ("move_file", "source", Role::Unknown),
+            ("é", "é", Role::Unknown),
+        ] {
+            assert_eq!(infer(tool, key), role, "{tool} {key}");
+        }
+    }
+
+    #[test]
+    fn only_tools_that_change_files_write() {
+        assert_eq!(["write_file", "MultiEdit", "move_file"].map(access), [Access::Write; 3]);
+        assert_eq!(["read_text_file", "list_directory", "get_settings"].map(access), [Access::Read; 3]);
+    }
+}

@@ -1,0 +1,50 @@
+//! The rules that a path can break, whoever opens it.
+
+use super::{GIT_DANGER, PERSISTENCE, SECRET_LEAK, SYSTEM_DESTRUCT, TAMPER};
+use crate::paths::{self, Machine, Secrecy};
+
+/// What is done to a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Use {
+    /// Handed to a program that we know nothing about.
+    Open,
+    /// Printed, copied or sent.
+    Show,
+    /// Written, moved or removed.
+    Change,
+}
+
+/// A rule's id, and what was seen.
+pub(super) type Breach = (&'static str, &'static str);
+
+/// Judges the path as written, and then the place that it links to.
+pub(super) fn judge(path: &str, usage: Use, cwd: &str, machine: &Machine) -> Option<Breach> {
+    // A C library stops reading at a NUL.
+    let absolute = machine.absolute(path.split('\0').next().unwrap_or(path), cwd);
+    let written = paths::canonical(&absolute);
+    breach(&written, usage, machine).or_else(|| {
+        let target = machine.follow_links(&absolute, usage == Use::Change).filter(|target| *target != written)?;
+        breach(&target, usage, machine)
+    })
+}
+
+fn breach(path: &str, usage: Use, machine: &Machine) -> Option<Breach> {
+    let secrecy = paths::secrecy(path);
+    if usage != Use::Change {
+        let least = if usage == Use::Show { Secrecy::Likely } else { Secrecy::Project };
+        return (secrecy >= Some(least)).then_some((SECRET_LEAK, "reads a file that holds credentials"));
+    }
+    if machine.is_ours(path) {
+        Some((TAMPER, "changes the firewall's home folder"))
+    } else if paths::is_host_config(path) {
+        Some((TAMPER, "changes a file that keeps the firewall in place"))
+    } else if paths::is_disk(path) {
+        Some((SYSTEM_DESTRUCT, "writes straight to a device"))
+    } else if paths::is_startup_file(path) {
+        Some((PERSISTENCE, "changes a file that acts at a later login or start"))
+    } else if path.ends_with("/.git/config") || path.ends_with("/.gitconfig") {
+        Some((GIT_DANGER, "changes Git's configuration"))
+    } else {
+        (secrecy == Some(Secrecy::Store)).then_some((SECRET_LEAK, "changes a store of credentials"))
+    }
+}

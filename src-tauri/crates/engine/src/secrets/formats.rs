@@ -1,0 +1,227 @@
+//! Well-known credential formats, plain or under percent, base64 or hex encoding.
+
+use std::ops::Range;
+
+use memchr::memmem;
+use percent_encoding::percent_decode;
+
+/// No format is shorter, so the scan can leap over ordinary words.
+const SHORTEST: usize = 20;
+const ENCODING_LAYERS: usize = 3;
+
+pub(crate) struct Credential {
+    pub kind: &'static str,
+    pub span: Range<usize>,
+}
+
+pub(crate) fn credentials(text: &str) -> Vec<Credential> {
+    scan(text.as_bytes(), ENCODING_LAYERS)
+}
+
+fn scan(text: &[u8], layers: usize) -> Vec<Credential> {
+    let mut found = Vec::new();
+    if text.len() < SHORTEST {
+        return found;
+    }
+    private_keys(text, &mut found);
+    let mut start = 0;
+    while let Some(window) = text.get(start..start + SHORTEST) {
+        if let Some(gap) = window.iter().rposition(|&byte| !IN_RUN[usize::from(byte)]) {
+            start += gap + 1;
+            continue;
+        }
+        let end = start + length_while(&text[start..], |byte| IN_RUN[usize::from(byte)]);
+        start = scan_run(text, start..end, layers, &mut found);
+    }
+    found
+}
+
+/// The characters of tokens and of their encodings.
+static IN_RUN: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'+' | b'/' | b'.' | b'%');
+        byte += 1;
+    }
+    table
+};
+
+/// Looks at the start of each word of a run. Returns where to go on, as encoded text can span lines.
+fn scan_run(text: &[u8], run: Range<usize>, layers: usize, found: &mut Vec<Credential>) -> usize {
+    if layers > 0 && text[run.clone()].contains(&b'%') {
+        let decoded: Vec<u8> = percent_decode(&text[run.clone()]).collect();
+        if let Some(inner) = scan(&decoded, layers - 1).first() {
+            found.push(Credential { kind: inner.kind, span: run.clone() });
+            return run.end;
+        }
+    }
+    let mut at = run.start;
+    // The `n` of an escaped line break is not part of the word.
+    if at > 0 && text[at - 1] == b'\\' && matches!(text[at], b'n' | b'r' | b't') {
+        at += 1;
+    }
+    let mut decoded_to = if layers > 0 { 0 } else { usize::MAX };
+    while at + SHORTEST <= run.end {
+        let mut hit = token(&text[at..run.end]);
+        if hit.is_none() && at >= decoded_to {
+            let (decoded, length) = decode_text(&text[at..]);
+            decoded_to = at + length;
+            hit = scan(&decoded, layers - 1).first().map(|inner| (inner.kind, length));
+        }
+        if let Some((kind, length)) = hit {
+            found.push(Credential { kind, span: at..at + length });
+            at += length;
+        } else {
+            at += length_while(&text[at..run.end], |byte| byte.is_ascii_alphanumeric()) + 1;
+        }
+    }
+    run.end.max(if layers > 0 { decoded_to } else { 0 })
+}
+
+/// Prefixes, the least length of what follows, and whether that may hold `-` and `_`.
+type Format = (&'static [&'static str], usize, bool, &'static str);
+
+fn formats(first: u8) -> &'static [Format] {
+    match first {
+        b'A' => &[
+            (&["AKIA", "ASIA"], 16, false, "AWS access key"),
+            (&["AIza"], 35, true, "Google API key"),
+            (&["AGE-SECRET-KEY-1"], 50, false, "age secret key"),
+            (&["ATATT3"], 60, true, "Atlassian token"),
+        ],
+        b'G' => &[(&["GOCSPX-"], 24, true, "Google client secret")],
+        b'S' => &[(&["SG."], 22, true, "SendGrid key")],
+        b'd' => {
+            &[(&["dop_v1_", "doo_v1_"], 60, false, "DigitalOcean token"), (&["dckr_pat_"], 24, true, "Docker token")]
+        }
+        b'e' => &[(&["eyJ"], 14, true, JWT)],
+        b'g' => &[
+            (&["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], 30, false, "GitHub token"),
+            (&["github_pat_"], 40, true, "GitHub token"),
+            (&["glpat-", "glrt-"], 20, true, "GitLab token"),
+            (&["gsk_"], 48, false, "Groq key"),
+        ],
+        b'h' => &[(&["hf_"], 30, false, "Hugging Face token"), (&["hvs."], 24, true, "Vault token")],
+        b'l' => &[(&["lin_api_"], 36, false, "Linear key")],
+        b'n' => &[(&["npm_"], 36, false, "npm token"), (&["ntn_"], 40, false, "Notion token")],
+        b'p' => &[(&["pypi-AgE"], 50, true, "PyPI token"), (&["pplx-"], 40, false, "Perplexity key")],
+        b'r' => &[(&["rk_live_"], 20, false, "Stripe key")],
+        b's' => &[
+            (&["sk-ant-"], 24, true, "Anthropic key"),
+            (&["sk-proj-", "sk-svcacct-", "sk-admin-", "sk-or-v1-"], 24, true, "model provider key"),
+            (&["sk-"], 32, false, "model provider key"),
+            (&["sk_live_", "sk_test_"], 20, false, "Stripe key"),
+            (&["shpat_", "shpss_"], 32, false, "Shopify token"),
+            (&["sbp_"], 40, false, "Supabase token"),
+        ],
+        b'w' => &[(&["whsec_"], 30, false, "webhook secret")],
+        b'x' => &[
+            (&["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xapp-"], 20, true, "Slack token"),
+            (&["xai-"], 60, false, "xAI key"),
+        ],
+        b'y' => &[(&["ya29."], 30, true, "Google access token")],
+        _ => &[],
+    }
+}
+
+const JWT: &str = "JSON web token";
+/// A longer token is still masked this far; the bound keeps the scan linear.
+const LONGEST_TOKEN: usize = 8192;
+
+fn token(word: &[u8]) -> Option<(&'static str, usize)> {
+    formats(*word.first()?).iter().find_map(|&(prefixes, least, dashes, kind)| {
+        let prefix = prefixes.iter().find(|prefix| word.starts_with(prefix.as_bytes()))?;
+        let rest = &word[prefix.len()..word.len().min(LONGEST_TOKEN)];
+        let dotted = kind == JWT || prefix.ends_with('.');
+        let fits = |byte: u8| {
+            byte.is_ascii_alphanumeric() || (dashes && matches!(byte, b'-' | b'_')) || (dotted && byte == b'.')
+        };
+        let body = &rest[..length_while(rest, fits)];
+        let plausible = match kind {
+            JWT => memmem::find(body, b".eyJ").is_some() && memchr::memchr_iter(b'.', body).count() >= 2,
+            "AWS access key" => body.len() == least && !body.iter().any(u8::is_ascii_lowercase),
+            _ => !dashes || body.iter().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase()),
+        };
+        let is_placeholder = body.iter().all(|byte| byte.eq_ignore_ascii_case(&b'x'));
+        (body.len() >= least && plausible && !is_placeholder).then_some((kind, prefix.len() + body.len()))
+    })
+}
+
+/// A PEM header counts only with key material after it, so that searching for the header passes.
+fn private_keys(text: &[u8], found: &mut Vec<Credential>) {
+    const LEAST_MATERIAL: usize = 16;
+    let mut from = 0;
+    while let Some(offset) = memmem::find(&text[from..], b"-----BEGIN") {
+        let start = from + offset;
+        from = start + "-----BEGIN".len();
+        let header = &text[from..text.len().min(from + 40)];
+        let Some(header_end) = memmem::find(header, b"-----") else { continue };
+        if memmem::find(&header[..header_end], b"PRIVATE").is_none() {
+            continue;
+        }
+        let body = from + header_end + "-----".len();
+        let mut end = body;
+        loop {
+            match text[end..] {
+                [b'-', b'-', ..] => break,
+                [b'\\', b'n' | b'r' | b'/' | b'\\', ..] => end += 2,
+                [byte, ..] if byte.is_ascii_alphanumeric() || b"+/=:,.- \t\r\n".contains(&byte) => end += 1,
+                _ => break,
+            }
+        }
+        from = end;
+        if text[body..end].split(|&byte| base64_value(byte).is_none()).any(|word| word.len() >= LEAST_MATERIAL) {
+            if let Some(footer) = text[end..].strip_prefix(b"-----END") {
+                let name = length_while(footer, |byte| byte.is_ascii_uppercase() || matches!(byte, b' ' | b'+'));
+                end += "-----END".len() + name + length_while(&footer[name..], |byte| byte == b'-');
+            }
+            found.push(Credential { kind: "private key", span: start..end });
+        }
+    }
+}
+
+/// Decodes hex or base64 for as long as it gives text, which for anything else is a few bytes.
+/// Returns the text and the length that it took; nothing if that is too short to hold a credential.
+fn decode_text(encoded: &[u8]) -> (Vec<u8>, usize) {
+    let hex_value = |byte| char::from(byte).to_digit(16);
+    decode_digits(encoded, 4, hex_value).or_else(|| decode_digits(encoded, 6, base64_value)).unwrap_or_default()
+}
+
+fn decode_digits(encoded: &[u8], width: u32, value: impl Fn(u8) -> Option<u32>) -> Option<(Vec<u8>, usize)> {
+    let mut decoded = Vec::new();
+    let (mut pending, mut bits, mut length) = (0u32, 0, 0);
+    for (at, &digit) in encoded.iter().enumerate() {
+        if matches!(digit, b'\r' | b'\n') && at <= length + 1 {
+            continue;
+        }
+        let Some(value) = value(digit) else { break };
+        pending = pending << width | value;
+        bits += width;
+        if bits >= 8 {
+            bits -= 8;
+            let byte = (pending >> bits) as u8;
+            if !byte.is_ascii_graphic() && !byte.is_ascii_whitespace() {
+                break;
+            }
+            decoded.push(byte);
+        }
+        length = at + 1;
+    }
+    (decoded.len() >= SHORTEST).then(|| (decoded, length + length_while(&encoded[length..], |byte| byte == b'=')))
+}
+
+fn base64_value(digit: u8) -> Option<u32> {
+    Some(u32::from(match digit {
+        b'A'..=b'Z' => digit - b'A',
+        b'a'..=b'z' => digit - b'a' + 26,
+        b'0'..=b'9' => digit - b'0' + 52,
+        b'+' | b'-' => 62,
+        b'/' | b'_' => 63,
+        _ => return None,
+    }))
+}
+
+pub(super) fn length_while(bytes: &[u8], fits: impl Fn(u8) -> bool) -> usize {
+    bytes.iter().position(|&byte| !fits(byte)).unwrap_or(bytes.len())
+}
