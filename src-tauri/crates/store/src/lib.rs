@@ -1,1 +1,27 @@
 //! The home folder: settings, policy history, events, pins and the keychain.
+//!
+//! [`Home`] says where the files are. [`Settings`] and [`Routes`] are JSON files; [`Db`] holds events, policy
+//! history and pins. Enforcement writes events through [`EventLog`], which never fails it.
+
+mod db;
+mod error;
+mod files;
+mod home;
+
+mod log;
+mod routes;
+mod runs;
+mod scrub;
+mod settings;
+mod versioned;
+
+pub use db::{Bucket, Counts, Db, Facets, Filter, Page, Pin, PolicyVersion, Stats, Tally, Traffic};
+pub use error::StoreError;
+pub use files::{lock, write_atomic};
+pub use home::{HOME_ENV, Home};
+pub use jiff::Timestamp;
+pub use log::EventLog;
+pub use routes::{RouteOrigin, Routes};
+pub use runs::{Run, RunGuard};
+pub use scrub::{scrub, scrub_arguments, scrub_offence, scrub_text};
+pub use settings::{ClassifierSettings, Listeners, Preset, Retention, ScorerKind, ScorerSettings, Settings};

@@ -1,0 +1,218 @@
+//! The log as enforcement sees it: cheap to call, and never failing.
+
+use std::mem::take;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once, PoisonError};
+use std::time::Duration;
+
+use af_engine::{Decision, Event, Transport};
+use jiff::Timestamp;
+
+use crate::db::{Row, set_aside_if_damaged};
+use crate::error::Result;
+use crate::{Db, Home, Settings};
+
+const BATCH_DELAY: Duration = Duration::from_millis(50);
+const RETRY_DELAY: Duration = Duration::from_secs(1);
+/// A queue this large is written without waiting for `BATCH_DELAY`.
+const BATCH_BYTES: usize = 256 * 1024;
+/// Past this, the caller writes the queue itself; or, if the log is failing, the event is dropped.
+const MAX_QUEUE_BYTES: usize = 2 * 1024 * 1024;
+/// How many events wait for a failing log to come back.
+const MAX_BACKLOG: usize = 2048;
+const PRUNE_EVERY: i64 = 256;
+
+/// Flushes when dropped. A log that cannot be written warns once, keeps a bounded backlog and tries again.
+pub struct EventLog {
+    shared: Arc<Shared>,
+    thread_started: Once,
+}
+
+struct Shared {
+    home: Home,
+    queue: Mutex<Queue>,
+    wake: Condvar,
+    /// Held from taking the queue until it is stored, which keeps events in order.
+    writer: Mutex<Writer>,
+    failing: AtomicBool,
+    dropped: AtomicUsize,
+}
+
+#[derive(Default)]
+struct Queue {
+    events: Vec<(Timestamp, Event)>,
+    bytes: usize,
+    closed: bool,
+}
+
+#[derive(Default)]
+struct Writer {
+    db: Option<Db>,
+    backlog: Vec<Row>,
+}
+
+impl EventLog {
+    /// Opens nothing and starts no thread until there is something to write.
+    pub fn start(home: Home) -> Self {
+        let (queue, wake, writer, failing, dropped) = Default::default();
+        Self { shared: Arc::new(Shared { home, queue, wake, writer, failing, dropped }), thread_started: Once::new() }
+    }
+
+    /// Stores the event within about 50 ms.
+    pub fn push(&self, event: Event) {
+        let (before, after) = self.shared.enqueue(event);
+        self.start_thread();
+        if after > MAX_QUEUE_BYTES {
+            self.shared.write_unless_failing();
+        } else if before == 0 || (before < BATCH_BYTES && after >= BATCH_BYTES) {
+            self.shared.wake.notify_one();
+        }
+    }
+
+    /// Stores the event, after those already queued, before it returns. While the log is failing it only queues.
+    pub fn write_now(&self, event: Event) {
+        self.shared.enqueue(event);
+        self.shared.write_unless_failing();
+        if self.is_failing() {
+            self.start_thread();
+            self.shared.wake.notify_one();
+        }
+    }
+
+    /// Stores all that is queued, trying once more if the log is failing.
+    pub fn flush(&self) {
+        self.shared.write(&mut lock(&self.shared.writer));
+    }
+
+    /// Whether the last write failed.
+    pub fn is_failing(&self) -> bool {
+        self.shared.failing.load(Relaxed)
+    }
+
+    fn start_thread(&self) {
+        self.thread_started.call_once(|| {
+            let shared = Arc::clone(&self.shared);
+            if let Err(error) = std::thread::Builder::new().name("event-log".into()).spawn(move || shared.run()) {
+                tracing::warn!("allowed calls will be logged late, as the log's thread did not start: {error}");
+            }
+        });
+    }
+}
+
+impl Drop for EventLog {
+    fn drop(&mut self) {
+        lock(&self.shared.queue).closed = true;
+        self.shared.wake.notify_one();
+        self.flush();
+    }
+}
+
+impl Shared {
+    /// Returns the queue's size before and after.
+    fn enqueue(&self, event: Event) -> (usize, usize) {
+        let (now, bytes) = (Timestamp::now(), size(&event));
+        let mut queue = lock(&self.queue);
+        let before = queue.bytes;
+        if before > MAX_QUEUE_BYTES && self.failing.load(Relaxed) {
+            self.dropped.fetch_add(1, Relaxed);
+        } else {
+            queue.events.push((now, event));
+            queue.bytes += bytes;
+        }
+        (before, queue.bytes)
+    }
+
+    fn run(&self) {
+        loop {
+            let is_idle = |queue: &mut Queue| !queue.closed && queue.events.is_empty() && !self.failing.load(Relaxed);
+            let queue = self.wake.wait_while(lock(&self.queue), is_idle).unwrap_or_else(PoisonError::into_inner);
+            let (delay, enough) =
+                if self.failing.load(Relaxed) { (RETRY_DELAY, usize::MAX) } else { (BATCH_DELAY, BATCH_BYTES) };
+            let waited = self.wake.wait_timeout_while(queue, delay, |queue| !queue.closed && queue.bytes < enough);
+            if waited.unwrap_or_else(PoisonError::into_inner).0.closed {
+                return;
+            }
+            self.write(&mut lock(&self.writer));
+        }
+    }
+
+    fn write_unless_failing(&self) {
+        if !self.failing.load(Relaxed) {
+            let mut writer = lock(&self.writer);
+            // The write that we waited for may have just failed.
+            if !self.failing.load(Relaxed) {
+                self.write(&mut writer);
+            }
+        }
+    }
+
+    fn write(&self, writer: &mut Writer) {
+        let events = {
+            let mut queue = lock(&self.queue);
+            queue.bytes = 0;
+            take(&mut queue.events)
+        };
+        writer.backlog.extend(events.into_iter().map(|(at, event)| Row::new(at, event)));
+        let dropped = self.dropped.swap(0, Relaxed);
+        if writer.backlog.is_empty() && dropped == 0 {
+            return;
+        }
+        let waiting = writer.backlog.len();
+        writer.backlog.extend((dropped > 0).then(|| Row::new(Timestamp::now(), gap_notice(dropped))));
+        match writer.store_or_start_anew(&self.home) {
+            Ok(()) => self.failing.store(false, Relaxed),
+            Err(error) => {
+                writer.backlog.truncate(waiting.min(MAX_BACKLOG));
+                self.dropped.fetch_add(dropped + waiting - writer.backlog.len(), Relaxed);
+                if !self.failing.swap(true, Relaxed) {
+                    tracing::warn!("cannot write the log, though enforcement goes on: {error}");
+                }
+            }
+        }
+    }
+}
+
+impl Writer {
+    fn store_or_start_anew(&mut self, home: &Home) -> Result<()> {
+        match self.store(home) {
+            Err(error) if error.is_damaged_database() => {
+                set_aside_if_damaged(&home.database())?;
+                self.store(home)
+            }
+            other => other,
+        }
+    }
+
+    /// After a failure the connection is gone, so the next try opens the file afresh.
+    fn store(&mut self, home: &Home) -> Result<()> {
+        let db = self.db.take().filter(|db| db.is_current(home)).map_or_else(|| Db::open(home), Ok)?;
+        let last = db.insert(&self.backlog)?;
+        let count = i64::try_from(self.backlog.len()).unwrap_or(last);
+        self.backlog.clear();
+        if last / PRUNE_EVERY != (last - count) / PRUNE_EVERY {
+            // Unreadable settings may have asked for more, so drop no more than the log's bound needs.
+            let unknown = crate::Retention { max_events: 1_000_000, max_days: u32::MAX };
+            db.prune(Settings::load(home).map_or(unknown, |settings| settings.retention))?;
+        }
+        self.db = Some(db);
+        Ok(())
+    }
+}
+
+fn gap_notice(dropped: usize) -> Event {
+    let reason = format!("{dropped} events were lost while the log could not be written");
+    Event { decision: Decision::Flagged, transport: Transport::System, reason, ..Event::default() }
+}
+
+/// Roughly the memory that an event holds: the fields that a peer can make long.
+fn size(event: &Event) -> usize {
+    let Event { arguments, diff, id, method, name, uri, reason, detail, .. } = event;
+    let offence = event.offence.iter().flat_map(|offence| [&offence.before, &offence.marked, &offence.after]);
+    let texts = [arguments, diff, id, method, name, uri, reason, detail].into_iter().chain(offence);
+    size_of::<Event>() + texts.map(String::len).sum::<usize>()
+}
+
+/// A panic elsewhere must not take the log with it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,106 @@
+//! Running wrappers. Each holds a lock on its file, so a killed one drops out by itself and no pid is mistaken.
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use af_engine::Mode;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use crate::error::{Result, StoreError};
+use crate::{Home, versioned};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Run {
+    pub pid: u32,
+    pub host: String,
+    pub server: String,
+    /// The mode in which the server started.
+    pub mode: Mode,
+    #[ts(type = "string")]
+    pub started: Timestamp,
+    /// What the sandbox enforces, or null.
+    #[ts(type = "unknown")]
+    pub containment: Value,
+}
+
+/// The run is listed for as long as this lives.
+#[derive(Debug)]
+#[must_use]
+pub struct RunGuard {
+    path: PathBuf,
+    _lock: File,
+}
+
+#[derive(Serialize)]
+struct Stored<'a> {
+    version: u32,
+    #[serde(flatten)]
+    run: &'a Run,
+}
+
+impl Run {
+    /// This process, starting now.
+    pub fn new(host: &str, server: &str, mode: Mode, containment: Value) -> Self {
+        let (pid, started) = (std::process::id(), Timestamp::now());
+        Self { pid, host: host.into(), server: server.into(), mode, started, containment }
+    }
+
+    pub fn register(&self, home: &Home) -> Result<RunGuard> {
+        home.ensure()?;
+        live_files(home)?;
+        let dir = home.runs_dir();
+        let path = dir.join(format!("{}-{}.json", self.pid, self.started.as_microsecond()));
+        let create = || {
+            fs::create_dir_all(&dir)?;
+            let file = tempfile::NamedTempFile::new_in(&dir)?;
+            // Shared, because on Windows an exclusive lock keeps readers out; but it stops writes, so it comes last.
+            std::io::Write::write_all(
+                &mut file.as_file(),
+                &serde_json::to_vec(&Stored { version: versioned::VERSION, run: self })?,
+            )?;
+            file.as_file().lock_shared()?;
+            Ok(file.persist(&path)?)
+        };
+        let lock = create().map_err(StoreError::at(&dir))?;
+        Ok(RunGuard { path, _lock: lock })
+    }
+
+    /// The wrappers that are alive, oldest first.
+    pub fn list(home: &Home) -> Result<Vec<Self>> {
+        let files = live_files(home)?;
+        let mut runs: Vec<Self> = files.iter().filter_map(|path| versioned::load(path).ok().flatten()).collect();
+        runs.sort_by_key(|run| run.started);
+        Ok(runs)
+    }
+}
+
+impl Drop for RunGuard {
+    fn drop(&mut self) {
+        // What stays behind is swept by the next listing.
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+/// Also sweeps the files of dead wrappers.
+fn live_files(home: &Home) -> Result<Vec<PathBuf>> {
+    let dir = home.runs_dir();
+    let entries = match fs::read_dir(&dir) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        other => other.map_err(StoreError::at(&dir))?,
+    };
+    let files = entries.flatten().map(|entry| entry.path()).filter(|path| path.extension() == Some("json".as_ref()));
+    let (live, dead): (Vec<_>, Vec<_>) = files.partition(|path| is_held(path));
+    for path in dead {
+        let _ = fs::remove_file(path);
+    }
+    Ok(live)
+}
+
+fn is_held(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| file.try_lock().is_err())
+}

@@ -1,0 +1,181 @@
+//! `settings.json`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use af_engine::Mode;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::error::{Result, StoreError};
+use crate::{Filter, Home, files, versioned};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Settings {
+    pub version: u32,
+    pub enabled: bool,
+    pub mode: Mode,
+    /// A pause is a time, not a timer, so it ends even if the app has quit.
+    #[ts(type = "string | null")]
+    pub paused_until: Option<Timestamp>,
+    pub scorer: ScorerSettings,
+    pub classifier: ClassifierSettings,
+    pub listeners: Listeners,
+    /// Where to look for projects' host configs.
+    pub project_folders: Vec<PathBuf>,
+    /// Whether the user agreed to changes in project files, which may be committed or synced.
+    pub protect_projects: bool,
+    /// Protect servers that appear later, without asking.
+    pub auto_protect: bool,
+    pub notifications: bool,
+    pub retention: Retention,
+    /// How many versions of the policy to keep.
+    pub policy_history: u32,
+    pub presets: Vec<Preset>,
+    /// Whether the first run is over.
+    pub onboarded: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            version: versioned::VERSION,
+            enabled: true,
+            mode: Mode::Enforce,
+            paused_until: None,
+            scorer: ScorerSettings::default(),
+            classifier: ClassifierSettings::default(),
+            listeners: Listeners::default(),
+            project_folders: Vec::new(),
+            protect_projects: false,
+            auto_protect: false,
+            notifications: true,
+            retention: Retention::default(),
+            policy_history: 20,
+            presets: Vec::new(),
+            onboarded: false,
+        }
+    }
+}
+
+impl Settings {
+    /// No file means the defaults. An unreadable one is an error, on which callers enforce and warn.
+    pub fn load(home: &Home) -> Result<Self> {
+        versioned::load(&home.settings_file())
+    }
+
+    /// Applies `change` under a lock and returns what was saved.
+    /// A corrupt file is copied aside first, and the change then starts from the defaults.
+    pub fn update(home: &Home, change: impl FnOnce(&mut Self)) -> Result<Self> {
+        home.ensure()?;
+        let path = home.settings_file();
+        let _lock = files::lock(&path)?;
+        let mut settings = match Self::load(home) {
+            Err(error @ StoreError::Corrupt { .. }) => {
+                let copy = files::name_for_damaged(&path);
+                std::fs::copy(&path, &copy).map_err(StoreError::at(&copy))?;
+                tracing::warn!("{error}. Starting from the defaults; the old file is kept as {}", copy.display());
+                Self::default()
+            }
+            other => other?,
+        };
+        change(&mut settings);
+        settings.version = versioned::VERSION;
+        versioned::save(&path, &settings)?;
+        Ok(settings)
+    }
+
+    /// Enabled and not paused.
+    pub fn is_on(&self, now: Timestamp) -> bool {
+        self.enabled && self.paused_until.is_none_or(|until| until <= now)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum ScorerKind {
+    #[default]
+    Offline,
+    Typesafe,
+    Generic,
+}
+
+/// An empty text or a missing timeout means the scorer's own default. The key is in the keychain.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct ScorerSettings {
+    pub kind: ScorerKind,
+    pub url: String,
+    pub model: String,
+    #[ts(type = "number | null")]
+    pub timeout_ms: Option<u64>,
+}
+
+/// The endpoint that classifies results. An empty `url` turns it off.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct ClassifierSettings {
+    pub url: String,
+    pub provider: String,
+    pub threshold: f64,
+    #[ts(type = "number")]
+    pub timeout_ms: u64,
+    pub headers: BTreeMap<String, String>,
+}
+
+impl Default for ClassifierSettings {
+    fn default() -> Self {
+        let provider = "purplellama".into();
+        Self { url: String::new(), provider, threshold: 0.5, timeout_ms: 2000, headers: BTreeMap::new() }
+    }
+}
+
+/// The HTTP listeners that the app runs.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Listeners {
+    /// The MCP proxy's address.
+    pub proxy: String,
+    pub allow_origins: Vec<String>,
+    pub gateway_enabled: bool,
+    /// The REST gateway's address.
+    pub gateway: String,
+    /// The API behind the gateway. Empty means the demo upstream.
+    pub gateway_target: String,
+}
+
+impl Default for Listeners {
+    fn default() -> Self {
+        Self {
+            proxy: "127.0.0.1:17880".into(),
+            allow_origins: Vec::new(),
+            gateway_enabled: false,
+            gateway: "127.0.0.1:8286".into(),
+            gateway_target: String::new(),
+        }
+    }
+}
+
+/// An event is dropped when it is past either limit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Retention {
+    pub max_events: u32,
+    pub max_days: u32,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { max_events: 200_000, max_days: 30 }
+    }
+}
+
+/// A saved filter of the Activity view.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Preset {
+    pub name: String,
+    pub filter: Filter,
+}
