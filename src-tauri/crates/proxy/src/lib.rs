@@ -1,4 +1,5 @@
 //! The transports that carry traffic through the engine.
 
+pub mod ask;
 pub mod http;
 pub mod tls;
