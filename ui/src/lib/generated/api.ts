@@ -1,0 +1,1079 @@
+// Generated from the Rust types. To refresh: UPDATE_TYPES=1 cargo test -p af-control typescript
+
+export type Op = Request["op"];
+
+/** The fields of a request, without its `op`. */
+export type Params<O extends Op> = Omit<Extract<Request, { op: O }>, "op">;
+
+export type Reply<O extends Op> = Replies[O];
+
+/**
+ * Facts that do not change while the process runs.
+ */
+export type About = { version: string, home: string, policyFile: string,
+/**
+ * True in the desktop app, which alone can answer approvals.
+ */
+desktop: boolean,
+/**
+ * False in a dashboard started without `--policy-write`.
+ */
+policyWritable: boolean, };
+
+/**
+ * What happens to a message. Ordered from the mildest to the strictest.
+ */
+export type Action = "allow" | "flag" | "ask" | "block";
+
+export type Answer = "deny" | "once" | "hour" | "always";
+
+/**
+ * How an `ask` verdict ended.
+ */
+export type Approval = "approved" | "denied" | "timed_out" | "unanswerable" | "withdrawn" | "deferred";
+
+export type Backup = { path: string,
+/**
+ * RFC 3339 in UTC.
+ */
+taken: string,
+/**
+ * Taken by protect, and holds nothing of ours.
+ */
+beforeProtection: boolean, };
+
+export type Bucket = {
+/**
+ * RFC 3339, a whole number of bucket widths after 1970.
+ */
+start: string, counts: Counts, };
+
+/**
+ * The endpoint that classifies results. An empty `url` turns it off.
+ */
+export type ClassifierSettings = { url: string, provider: string, threshold: number, timeout_ms: number, headers: { [key in string]: string }, };
+
+export type Concern = { kind: ConcernKind, message: string, };
+
+export type ConcernKind = "policy" | "settings" | "log" | "listener" | "approvals" | "host_config" | "unprotected" | "restart" | "still_contained" | "withheld";
+
+export type Counts = { allowed: number, flagged: number, would_block: number, blocked: number, };
+
+export type Coverage = {
+/**
+ * Hosts found on this machine.
+ */
+hosts: number,
+/**
+ * Hosts with a protected server or our hook.
+ */
+protectedHosts: number, servers: number, protectedServers: number,
+/**
+ * Remote servers that stop working when the app quits.
+ */
+routedServers: number,
+/**
+ * Wrappers running now.
+ */
+running: number, };
+
+/**
+ * What became of a message.
+ */
+export type Decision = "allowed" | "flagged" | "would_block" | "blocked";
+
+/**
+ * One line of `doctor`.
+ */
+export type Diagnosis = {
+/**
+ * `binary`, `settings`, `policy`, `log`, `hosts`, `hooks`, `listeners`, `approvals`, `keychain` or `sandbox`.
+ */
+check: string, health: Health, detail: string,
+/**
+ * What to do; empty when all is well.
+ */
+fix: string, };
+
+export type Diff = {
+/**
+ * A unified diff without file headers; empty when nothing differs.
+ */
+unified: string, added: number, removed: number, };
+
+export type Direction = "client->server" | "server->client";
+
+/**
+ * Empty fields are left out of the JSON form. Every text is masked before it is stored.
+ */
+export type Event = {
+/**
+ * Set by the log.
+ */
+seq: number,
+/**
+ * RFC 3339 in UTC. Set by the log.
+ */
+ts: string, direction: Direction, decision: Decision, transport: Transport, host?: string, server?: string, layer?: Layer | null, reason?: string, detail?: string, method?: string, id?: string, requestId?: string, traceId?: string,
+/**
+ * The tool or prompt.
+ */
+name?: string, uri?: string, normalized?: string,
+/**
+ * The call's arguments as JSON, long strings cut short.
+ */
+arguments?: string,
+/**
+ * True when masking or cutting changed `arguments`, so that a replay may differ.
+ */
+inexact?: boolean, policyRule?: string, policyPattern?: string, offence?: Offence | null, approval?: Approval | null, score?: number | null, suspicionScore?: number | null, suspicionFlags?: Array<string>, suspicionExcerpt?: string, classifier?: string, classifierScore?: number | null,
+/**
+ * A changed tool definition, as a unified diff.
+ */
+diff?: string, };
+
+export type EventPage = {
+/**
+ * Newest first.
+ */
+events: Array<Event>,
+/**
+ * How many events match in all. Counted only for the first page, which has neither `before` nor `after`.
+ */
+total: number | null, };
+
+/**
+ * An exception in the policy.
+ */
+export type ExceptionSetting = { rule: string, server: string, tool: string, pattern: string, note: string,
+/**
+ * The edit that takes it out.
+ */
+removal: PolicyEdit, };
+
+export type ExportFormat = "csv" | "jsonl";
+
+/**
+ * The values that occur in the log, for a filter's menus.
+ */
+export type Facets = { hosts: Array<string>, servers: Array<string>, methods: Array<string>, rules: Array<string>, };
+
+/**
+ * How a request fails.
+ */
+export type Failure = { kind: FailureKind,
+/**
+ * For a person.
+ */
+message: string, };
+
+export type FailureKind = "invalid" | "conflict" | "forbidden" | "not_found" | "failed";
+
+export type FileChange = {
+/**
+ * The host's id.
+ */
+host: string, path: string, scope: FileScope,
+/**
+ * One short line for each thing done, such as "wrap files".
+ */
+summary: Array<string>,
+/**
+ * A unified diff.
+ */
+diff: string, warning: string | null,
+/**
+ * The backup taken. None in a plan, and for a new file.
+ */
+backup: string | null, };
+
+export type FileProblem = { path: string, message: string,
+/**
+ * Counted from 1.
+ */
+line: number | null, column: number | null, };
+
+export type FileReport = { path: string, scope: FileScope,
+/**
+ * The names of other hosts that read this file too.
+ */
+sharedWith: Array<string>,
+/**
+ * What to know before changing it.
+ */
+warning: string | null, servers: Array<ServerReport>,
+/**
+ * Why it could not be read.
+ */
+error: FileProblem | null, };
+
+export type FileScope = "user" | "profile" | "project" | "managed";
+
+/**
+ * Every part that is set must match. An empty text or list matches everything.
+ */
+export type Filter = {
+/**
+ * Words that must all occur somewhere in the event, ignoring ASCII case.
+ */
+search: string,
+/**
+ * Any of these.
+ */
+decisions: Array<Decision>, host: string, server: string, method: string,
+/**
+ * The tool or prompt.
+ */
+name: string,
+/**
+ * An event's `policyRule`.
+ */
+rule: string, since: string | null,
+/**
+ * Not included.
+ */
+until: string | null, };
+
+export type Health = "ok" | "warning" | "failed";
+
+export type HookReport = { path: string, status: HookStatus,
+/**
+ * What the user must still do.
+ */
+todo: string | null, };
+
+export type HookStatus = "active" | "needs_user" | "missing" | "broken";
+
+export type HostOperation = { "action": "protect", selection: HostSelection, } | { "action": "unprotect", selection: HostSelection, } | { "action": "restore", selection: HostSelection, backup: string | null, };
+
+/**
+ * What an operation would do, or did. Files with nothing to change are left out.
+ */
+export type HostOutcome = { changes: Array<FileChange>,
+/**
+ * Each of these files was left alone; the others proceeded.
+ */
+errors: Array<FileProblem>, };
+
+export type HostReport = {
+/**
+ * As in `wrap --host` and in events.
+ */
+id: string, name: string, installed: boolean,
+/**
+ * What makes the host pick up a changed file, as a sentence.
+ */
+restart: string,
+/**
+ * The files that exist.
+ */
+files: Array<FileReport>,
+/**
+ * None for a host that has no hooks.
+ */
+hook: HookReport | null,
+/**
+ * For a host without hooks, whether our `shell` server is registered. None where it is not offered.
+ */
+shellRegistered: boolean | null, };
+
+/**
+ * Every known host, installed or not.
+ */
+export type HostScan = { hosts: Array<HostReport>,
+/**
+ * Trouble that belongs to no host's file, such as a project folder that is gone.
+ */
+errors: Array<FileProblem>, };
+
+/**
+ * An empty list selects everything; lists that are given must all match. The default is "Protect all".
+ */
+export type HostSelection = {
+/**
+ * Host ids.
+ */
+hosts: Array<string>, files: Array<string>,
+/**
+ * Ids from a scan. When given, hooks are left alone.
+ */
+servers: Array<string>,
+/**
+ * Lets protect change project files. Naming a file or a server opts in as well.
+ */
+projectFiles: boolean,
+/**
+ * Servers that the host starts.
+ */
+local: boolean,
+/**
+ * Servers that the host reaches by URL.
+ */
+remote: boolean, hooks: boolean,
+/**
+ * Protect: also register our `shell` server in hosts that have no hooks.
+ * Unprotect removes that server when this or `local` is set.
+ */
+shell: boolean, };
+
+/**
+ * What a draft would change about recent calls, compared with the saved policy.
+ */
+export type Impact = {
+/**
+ * "This would have blocked 3 and allowed 12 of your last 5,000 calls."
+ */
+sentence: string, calls: number,
+/**
+ * Calls that would newly be blocked.
+ */
+blocked: number,
+/**
+ * Calls that would newly be asked about.
+ */
+asked: number,
+/**
+ * Calls that would newly pass.
+ */
+allowed: number,
+/**
+ * Calls whose logged arguments were masked or cut short.
+ */
+inexact: number,
+/**
+ * The newest changed calls, at most 200.
+ */
+rows: Array<ImpactRow>, };
+
+export type ImpactRow = { event: Event, before: Action, after: Verdict, };
+
+export type KeyStatus = {
+/**
+ * Whether the keychain holds a TypeSafe key. The key itself is never returned.
+ */
+stored: boolean,
+/**
+ * Why the keychain could not be read.
+ */
+error: string | null, };
+
+/**
+ * The stage that reached a verdict, in the order in which they run.
+ */
+export type Layer = "pipeline" | "policy" | "hard_rule" | "semantic" | "inspection" | "containment";
+
+/**
+ * One promise of the sandbox.
+ */
+export type Limit = "network" | "hosts" | "files" | "programs" | "processes";
+
+export type LimitStatus = { limit: Limit, holds: boolean,
+/**
+ * Why it does not hold; empty when it does.
+ */
+reason: string, };
+
+export type ListenerKind = "proxy" | "gateway";
+
+export type ListenerStatus = { kind: ListenerKind, address: string,
+/**
+ * Why it is not listening; null when it is.
+ */
+error: string | null, };
+
+/**
+ * The HTTP listeners that the app runs.
+ */
+export type Listeners = {
+/**
+ * The MCP proxy's address.
+ */
+proxy: string, allow_origins: Array<string>, gateway_enabled: boolean,
+/**
+ * The REST gateway's address.
+ */
+gateway: string,
+/**
+ * The API behind the gateway. Empty means the demo upstream.
+ */
+gateway_target: string, };
+
+/**
+ * How verdicts are applied.
+ */
+export type Mode = "observe" | "enforce" | "contain";
+
+/**
+ * Something changed, in this process or in another.
+ */
+export type Notice = { "kind": "status", status: Status, } | { "kind": "events", events: Array<Event>, gap: boolean, } | { "kind": "prompts", prompts: Array<Prompt>, } | { "kind": "policy", revision: string, } | { "kind": "settings" } | { "kind": "servers" } | { "kind": "withheld" } | { "kind": "uncovered", found: Array<Uncovered>, };
+
+/**
+ * The judged value, split round the part that matched. Secrets are masked.
+ */
+export type Offence = { before: string, marked: string, after: string,
+/**
+ * True when masking or the length limit made this differ from what was judged.
+ */
+inexact: boolean, };
+
+/**
+ * What the editor shows about a draft.
+ */
+export type PolicyCheck = { error: Remark | null, warnings: Array<Remark>,
+/**
+ * From the saved policy to the draft.
+ */
+diff: Diff, };
+
+/**
+ * A change that keeps the policy's comments and layout.
+ */
+export type PolicyEdit = { "kind": "rule", id: string, action: Action, } | { "kind": "tool", server: string, tool: string, action: Action, } | { "kind": "grants", server: string, grants: SandboxGrants, } | { "kind": "allow_host", server: string, host: string, } | { "kind": "remove_exception", section: string | null, index: number, } | { "kind": "allow_event", seq: number, } | { "kind": "block_event", seq: number, };
+
+/**
+ * The policy as it is on disk, valid or not; the default policy when there is no file.
+ */
+export type PolicyFile = { yaml: string,
+/**
+ * Names this text. Pass it as `base` when saving.
+ */
+revision: string,
+/**
+ * Set when the file is broken. Running wrappers then keep the last good policy.
+ */
+error: Remark | null, };
+
+/**
+ * The simple view of a policy. It also feeds the editor's completion.
+ */
+export type PolicyOutline = { rules: Array<RuleSetting>,
+/**
+ * Every server that is configured, was seen or is named in the policy.
+ */
+servers: Array<ServerTools>, exceptions: Array<ExceptionSetting>, };
+
+export type PolicyVersion = {
+/**
+ * Never used twice.
+ */
+id: number,
+/**
+ * RFC 3339.
+ */
+ts: string, reason: string, yaml: string, };
+
+/**
+ * A saved filter of the Activity view.
+ */
+export type Preset = { name: string, filter: Filter, };
+
+/**
+ * A held action that waits for the user.
+ */
+export type Prompt = { id: number, host: string, server: string, method: string,
+/**
+ * The tool, the prompt or the resource's URI.
+ */
+name: string,
+/**
+ * JSON.
+ */
+arguments: string,
+/**
+ * True when secrets were masked or long text was cut, so that more is sent than is shown.
+ */
+inexact: boolean,
+/**
+ * Why it is held. `offence` marks the offending part.
+ */
+verdict: Verdict,
+/**
+ * Milliseconds since 1970.
+ */
+askedAt: number,
+/**
+ * When no answer becomes a denial, in milliseconds since 1970. A repeat can move it later.
+ */
+expiresAt: number,
+/**
+ * How many identical calls wait for this one answer.
+ */
+waiting: number,
+/**
+ * What "Always allow" would let through, in words; null when no narrow exception can be written.
+ */
+always: string | null, };
+
+/**
+ * A draft that has not been saved.
+ */
+export type Proposal = { yaml: string,
+/**
+ * The revision of the saved policy, for `save_policy`.
+ */
+base: string,
+/**
+ * The change in a sentence. It suits `save_policy`'s `reason`.
+ */
+summary: string,
+/**
+ * From the saved policy to `yaml`.
+ */
+diff: Diff,
+/**
+ * What the user should know before saving.
+ */
+notes: Array<string>, };
+
+/**
+ * An error or a warning about a place in the policy.
+ */
+export type Remark = { message: string,
+/**
+ * From 1.
+ */
+line: number,
+/**
+ * From 1.
+ */
+column: number, };
+
+/**
+ * A logged action, judged again.
+ */
+export type Replay = { verdict: Verdict,
+/**
+ * Why this may differ from what the real call would get; null when it is exact.
+ */
+inexact: string | null, };
+
+/**
+ * The reply to each request, by its `op`.
+ */
+export type Replies = {
+/**
+ * Facts that do not change while the process runs.
+ */
+about: About,
+/**
+ * The one status. A `status` notice follows every change.
+ */
+status: Status,
+/**
+ * The global toggle. Either way it ends a pause.
+ */
+set_enabled: Status,
+/**
+ * Contain is refused where the system has no sandbox, unless the policy chooses best effort.
+ */
+set_mode: Status,
+/**
+ * Pauses for up to a day; 0 resumes.
+ */
+pause: Status,
+/**
+ * Checks the installation, and gives the fix for each failure.
+ */
+doctor: Array<Diagnosis>,
+/**
+ * Runs the installed wrapper on a harmless sample. The app has its own command for this.
+ */
+self_test: SelfTestResult,
+/**
+ * Every host and server, with traffic, restarts, sandboxes and grants.
+ */
+servers: Servers,
+/**
+ * What `apply_hosts` would do, as masked diffs. Writes nothing.
+ */
+plan_hosts: HostOutcome,
+/**
+ * Protects, unprotects or restores.
+ */
+apply_hosts: HostOutcome,
+/**
+ * The backups of a host's file, newest first.
+ */
+backups: Array<Backup>,
+/**
+ * Unprotects everything, project files too, and turns automatic protection off.
+ */
+remove_from_hosts: HostOutcome,
+/**
+ * Starts the server with this scan id, lists what it offers, and proposes allowing exactly that. Slow.
+ */
+lock_to_tools: Proposal,
+/**
+ * The held actions, oldest first. Always empty outside the app.
+ */
+prompts: Array<Prompt>,
+/**
+ * The tools that wait for review.
+ */
+withheld: Array<WithheldTool>,
+/**
+ * Accepts a withheld definition; a conflict if it has changed since. Counts as a policy write.
+ */
+accept_tool: null,
+/**
+ * The newest matches: all, those older than the `seq` in `before`, or those newer than the one in `after`.
+ * `limit` is at most 5,000.
+ */
+events: EventPage,
+/**
+ * The values for the filter menus.
+ */
+facets: Facets,
+/**
+ * Decisions in buckets of `seconds`, and the top blocked.
+ */
+stats: Stats,
+/**
+ * Every match, oldest first, as the text of a file.
+ */
+export: string,
+/**
+ * Judges a logged event again, under a draft or else the saved policy.
+ */
+replay: Replay,
+/**
+ * The saved policy.
+ */
+policy: PolicyFile,
+/**
+ * A draft's error, warnings, and diff from the saved policy.
+ */
+check_policy: PolicyCheck,
+/**
+ * Saves a valid policy; a conflict if the file is no longer at the revision `base`.
+ */
+save_policy: PolicyFile,
+/**
+ * Applies an edit to a draft, or else to the saved policy, and saves nothing.
+ */
+edit_policy: Proposal,
+/**
+ * The simple view of a draft, or else of the saved policy.
+ */
+outline: PolicyOutline,
+/**
+ * The line, from 1, that holds what decided an event; null if the text does not spell it out.
+ */
+find_rule: number | null,
+/**
+ * Compares two texts.
+ */
+diff: Diff,
+/**
+ * The library.
+ */
+templates: Array<Template>,
+/**
+ * Saved versions, newest first.
+ */
+history: Array<PolicyVersion>,
+/**
+ * Saves an earlier version as the newest. What it replaces stays in the history.
+ */
+rollback: PolicyFile,
+/**
+ * The try box, under a draft or else the saved policy.
+ */
+try_action: Verdict,
+/**
+ * What a draft would change about the last 5,000 calls.
+ */
+impact: Impact,
+/**
+ * Proposes allowing only what the server was seen doing, on top of a draft or else the saved policy.
+ */
+learn: Proposal,
+/**
+ * The settings, presets included. The values of the classifier's headers are masked.
+ */
+settings: Settings,
+/**
+ * Replaces the top-level keys that are given. A header whose value is still masked keeps its value.
+ */
+update_settings: Settings,
+/**
+ * Whether the keychain holds a TypeSafe key.
+ */
+key_status: KeyStatus,
+/**
+ * Stores the TypeSafe key in the keychain.
+ */
+set_key: KeyStatus,
+/**
+ * Sends a harmless sample to TypeSafe, and fails with the reason if that does not work.
+ */
+test_key: null,
+/**
+ * Removes the key.
+ */
+clear_key: KeyStatus, };
+
+/**
+ * Everything that the window can ask for. Answering an approval is left out on purpose.
+ * It has no `Debug`, as one request holds a key.
+ */
+export type Request = { "op": "about", } | { "op": "status", } | { "op": "set_enabled", enabled: boolean, } | { "op": "set_mode", mode: Mode, } | { "op": "pause", minutes: number, } | { "op": "doctor", } | { "op": "self_test", } | { "op": "servers", } | { "op": "plan_hosts", operation: HostOperation, } | { "op": "apply_hosts", operation: HostOperation, } | { "op": "backups", file: string, } | { "op": "remove_from_hosts", } | { "op": "lock_to_tools", id: string, } | { "op": "prompts", } | { "op": "withheld", } | { "op": "accept_tool", server: string, tool: string, revision: string, } | { "op": "events", filter: Filter, before?: number | null, after?: number | null, limit: number, } | { "op": "facets", } | { "op": "stats", filter: Filter, seconds: number, } | { "op": "export", filter: Filter, format: ExportFormat, } | { "op": "replay", seq: number, yaml?: string | null, } | { "op": "policy", } | { "op": "check_policy", yaml: string, } | { "op": "save_policy", yaml: string, base: string, reason: string, } | { "op": "edit_policy", edit: PolicyEdit, yaml?: string | null, } | { "op": "outline", yaml?: string | null, } | { "op": "find_rule", seq: number, yaml?: string | null, } | { "op": "diff", before: string, after: string, } | { "op": "templates", } | { "op": "history", } | { "op": "rollback", id: number, } | { "op": "try_action", trial: Trial, yaml?: string | null, } | { "op": "impact", yaml: string, } | { "op": "learn", server: string, yaml?: string | null, } | { "op": "settings", } | { "op": "update_settings", changes: Partial<Settings>, } | { "op": "key_status", } | { "op": "set_key", key: string, } | { "op": "test_key", } | { "op": "clear_key", };
+
+/**
+ * An event is dropped when it is past either limit.
+ */
+export type Retention = { max_events: number, max_days: number, };
+
+export type RuleSetting = { id: string, title: string, reason: string, safer: string,
+/**
+ * `allow` means off.
+ */
+action: Action, defaultAction: Action, };
+
+export type Running = { pid: number,
+/**
+ * RFC 3339.
+ */
+started: string,
+/**
+ * The mode in which it started.
+ */
+mode: Mode,
+/**
+ * What is really enforced; null when it has no sandbox.
+ */
+sandbox: SandboxReport | null, };
+
+/**
+ * What a contained server may do beyond the default: the policy's `containment`, or the flags.
+ */
+export type SandboxGrants = {
+/**
+ * `HOST`, `HOST:PORT` or `*.DOMAIN`.
+ */
+hosts: Array<string>, read: Array<string>, write: Array<string>,
+/**
+ * Empty means any program.
+ */
+programs: Array<string>,
+/**
+ * Start even if a limit cannot be enforced.
+ */
+bestEffort: boolean, };
+
+/**
+ * The sandbox that one server was started in. The default is no sandbox.
+ */
+export type SandboxReport = {
+/**
+ * Whether it started in contain mode. Flags can ask for limits without it.
+ */
+contain: boolean, mechanism: string,
+/**
+ * The limits that were asked for.
+ */
+limits: Array<LimitStatus>,
+/**
+ * The policy's grants at the start.
+ */
+policy: SandboxGrants,
+/**
+ * Hosts that it can reach, from the policy and the flags.
+ */
+hosts: Array<string>,
+/**
+ * Folders that it can write to, when files are limited.
+ */
+writable: Array<string>,
+/**
+ * Programs that it can start, launchers included, when programs are limited.
+ */
+programs: Array<string>,
+/**
+ * Consequences that a user would not expect, as sentences.
+ */
+notes: Array<string>, };
+
+/**
+ * What a system can enforce.
+ */
+export type SandboxSupport = {
+/**
+ * What does the enforcing, such as "Landlock 6 and seccomp".
+ */
+mechanism: string,
+/**
+ * One entry for each [`Limit`].
+ */
+limits: Array<LimitStatus>, };
+
+export type ScorerKind = "offline" | "typesafe" | "generic";
+
+/**
+ * An empty text or a missing timeout means the scorer's own default. The key is in the keychain.
+ */
+export type ScorerSettings = { kind: ScorerKind, url: string, model: string, timeout_ms: number | null, };
+
+export type SelfTestResult = { blocked: boolean,
+/**
+ * What was tried, as an agent would have asked for it.
+ */
+sample: string,
+/**
+ * What an agent would have been told.
+ */
+reply: string,
+/**
+ * The outcome in a sentence; if not blocked, why.
+ */
+explanation: string, };
+
+export type ServerReport = {
+/**
+ * Unique across all files and the same in every scan. Selects the server.
+ */
+id: string,
+/**
+ * The key in the host's file.
+ */
+name: string,
+/**
+ * The `server` of its events and its key in the policy. The name, unless that is ambiguous.
+ */
+label: string,
+/**
+ * The project, for an entry that a user file holds for one project only.
+ */
+project: string | null, transport: ServerTransport, status: ServerStatus,
+/**
+ * Why it is not protected, or a limit of its protection. Empty when there is nothing to say.
+ */
+reason: string,
+/**
+ * Switched off in the host.
+ */
+disabled: boolean,
+/**
+ * The server's own program and arguments, without our wrapper.
+ */
+command: string | null, args: Array<string>,
+/**
+ * The server's own address, without our proxy.
+ */
+url: string | null,
+/**
+ * Its id in the routes file, when it goes through our proxy.
+ */
+route: string | null, };
+
+export type ServerState = {
+/**
+ * As in events.
+ */
+host: string,
+/**
+ * As in events and in the policy.
+ */
+server: string,
+/**
+ * When traffic was last seen, in RFC 3339; null if never.
+ */
+lastSeen: string | null,
+/**
+ * Its wrappers that run now.
+ */
+running: Array<Running>,
+/**
+ * Why it must be restarted, as a sentence; null when it need not be.
+ */
+restart: string | null,
+/**
+ * Why contain mode cannot hold it; null when it can.
+ */
+uncontainable: string | null,
+/**
+ * Its own grants in the policy. The edit `grants` replaces them.
+ */
+grants: SandboxGrants,
+/**
+ * Hosts that it was refused and still has no grant for. Offer the edit `allow_host` for each.
+ */
+refusedHosts: Array<string>, };
+
+export type ServerStatus = "protected" | "unprotected" | "unreachable" | "broken";
+
+export type ServerTools = { server: string,
+/**
+ * Empty until the server has listed its tools.
+ */
+tools: Array<ToolSetting>,
+/**
+ * The server's own grants, which add to the top-level ones.
+ */
+grants: SandboxGrants, };
+
+export type ServerTransport = "stdio" | "http" | "sse" | "unknown";
+
+export type Servers = {
+/**
+ * What the hosts' files say.
+ */
+scan: HostScan,
+/**
+ * By the `id` of each server in `scan`.
+ */
+states: { [key in string]: ServerState },
+/**
+ * Wrappers that run now and belong to no server in `scan`, such as one started by hand.
+ */
+others: Array<ServerState>,
+/**
+ * What this system can enforce.
+ */
+sandbox: SandboxSupport, };
+
+export type Settings = { version: number, enabled: boolean, mode: Mode,
+/**
+ * A pause is a time, not a timer, so it ends even if the app has quit.
+ */
+paused_until: string | null, scorer: ScorerSettings, classifier: ClassifierSettings, listeners: Listeners,
+/**
+ * Where to look for projects' host configs.
+ */
+project_folders: Array<string>,
+/**
+ * Whether the user agreed to changes in project files, which may be committed or synced.
+ */
+protect_projects: boolean,
+/**
+ * Protect servers that appear later, without asking.
+ */
+auto_protect: boolean, notifications: boolean, retention: Retention,
+/**
+ * How many versions of the policy to keep.
+ */
+policy_history: number, presets: Array<Preset>,
+/**
+ * Whether the first run is over.
+ */
+onboarded: boolean, };
+
+/**
+ * What the firewall is doing. The tray has an icon for each.
+ */
+export type State = "off" | "paused" | "unprotected" | "observing" | "enforcing" | "containing";
+
+/**
+ * The top lists count what was blocked or would have been, most first.
+ */
+export type Stats = { totals: Counts,
+/**
+ * Oldest first. Empty buckets are left out.
+ */
+buckets: Array<Bucket>, top_rules: Array<Tally>, top_tools: Array<Tally>, top_servers: Array<Tally>, top_methods: Array<Tally>, };
+
+export type Status = { state: State,
+/**
+ * The state, the coverage and the number of concerns, as one sentence.
+ */
+sentence: string,
+/**
+ * The global toggle. It stays true during a pause.
+ */
+enabled: boolean, mode: Mode,
+/**
+ * RFC 3339; null unless a pause is under way.
+ */
+pausedUntil: string | null,
+/**
+ * Why this machine cannot contain servers; null when it can.
+ */
+containUnavailable: string | null, coverage: Coverage,
+/**
+ * What needs attention, the gravest first.
+ */
+concerns: Array<Concern>, pendingApprovals: number, withheldTools: number,
+/**
+ * The listeners that this process runs.
+ */
+listeners: Array<ListenerStatus>, };
+
+export type Tally = { key: string, count: number, };
+
+export type Template = { id: string, name: string, description: string, yaml: string, };
+
+export type ToolSetting = { name: string,
+/**
+ * The server's own words.
+ */
+description: string,
+/**
+ * By name alone. The rules still judge its arguments.
+ */
+action: Action, };
+
+/**
+ * The way in which the judged action reached us.
+ */
+export type Transport = "stdio" | "http" | "gateway" | "hook" | "egress" | "system";
+
+/**
+ * What to try. Nothing is ever run, and no remote scorer is asked.
+ */
+export type Trial = { "kind": "command", server: string, command: string, } | { "kind": "call", server: string, tool: string, arguments: string, } | { "kind": "result", server: string, text: string, };
+
+/**
+ * A server that the watcher found unprotected.
+ */
+export type Uncovered = {
+/**
+ * The host's display name.
+ */
+host: string,
+/**
+ * The server's name, or "hook".
+ */
+name: string,
+/**
+ * True when it has just been protected automatically.
+ */
+protected: boolean, };
+
+/**
+ * A decision with its explanation. The default is a plain allow.
+ */
+export type Verdict = { action: Action, layer: Layer | null,
+/**
+ * What decided: a hard rule's id, a policy key such as `tools.deny`, or the id of a rule on arguments.
+ */
+rule: string,
+/**
+ * The short cause that follows `firewall BLOCK [LAYER]:`. For a hard rule, its id.
+ */
+reason: string,
+/**
+ * The cause as a sentence for a person.
+ */
+detail: string,
+/**
+ * What to do instead, if we know.
+ */
+safer: string,
+/**
+ * The policy pattern that matched, if one did.
+ */
+pattern: string, score: number | null, offence: Offence | null, };
+
+/**
+ * A tool that is kept from the agent until the user accepts its definition.
+ */
+export type WithheldTool = { server: string, tool: string, reason: string,
+/**
+ * From the accepted definition (nothing, for a new tool) to the withheld one.
+ */
+diff: Diff,
+/**
+ * Names the withheld definition, so that a later one is never accepted unseen.
+ */
+revision: string, };
