@@ -1,0 +1,74 @@
+//! What the running kernel offers.
+#![allow(unsafe_code)]
+
+use std::io;
+use std::os::fd::{FromRawFd, OwnedFd, RawFd};
+
+use crate::report::{Limit, Support};
+
+/// The first Landlock version that governs truncation.
+const LANDLOCK_FILES: u32 = 3;
+/// The first Landlock version that keeps signals inside.
+const LANDLOCK_SIGNALS: u32 = 6;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct System {
+    /// The Landlock version, or 0.
+    pub(super) landlock: u32,
+    pub(super) seccomp: bool,
+    /// Whether seccomp can hand calls to us. It cannot under another supervisor.
+    pub(super) supervisor: bool,
+}
+
+impl System {
+    pub(crate) fn detect() -> Self {
+        const ASK_VERSION: libc::c_uint = 1;
+        // SAFETY: with this flag the call reads no memory and returns a number.
+        let version = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, ASK_VERSION) };
+        // A filter binds only the thread that installs it, so a short-lived thread can try for real.
+        let trial = || {
+            let allow = [libc::sock_filter { code: libc::BPF_RET as u16, jt: 0, jf: 0, k: libc::SECCOMP_RET_ALLOW }];
+            let supervisor = install_filter(&allow, true).is_ok();
+            (supervisor || install_filter(&allow, false).is_ok(), supervisor)
+        };
+        let known_architecture = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
+        let thread = known_architecture.then(|| std::thread::Builder::new().spawn(trial).ok()).flatten();
+        let (seccomp, supervisor) = thread.and_then(|thread| thread.join().ok()).unwrap_or_default();
+        Self { landlock: u32::try_from(version).unwrap_or(0), seccomp, supervisor }
+    }
+
+    pub(super) fn scopes_signals(self) -> bool {
+        self.landlock >= LANDLOCK_SIGNALS
+    }
+
+    pub(crate) fn support(self) -> Support {
+        let landlock = (self.landlock > 0).then(|| format!("Landlock {}", self.landlock));
+        let parts: Vec<_> = landlock.into_iter().chain(self.seccomp.then(|| "seccomp".into())).collect();
+        Support::new(parts.join(" and "), |limit| self.obstacle(limit))
+    }
+
+    fn obstacle(self, limit: Limit) -> Option<&'static str> {
+        const NO_SUPERVISOR: &str = "seccomp user notification is unavailable, or another sandbox is using it";
+        match limit {
+            _ if !self.seccomp => Some("seccomp filters are unavailable on this kernel or processor"),
+            Limit::Network => None,
+            Limit::Hosts => (!self.supervisor).then_some(NO_SUPERVISOR),
+            _ if self.landlock == 0 => Some("Landlock is missing from this kernel or switched off"),
+            Limit::Files => (self.landlock < LANDLOCK_FILES).then_some("Landlock 3 is needed, from Linux 6.2"),
+            Limit::Processes if self.scopes_signals() => None,
+            Limit::Programs | Limit::Processes => (!self.supervisor).then_some(NO_SUPERVISOR),
+        }
+    }
+}
+
+/// Binds the calling thread to `program`. Safe between fork and exec, as it does not allocate.
+pub(super) fn install_filter(program: &[libc::sock_filter], listen: bool) -> io::Result<Option<OwnedFd>> {
+    nix::sys::prctl::set_no_new_privs()?;
+    let program = libc::sock_fprog { len: program.len() as u16, filter: program.as_ptr().cast_mut() };
+    let flags = if listen { libc::SECCOMP_FILTER_FLAG_NEW_LISTENER } else { 0 };
+    // SAFETY: `program` describes a live slice, which the kernel only reads.
+    let result = unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &raw const program) };
+    let descriptor = nix::errno::Errno::result(result)? as RawFd;
+    // SAFETY: with the listener flag, the result is a new descriptor that nothing else owns.
+    Ok(listen.then(|| unsafe { OwnedFd::from_raw_fd(descriptor) }))
+}
