@@ -1,10 +1,12 @@
 //! What is asked of the sandbox.
 
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+
+use crate::report::Limit;
 
 /// Why a server behind a URL is not contained.
 pub const REMOTE_SERVER: &str = "a remote server runs elsewhere, so it cannot be contained";
@@ -40,6 +42,38 @@ pub struct Request {
     pub user_home: PathBuf,
     /// The firewall's own folder and files, which no grant opens.
     pub own_files: Vec<PathBuf>,
+}
+
+impl Request {
+    pub(crate) fn asks(&self, limit: Limit) -> bool {
+        let Self { contain, no_network, policy, flags, .. } = self;
+        match limit {
+            Limit::Network => *contain || *no_network || !flags.hosts.is_empty(),
+            Limit::Hosts => !flags.hosts.is_empty() || (self.asks(Limit::Network) && !policy.hosts.is_empty()),
+            Limit::Programs => !flags.programs.is_empty() || (*contain && !policy.programs.is_empty()),
+            Limit::Files | Limit::Processes => *contain,
+        }
+    }
+
+    /// A variable as the server will see it.
+    pub(crate) fn var(&self, name: &str) -> Option<OsString> {
+        let own = self.env.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
+        own.or_else(|| std::env::var_os(name)).filter(|value| !value.is_empty())
+    }
+
+    pub(crate) fn temp_dir(&self) -> PathBuf {
+        self.var("TMPDIR").map_or_else(std::env::temp_dir, PathBuf::from)
+    }
+
+    /// A path as users write it: absolute, under `~`, or relative to the working directory.
+    pub(crate) fn path(&self, text: &str) -> PathBuf {
+        Path::new(text).strip_prefix("~").map_or_else(|_| self.cwd.join(text), |rest| self.user_home.join(rest))
+    }
+
+    pub(crate) fn which(&self, program: &str) -> Option<PathBuf> {
+        let program = if program.starts_with("~/") { self.path(program) } else { program.into() };
+        which::which_in(program, self.var("PATH"), &self.cwd).ok()
+    }
 }
 
 /// Why a sandbox round this command would not hold the server, if so.

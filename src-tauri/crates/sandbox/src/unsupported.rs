@@ -1,6 +1,11 @@
 //! Systems for which we have no sandbox, Windows among them.
 
+use std::io;
+use std::path::Path;
+use std::process::Command;
+
 use crate::report::Support;
+use crate::sandbox::Plan;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct System;
@@ -12,5 +17,18 @@ impl System {
 
     pub(crate) fn support(self) -> Support {
         Support::new("", |_| Some("Agent Firewall has no sandbox for this operating system"))
+    }
+}
+
+/// There is none, as no limit holds here.
+pub(crate) enum Jail {}
+
+impl Jail {
+    pub(crate) fn new(_: System, _: &Plan, _notes: &mut Vec<String>) -> io::Result<Self> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub(crate) fn command(&self, _program: &Path) -> io::Result<Command> {
+        match *self {}
     }
 }

@@ -27,7 +27,7 @@ impl System {
         let version = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, ASK_VERSION) };
         // A filter binds only the thread that installs it, so a short-lived thread can try for real.
         let trial = || {
-            let allow = [libc::sock_filter { code: libc::BPF_RET as u16, jt: 0, jf: 0, k: libc::SECCOMP_RET_ALLOW }];
+            let allow = [super::filter::finish(libc::SECCOMP_RET_ALLOW)];
             let supervisor = install_filter(&allow, true).is_ok();
             (supervisor || install_filter(&allow, false).is_ok(), supervisor)
         };

@@ -1,5 +1,62 @@
-//! Linux: Landlock for files and programs, seccomp for the network. Neither needs a user namespace.
+//! Linux: Landlock for files, programs and signals; seccomp for the network. Neither needs root or a user namespace.
 
+mod entry;
+mod filter;
+mod images;
 mod kernel;
+mod rules;
+mod supervisor;
+#[cfg(test)]
+mod tests;
 
+use std::io;
+use std::net::SocketAddr;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::process::Command;
+use std::sync::Arc;
+
+use filter::Filter;
+use images::Images;
 pub(crate) use kernel::System;
+use supervisor::Supervisor;
+
+use crate::sandbox::Plan;
+
+/// Everything that a child needs in order to enter the sandbox, and that its supervisor needs afterwards.
+struct Prepared {
+    ruleset: Option<OwnedFd>,
+    filter: Filter,
+    images: Images,
+    proxy: Option<SocketAddr>,
+}
+
+pub(crate) struct Jail(Arc<Prepared>);
+
+impl Jail {
+    pub(crate) fn new(system: System, plan: &Plan, notes: &mut Vec<String>) -> io::Result<Self> {
+        let images = Images::new(plan);
+        let ruleset = if system.landlock > 0 { Some(rules::ruleset(system, plan, &images.loaders)?) } else { None };
+        notes.extend(plan.files.iter().flat_map(rules::notes));
+        Ok(Self(Arc::new(Prepared { ruleset, filter: Filter::new(system, plan), images, proxy: plan.proxy })))
+    }
+
+    pub(crate) fn command(&self, program: &Path) -> io::Result<Command> {
+        let channel = self.0.filter.supervised.then(|| self.start_supervisor()).transpose()?;
+        let mut command = Command::new(program);
+        entry::on_start(&mut command, Arc::clone(&self.0), channel);
+        Ok(command)
+    }
+
+    fn start_supervisor(&self) -> io::Result<UnixStream> {
+        let (ours, childs) = UnixStream::pair()?;
+        let prepared = Arc::clone(&self.0);
+        std::thread::Builder::new().name("supervisor".into()).spawn(move || {
+            if let Some((server, listener)) = entry::receive_listener(ours) {
+                Supervisor { listener, server, proxy: prepared.proxy, images: &prepared.images }.run();
+            }
+        })?;
+        Ok(childs)
+    }
+}
