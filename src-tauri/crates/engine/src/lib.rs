@@ -6,6 +6,7 @@ pub mod paths;
 pub mod roles;
 pub mod rules;
 pub mod secrets;
+pub mod semantic;
 pub mod verdict;
 
 pub use event::{Approval, Decision, Direction, Event, Transport};

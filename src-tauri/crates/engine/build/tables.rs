@@ -1,0 +1,106 @@
+//! Lays the parsed phrases out as the flat tables that `src/inspect/phrases.rs` reads.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::lexicon;
+use crate::parse::{Element, Pattern, Phrase, Phrases, Set, Stem};
+
+pub fn render(source: &Phrases) -> Result<String, String> {
+    let (lead_in, disguised, common) = (source.set("@lead-in")?, source.set("@disguised")?, source.set("@common")?);
+    let used = source.patterns.iter().flat_map(|pattern| &pattern.elements).filter_map(|element| match element {
+        Element::One(set) | Element::Some(set, _) | Element::Not(set) => Some(set),
+        _ => None,
+    });
+    let sets = numbered(used.chain([&lead_in]));
+    let phrases = numbered(sets.keys().copied().flatten());
+
+    let mut anchors = BTreeMap::<&Stem, Vec<String>>::new();
+    for (number, pattern) in source.patterns.iter().enumerate() {
+        let (element, set) = anchor(pattern, &common).ok_or(format!("a pattern of {} needs a word", pattern.flag))?;
+        for phrase in set {
+            let (offset, _) = rarest_word(phrase, &common);
+            let anchor = format!("Anchor({number},{element},{},{offset})", phrases[phrase]);
+            anchors.entry(&phrase[offset]).or_default().push(anchor);
+        }
+    }
+
+    // Anchors get the highest ids, so that one comparison dismisses every other word.
+    let plain: BTreeSet<&Stem> = phrases.keys().copied().flatten().filter(|word| !anchors.contains_key(word)).collect();
+    let ids: BTreeMap<Stem, u16> = plain.iter().chain(anchors.keys()).map(|&word| word.clone()).zip(1..).collect();
+    let lexicon = lexicon::build(&ids, disguised.iter().flatten())?;
+
+    let edge_bytes = ids.len() / 8 + 1;
+    let mut edges = vec![0u8; sets.len() * edge_bytes];
+    for (set, number) in &sets {
+        for word in set.iter().flat_map(|phrase| [&phrase[0], &phrase[phrase.len() - 1]]) {
+            edges[number * edge_bytes + usize::from(ids[word]) / 8] |= 1 << (ids[word] % 8);
+        }
+    }
+
+    let patterns = source.patterns.iter().map(|pattern| render_pattern(pattern, &sets)).collect::<Vec<_>>();
+    Ok([
+        format!("const FIRST_ANCHOR_ID: u16 = {};", plain.len() + 1),
+        format!("const LEAD_IN: u16 = {};", sets[&lead_in]),
+        format!("const SET_EDGE_BYTES: usize = {edge_bytes};"),
+        format!("static SET_EDGES: [u8; {}] = *b\"{}\";", edges.len(), edges.escape_ascii()),
+        format!("static SHIFTS: [u16; BUCKETS] = {:?};", lexicon.shifts),
+        format!("static LEXICON: [u32; SLOTS] = {:?};", lexicon.slots),
+        array("PATTERNS", "Pattern", &patterns),
+        rows("ANCHOR", "Anchor", anchors.into_values()),
+        rows("SET", "u16", sets.keys().map(|set| set.iter().map(|phrase| phrases[phrase]).collect())),
+        rows("PHRASE", "u16", phrases.keys().map(|phrase| phrase.iter().map(|word| ids[word]).collect())),
+    ]
+    .join("\n"))
+}
+
+/// Numbers the distinct items in their sorted order.
+fn numbered<T: Ord>(items: impl Iterator<Item = T>) -> BTreeMap<T, usize> {
+    items.collect::<BTreeSet<_>>().into_iter().zip(0..).collect()
+}
+
+/// The required element that ordinary text should hold least often.
+fn anchor<'a>(pattern: &'a Pattern, common: &Set) -> Option<(usize, &'a Set)> {
+    let required = pattern.elements.iter().enumerate().filter_map(|(at, element)| match element {
+        Element::One(set) => Some((at, set)),
+        _ => None,
+    });
+    required.min_by_key(|(_, set)| set.iter().map(|phrase| rarest_word(phrase, common).1).sum::<u32>())
+}
+
+/// The place and the guessed frequency of a phrase's rarest word: the shorter a word, the more frequent.
+fn rarest_word(phrase: &Phrase, common: &Set) -> (usize, u32) {
+    let frequency = |word: &Stem| if common.contains([word.clone()].as_slice()) { 4096 } else { 1024 >> word.len() };
+    phrase.iter().map(frequency).enumerate().min_by_key(|&(_, frequency)| frequency).unwrap_or_default()
+}
+
+fn render_pattern(pattern: &Pattern, sets: &BTreeMap<&Set, usize>) -> String {
+    let element = |element: &Element| match element {
+        Element::One(set) => format!("Element::One({})", sets[set]),
+        Element::Some(set, most) => format!("Element::Some({},{most})", sets[set]),
+        Element::Not(set) => format!("Element::Not({})", sets[set]),
+        Element::Gap(most) => format!("Element::Gap({most})"),
+        Element::Leap(most) => format!("Element::Leap({most})"),
+        Element::Mark(marks) => format!("Element::Mark(&{marks:?})"),
+        Element::Start => "Element::Start".into(),
+    };
+    let Pattern { flag, points, description_points, elements } = pattern;
+    let elements = elements.iter().map(element).collect::<Vec<_>>().join(",");
+    format!(
+        "Pattern {{ flag: {flag:?}, points: {points}, description_points: {description_points}, elements: &[{elements}] }}"
+    )
+}
+
+/// `NAMES`, which is all the rows end to end, and `NAME_ROWS`, which says where each starts.
+fn rows<T: ToString>(name: &str, kind: &str, rows: impl Iterator<Item = Vec<T>>) -> String {
+    let (mut cells, mut starts) = (Vec::new(), vec![0]);
+    for row in rows {
+        cells.extend(row);
+        starts.push(cells.len());
+    }
+    array(&format!("{name}S"), kind, &cells) + &array(&format!("{name}_ROWS"), "u16", &starts)
+}
+
+fn array(name: &str, kind: &str, cells: &[impl ToString]) -> String {
+    let cells: Vec<String> = cells.iter().map(ToString::to_string).collect();
+    format!("static {name}: [{kind}; {}] = [{}];", cells.len(), cells.join(","))
+}
