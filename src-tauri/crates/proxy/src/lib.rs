@@ -2,4 +2,5 @@
 
 pub mod ask;
 pub mod http;
+pub mod scorers;
 pub mod tls;

@@ -7,7 +7,7 @@ mod db;
 mod error;
 mod files;
 mod home;
-
+pub mod keychain;
 mod log;
 mod routes;
 mod runs;
