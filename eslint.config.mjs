@@ -11,7 +11,7 @@ export default defineConfig(
   { rules: { eqeqeq: "error", "no-var": "error", "no-eval": "error" } },
   { ignores: ["ui/src/**"], languageOptions: { globals: globals.node }, rules: { "prefer-const": "error" } },
   // These hand functions to the page.
-  { files: ["tests/{window,browser,bench}/**", "tests/support/window.mjs"], languageOptions: { globals: globals.browser } },
+  { files: ["tests/{app,window,browser,bench}/**", "tests/support/webdriver.mjs"], languageOptions: { globals: globals.browser } },
   {
     files: ["ui/**/*.{ts,svelte}"],
     extends: [ts.configs.strict, svelte.configs.recommended],

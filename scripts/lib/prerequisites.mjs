@@ -12,7 +12,7 @@ const DEBIAN_PACKAGES = {
   cli: ["build-essential", "pkg-config"],
   app: ["libwebkit2gtk-4.1-dev", "libayatana-appindicator3-dev", "librsvg2-dev", "libxdo-dev", "libdbus-1-dev"],
   tests: [
-    ...["xvfb", "openbox", "wmctrl", "webkit2gtk-driver", "fonts-dejavu-core", "chromium"],
+    ...["xvfb", "openbox", "wmctrl", "xdotool", "webkit2gtk-driver", "fonts-dejavu-core", "chromium"],
     // The tests read the tray with systemd's busctl.
     ...["dbus-x11", "dbus-bin", "systemd", "gnome-keyring"],
     ...["git", "procps", "python3-venv"],
