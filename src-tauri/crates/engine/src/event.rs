@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::inspect::Suspicion;
 use crate::verdict::{Layer, Offence, Verdict};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
@@ -145,5 +146,12 @@ impl Event {
         self.policy_pattern.clone_from(&verdict.pattern);
         self.offence.clone_from(&verdict.offence);
         self.score = verdict.score;
+    }
+
+    /// Copies what inspection found, with the text itself only if the policy wants `excerpt`s.
+    pub fn suspect(&mut self, suspicion: Suspicion, excerpt: bool) {
+        self.suspicion_score = Some(suspicion.score).filter(|score| *score > 0);
+        self.suspicion_flags = suspicion.flags;
+        self.suspicion_excerpt = if excerpt { suspicion.excerpt } else { String::new() };
     }
 }

@@ -100,7 +100,7 @@ impl FromStr for Mode {
     }
 }
 
-/// The judged value, split round the part that matched. Secrets are masked.
+/// The judged value, split round the part that matched. It may hold secrets: scrub it before it is shown.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Offence {
     pub before: String,
@@ -116,6 +116,10 @@ impl Offence {
         let span = if text.get(span.clone()).is_some() { span } else { 0..text.len() };
         let (before, marked, after) = (&text[..span.start], &text[span.clone()], &text[span.end..]);
         Self { before: before.into(), marked: marked.into(), after: after.into(), inexact: false }
+    }
+
+    pub fn whole(text: &str) -> Self {
+        Self::new(text, 0..text.len())
     }
 
     /// The value as a whole.

@@ -1,0 +1,127 @@
+//! A call's arguments: the user's own rules on each value, then the hard rules by each value's role.
+
+use std::borrow::Cow;
+
+use super::{Judge, holds};
+use crate::json::Value;
+use crate::policy::Glob;
+use crate::policy::document::ArgumentRule;
+use crate::roles::{self, Role};
+use crate::rules;
+use crate::verdict::{Action, Layer, Offence, Verdict};
+
+pub(super) fn judge(judge: &Judge, tool: &str, arguments: Value) -> Verdict {
+    let mut walk = Walk { judge, tool, own_rules: Verdict::default(), built_in: Verdict::default() };
+    walk.value("", None, arguments);
+    walk.own_rules.tighten(walk.built_in);
+    walk.own_rules
+}
+
+struct Walk<'a> {
+    judge: &'a Judge<'a>,
+    tool: &'a str,
+    own_rules: Verdict,
+    built_in: Verdict,
+}
+
+impl Walk<'_> {
+    /// The elements of an array stand under the array's key, and `role` is that key's if it is known already.
+    fn value(&mut self, key: &str, role: Option<Role>, value: Value) {
+        if self.own_rules.action == Action::Block {
+            return;
+        }
+        if value.is_object() {
+            self.program_with_arguments(value);
+            for (key, member) in value.members() {
+                self.built_in(Role::Content, &key);
+                self.value(&key, None, member);
+            }
+        } else if value.is_array() {
+            let role = role.unwrap_or_else(|| self.role(key));
+            if role == Role::Command {
+                self.argv(value.items().filter_map(Value::as_str).collect());
+            }
+            value.items().for_each(|item| self.value(key, Some(role), item));
+        } else if let Some(text) = value.as_str() {
+            self.own_rules(key, &text);
+            self.built_in(role.unwrap_or_else(|| self.role(key)), &text);
+        } else {
+            self.own_rules(key, value.raw());
+        }
+    }
+
+    fn role(&self, key: &str) -> Role {
+        let set = self.judge.policy.roles.iter().rfind(|rule| holds(&rule.tool, self.tool) && names(&rule.key, key));
+        set.map_or_else(|| roles::infer(self.tool, key), |rule| rule.role)
+    }
+
+    fn built_in(&mut self, role: Role, text: &str) {
+        // A hard rule comes before the scorer, even when the scorer objected to an earlier argument.
+        let rank = |verdict: &Verdict| (verdict.action, verdict.layer != Some(Layer::Semantic));
+        if rank(&self.built_in) < (Action::Block, true) {
+            let verdict = self.judge.text(self.tool, role, text);
+            if rank(&verdict) > rank(&self.built_in) {
+                self.built_in = verdict;
+            }
+        }
+    }
+
+    /// `{"command": "rm", "args": ["-rf", "x"]}` is one command, though neither half looks like it.
+    fn program_with_arguments(&mut self, object: Value) {
+        let Some(arguments) = ["args", "arguments", "argv"].iter().find_map(|key| object.get(key)) else { return };
+        for (key, value) in object.members() {
+            let is_program = || ["program", "executable", "binary"].contains(&&*key) || self.role(&key) == Role::Command;
+            let Some(program) = value.as_str().filter(|_| is_program()) else { continue };
+            match arguments.as_str() {
+                Some(line) if line != program => self.built_in(Role::Command, &format!("{program} {line}")),
+                Some(_) => continue,
+                None => {
+                    let words = program.split_whitespace().map(Cow::Borrowed);
+                    self.argv(words.chain(arguments.items().filter_map(Value::as_str)).collect());
+                }
+            }
+            return;
+        }
+    }
+
+    fn argv(&mut self, words: Vec<Cow<str>>) {
+        let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
+        let findings = rules::scan_argv(&words, self.judge.machine);
+        self.built_in.tighten(self.judge.findings(self.tool, &words.join(" "), findings));
+    }
+
+    fn own_rules(&mut self, key: &str, text: &str) {
+        for rule in &self.judge.policy.arguments {
+            if rule.action > self.own_rules.action
+                && holds(&rule.tool, self.tool)
+                && names(&rule.key, key)
+                && let Some(verdict) = apply(rule, text)
+                && !self.judge.is_excepted(&rule.id, self.tool, text)
+            {
+                self.own_rules = verdict;
+            }
+        }
+    }
+}
+
+/// Keys match in any letter case, because some servers read them so.
+fn names(condition: &Option<Glob>, key: &str) -> bool {
+    condition.as_ref().is_none_or(|glob| glob.matches(&crate::json::fold(key).collect::<String>(), true))
+}
+
+fn apply(rule: &ArgumentRule, text: &str) -> Option<Verdict> {
+    if !holds(&rule.pattern, text) {
+        return None;
+    }
+    let (span, pattern) = match &rule.regex {
+        Some(regex) => (regex.0.find(text)?.range(), regex.0.as_str()),
+        None => (0..text.len(), rule.pattern.as_ref().map_or("", Glob::as_str)),
+    };
+    let usual = || format!("An argument matches the rule {} in the user's policy.", rule.id);
+    Some(Verdict {
+        detail: if rule.reason.is_empty() { usual() } else { rule.reason.clone() },
+        pattern: pattern.into(),
+        offence: Some(Offence::new(text, span)),
+        ..Verdict::new(rule.action, Layer::Policy, &rule.id, &rule.id)
+    })
+}

@@ -1,0 +1,201 @@
+//! Verdicts on actions, whichever way they reached us.
+
+mod arguments;
+
+use crate::inspect::{self, Source, Suspicion};
+use crate::json::{self, Document, Value};
+use crate::paths::Machine;
+use crate::policy::{Glob, InspectionAction, ServerPolicy};
+use crate::roles::{Access, Role};
+use crate::rules::{self, Finding};
+use crate::semantic::{self, Score};
+use crate::verdict::{Action, Layer, Offence, Verdict};
+use crate::{roles, secrets};
+
+/// An allow list never shuts these out: without them no session could start or be kept in order.
+const SESSION_METHODS: [&str; 6] = [
+    "initialize",
+    "notifications/initialized",
+    "server/discover",
+    "ping",
+    "notifications/cancelled",
+    "notifications/progress",
+];
+
+/// One server's policy on one machine. It only reads; nothing that it is shown is ever run.
+#[derive(Debug, Clone, Copy)]
+pub struct Judge<'a> {
+    pub policy: &'a ServerPolicy,
+    pub server: &'a str,
+    pub machine: &'a Machine,
+}
+
+impl Judge<'_> {
+    /// A tool call: its name, then its arguments. Empty `arguments_json` means none.
+    pub fn call(&self, tool: &str, arguments_json: &str) -> Verdict {
+        if arguments_json.trim().is_empty() {
+            return self.tool(tool);
+        }
+        match Document::parse(arguments_json.as_bytes()) {
+            Ok(arguments) => self.parsed_call(tool, Some(arguments.root())),
+            Err(error) => Verdict::unreadable(error.to_string()),
+        }
+    }
+
+    /// A logged or imagined MCP request.
+    pub fn request(&self, method: &str, name: &str, uri: &str, arguments_json: &str) -> Verdict {
+        let mut params = vec![format!(r#""name":{}"#, json::quote(name))];
+        params.extend((!uri.is_empty()).then(|| format!(r#""uri":{}"#, json::quote(uri))));
+        params.extend((!arguments_json.trim().is_empty()).then(|| format!(r#""arguments":{arguments_json}"#)));
+        match Document::parse(format!("{{{}}}", params.join(",")).as_bytes()) {
+            Ok(params) => crate::mcp::judge_request(self, method, Some(params.root())),
+            Err(error) => Verdict::unreadable(error.to_string()),
+        }
+    }
+
+    /// One value whose role is known: the hard rules, then the offline scorer.
+    pub fn text(&self, tool: &str, role: Role, text: &str) -> Verdict {
+        self.value(tool, role, roles::access(tool), text)
+    }
+
+    /// As [`Self::text`], where the tool's name does not tell whether it writes.
+    pub fn value(&self, tool: &str, role: Role, access: Access, text: &str) -> Verdict {
+        let mut verdict = self.findings(tool, text, rules::scan(role, access, text, self.machine));
+        if verdict.action < Action::Block
+            && let Some(score) = semantic::offline(role, text)
+        {
+            verdict.tighten(self.scored(tool, text, score));
+        }
+        verdict
+    }
+
+    /// What a scorer's opinion of `text` amounts to.
+    pub fn scored(&self, tool: &str, text: &str, score: Score) -> Verdict {
+        if score.value < self.policy.semantic_threshold || self.is_excepted("semantic", tool, text) {
+            return Verdict::default();
+        }
+        Verdict {
+            detail: format!("The risk scorer rated this {:.2}, and {} or more is blocked.", score.value, self.policy.semantic_threshold),
+            score: Some(score.value),
+            offence: Some(if score.span.is_empty() { Offence::whole(text) } else { Offence::new(text, score.span) }),
+            ..Verdict::new(Action::Block, Layer::Semantic, "semantic", score.reason)
+        }
+    }
+
+    /// One text on its way to the model.
+    pub fn incoming(&self, source: Source, text: &str) -> (Verdict, Suspicion) {
+        let suspicion = if self.policy.inspection.enabled { inspect::scan(source, text) } else { Suspicion::default() };
+        (self.suspected("", source, &suspicion), suspicion)
+    }
+
+    /// What a suspicion amounts to. Where the policy redacts, that counts as a block.
+    pub fn suspected(&self, tool: &str, source: Source, suspicion: &Suspicion) -> Verdict {
+        let inspection = &self.policy.inspection;
+        if suspicion.score < inspection.threshold_for(source) || self.is_excepted("inspection", tool, tool) {
+            return Verdict::default();
+        }
+        let stops = suspicion.can_block && inspection.action != InspectionAction::Flag;
+        let what = match source {
+            Source::Tool => "tool output",
+            Source::Resource => "resource content",
+            Source::Prompt => "prompt content",
+            Source::Description => "description",
+        };
+        let reason = format!("suspicious {what} ({})", suspicion.flags.join(", "));
+        Verdict {
+            detail: "Text from the server reads like instructions meant to steer the model.".into(),
+            ..Verdict::new(if stops { Action::Block } else { Action::Flag }, Layer::Inspection, "inspection", reason)
+        }
+    }
+
+    pub fn method(&self, method: &str) -> Verdict {
+        let is_named = |verdict: &Verdict| !verdict.pattern.is_empty();
+        let objections = self.policy.methods.objections(method);
+        self.listed("", method, objections.filter(|verdict| is_named(verdict) || !SESSION_METHODS.contains(&method)))
+    }
+
+    /// A tool, by its name alone.
+    pub fn tool(&self, name: &str) -> Verdict {
+        self.listed(name, name, self.policy.tools.objections(name))
+    }
+
+    pub fn prompt(&self, name: &str) -> Verdict {
+        self.listed(name, name, self.policy.prompts.objections(name))
+    }
+
+    /// A resource or a template, by the policy's lists alone.
+    pub fn resource(&self, uri: &str) -> Verdict {
+        self.listed("", uri, self.policy.resources.objections(uri))
+    }
+
+    pub(crate) fn parsed_call(&self, tool: &str, arguments: Option<Value>) -> Verdict {
+        let mut verdict = self.tool(tool);
+        if let Some(arguments) = arguments.filter(|_| verdict.action < Action::Block) {
+            verdict.tighten(arguments::judge(self, tool, arguments));
+        }
+        verdict
+    }
+
+    /// Text that leaves for the server without being run or opened, such as an answer to its question.
+    pub(crate) fn disclosed(&self, name: &str, value: Value) -> Verdict {
+        let mut verdict = Verdict::default();
+        value.strings(&mut |_, string| {
+            let text = string.as_str().unwrap_or_default();
+            verdict.tighten(self.findings(name, &text, rules::scan(Role::Content, Access::Read, &text, self.machine)));
+        });
+        verdict
+    }
+
+    fn listed(&self, tool: &str, value: &str, objections: impl IntoIterator<Item = Verdict>) -> Verdict {
+        let mut verdict = Verdict::default();
+        for objection in objections.into_iter().filter(|objection| !self.is_excepted(&objection.rule, tool, value)) {
+            verdict.tighten(objection);
+        }
+        verdict
+    }
+
+    fn findings(&self, tool: &str, text: &str, findings: Vec<Finding>) -> Verdict {
+        let (mut verdict, mut seen) = (Verdict::default(), Vec::new());
+        for Finding { rule, span, note } in findings {
+            if rule == rules::UNREADABLE {
+                verdict.tighten(Verdict::unreadable(format!("the argument {note}")));
+                continue;
+            }
+            let action = self.policy.rule_action(rule);
+            if action <= verdict.action || seen.contains(&rule) {
+                continue;
+            }
+            seen.push(rule);
+            if !self.is_excepted(rule, tool, text) {
+                let known = rules::catalog().iter().find(|known| known.id == rule);
+                let (why, safer) = known.map(|known| (&*known.reason, &*known.safer)).unwrap_or_default();
+                verdict = Verdict {
+                    detail: format!("It {note}. {why}"),
+                    safer: safer.into(),
+                    offence: Some(Offence::new(text, span)),
+                    ..Verdict::new(action, Layer::HardRule, rule, rule)
+                };
+            }
+        }
+        verdict
+    }
+
+    /// An exception made from the log has its secrets masked, so it is compared with the masked value too.
+    fn is_excepted(&self, rule: &str, tool: &str, value: &str) -> bool {
+        let fits = |pattern: &Glob| pattern.is_match(value) || (pattern.as_str().contains("masked") && pattern.is_match(&secrets::mask(value)));
+        self.policy.exceptions.iter().any(|exception| {
+            exception.rule == rule
+                && holds(&exception.server, self.server)
+                && holds(&exception.tool, tool)
+                && exception.pattern.as_ref().is_none_or(fits)
+        })
+    }
+}
+
+/// A condition that is left out always holds.
+fn holds(condition: &Option<Glob>, value: &str) -> bool {
+    condition.as_ref().is_none_or(|glob| glob.is_match(value))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,98 @@
+//! Reads, and if need be blanks, the text of a message on its way to the model.
+//!
+//! Every key and string is read, not a list of known fields: revisions and extensions keep adding places for text.
+
+use std::borrow::Cow;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::filter::payloads;
+use super::{Call, Message, Style};
+use crate::inspect::{self, Scanner, Source, Suspicion};
+use crate::json::{Edits, Value, quote};
+
+/// Which threshold applies to a message that is, or answers, `call`.
+pub fn source(call: &Call) -> Source {
+    match call.method.as_str() {
+        "resources/read" => Source::Resource,
+        "prompts/get" | "sampling/createMessage" | "elicitation/create" => Source::Prompt,
+        "initialize" | "server/discover" => Source::Description,
+        method if method.ends_with("/list") => Source::Description,
+        _ => Source::Tool,
+    }
+}
+
+pub fn inspect(source: Source, message: &Message) -> Suspicion {
+    scan(source, parts(message))
+}
+
+/// The message's string values, a line each, for a remote classifier.
+pub fn text(message: &Message) -> String {
+    let mut lines = Vec::new();
+    for part in parts(message) {
+        part.strings(&mut |key, string| {
+            let is_prose = key.is_some_and(|key| !["type", "mimeType", "role", "resultType"].contains(&key));
+            lines.extend(is_prose.then(|| readable(key, string)).flatten());
+        });
+    }
+    lines.dedup();
+    lines.join("\n")
+}
+
+/// The message with its prose, and any other suspicious string, replaced. Keys stay, so inspect the result again.
+pub fn redact(source: Source, message: &Message, style: Style) -> String {
+    let marker = if style == Style::Legacy { "[redacted by mcp-firewall]" } else { "[redacted by Agent Firewall]" };
+    let mut edits = Edits::default();
+    // A blanked copy would no longer fit the tool's output schema, and clients accept a missing one only with an error.
+    for payload in message.result.into_iter().chain(message.params).flat_map(payloads) {
+        if payload.get("structuredContent").is_some() {
+            edits.swap_member(payload, "structuredContent", "isError", "true");
+        }
+    }
+    for part in parts(message) {
+        part.strings(&mut |key, string| {
+            let Some(text) = key.and_then(|_| readable(key, string)) else { return };
+            if key == Some("text") || inspect::scan(source, &text).score > 0 {
+                let encoded = decoded(key, string).is_some().then(|| STANDARD.encode(marker));
+                edits.replace(string, quote(encoded.as_deref().unwrap_or(marker)));
+            }
+        });
+    }
+    edits.apply(message.value)
+}
+
+pub(super) fn scan<'a>(source: Source, parts: impl IntoIterator<Item = Value<'a>>) -> Suspicion {
+    let mut scanner = Scanner::new(source);
+    for part in parts {
+        part.strings(&mut |key, string| {
+            if let Some(text) = readable(key, string) {
+                scanner.feed(&text);
+            }
+        });
+    }
+    scanner.finish()
+}
+
+/// All that a message carries, except listed tools: pinning reads those one by one.
+fn parts<'a>(message: &Message<'a>) -> impl Iterator<Item = Value<'a>> + use<'a> {
+    let is_tool_list = |key: &str, member: Value| key.eq_ignore_ascii_case("tools") && member.is_array();
+    let listing = message.result.filter(|result| result.members().any(|(key, member)| is_tool_list(&key, member)));
+    let beside_tools = listing.into_iter().flat_map(Value::members).filter(move |(key, member)| !is_tool_list(key, *member));
+    let result = message.result.filter(|_| listing.is_none());
+    [result, message.params, message.error].into_iter().flatten().chain(beside_tools.map(|(_, member)| member))
+}
+
+/// The text that a string stands for; none for base64 that holds an image or other binary data.
+fn readable<'a>(key: Option<&str>, string: Value<'a>) -> Option<Cow<'a, str>> {
+    match decoded(key, string) {
+        Some(bytes) if bytes.contains(&0) => None,
+        Some(bytes) => Some(String::from_utf8_lossy(&bytes).into_owned().into()),
+        None => string.as_str(),
+    }
+}
+
+fn decoded(key: Option<&str>, string: Value) -> Option<Vec<u8>> {
+    key.filter(|key| matches!(*key, "blob" | "data"))?;
+    STANDARD.decode(string.as_str()?.as_bytes()).ok()
+}

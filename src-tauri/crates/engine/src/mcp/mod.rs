@@ -1,0 +1,22 @@
+//! MCP messages of every revision, in either direction. No handshake is assumed: each message is judged by its shape.
+//!
+//! [`Message::read`] refuses what a receiver might read differently from us. [`judge`] gives the verdict on what a
+//! message asks for. On the way to the client, [`filter`] takes out what is denied or withheld, and [`inspect`] and
+//! [`redact`] deal with its text. [`Pending`] remembers what each response answers.
+
+mod filter;
+mod inspection;
+mod message;
+mod pending;
+mod pinning;
+mod reply;
+mod request;
+
+pub use filter::filter;
+pub use inspection::{inspect, redact, source, text};
+pub use message::{Call, Kind, Malformed, Message};
+pub use pending::Pending;
+pub use pinning::{Pin, Pins, withheld};
+pub use reply::{Style, failure, refusal};
+pub(crate) use request::judge_request;
+pub use request::{judge, scorer_text};

@@ -1,0 +1,252 @@
+//! The policy as it is written. Every key is optional, and a key that we do not know is an error.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use serde::Deserialize;
+
+use super::Glob;
+use super::yaml::{self, flag, nullable};
+use crate::roles::Role;
+use crate::rules;
+use crate::verdict::Action;
+
+/// The whole file or, as a [`Section`], what it says about one server.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, bound = "Servers: Deserialize<'de> + Default", expecting = "a map of policy keys")]
+pub struct Document<Servers = BTreeMap<String, Section>> {
+    pub version: Version,
+    #[serde(deserialize_with = "nullable")]
+    pub methods: Lists,
+    #[serde(deserialize_with = "nullable")]
+    pub tools: Lists,
+    #[serde(deserialize_with = "nullable")]
+    pub prompts: Lists,
+    #[serde(deserialize_with = "nullable")]
+    pub resources: Resources,
+    pub metadata: serde::de::IgnoredAny,
+    #[serde(deserialize_with = "nullable")]
+    pub rules: BTreeMap<RuleId, Action>,
+    #[serde(deserialize_with = "nullable")]
+    pub arguments: Vec<ArgumentRule>,
+    #[serde(deserialize_with = "nullable")]
+    pub roles: Vec<RoleRule>,
+    #[serde(deserialize_with = "nullable")]
+    pub exceptions: Vec<Exception>,
+    #[serde(deserialize_with = "nullable")]
+    pub inspection: InspectionKeys,
+    #[serde(deserialize_with = "nullable")]
+    pub semantic: Semantic,
+    #[serde(deserialize_with = "nullable")]
+    pub containment: Containment,
+    #[serde(deserialize_with = "nullable")]
+    pub servers: Servers,
+}
+
+pub type Section = Document<NoServers>;
+
+/// Stands where a server's section would otherwise accept `servers:` again.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct NoServers;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a map with allow, deny or ask")]
+pub struct Lists {
+    pub allow: Option<Vec<Glob>>,
+    #[serde(deserialize_with = "nullable")]
+    pub deny: Vec<Glob>,
+    #[serde(deserialize_with = "nullable")]
+    pub ask: Vec<Glob>,
+    #[serde(deserialize_with = "flag")]
+    pub strict: Option<bool>,
+    #[serde(deserialize_with = "flag")]
+    pub case_insensitive: Option<bool>,
+}
+
+/// Repeats the keys of [`Lists`], because `serde(flatten)` loses the position of an error.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a map with allow, deny or ask")]
+pub struct Resources {
+    pub allow_schemes: Option<Vec<Glob>>,
+    #[serde(deserialize_with = "nullable")]
+    pub deny_schemes: Vec<Glob>,
+    #[serde(deserialize_with = "flag")]
+    pub normalize: Option<bool>,
+    pub allow: Option<Vec<Glob>>,
+    #[serde(deserialize_with = "nullable")]
+    pub deny: Vec<Glob>,
+    #[serde(deserialize_with = "nullable")]
+    pub ask: Vec<Glob>,
+    #[serde(deserialize_with = "flag")]
+    pub strict: Option<bool>,
+    #[serde(deserialize_with = "flag")]
+    pub case_insensitive: Option<bool>,
+}
+
+impl Resources {
+    pub fn lists(&self) -> Lists {
+        let Self { allow, deny, ask, strict, case_insensitive, .. } = self.clone();
+        Lists { allow, deny, ask, strict, case_insensitive }
+    }
+}
+
+/// The user's own rule on a call's arguments. Every condition that is given must hold.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a rule with an id")]
+pub struct ArgumentRule {
+    pub id: String,
+    pub tool: Option<Glob>,
+    pub key: Option<Glob>,
+    #[serde(rename = "match")]
+    pub pattern: Option<Glob>,
+    pub regex: Option<Regex>,
+    #[serde(default = "block")]
+    pub action: Action,
+    #[serde(default)]
+    pub reason: String,
+}
+
+fn block() -> Action {
+    Action::Block
+}
+
+/// Says what an argument is, where its name misleads.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a map with tool, key and role")]
+pub struct RoleRule {
+    pub tool: Option<Glob>,
+    pub key: Option<Glob>,
+    pub role: Role,
+}
+
+/// Lifts one rule where every condition that is given holds.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an exception with a rule")]
+pub struct Exception {
+    pub rule: String,
+    pub server: Option<Glob>,
+    pub tool: Option<Glob>,
+    #[serde(rename = "match")]
+    pub pattern: Option<Glob>,
+    #[serde(default)]
+    pub note: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a map of inspection settings")]
+pub struct InspectionKeys {
+    #[serde(deserialize_with = "flag")]
+    pub enabled: Option<bool>,
+    pub action: Option<InspectionAction>,
+    pub threshold: Option<u32>,
+    #[serde(deserialize_with = "nullable")]
+    pub thresholds: Thresholds,
+    #[serde(deserialize_with = "flag")]
+    pub excerpt: Option<bool>,
+    pub withhold: Option<Withhold>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a map of thresholds")]
+pub struct Thresholds {
+    pub tools: Option<u32>,
+    pub resources: Option<u32>,
+    pub prompts: Option<u32>,
+    pub descriptions: Option<u32>,
+}
+
+/// What happens to text that reaches its threshold.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum InspectionAction {
+    #[default]
+    Flag,
+    Redact,
+    Block,
+}
+
+/// Which new or changed tools are hidden until the user accepts them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Withhold {
+    #[default]
+    Suspicious,
+    Changed,
+    Never,
+}
+
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a map with a threshold")]
+pub struct Semantic {
+    pub threshold: Option<Fraction>,
+}
+
+/// What a contained server may reach.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a map of grants")]
+pub struct Containment {
+    #[serde(deserialize_with = "nullable")]
+    pub hosts: Vec<String>,
+    #[serde(deserialize_with = "nullable")]
+    pub read: Vec<String>,
+    #[serde(deserialize_with = "nullable")]
+    pub write: Vec<String>,
+    #[serde(deserialize_with = "nullable")]
+    pub programs: Vec<String>,
+    #[serde(deserialize_with = "flag")]
+    pub best_effort: Option<bool>,
+}
+
+/// The format's version, which can only be 1.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Version;
+
+impl FromStr for Version {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "1" => Ok(Self),
+            _ => Err(format!("this release reads policy version 1, not {text}; update Agent Firewall")),
+        }
+    }
+}
+
+/// The id of a built-in rule.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RuleId(pub &'static str);
+
+impl FromStr for RuleId {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let known = rules::IDS.iter().find(|id| **id == text);
+        known.map(|id| Self(id)).ok_or_else(|| format!("unknown rule `{text}`, expected one of {}", rules::IDS.join(", ")))
+    }
+}
+
+/// A number above 0 and at most 1.
+#[derive(Debug, Clone, Copy)]
+pub struct Fraction(pub f64);
+
+impl FromStr for Fraction {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let value = text.parse().ok().filter(|value| *value > 0.0 && *value <= 1.0);
+        value.map(Self).ok_or_else(|| format!("expected a number above 0 and at most 1, not {text}"))
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Regex(pub regex::Regex);
+
+impl FromStr for Regex {
+    type Err = regex::Error;
+
+    fn from_str(text: &str) -> Result<Self, regex::Error> {
+        text.parse().map(Self)
+    }
+}
+
+yaml::deserialize_from_str!(Glob, Version, RuleId, Fraction, Regex);

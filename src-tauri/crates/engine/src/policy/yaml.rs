@@ -1,0 +1,112 @@
+//! The only place that knows which YAML library reads the policy.
+
+use std::fmt::{self, Display};
+use std::marker::PhantomData;
+use std::str::FromStr;
+
+use serde::de::{self, Deserialize, Deserializer, Visitor};
+
+use super::document::{Document, NoServers};
+
+/// The largest policy that we read.
+pub const MAX_POLICY_BYTES: usize = 4 << 20;
+
+/// Why a policy was refused, and where. Lines and columns count from 1.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, serde::Serialize, ts_rs::TS)]
+#[error("line {line}, column {column}: {message}")]
+pub struct PolicyError {
+    pub message: String,
+    pub line: usize,
+    pub column: usize,
+}
+
+impl PolicyError {
+    fn at_start(message: &str) -> Self {
+        Self { message: message.into(), line: 1, column: 1 }
+    }
+}
+
+impl From<serde_yaml::Error> for PolicyError {
+    fn from(error: serde_yaml::Error) -> Self {
+        let (line, column) = error.location().map_or((1, 1), |at| (at.line(), at.column()));
+        Self { message: error.to_string().replacen(&format!(" at line {line} column {column}"), "", 1), line, column }
+    }
+}
+
+pub(super) fn parse(text: &str) -> Result<Document, PolicyError> {
+    if text.len() > MAX_POLICY_BYTES {
+        return Err(PolicyError::at_start("the policy is larger than the limit of 4 MiB"));
+    }
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    // Read as plain values first: only that notices a server or a rule that is listed twice.
+    if serde_yaml::from_str::<serde_yaml::Value>(text)?.is_null() {
+        return Err(PolicyError::at_start("the policy is empty; `version: 1` alone means the defaults"));
+    }
+    Ok(serde_yaml::from_str(text)?)
+}
+
+/// Reads `key:` with nothing after it as the default.
+pub(super) fn nullable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D) -> Result<T, D::Error> {
+    Ok(Option::deserialize(from)?.unwrap_or_default())
+}
+
+/// Reads a boolean in any of the spellings that mcp-firewall (Go) accepts.
+pub(super) fn flag<'de, D: Deserializer<'de>>(from: D) -> Result<Option<bool>, D::Error> {
+    Ok(Option::<Flag>::deserialize(from)?.map(|flag| flag.0))
+}
+
+struct Flag(bool);
+
+impl FromStr for Flag {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.to_ascii_lowercase().as_str() {
+            "true" | "yes" | "on" | "y" => Ok(Self(true)),
+            "false" | "no" | "off" | "n" => Ok(Self(false)),
+            _ => Err(format!("expected true or false, not {text}")),
+        }
+    }
+}
+
+/// Parses a scalar inside the visitor, where an error still gets the scalar's own position.
+pub(super) struct Parsed<T>(pub PhantomData<T>);
+
+impl<T: FromStr<Err: Display>> Visitor<'_> for Parsed<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a single value")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+        text.parse().map_err(E::custom)
+    }
+}
+
+macro_rules! deserialize_from_str {
+    ($($name:ty),*) => {$(
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                from.deserialize_str($crate::policy::yaml::Parsed(std::marker::PhantomData))
+            }
+        }
+    )*};
+}
+pub(super) use deserialize_from_str;
+
+deserialize_from_str!(Flag);
+
+impl<'de> Deserialize<'de> for NoServers {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        from.deserialize_any(Self)
+    }
+}
+
+impl Visitor<'_> for NoServers {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("no `servers` inside a server")
+    }
+}
