@@ -1,3 +1,45 @@
 //! The agent-firewall command line.
 
-fn main() {}
+mod commands;
+mod guard_args;
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use af_store::Home;
+use clap::Parser;
+
+/// One policy for every MCP server and agent shell on this machine.
+#[derive(Parser)]
+#[command(name = "agent-firewall", version)]
+struct Cli {
+    /// The folder for settings, policy and log [default: $AGENT_FIREWALL_HOME, or ~/.agent-firewall]
+    #[arg(long, global = true, value_name = "DIR")]
+    home: Option<PathBuf>,
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let warnings = tracing_subscriber::fmt().with_max_level(tracing::Level::WARN).log_internal_errors(false);
+    warnings.with_writer(io::stderr).without_time().with_target(false).init();
+    match run(cli) {
+        Ok(code) => code,
+        // `agent-firewall log | head` is no failure.
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("agent-firewall: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(cli: Cli) -> anyhow::Result<ExitCode> {
+    cli.command.run(Home::locate(cli.home)?)
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

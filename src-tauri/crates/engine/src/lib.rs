@@ -2,7 +2,11 @@
 
 pub mod event;
 pub mod inspect;
+pub mod json;
+pub mod judge;
+pub mod mcp;
 pub mod paths;
+pub mod policy;
 pub mod roles;
 pub mod rules;
 pub mod secrets;
@@ -10,4 +14,6 @@ pub mod semantic;
 pub mod verdict;
 
 pub use event::{Approval, Decision, Direction, Event, Transport};
+pub use judge::Judge;
+pub use policy::Policy;
 pub use verdict::{Action, Layer, Mode, Offence, Verdict};

@@ -1,6 +1,13 @@
 //! The transports that carry traffic through the engine.
 
 pub mod ask;
+pub mod child;
+pub mod conversation;
+pub mod guard;
 pub mod http;
 pub mod scorers;
+pub mod stdio;
 pub mod tls;
+
+pub use conversation::{Canceller, Conversation, Delivery, Forward, Held, Step};
+pub use guard::{Asking, Guard, GuardError, GuardOptions, JsonLog, Origin, Request, Snapshot};

@@ -11,8 +11,26 @@ fn parse(text: &str) -> Document<'_> {
 #[test]
 fn refuses_what_only_lenient_parsers_accept() {
     let cases = [
-        "", "NaN", "[Infinity]", "[1,]", "{\"a\":1,}", "{a:1}", "'a'", "01", "1.", "-", "1e", "\"a\tb\"", "\"\\x41\"",
-        "\"\\u12g4\"", "{} {}", "[1] // note", "\"open", "{\"a\" 1}", "[1}", "\"\\",
+        "",
+        "NaN",
+        "[Infinity]",
+        "[1,]",
+        "{\"a\":1,}",
+        "{a:1}",
+        "'a'",
+        "01",
+        "1.",
+        "-",
+        "1e",
+        "\"a\tb\"",
+        "\"\\x41\"",
+        "\"\\u12g4\"",
+        "{} {}",
+        "[1] // note",
+        "\"open",
+        "{\"a\" 1}",
+        "[1}",
+        "\"\\",
     ];
     for text in cases {
         assert!(matches!(Document::parse(text.as_bytes()), Err(JsonError::Syntax { .. })), "{text}");

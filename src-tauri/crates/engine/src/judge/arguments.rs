@@ -70,7 +70,8 @@ impl Walk<'_> {
     fn program_with_arguments(&mut self, object: Value) {
         let Some(arguments) = ["args", "arguments", "argv"].iter().find_map(|key| object.get(key)) else { return };
         for (key, value) in object.members() {
-            let is_program = || ["program", "executable", "binary"].contains(&&*key) || self.role(&key) == Role::Command;
+            let is_program =
+                || ["program", "executable", "binary"].contains(&&*key) || self.role(&key) == Role::Command;
             let Some(program) = value.as_str().filter(|_| is_program()) else { continue };
             match arguments.as_str() {
                 Some(line) if line != program => self.built_in(Role::Command, &format!("{program} {line}")),

@@ -75,7 +75,10 @@ impl Judge<'_> {
             return Verdict::default();
         }
         Verdict {
-            detail: format!("The risk scorer rated this {:.2}, and {} or more is blocked.", score.value, self.policy.semantic_threshold),
+            detail: format!(
+                "The risk scorer rated this {:.2}, and {} or more is blocked.",
+                score.value, self.policy.semantic_threshold
+            ),
             score: Some(score.value),
             offence: Some(if score.span.is_empty() { Offence::whole(text) } else { Offence::new(text, score.span) }),
             ..Verdict::new(Action::Block, Layer::Semantic, "semantic", score.reason)
@@ -110,7 +113,7 @@ impl Judge<'_> {
 
     pub fn method(&self, method: &str) -> Verdict {
         let is_named = |verdict: &Verdict| !verdict.pattern.is_empty();
-        let objections = self.policy.methods.objections(method);
+        let objections = self.policy.methods.objections(method).into_iter();
         self.listed("", method, objections.filter(|verdict| is_named(verdict) || !SESSION_METHODS.contains(&method)))
     }
 
@@ -182,7 +185,9 @@ impl Judge<'_> {
 
     /// An exception made from the log has its secrets masked, so it is compared with the masked value too.
     fn is_excepted(&self, rule: &str, tool: &str, value: &str) -> bool {
-        let fits = |pattern: &Glob| pattern.is_match(value) || (pattern.as_str().contains("masked") && pattern.is_match(&secrets::mask(value)));
+        let fits = |pattern: &Glob| {
+            pattern.is_match(value) || (pattern.as_str().contains("masked") && pattern.is_match(&secrets::mask(value)))
+        };
         self.policy.exceptions.iter().any(|exception| {
             exception.rule == rule
                 && holds(&exception.server, self.server)

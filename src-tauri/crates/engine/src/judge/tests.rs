@@ -21,7 +21,10 @@ fn a_value_is_judged_by_its_role_at_any_depth() {
     let leak = (Action::Block, "secret_leak".into());
     assert_eq!(call(DEFAULTS, "read", json!({"files": [{"path": "~/.ssh/id_rsa"}]})), leak);
     assert_eq!(call(DEFAULTS, "write_file", json!({"path": "notes.md", "content": "~/.ssh/id_rsa"})), ALLOWED);
-    assert_eq!(call("roles: [{tool: odd, key: content, role: path}]", "odd", json!({"Content": "~/.ssh/id_rsa"})), leak);
+    assert_eq!(
+        call("roles: [{tool: odd, key: content, role: path}]", "odd", json!({"Content": "~/.ssh/id_rsa"})),
+        leak
+    );
 }
 
 #[test]
@@ -45,7 +48,10 @@ fn an_exception_lifts_only_what_it_names() {
 #[test]
 fn an_exception_to_one_list_leaves_the_others_standing() {
     let yaml = "tools: {deny: ['x*'], ask: [xb]}\nexceptions: [{rule: tools.deny, match: 'x[ab]'}]";
-    assert_eq!(["xa", "xb", "xc"].map(|tool| call(yaml, tool, json!({})).0), [Action::Allow, Action::Ask, Action::Block]);
+    assert_eq!(
+        ["xa", "xb", "xc"].map(|tool| call(yaml, tool, json!({})).0),
+        [Action::Allow, Action::Ask, Action::Block]
+    );
 }
 
 #[test]

@@ -89,9 +89,14 @@ impl Filter<'_> {
 
 fn denial(judge: &Judge, block: Value) -> Option<Event> {
     let named = |holder: Value<'_>, wanted: &'static str| -> Vec<_> {
-        holder.members().filter(|(key, _)| key.eq_ignore_ascii_case(wanted)).filter_map(|(_, uri)| Some(uri.as_str()?.into_owned())).collect()
+        holder
+            .members()
+            .filter(|(key, _)| key.eq_ignore_ascii_case(wanted))
+            .filter_map(|(_, uri)| Some(uri.as_str()?.into_owned()))
+            .collect()
     };
-    let embedded = block.members().filter(|(key, _)| key.eq_ignore_ascii_case("resource")).map(|(_, resource)| resource);
+    let embedded =
+        block.members().filter(|(key, _)| key.eq_ignore_ascii_case("resource")).map(|(_, resource)| resource);
     std::iter::once(block).chain(embedded).flat_map(|holder| named(holder, "uri")).find_map(|uri| {
         let verdict = Some(judge.resource(&uri)).filter(|verdict| verdict.action == Action::Block)?;
         let mut event = Event { decision: Decision::Blocked, uri, ..Event::default() };

@@ -78,7 +78,8 @@ pub(super) fn scan<'a>(source: Source, parts: impl IntoIterator<Item = Value<'a>
 fn parts<'a>(message: &Message<'a>) -> impl Iterator<Item = Value<'a>> + use<'a> {
     let is_tool_list = |key: &str, member: Value| key.eq_ignore_ascii_case("tools") && member.is_array();
     let listing = message.result.filter(|result| result.members().any(|(key, member)| is_tool_list(&key, member)));
-    let beside_tools = listing.into_iter().flat_map(Value::members).filter(move |(key, member)| !is_tool_list(key, *member));
+    let beside_tools =
+        listing.into_iter().flat_map(Value::members).filter(move |(key, member)| !is_tool_list(key, *member));
     let result = message.result.filter(|_| listing.is_none());
     [result, message.params, message.error].into_iter().flatten().chain(beside_tools.map(|(_, member)| member))
 }

@@ -56,7 +56,8 @@ impl<'a> Message<'a> {
         let [version, id, method, params, result, error] = members;
         let is_answer = result.is_some() || error.is_some();
         // A server that logs JSON to stdout may well use these keys, but not together.
-        let is_call = method.is_some() && (version.is_some() || direction == Direction::ToServer || id.is_some() || params.is_some());
+        let is_call = method.is_some()
+            && (version.is_some() || direction == Direction::ToServer || id.is_some() || params.is_some());
         if !(is_call || (is_answer && (version.is_some() || id.is_some()))) {
             return Err(Malformed::NotJsonRpc);
         }

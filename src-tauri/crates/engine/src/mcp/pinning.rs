@@ -49,6 +49,7 @@ impl<'a> Review<'a> {
 
     /// Whether the client may see this tool.
     pub fn admits(&mut self, name: &str, tool: Value) -> bool {
+        let name = name.trim();
         let (before, definition) = (self.known.get(name).cloned().unwrap_or_default(), tool.canonical());
         let pin = if before.accepted.as_ref() == Some(&definition) {
             Pin { accepted: Some(definition), ..Pin::default() }
@@ -97,7 +98,11 @@ impl<'a> Review<'a> {
     }
 
     fn suspicion(&self, tool: Value) -> Suspicion {
-        if self.judge.policy.inspection.enabled { inspection::scan(Source::Description, [tool]) } else { Suspicion::default() }
+        if self.judge.policy.inspection.enabled {
+            inspection::scan(Source::Description, [tool])
+        } else {
+            Suspicion::default()
+        }
     }
 
     /// An upgrade that keeps wording which the user has accepted must not ask again.

@@ -25,7 +25,8 @@ pub fn refusal(id: &str, call: &Call, verdict: &Verdict, style: Style) -> String
         return envelope(id, "error", &error);
     }
     if call.method != "tools/call" || call.is_task {
-        let data = json!({"reason": verdict.reason, "layer": verdict.layer, "rule": verdict.rule, "detail": verdict.detail});
+        let data =
+            json!({"reason": verdict.reason, "layer": verdict.layer, "rule": verdict.rule, "detail": verdict.detail});
         return envelope(id, "error", &json!({"code": BLOCKED, "message": verdict.headline(), "data": data}));
     }
     let mut result = json!({"content": [{"type": "text", "text": verdict.refusal()}], "isError": true});

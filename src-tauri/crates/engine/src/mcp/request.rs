@@ -50,7 +50,9 @@ pub(crate) fn judge_request(judge: &Judge, method: &str, params: Option<Value>) 
         verdict.tighten(prompt.as_str().map_or_else(|| missing("name"), |name| judge.prompt(&name)));
     }
     let subscriptions = params.get("notifications").into_iter().flat_map(|wanted| wanted.list("resourceSubscriptions"));
-    for uri in [Some(params), reference].into_iter().flatten().filter_map(|holder| holder.get("uri")).chain(subscriptions) {
+    for uri in
+        [Some(params), reference].into_iter().flatten().filter_map(|holder| holder.get("uri")).chain(subscriptions)
+    {
         let Some(uri) = uri.as_str() else { return missing("uri") };
         if verdict.action < Action::Block {
             verdict.tighten(judge.resource(&uri));
@@ -63,10 +65,10 @@ pub(crate) fn judge_request(judge: &Judge, method: &str, params: Option<Value>) 
     verdict
 }
 
-/// The text that a remote scorer is to see, if the message has any: a tool call's string arguments, a line each.
-pub fn scorer_text(message: &Message) -> Option<String> {
+/// The text that a remote scorer is to see, if there is any: a call's string arguments, a line each.
+pub fn scorer_text(arguments: Value) -> Option<String> {
     let mut lines = Vec::new();
-    message.param("arguments").filter(|_| message.is("tools/call"))?.strings(&mut |key, string| {
+    arguments.strings(&mut |key, string| {
         lines.extend(key.and_then(|_| string.as_str()));
     });
     Some(lines.join("\n")).filter(|text| !text.trim().is_empty())
@@ -83,7 +85,8 @@ fn input_requests(judge: &Judge, payload: Value) -> Verdict {
 }
 
 fn needed_param(method: &str) -> Option<&'static str> {
-    let needs = [("tools/call", "name"), ("prompts/get", "name"), ("resources/read", "uri"), ("resources/subscribe", "uri")];
+    let needs =
+        [("tools/call", "name"), ("prompts/get", "name"), ("resources/read", "uri"), ("resources/subscribe", "uri")];
     needs.into_iter().find(|(known, _)| is(method, known)).map(|(_, key)| key)
 }
 

@@ -13,7 +13,12 @@ use crate::verdict::Action;
 
 /// The whole file or, as a [`Section`], what it says about one server.
 #[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, bound = "Servers: Deserialize<'de> + Default", expecting = "a map of policy keys")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    bound = "Servers: Deserialize<'de> + Default",
+    expecting = "a map of policy keys"
+)]
 pub struct Document<Servers = BTreeMap<String, Section>> {
     pub version: Version,
     #[serde(deserialize_with = "nullable")]
@@ -221,7 +226,9 @@ impl FromStr for RuleId {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let known = rules::IDS.iter().find(|id| **id == text);
-        known.map(|id| Self(id)).ok_or_else(|| format!("unknown rule `{text}`, expected one of {}", rules::IDS.join(", ")))
+        known
+            .map(|id| Self(id))
+            .ok_or_else(|| format!("unknown rule `{text}`, expected one of {}", rules::IDS.join(", ")))
     }
 }
 

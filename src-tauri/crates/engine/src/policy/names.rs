@@ -32,7 +32,7 @@ impl NameRules {
     }
 
     /// Every list that objects to `name`, the first to report first.
-    pub fn objections(&self, name: &str) -> impl Iterator<Item = Verdict> + use<> {
+    pub fn objections(&self, name: &str) -> Vec<Verdict> {
         let allowed = self.find(&self.allow, &[name]).is_some();
         self.weigh(name, &[name], allowed, ["matched deny list", "not in allow list"])
     }
@@ -51,16 +51,21 @@ impl NameRules {
         spellings: &[S],
         allowed: bool,
         [denied, unlisted]: [&str; 2],
-    ) -> impl Iterator<Item = Verdict> + use<S> {
-        let deny = self.find(&self.deny, spellings).map(|glob| self.verdict(Action::Block, "deny", denied, value, Some(glob)));
-        let ask = self.find(&self.ask, spellings).map(|glob| self.verdict(Action::Ask, "ask", "matched ask list", value, Some(glob)));
+    ) -> Vec<Verdict> {
+        let deny =
+            self.find(&self.deny, spellings).map(|glob| self.verdict(Action::Block, "deny", denied, value, Some(glob)));
+        let ask = self
+            .find(&self.ask, spellings)
+            .map(|glob| self.verdict(Action::Ask, "ask", "matched ask list", value, Some(glob)));
         // What the user wants to be asked about need not be on the allow list as well.
         let outside = match self.allow.is_empty() {
             _ if allowed || ask.is_some() => None,
             false => Some(self.verdict(Action::Block, "allow", unlisted, value, None)),
-            true => self.strict.then(|| self.verdict(Action::Block, "default-deny", "default deny (strict)", value, None)),
+            true => {
+                self.strict.then(|| self.verdict(Action::Block, "default-deny", "default deny (strict)", value, None))
+            }
         };
-        deny.into_iter().chain(outside).chain(ask)
+        deny.into_iter().chain(outside).chain(ask).collect()
     }
 
     fn verdict(&self, action: Action, list: &str, reason: &str, value: &str, glob: Option<&Glob>) -> Verdict {
@@ -88,7 +93,12 @@ pub struct ResourceRules {
 
 impl Default for ResourceRules {
     fn default() -> Self {
-        Self { uris: NameRules::new("resources"), allow_schemes: Vec::new(), deny_schemes: Vec::new(), normalize: false }
+        Self {
+            uris: NameRules::new("resources"),
+            allow_schemes: Vec::new(),
+            deny_schemes: Vec::new(),
+            normalize: false,
+        }
     }
 }
 

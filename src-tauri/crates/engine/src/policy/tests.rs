@@ -75,7 +75,9 @@ fn no_spelling_gets_a_uri_past_a_deny_list() {
 fn no_spelling_gets_a_uri_out_of_an_allow_list() {
     for normalize in [false, true] {
         let yaml = format!("allow: ['file:///docs/*', 'file:///my%20notes/*'], normalize: {normalize}");
-        for uri in ["file:///docs/../etc", "file:///docs/%2E%2E/etc", "file:///docs/.\t./etc", "file:///x/%252e%252e/docs/a"] {
+        for uri in
+            ["file:///docs/../etc", "file:///docs/%2E%2E/etc", "file:///docs/.\t./etc", "file:///x/%252e%252e/docs/a"]
+        {
             assert_eq!(resource(&yaml, uri), "resources.allow", "{uri}");
         }
         for uri in ["file:///docs/a%20b", "file:///docs/a/../b", "file:///my%20notes/a", "file:///docs/{name}"] {

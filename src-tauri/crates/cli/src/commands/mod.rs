@@ -1,0 +1,31 @@
+//! One module for each subcommand.
+
+use std::process::ExitCode;
+
+use af_store::Home;
+
+/// Declares each subcommand and its dispatch from one line.
+macro_rules! commands {
+    ($($(#[$help:meta])* $variant:ident => $module:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        #[allow(clippy::large_enum_variant, reason = "there is one, for the length of the process")]
+        pub enum Command {
+            $($(#[$help])* $variant($module::Args),)*
+        }
+
+        impl Command {
+            pub fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+                match self {
+                    $(Self::$variant(args) => $module::run(home, args),)*
+                }
+            }
+        }
+    };
+}
+
+mod wrap;
+
+commands! {
+    /// Run a stdio MCP server behind the firewall
+    Wrap => wrap,
+}

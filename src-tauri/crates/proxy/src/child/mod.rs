@@ -1,0 +1,22 @@
+//! Programs that we start, together with all that they start in turn.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+
+use std::ffi::OsStr;
+use std::process::Command;
+
+pub(crate) use system::is_stdout_abandoned;
+pub use system::{Tree, exit_code, on_stop_signal};
+
+use crate::scorers::SECRET_ENV;
+
+/// A command with our environment, less the scorers' keys.
+pub fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(system::resolve(program.as_ref()));
+    for name in SECRET_ENV {
+        command.env_remove(name);
+    }
+    command
+}

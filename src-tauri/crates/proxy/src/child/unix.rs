@@ -1,0 +1,94 @@
+//! A tree is a process group.
+
+use std::ffi::OsStr;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::thread;
+use std::time::Duration;
+
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+/// Ends the group if our end of its input closes without a word, as it does when we are killed outright.
+/// No signal or kernel setting does that for grandchildren, which `npx` and `uvx` leave behind.
+const WATCHDOG: &str = r#"read -r _ && exit; kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1""#;
+
+/// Kills its processes when dropped.
+#[derive(Debug)]
+pub struct Tree {
+    group: Pid,
+    watchdog: Option<Child>,
+}
+
+impl Tree {
+    pub fn spawn(command: &mut Command) -> io::Result<(Self, Child)> {
+        let child = command.process_group(0).spawn()?;
+        let mut tree = Self { group: Pid::from_raw(child.id().cast_signed()), watchdog: None };
+        let mut watchdog = Command::new("/bin/sh");
+        watchdog.args(["-c", WATCHDOG, "agent-firewall-watchdog", &child.id().to_string()]);
+        watchdog.env_clear().env("PATH", "/usr/bin:/bin").current_dir("/").process_group(0);
+        tree.watchdog = Some(watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
+        Ok((tree, child))
+    }
+
+    /// Asks every process to end.
+    pub fn terminate(&self) {
+        self.signal(Signal::SIGTERM);
+    }
+
+    pub fn kill(&self) {
+        self.signal(Signal::SIGKILL);
+    }
+
+    /// Gives what is left a moment to finish ending, then kills it.
+    pub fn stop(self) {
+        for _ in 0..25 {
+            if !self.signal(None) {
+                break;
+            }
+            thread::sleep(Duration::from_millis(10));
+        }
+    }
+
+    /// Whether any process was left to get it.
+    fn signal(&self, signal: impl Into<Option<Signal>>) -> bool {
+        killpg(self.group, signal).is_ok()
+    }
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        self.kill();
+        if let Some(mut watchdog) = self.watchdog.take() {
+            // Either can fail only if the watchdog has gone already.
+            let _ = watchdog.stdin.take().map(|mut input| input.write_all(b"\n"));
+            let _ = watchdog.wait();
+        }
+    }
+}
+
+/// As a shell reports it: 128 plus the number of a fatal signal.
+pub fn exit_code(status: ExitStatus) -> u8 {
+    status.code().or(status.signal().map(|signal| 128 + signal)).and_then(|code| code.try_into().ok()).unwrap_or(1)
+}
+
+/// Calls `stop` in place of dying, whenever this process is told to end.
+pub fn on_stop_signal(stop: impl Fn() + Send + 'static) -> io::Result<()> {
+    let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP, SIGQUIT])?;
+    thread::Builder::new().spawn(move || signals.forever().for_each(|_| stop())).map(drop)
+}
+
+/// Whether nobody reads our output any more.
+pub(crate) fn is_stdout_abandoned() -> bool {
+    let stdout = io::stdout();
+    let mut watched = [PollFd::new(stdout.as_fd(), PollFlags::empty())];
+    poll(&mut watched, PollTimeout::ZERO).is_ok_and(|ready| ready > 0)
+}
+
+pub(super) fn resolve(program: &OsStr) -> &OsStr {
+    program
+}

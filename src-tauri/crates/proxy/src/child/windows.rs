@@ -1,0 +1,59 @@
+//! A tree is a job object, which Windows ends by itself when our last handle to it closes.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::os::windows::io::AsRawHandle;
+use std::os::windows::process::CommandExt;
+use std::process::{Child, Command, ExitStatus};
+use std::sync::{Mutex, PoisonError};
+
+use win32job::{ExtendedLimitInfo, Job};
+
+const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
+/// Kills its processes when dropped.
+#[derive(Debug)]
+pub struct Tree(Mutex<Option<Job>>);
+
+impl Tree {
+    pub fn spawn(command: &mut Command) -> io::Result<(Self, Child)> {
+        let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
+        let mut child = command.creation_flags(CREATE_NO_WINDOW).spawn()?;
+        if let Err(error) = job.assign_process(child.as_raw_handle() as isize) {
+            child.kill()?;
+            return Err(error.into());
+        }
+        Ok((Self(Mutex::new(Some(job))), child))
+    }
+
+    /// Windows has no gentler way to end a program that has no window.
+    pub fn terminate(&self) {
+        self.kill();
+    }
+
+    pub fn kill(&self) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+    }
+
+    pub fn stop(self) {}
+}
+
+pub fn exit_code(status: ExitStatus) -> u8 {
+    status.code().and_then(|code| code.try_into().ok()).unwrap_or(1)
+}
+
+/// Hosts end us outright here, and the job takes the tree with us.
+pub fn on_stop_signal(_stop: impl Fn() + Send + 'static) -> io::Result<()> {
+    Ok(())
+}
+
+pub(crate) fn is_stdout_abandoned() -> bool {
+    false
+}
+
+/// Finds `npx.cmd` for `npx`. Some hosts pass no `PATHEXT`, so the usual endings are spelt out.
+/// The standard library then quotes the arguments for cmd.exe.
+pub(super) fn resolve(program: &OsStr) -> OsString {
+    let with = |ending: &str| which::which([program, ending.as_ref()].join(OsStr::new(""))).ok();
+    [".exe", ".com", ".cmd", ".bat"].into_iter().find_map(with).map_or_else(|| program.into(), Into::into)
+}

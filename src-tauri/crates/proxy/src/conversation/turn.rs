@@ -1,0 +1,276 @@
+//! One message, or one batch, from its verdict to its delivery.
+
+use std::sync::atomic::AtomicBool;
+
+use af_engine::json::{Edits, JsonError, Skimmer, Value};
+use af_engine::mcp::{self, Call, Kind, Malformed, Message, Pending};
+use af_engine::{Action, Decision, Direction, Event, Judge, Verdict, policy};
+
+use super::held::Wait;
+use super::{Conversation, Delivery, Forward};
+use crate::guard::{Case, Snapshot};
+
+/// Each element costs a verdict and an event, so a batch is bounded like any other input.
+const LARGEST_BATCH: usize = 1000;
+
+/// A message with the engine's verdict on it, which so far has had no effect.
+pub(super) struct Reading<'a> {
+    value: Value<'a>,
+    message: Result<Message<'a>, Malformed>,
+    verdict: Verdict,
+}
+
+/// Work that cannot change a delivery, and so is done after it.
+pub(super) enum Later<'a> {
+    Log(Message<'a>, Call),
+    Inspect(Message<'a>, Call),
+}
+
+pub(super) struct Turn<'a> {
+    pub conversation: &'a Conversation,
+    pub snapshot: &'a Snapshot,
+    pub judge: Judge<'a>,
+    direction: Direction,
+    cancelled: &'a AtomicBool,
+    pub later: Vec<Later<'a>>,
+}
+
+impl<'a> Turn<'a> {
+    pub fn new(
+        conversation: &'a Conversation,
+        snapshot: &'a Snapshot,
+        direction: Direction,
+        cancelled: &'a AtomicBool,
+    ) -> Self {
+        let judge = conversation.guard.judge(snapshot, &conversation.origin.server);
+        Self { conversation, snapshot, judge, direction, cancelled, later: Vec::new() }
+    }
+
+    pub fn read(&self, root: Value<'a>) -> Vec<Reading<'a>> {
+        let is_batch = root.items().next().is_some() && root.items().nth(LARGEST_BATCH).is_none();
+        if is_batch { root.items().map(|item| self.reading(item)).collect() } else { vec![self.reading(root)] }
+    }
+
+    fn reading(&self, value: Value<'a>) -> Reading<'a> {
+        let message = Message::read(value, self.direction);
+        let mut verdict = match &message {
+            _ if !self.snapshot.on => Verdict::default(),
+            Ok(message) => mcp::judge(&self.judge, self.direction, message),
+            Err(_) if value.is_array() => {
+                Verdict::unreadable(format!("a batch holds 1 to {LARGEST_BATCH} messages, and no other batch"))
+            }
+            Err(malformed) => Verdict::unreadable(malformed.to_string()),
+        };
+        if self.snapshot.on
+            && let Some(tool) = message
+                .as_ref()
+                .ok()
+                .filter(|message| self.is_tool_call(message))
+                .and_then(|call| call.param("name")?.as_str())
+            && let Some(reason) = self.conversation.guard.pins.withheld(self.judge.server, tool.trim())
+        {
+            verdict.tighten(mcp::withheld(&reason));
+        }
+        Reading { value, message, verdict }
+    }
+
+    fn is_tool_call(&self, message: &Message) -> bool {
+        self.direction == Direction::ToServer && message.is("tools/call")
+    }
+
+    /// Also withdraws the held requests that these messages cancel.
+    pub fn reason_to_wait(&self, readings: &[Reading]) -> Option<Wait> {
+        let (mut is_slow, mut behind) = (false, Vec::new());
+        let messages =
+            || readings.iter().filter_map(|reading| Some((reading.message.as_ref().ok()?, reading.verdict.action)));
+        for (message, action) in messages() {
+            let is_remote = match self.direction {
+                Direction::ToServer => self.snapshot.scorer.is_some() && self.is_tool_call(message),
+                Direction::ToClient => self.classifier(message).is_some(),
+            };
+            is_slow |= (self.snapshot.on && is_remote && action < Action::Block)
+                || (self.snapshot.enforces() && action == Action::Ask);
+            behind.extend(
+                self.cancelled_id(message).and_then(|id| self.conversation.tickets.withdraw(&Pending::key(id))),
+            );
+        }
+        (is_slow || !behind.is_empty()).then(|| {
+            let requests = messages()
+                .filter(|(message, _)| self.direction == Direction::ToServer && message.kind() == Kind::Request);
+            Wait { requests: requests.filter_map(|(message, _)| message.id.map(Pending::key)).collect(), behind }
+        })
+    }
+
+    fn cancelled_id<'m>(&self, message: &Message<'m>) -> Option<Value<'m>> {
+        (self.direction == Direction::ToServer && message.is("notifications/cancelled"))
+            .then(|| message.param("requestId"))?
+    }
+
+    pub fn settle(&mut self, root: Value<'a>, mut readings: Vec<Reading<'a>>) -> Delivery {
+        let delivery = match readings.pop_if(|only| only.value.raw().len() == root.raw().len()) {
+            Some(only) => self.settle_one(only),
+            None => self.settle_batch(root, readings),
+        };
+        self.by_mode(delivery)
+    }
+
+    fn by_mode(&self, delivery: Delivery) -> Delivery {
+        if self.snapshot.enforces() { delivery } else { Delivery { is_unenforced: true, ..Delivery::default() } }
+    }
+
+    /// What passes goes on as a smaller batch, and the refusals go back as a batch of their own.
+    fn settle_batch(&mut self, root: Value<'a>, readings: Vec<Reading<'a>>) -> Delivery {
+        let (mut edits, mut kept, mut replies, mut is_stray) = (Edits::default(), Vec::new(), Vec::new(), true);
+        for reading in readings {
+            let (value, delivery) = (reading.value, self.settle_one(reading));
+            kept.push(delivery.forward != Forward::Nothing);
+            if let Forward::Replace(bytes) = delivery.forward {
+                edits.replace(value, String::from_utf8_lossy(&bytes).into_owned());
+            }
+            replies.extend(delivery.reply);
+            is_stray &= delivery.is_stray;
+        }
+        let mut keeps = kept.iter();
+        edits.retain(root, |_| keeps.next() == Some(&true));
+        let forward = match edits.is_empty() {
+            true => Forward::Unchanged,
+            false if kept.contains(&true) => Forward::Replace(edits.apply(root).into_bytes()),
+            false => Forward::Nothing,
+        };
+        Delivery {
+            forward,
+            reply: (!replies.is_empty()).then(|| [b"[", &*replies.join(&b','), b"]"].concat()),
+            is_stray,
+            is_unenforced: false,
+        }
+    }
+
+    fn settle_one(&mut self, Reading { value, message, verdict }: Reading<'a>) -> Delivery {
+        let message = match message {
+            Ok(message) => message,
+            Err(malformed) => return self.malformed(value, &malformed, verdict),
+        };
+        let call = match (message.kind(), self.direction, message.id) {
+            (Kind::Response, Direction::ToClient, Some(id)) => self.conversation.pending().take(id).unwrap_or_default(),
+            _ => Call::new(&message.method, message.params),
+        };
+        let verdict = self.decide(&message, &call, verdict);
+        if verdict.action == Action::Block {
+            return self.refuse(message.id.map(Value::raw), message.kind() != Kind::Response, &call, &verdict);
+        }
+        if self.direction == Direction::ToClient {
+            return if self.snapshot.on { self.review(message, call) } else { Delivery::default() };
+        }
+        if let Some(id) = self.cancelled_id(&message) {
+            self.conversation.pending().take(id);
+        } else if let (Kind::Request, Some(id)) = (message.kind(), message.id) {
+            self.conversation.pending().insert(id, call);
+        }
+        Delivery::default()
+    }
+
+    /// Every request and call is logged. A response or a plain notification is logged only if something is wrong with it.
+    fn decide(&mut self, message: &Message<'a>, call: &Call, verdict: Verdict) -> Verdict {
+        let (guard, is_tool_call) = (&self.conversation.guard, self.is_tool_call(message));
+        let is_scored = is_tool_call && self.snapshot.on && self.snapshot.scorer.is_some();
+        if verdict.action == Action::Allow && !is_scored {
+            if self.snapshot.on && (is_tool_call || message.kind() == Kind::Request) {
+                self.later.push(Later::Log(message.clone(), call.clone()));
+            }
+            return verdict;
+        }
+        let scorer_text = message.param("arguments").filter(|_| is_scored).and_then(mcp::scorer_text);
+        let event = self.event(message, call);
+        guard.settle(
+            self.snapshot,
+            Case { event, verdict, scorer_text, asking: guard.asking(), cancelled: self.cancelled },
+        )
+    }
+
+    /// A refused request is answered in its receiver's place, and a refused response is replaced.
+    pub fn refuse(&self, id: Option<&str>, has_method: bool, call: &Call, verdict: &Verdict) -> Delivery {
+        let refusal = id.map(|id| mcp::refusal(id, call, verdict, self.conversation.guard.style()).into_bytes());
+        match refusal {
+            Some(refusal) if !has_method => Forward::Replace(refusal).into(),
+            reply => Delivery { reply, ..Forward::Nothing.into() },
+        }
+    }
+
+    fn malformed(&self, value: Value, malformed: &Malformed, verdict: Verdict) -> Delivery {
+        let id = value.get("id").filter(|id| !id.is_object() && !id.is_array());
+        let call = value.get_str("method").map(|method| Call::new(&method, value.get("params")));
+        match malformed {
+            Malformed::NotJsonRpc => self.not_understood(verdict, None, None),
+            _ => self.not_understood(
+                verdict,
+                id.map(Value::raw),
+                call.or_else(|| value.get("method").map(|_| Call::default())),
+            ),
+        }
+    }
+
+    pub fn unreadable(&self, error: &JsonError, is_blank: bool, skimmer: &Skimmer) -> Delivery {
+        let verdict = Verdict::unreadable(error.to_string());
+        let delivery = match is_blank {
+            true => Forward::Nothing.into(),
+            false => self.not_understood(verdict, skimmer.id(), skimmer.has_method().then(Call::default)),
+        };
+        self.by_mode(delivery)
+    }
+
+    /// Refuses what we cannot read, and sees to it that nobody waits for it in vain. `call` is none for a response.
+    fn not_understood(&self, verdict: Verdict, id: Option<&str>, call: Option<Call>) -> Delivery {
+        let has_method = call.is_some();
+        let answered = || {
+            let id = af_engine::json::Document::parse(id?.as_bytes()).ok()?;
+            self.conversation.pending().take(id.root())
+        };
+        let call = match (call, self.direction) {
+            (Some(call), _) => call,
+            (None, Direction::ToServer) => Call::default(),
+            (None, Direction::ToClient) => match answered() {
+                Some(call) => call,
+                None => return Delivery { is_stray: true, ..Forward::Nothing.into() },
+            },
+        };
+        if self.snapshot.on {
+            let (method, name, id) =
+                (call.method.clone(), call.name.clone(), id.unwrap_or_default().trim_matches('"').to_owned());
+            let mut event =
+                Event { direction: self.direction, decision: Decision::Blocked, method, name, id, ..Event::default() };
+            event.explain(&verdict);
+            self.record(event);
+        }
+        match id {
+            None if self.direction == Direction::ToServer => {
+                self.refuse(Some("null"), true, &Call::default(), &verdict)
+            }
+            _ => self.refuse(id, has_method, &call, &verdict),
+        }
+    }
+
+    pub fn event(&self, message: &Message, call: &Call) -> Event {
+        let mut event = self.conversation.origin.sign(message.event(self.direction, call));
+        if self.judge.policy.resources.normalize && !event.uri.is_empty() {
+            event.normalized = policy::normalize(&event.uri);
+        }
+        event
+    }
+
+    /// Logs an event whose decision is given as if verdicts were enforced.
+    pub fn record(&self, mut event: Event) {
+        if event.decision == Decision::Blocked && !self.snapshot.enforces() {
+            event.decision = Decision::WouldBlock;
+        }
+        self.conversation.guard.record(self.conversation.origin.sign(event));
+    }
+
+    pub fn finish(mut self) {
+        for work in std::mem::take(&mut self.later) {
+            match work {
+                Later::Log(message, call) => self.conversation.guard.record(self.event(&message, &call)),
+                Later::Inspect(message, call) => drop(self.inspect(&message, &call)),
+            }
+        }
+    }
+}

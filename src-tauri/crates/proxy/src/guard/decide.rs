@@ -1,0 +1,146 @@
+//! From the engine's verdict to what happens: the remote scorer, the mode, the user's answer, the log.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use af_engine::{Action, Approval, Decision, Event, Layer, Verdict};
+
+use super::{ASK_TIMEOUT, Guard, Origin, Snapshot};
+use crate::ask::{self, Question};
+
+/// An action outside MCP, with the verdict that [`af_engine::Judge`] gave it.
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    pub method: String,
+    pub name: String,
+    pub uri: String,
+    /// JSON. Its strings are what a remote scorer sees.
+    pub arguments: String,
+    pub verdict: Verdict,
+    pub asking: Asking,
+}
+
+/// Who is asked when the verdict is `ask`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Asking {
+    /// Our app, for at most this long.
+    App(Duration),
+    /// The host's own prompt: the verdict stays `ask`.
+    Host,
+}
+
+impl Default for Asking {
+    fn default() -> Self {
+        Self::App(ASK_TIMEOUT)
+    }
+}
+
+/// An action on its way to a decision.
+pub(crate) struct Case<'a> {
+    /// Signed, and without a decision yet.
+    pub event: Event,
+    pub verdict: Verdict,
+    pub scorer_text: Option<String>,
+    pub asking: Asking,
+    pub cancelled: &'a AtomicBool,
+}
+
+impl Guard {
+    /// Settles and logs one action, waiting for the scorer and the user if need be.
+    /// `Block` means refuse it, `Ask` comes only with [`Asking::Host`], and anything else lets it go.
+    pub fn decide(&self, origin: &Origin, request: Request) -> Verdict {
+        let snapshot = self.snapshot();
+        if !snapshot.on {
+            return Verdict::default();
+        }
+        let Request { method, name, uri, arguments, verdict, asking } = request;
+        let scorer_text = snapshot.scorer.as_ref().and_then(|_| {
+            af_engine::mcp::scorer_text(af_engine::json::Document::parse(arguments.as_bytes()).ok()?.root())
+        });
+        let event = origin.sign(Event { method, name, uri, arguments, ..Event::default() });
+        self.settle(&snapshot, Case { event, verdict, scorer_text, asking, cancelled: &AtomicBool::new(false) })
+    }
+
+    /// How our app is asked, by this process's options.
+    pub fn asking(&self) -> Asking {
+        Asking::App(self.options.ask_timeout.unwrap_or(ASK_TIMEOUT))
+    }
+
+    pub(crate) fn settle(&self, snapshot: &Snapshot, case: Case) -> Verdict {
+        let started = Instant::now();
+        let Case { mut event, mut verdict, scorer_text, asking, cancelled } = case;
+        let mut score = None;
+        if let (Some(scorer), Some(text)) = (&snapshot.scorer, scorer_text.filter(|_| verdict.action < Action::Block)) {
+            verdict.tighten(match scorer.score(&text) {
+                Ok(scored) => {
+                    score = Some(scored.value);
+                    self.judge(snapshot, &event.server).scored(&event.name, &text, scored)
+                }
+                Err(error) => unscored(Layer::Semantic, &error.to_string()),
+            });
+        }
+
+        if snapshot.enforces() && verdict.action == Action::Ask {
+            let approval = match asking {
+                Asking::Host => Approval::Deferred,
+                Asking::App(time) => self.ask(&event, &verdict, time.saturating_sub(started.elapsed()), cancelled),
+            };
+            answer(&mut verdict, approval);
+            event.approval = Some(approval);
+        }
+        if snapshot.enforces() && verdict.action < Action::Block && cancelled.load(Ordering::Relaxed) {
+            verdict = Verdict::unreadable("the client cancelled the call while it waited");
+            event.approval = Some(Approval::Withdrawn);
+        }
+
+        event.decision = match verdict.action {
+            Action::Allow => Decision::Allowed,
+            Action::Flag => Decision::Flagged,
+            _ if !snapshot.enforces() => Decision::WouldBlock,
+            Action::Ask => Decision::Flagged,
+            Action::Block => Decision::Blocked,
+        };
+        if event.decision == Decision::WouldBlock {
+            verdict.action = Action::Flag;
+        }
+        event.explain(&verdict);
+        event.score = verdict.score.or(score);
+        verdict.score = event.score.filter(|_| verdict.action < Action::Ask).or(verdict.score);
+        self.record(event);
+        verdict
+    }
+
+    fn ask(&self, event: &Event, verdict: &Verdict, time: Duration, cancelled: &AtomicBool) -> Approval {
+        let question = Question {
+            host: event.host.clone(),
+            server: event.server.clone(),
+            method: event.method.clone(),
+            name: if event.name.is_empty() { &event.uri } else { &event.name }.clone(),
+            arguments: event.arguments.clone(),
+            verdict: verdict.clone(),
+            timeout_ms: time.as_millis().try_into().unwrap_or(u64::MAX),
+        };
+        ask::ask(&self.home, &question, cancelled)
+    }
+}
+
+/// The block that follows when a remote scorer gives no usable answer.
+pub(crate) fn unscored(layer: Layer, cause: &str) -> Verdict {
+    Verdict {
+        detail: "The scorer that the user chose gave no score, and what cannot be judged is blocked.".into(),
+        ..Verdict::new(Action::Block, layer, "scorer", cause)
+    }
+}
+
+fn answer(verdict: &mut Verdict, approval: Approval) {
+    let outcome = match approval {
+        Approval::Deferred => return,
+        Approval::Approved => return verdict.action = Action::Allow,
+        Approval::Denied => "The user denied it.",
+        Approval::TimedOut => "It needs the user's approval, and nobody answered in time.",
+        Approval::Unanswerable => "It needs the user's approval, and the Agent Firewall app is not running.",
+        Approval::Withdrawn => "It was cancelled while it waited for the user's approval.",
+    };
+    verdict.action = Action::Block;
+    verdict.detail = format!("{} {outcome}", verdict.detail).trim_start().to_owned();
+}

@@ -1,0 +1,157 @@
+//! Follows the settings and the policy on disk. They are reread when traffic needs them, so an idle process sleeps.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use af_engine::policy::MAX_POLICY_BYTES;
+use af_engine::{Mode, Policy};
+use af_store::{ClassifierSettings, Home, Settings, Timestamp};
+
+use super::journal::Journal;
+use super::{GuardError, GuardOptions};
+use crate::scorers::{Classifier, Scorer};
+
+const FRESH_FOR: Duration = Duration::from_millis(100);
+
+/// What is in force at one moment. A message is judged under one snapshot from start to end.
+#[derive(Clone, Default)]
+pub struct Snapshot {
+    pub settings: Settings,
+    pub policy: Arc<Policy>,
+    /// False while protection is off or paused.
+    pub on: bool,
+    pub mode: Mode,
+    pub(crate) scorer: Option<Arc<Scorer>>,
+    pub(crate) classifier: Option<Arc<Classifier>>,
+}
+
+impl Snapshot {
+    /// Whether verdicts are carried out, and not only logged.
+    pub fn enforces(&self) -> bool {
+        self.on && self.mode != Mode::Observe
+    }
+
+    /// Whether [`super::Guard::decide`] may have to wait for a remote scorer.
+    pub fn scores_remotely(&self) -> bool {
+        self.scorer.is_some()
+    }
+}
+
+pub(super) struct Live(Mutex<State>);
+
+struct State {
+    snapshot: Arc<Snapshot>,
+    read_at: Instant,
+    /// The text of the policy in force; none for the built-in default.
+    policy_text: Option<String>,
+    /// The faults last warned of, so that each is told once.
+    policy_fault: Option<String>,
+    settings_fault: Option<String>,
+}
+
+impl Live {
+    pub fn open(home: &Home, options: &GuardOptions, journal: &Journal) -> Result<Self, GuardError> {
+        let policy = Arc::new(Policy::default().with_inspection(options.inspection));
+        let snapshot = Arc::new(Snapshot { policy, ..Snapshot::default() });
+        let mut state =
+            State { snapshot, read_at: Instant::now(), policy_text: None, policy_fault: None, settings_fault: None };
+        let policy = match state.reread_policy(home, options) {
+            Err(error) if !options.survive_broken_policy => return Err(error),
+            policy => policy,
+        };
+        state.refresh(home, options, journal, policy, true);
+        Ok(Self(Mutex::new(state)))
+    }
+
+    pub fn current(&self, home: &Home, options: &GuardOptions, journal: &Journal) -> Arc<Snapshot> {
+        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if state.read_at.elapsed() >= FRESH_FOR {
+            let policy = state.reread_policy(home, options);
+            state.refresh(home, options, journal, policy, false);
+        }
+        Arc::clone(&state.snapshot)
+    }
+}
+
+impl State {
+    /// Compares contents, since two saves can share one modification time.
+    fn reread_policy(&mut self, home: &Home, options: &GuardOptions) -> Result<Arc<Policy>, GuardError> {
+        let file: PathBuf = options.policy_file.clone().unwrap_or_else(|| home.policy_file());
+        let may_be_missing = options.policy_file.is_none() && self.policy_text.is_none();
+        let text = match read_policy(&file) {
+            Ok(text) if Some(&text) != self.policy_text.as_ref() => text,
+            Err(cause) if !(may_be_missing && is_missing(&cause)) => {
+                return Err(GuardError::PolicyUnreadable { file, cause });
+            }
+            _ => return Ok(Arc::clone(&self.snapshot.policy)),
+        };
+        let policy = Policy::parse(&text).map_err(|cause| GuardError::PolicyBroken { file, cause })?;
+        self.policy_text = Some(text);
+        Ok(Arc::new(policy.with_inspection(options.inspection)))
+    }
+
+    fn refresh(
+        &mut self,
+        home: &Home,
+        options: &GuardOptions,
+        journal: &Journal,
+        policy: Result<Arc<Policy>, GuardError>,
+        is_first: bool,
+    ) {
+        let (old, settings) = (Arc::clone(&self.snapshot), Settings::load(home));
+        let fault = policy.as_ref().err().map(|error| format!("{error}; the last good policy stays in force"));
+        warn_once(journal, &mut self.policy_fault, fault);
+        let fault = settings.as_ref().err().map(|error| format!("{error}; enforcing until that is repaired"));
+        warn_once(journal, &mut self.settings_fault, fault);
+
+        let settings = settings.unwrap_or_else(|_| {
+            let mode = if old.settings.mode == Mode::Contain { Mode::Contain } else { Mode::Enforce };
+            Settings { enabled: true, paused_until: None, mode, ..old.settings.clone() }
+        });
+        let switched_on = options.enabled_file.as_ref().is_none_or(|file| file.try_exists().unwrap_or(true));
+        if let Some(file) = options.enabled_file.as_ref().filter(|_| !switched_on && (is_first || old.on)) {
+            journal.warn(format!("protection is off, because {} does not exist", file.display()));
+        }
+
+        let classifier_settings = |settings: &Settings| -> ClassifierSettings {
+            options.classifier.as_ref().unwrap_or(&settings.classifier).clone()
+        };
+        let mut snapshot = Snapshot {
+            on: switched_on && settings.is_on(Timestamp::now()),
+            mode: options.mode.unwrap_or(settings.mode),
+            policy: policy.unwrap_or_else(|_| Arc::clone(&old.policy)),
+            settings,
+            scorer: old.scorer.clone(),
+            classifier: old.classifier.clone(),
+        };
+        // The scorers hold a cache and open connections, so they are made anew only when their settings change.
+        if is_first || snapshot.settings.scorer != old.settings.scorer {
+            snapshot.scorer = Scorer::configure(&snapshot.settings.scorer, home).map(Arc::new);
+        }
+        if is_first || classifier_settings(&snapshot.settings) != classifier_settings(&old.settings) {
+            snapshot.classifier = Classifier::configure(&classifier_settings(&snapshot.settings)).map(Arc::new);
+        }
+        (self.snapshot, self.read_at) = (Arc::new(snapshot), Instant::now());
+    }
+}
+
+fn is_missing(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+/// Reads just past the limit, which is enough for the parser to refuse the file.
+fn read_policy(file: &Path) -> io::Result<String> {
+    let mut text = String::new();
+    File::open(file)?.take(MAX_POLICY_BYTES as u64 + 1).read_to_string(&mut text)?;
+    Ok(text)
+}
+
+fn warn_once(journal: &Journal, told: &mut Option<String>, fault: Option<String>) {
+    if let Some(fault) = fault.as_ref().filter(|_| *told != fault) {
+        journal.warn(fault.clone());
+    }
+    *told = fault;
+}

@@ -1,0 +1,135 @@
+//! The engine at run time: the settings and policy in force, the scorers, the user's approval and the log.
+
+mod decide;
+mod journal;
+mod live;
+mod pins;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use af_engine::mcp::Style;
+use af_engine::paths::Machine;
+use af_engine::policy::{InspectionKeys, PolicyError};
+use af_engine::{Event, Judge, Mode, Transport};
+use af_store::{ClassifierSettings, Home};
+
+pub use decide::{Asking, Request};
+pub(crate) use decide::{Case, unscored};
+use journal::Journal;
+pub use journal::JsonLog;
+use live::Live;
+pub use live::Snapshot;
+use pins::PinBook;
+
+/// Hosts give up on a call after 60 seconds, and the refusal must reach them before that.
+pub const ASK_TIMEOUT: Duration = Duration::from_secs(50);
+
+/// What the command line sets, over the home folder's settings.
+#[derive(Debug, Clone, Default)]
+pub struct GuardOptions {
+    pub policy_file: Option<PathBuf>,
+    pub mode: Option<Mode>,
+    /// Start on a broken policy, with the defaults and a warning, as the app must if the user is to repair it there.
+    pub survive_broken_policy: bool,
+    /// mcp-firewall (Go)'s switch: protection is on while this file exists.
+    pub enabled_file: Option<PathBuf>,
+    pub json_log: Option<JsonLog>,
+    pub inspection: InspectionKeys,
+    pub classifier: Option<ClassifierSettings>,
+    /// Refuse in the words of mcp-firewall (Go).
+    pub legacy_replies: bool,
+    /// How long an `ask` waits for the user; [`ASK_TIMEOUT`] if not given.
+    pub ask_timeout: Option<Duration>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum GuardError {
+    #[error("cannot read the policy {}: {cause}", file.display())]
+    PolicyUnreadable { file: PathBuf, cause: std::io::Error },
+    #[error("the policy {} is broken at {cause}", file.display())]
+    PolicyBroken { file: PathBuf, cause: PolicyError },
+    #[error("cannot open the log file {}: {cause}", file.display())]
+    JsonLog { file: PathBuf, cause: std::io::Error },
+}
+
+/// Whose traffic is being judged.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Origin {
+    pub host: String,
+    pub server: String,
+    pub transport: Transport,
+}
+
+impl Origin {
+    /// Says in `event` where it comes from.
+    pub fn sign(&self, event: Event) -> Event {
+        Event { host: self.host.clone(), server: self.server.clone(), transport: self.transport, ..event }
+    }
+}
+
+/// One for each process, shared by all of its transports.
+pub struct Guard {
+    home: Home,
+    options: GuardOptions,
+    machine: Machine,
+    live: Live,
+    journal: Journal,
+    pub(crate) pins: PinBook,
+}
+
+impl Guard {
+    pub fn open(home: Home, options: GuardOptions) -> Result<Arc<Self>, GuardError> {
+        let journal = Journal::open(&home, options.json_log.as_ref())?;
+        let live = Live::open(&home, &options, &journal)?;
+        let (machine, pins) = (this_machine(&home), PinBook::new(home.clone()));
+        Ok(Arc::new(Self { home, options, machine, live, journal, pins }))
+    }
+
+    /// The settings and policy in force, never more than a tenth of a second old.
+    pub fn snapshot(&self) -> Arc<Snapshot> {
+        self.live.current(&self.home, &self.options, &self.journal)
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    pub fn options(&self) -> &GuardOptions {
+        &self.options
+    }
+
+    pub fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
+    pub fn judge<'a>(&'a self, snapshot: &'a Snapshot, server: &'a str) -> Judge<'a> {
+        Judge { policy: snapshot.policy.for_server(server), server, machine: &self.machine }
+    }
+
+    /// Logs an event. A block is stored before this returns; anything else goes with the next batch.
+    pub fn record(&self, event: Event) {
+        self.journal.record(event);
+    }
+
+    /// Stores every event so far. Call it before leaving the process without dropping the guard.
+    pub fn flush(&self) {
+        self.journal.flush();
+    }
+
+    pub(crate) fn style(&self) -> Style {
+        if self.options.legacy_replies { Style::Legacy } else { Style::Own }
+    }
+}
+
+/// The machine as this process sees it, for resolving the paths in arguments.
+pub fn this_machine(home: &Home) -> Machine {
+    let text = |path: Option<PathBuf>| path.unwrap_or_default().to_string_lossy().into_owned();
+    Machine {
+        home: text(std::env::home_dir()),
+        cwd: text(std::env::current_dir().ok()),
+        firewall_home: home.dir().to_string_lossy().into_owned(),
+        resolve: |path| Some(dunce::canonicalize(path).ok()?.to_string_lossy().into_owned()),
+    }
+}

@@ -1,0 +1,86 @@
+//! The pinned tool definitions, in the database.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
+use af_engine::mcp::{Pin, Pins};
+use af_store::{Db, Home, StoreError};
+
+/// Why each withheld tool of a server is withheld.
+type Withheld = HashMap<String, String>;
+
+/// Keeps the withheld names in memory, so that an ordinary call does not touch the database.
+pub(crate) struct PinBook {
+    home: Home,
+    withheld: Mutex<HashMap<String, Withheld>>,
+}
+
+impl PinBook {
+    pub(super) fn new(home: Home) -> Self {
+        Self { home, withheld: Mutex::default() }
+    }
+
+    pub fn of<'a>(&'a self, server: &'a str) -> impl Pins + 'a {
+        ServerPins { book: self, server }
+    }
+
+    /// Why `tool` may not be called, if it waits for the user.
+    pub fn withheld(&self, server: &str, tool: &str) -> Option<String> {
+        let look = || self.memory().get(server).map(|withheld| withheld.get(tool).cloned());
+        // Unless it is known to be free, ask the database: the user may have accepted it since.
+        if look() != Some(None) {
+            self.of(server).load();
+        }
+        look().flatten()
+    }
+
+    fn memory(&self) -> std::sync::MutexGuard<'_, HashMap<String, Withheld>> {
+        self.withheld.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+struct ServerPins<'a> {
+    book: &'a PinBook,
+    server: &'a str,
+}
+
+impl ServerPins<'_> {
+    /// Without the database a poisoned tool is still withheld; only the memory across restarts is lost.
+    fn with_db<T>(&self, work: impl FnOnce(&Db) -> Result<T, StoreError>) -> Option<T> {
+        let outcome = Db::open(&self.book.home).and_then(|db| work(&db));
+        outcome.inspect_err(|error| tracing::warn!("cannot keep tool definitions: {error}")).ok()
+    }
+}
+
+impl Pins for ServerPins<'_> {
+    fn load(&self) -> HashMap<String, Pin> {
+        let stored = self.with_db(|db| db.pins(self.server));
+        let mut memory = self.book.memory();
+        let withheld = memory.entry(self.server.into()).or_default();
+        let mut pins = HashMap::new();
+        for pin in stored.into_iter().flatten() {
+            let (tool, pin) = (pin.tool, Pin { accepted: pin.definition, withheld: pin.pending, reason: pin.reason });
+            note(withheld, &tool, &pin);
+            pins.insert(tool, pin);
+        }
+        pins
+    }
+
+    fn save(&self, changed: Vec<(String, Pin)>) {
+        let mut rows = Vec::new();
+        for (tool, pin) in changed {
+            note(self.book.memory().entry(self.server.into()).or_default(), &tool, &pin);
+            let Pin { accepted: definition, withheld: pending, reason } = pin;
+            rows.push(af_store::Pin { server: self.server.into(), tool, definition, pending, reason });
+        }
+        self.with_db(|db| db.put_pins(&rows));
+    }
+}
+
+fn note(withheld: &mut Withheld, tool: &str, pin: &Pin) {
+    if pin.withheld.is_some() {
+        withheld.insert(tool.into(), pin.reason.clone());
+    } else {
+        withheld.remove(tool);
+    }
+}
