@@ -1,0 +1,302 @@
+//! Every host that we know, one row each.
+
+use crate::host::{Hook, Host, Keys, Source, Switch, Trust};
+use crate::system::Base::{self, Config, DotConfig, Home, LocalAppData, Project, Root, Var, VarOr};
+use crate::system::Place;
+use crate::system::Platform::{Linux, Mac, Windows};
+
+/// A file that fits several rows belongs to the first.
+pub(crate) static HOSTS: [Host; 11] =
+    [CLAUDE_DESKTOP, CURSOR, VSCODE, COPILOT, CLAUDE_CODE, CODEX, GEMINI, WINDSURF, ZED, CLINE, OTHER];
+
+const MCP_SERVERS: &[Keys] = &[&["mcpServers"]];
+/// The servers of a plugin stand under the usual key or at the top.
+const PLUGIN_SERVERS: &[Keys] = &[&["mcpServers"], &[]];
+/// The file describes one server, under this key.
+pub(crate) const MANIFEST: Keys = &["server", "mcp_config"];
+
+const EXTENSION: &str = "An extension starts this server, and would undo any change.";
+const PLUGIN: &str = "A plugin starts this server, and would undo any change.";
+const ADMIN: &str = "An administrator manages this file.";
+const FLATPAK: &str = "This host is a Flatpak. It must be allowed to use your home folder, where the firewall is.";
+const SYNCED: &str = "Settings Sync may copy this file to machines that do not have Agent Firewall.";
+
+const CLAUDE_DESKTOP: Host = Host {
+    id: "claude-desktop",
+    name: "Claude Desktop",
+    restart: "Quit Claude Desktop fully, from its tray or menu, and start it again.",
+    markers: &[Place(Config, "Claude"), Place(LocalAppData, "Packages/Claude_*")],
+    sources: &[
+        Source::new(
+            LocalAppData,
+            "Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json",
+            MCP_SERVERS,
+        ),
+        Source::new(Config, "Claude/claude_desktop_config.json", MCP_SERVERS),
+        Source::new(Config, "Claude/Claude Extensions/*/manifest.json", &[MANIFEST]).managed(EXTENSION),
+        Source::new(
+            LocalAppData,
+            "Packages/Claude_*/LocalCache/Roaming/Claude/Claude Extensions/*/manifest.json",
+            &[MANIFEST],
+        )
+        .managed(EXTENSION),
+        Source::new(Project, "claude_desktop_config.json", MCP_SERVERS),
+    ],
+    url_keys: &[],
+    ..Host::PLAIN
+};
+
+const CURSOR_HOOK: &str = r#"{"command":"$COMMAND","timeout":90,"failClosed":true}"#;
+
+const CURSOR: Host = Host {
+    id: "cursor",
+    name: "Cursor",
+    restart: "Restart Cursor, or switch the server off and on in its MCP settings.",
+    markers: &[Place(Home, ".cursor")],
+    sources: &[
+        Source::new(Home, ".cursor/mcp.json|config.json", MCP_SERVERS),
+        Source::new(Config, "Cursor/User/mcp.json", &[&["mcpServers"], &["servers"]]),
+        Source::new(Project, ".cursor/mcp.json", MCP_SERVERS),
+        Source::new(Home, ".cursor/plugins/cache/*/*/*/mcp.json|.mcp.json", PLUGIN_SERVERS).managed(PLUGIN),
+        Source::new(Home, ".cursor/plugins/local/*/mcp.json|.mcp.json", PLUGIN_SERVERS).managed(PLUGIN),
+    ],
+    hook: Some(Hook {
+        place: Place(Home, ".cursor/hooks.json"),
+        dialect: "cursor",
+        events: &[
+            ("beforeShellExecution", CURSOR_HOOK),
+            ("beforeMCPExecution", CURSOR_HOOK),
+            ("beforeReadFile", CURSOR_HOOK),
+            // Only the tools that no event above covers, so that nothing is judged twice.
+            (
+                "preToolUse",
+                r#"{"command":"$COMMAND","matcher":"^(Write|Edit|StrReplace|Delete|Grep)$","timeout":90,"failClosed":true}"#,
+            ),
+        ],
+        versioned: true,
+        switches: &[],
+        trust: None,
+    }),
+    ..Host::PLAIN
+};
+
+const SERVERS: &[Keys] = &[&["servers"], &["mcpServers"]];
+const VSCODE_SETTINGS: &[Keys] = &[&["mcp", "servers"], &["mcp.servers"]];
+
+/// VS Code and Copilot both load this file, so they share one entry, and the hook tells them apart by the payload.
+const COPILOT_HOOK: Hook = Hook {
+    place: Place(COPILOT_HOME, "hooks/agent-firewall.json"),
+    dialect: "copilot",
+    events: &[("preToolUse", r#"{"type":"command","bash":"$POSIX","powershell":"$POWERSHELL","timeoutSec":90}"#)],
+    versioned: true,
+    switches: &[Switch { place: Place(COPILOT_HOME, "settings.json"), keys: &["disableAllHooks"], off_when: true }],
+    trust: None,
+};
+
+const VSCODE: Host = Host {
+    id: "vscode",
+    name: "VS Code",
+    restart: "Restart the server from \"MCP: List Servers\", and trust it again if asked.",
+    markers: &[Place(Config, "Code|Code - Insiders|VSCodium/User")],
+    sources: &[
+        Source::new(Config, "Code|Code - Insiders|VSCodium/User/mcp.json", SERVERS).warn(SYNCED),
+        Source::new(Config, "Code|Code - Insiders|VSCodium/User/profiles/*/mcp.json", SERVERS).profile().warn(SYNCED),
+        Source::new(Config, "Code|Code - Insiders|VSCodium/User/settings.json", VSCODE_SETTINGS).warn(SYNCED),
+        Source::new(Home, ".var/app/com.visualstudio.code*|com.vscodium.codium*/config/*/User/mcp.json", SERVERS)
+            .warn(FLATPAK),
+        Source::new(Home, "snap/code*/current/.config/Code*/User/mcp.json", SERVERS),
+        Source::new(Var("VSCODE_PORTABLE"), "user-data/User/mcp.json", SERVERS),
+        Source::new(Home, ".vscode-server|.vscode-server-insiders/data/User/mcp.json", SERVERS),
+        Source::new(Project, ".vscode/mcp.json", SERVERS),
+        Source::new(Project, "*.code-workspace", &[&["settings", "mcp", "servers"], &["settings", "mcp.servers"]]),
+        Source::new(Project, ".devcontainer/devcontainer.json", &[&["customizations", "vscode", "mcp", "servers"]])
+            .managed("This server runs inside the dev container, where the firewall is not installed."),
+    ],
+    hook: Some(Hook {
+        place: Place(Home, ".copilot/hooks/agent-firewall.json"),
+        switches: &[Switch {
+            place: Place(Config, "Code|Code - Insiders|VSCodium/User/settings.json"),
+            keys: &["chat.useHooks"],
+            off_when: false,
+        }],
+        ..COPILOT_HOOK
+    }),
+    ..Host::PLAIN
+};
+
+const COPILOT_HOME: Base = VarOr("COPILOT_HOME", ".copilot");
+
+const COPILOT: Host = Host {
+    id: "copilot",
+    name: "GitHub Copilot",
+    restart: "Start a new Copilot session.",
+    markers: &[Place(COPILOT_HOME, "")],
+    sources: &[Source::new(COPILOT_HOME, "mcp-config.json", MCP_SERVERS).shared(&["VS Code"])],
+    hook: Some(COPILOT_HOOK),
+    ..Host::PLAIN
+};
+
+const CLAUDE_HOME: Base = VarOr("CLAUDE_CONFIG_DIR", ".claude");
+
+const CLAUDE_CODE: Host = Host {
+    id: "claude-code",
+    name: "Claude Code",
+    restart: "Start a new Claude Code session.",
+    markers: &[Place(CLAUDE_HOME, "")],
+    sources: &[
+        Source::new(
+            VarOr("CLAUDE_CONFIG_DIR", ""),
+            ".claude.json",
+            &[&["mcpServers"], &["projects", "*", "mcpServers"]],
+        ),
+        Source::new(Project, ".mcp.json", MCP_SERVERS).shared(&["Cursor", "VS Code", "GitHub Copilot", "Windsurf"]),
+        Source::new(CLAUDE_HOME, "plugins/cache/*/*/*/.mcp.json", PLUGIN_SERVERS).managed(PLUGIN),
+        Source::new(CLAUDE_HOME, "plugins/cache/*/*/*/.claude-plugin/plugin.json", MCP_SERVERS).managed(PLUGIN),
+        Source::new(Root(Linux), "etc/claude-code/managed-mcp.json", MCP_SERVERS).managed(ADMIN),
+        Source::new(Root(Mac), "Library/Application Support/ClaudeCode/managed-mcp.json", MCP_SERVERS).managed(ADMIN),
+        Source::new(Root(Windows), "Program Files/ClaudeCode/managed-mcp.json", MCP_SERVERS).managed(ADMIN),
+    ],
+    hook: Some(Hook {
+        place: Place(CLAUDE_HOME, "settings.json"),
+        dialect: "claude-code",
+        events: &[(
+            "PreToolUse",
+            r#"{"matcher":"","hooks":[{"type":"command","command":"$COMMAND","timeout":90,"onFailure":"block"}]}"#,
+        )],
+        versioned: false,
+        switches: &[
+            Switch { place: Place(CLAUDE_HOME, "settings.json"), keys: &["disableAllHooks"], off_when: true },
+            managed_hooks_only(Place(Root(Linux), "etc/claude-code/managed-settings.json")),
+            managed_hooks_only(Place(Root(Mac), "Library/Application Support/ClaudeCode/managed-settings.json")),
+            managed_hooks_only(Place(Root(Windows), "Program Files/ClaudeCode/managed-settings.json")),
+        ],
+        trust: None,
+    }),
+    ..Host::PLAIN
+};
+
+const fn managed_hooks_only(place: Place) -> Switch {
+    Switch { place, keys: &["allowManagedHooksOnly"], off_when: true }
+}
+
+const CODEX_HOME: Base = VarOr("CODEX_HOME", ".codex");
+const CODEX_SERVERS: &[Keys] = &[&["mcp_servers"]];
+
+const CODEX: Host = Host {
+    id: "codex",
+    name: "Codex",
+    restart: "Restart Codex.",
+    markers: &[Place(CODEX_HOME, "")],
+    sources: &[
+        Source::new(CODEX_HOME, "config.toml", CODEX_SERVERS),
+        Source::new(CODEX_HOME, "*.config.toml", CODEX_SERVERS).profile(),
+        Source::new(Project, ".codex/config.toml", CODEX_SERVERS),
+        Source::new(CODEX_HOME, "plugins/cache/*/*/*/.mcp.json", PLUGIN_SERVERS).managed(PLUGIN),
+        Source::new(Root(Linux), "etc/codex/config.toml", CODEX_SERVERS).managed(ADMIN),
+        Source::new(Root(Mac), "etc/codex/config.toml", CODEX_SERVERS).managed(ADMIN),
+    ],
+    hook: Some(Hook {
+        place: Place(CODEX_HOME, "hooks.json"),
+        dialect: "codex",
+        // The user's trust is tied to a hash of this entry: changing it makes every user trust it again.
+        events: &[("PreToolUse", r#"{"matcher":".*","hooks":[{"type":"command","command":"$COMMAND","timeout":90}]}"#)],
+        versioned: false,
+        switches: &[Switch { place: Place(CODEX_HOME, "config.toml"), keys: &["features", "hooks"], off_when: false }],
+        trust: Some(Trust {
+            place: Place(CODEX_HOME, "config.toml"),
+            keys: &["hooks", "state"],
+            event: "pre_tool_use",
+            todo: "Codex skips a new hook until you trust it: run /hooks in Codex and trust Agent Firewall's.",
+        }),
+    }),
+    ..Host::PLAIN
+};
+
+const GEMINI_HOME: Base = VarOr("GEMINI_CLI_HOME", "");
+
+const GEMINI: Host = Host {
+    id: "gemini",
+    name: "Gemini CLI",
+    restart: "Restart Gemini CLI.",
+    markers: &[Place(GEMINI_HOME, ".gemini")],
+    sources: &[
+        Source::new(GEMINI_HOME, ".gemini/settings.json", MCP_SERVERS),
+        Source::new(Project, ".gemini/settings.json", MCP_SERVERS),
+        Source::new(GEMINI_HOME, ".gemini/extensions/*/gemini-extension.json", MCP_SERVERS).managed(EXTENSION),
+        Source::new(Root(Linux), "etc/gemini-cli/settings.json", MCP_SERVERS).managed(ADMIN),
+        Source::new(Root(Mac), "Library/Application Support/GeminiCli/settings.json", MCP_SERVERS).managed(ADMIN),
+        Source::new(Root(Windows), "ProgramData/gemini-cli/settings.json", MCP_SERVERS).managed(ADMIN),
+    ],
+    url_keys: &["httpUrl", "url"],
+    hook: Some(Hook {
+        place: Place(GEMINI_HOME, ".gemini/settings.json"),
+        dialect: "gemini",
+        events: &[(
+            "BeforeTool",
+            r#"{"matcher":".*","hooks":[{"type":"command","name":"agent-firewall","command":"$NATIVE","timeout":90000}]}"#,
+        )],
+        versioned: false,
+        switches: &[Switch {
+            place: Place(GEMINI_HOME, ".gemini/settings.json"),
+            keys: &["hooksConfig", "enabled"],
+            off_when: false,
+        }],
+        trust: None,
+    }),
+    ..Host::PLAIN
+};
+
+const WINDSURF: Host = Host {
+    id: "windsurf",
+    name: "Windsurf",
+    restart: "Refresh the MCP servers in Windsurf, or restart it.",
+    markers: &[Place(Home, ".codeium/windsurf"), Place(DotConfig, "devin")],
+    sources: &[
+        Source::new(DotConfig, "devin/mcp_config.json", MCP_SERVERS),
+        Source::new(Home, ".codeium/windsurf/mcp_config.json", MCP_SERVERS),
+        Source::new(Project, ".devin/mcp_config.json", MCP_SERVERS),
+    ],
+    url_keys: &["serverUrl", "url"],
+    ..Host::PLAIN
+};
+
+const ZED_SERVERS: &[Keys] = &[&["context_servers"]];
+
+const ZED: Host = Host {
+    id: "zed",
+    name: "Zed",
+    restart: "Restart Zed if the server does not restart by itself.",
+    markers: &[Place(DotConfig, "zed|Zed")],
+    sources: &[
+        Source::new(DotConfig, "zed|Zed/settings.json", ZED_SERVERS),
+        Source::new(Home, ".var/app/dev.zed.Zed/config/zed/settings.json", ZED_SERVERS).warn(FLATPAK),
+        Source::new(Project, ".zed/settings.json", ZED_SERVERS),
+    ],
+    starts_in_shell: true,
+    ..Host::PLAIN
+};
+
+const CLINE: Host = Host {
+    id: "cline",
+    name: "Cline",
+    restart: "Cline restarts a changed server by itself.",
+    markers: &[Place(Home, ".cline")],
+    sources: &[
+        Source::new(
+            Config,
+            "Code|Code - Insiders|VSCodium|Cursor|Windsurf/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json",
+            MCP_SERVERS,
+        ),
+        Source::new(Home, ".cline/data/settings/cline_mcp_settings.json", MCP_SERVERS),
+    ],
+    bare_url_is_sse: true,
+    ..Host::PLAIN
+};
+
+const OTHER: Host = Host {
+    id: "other",
+    name: "Other",
+    restart: "Restart the program that reads this file.",
+    sources: &[Source::new(Project, "mcp.json", SERVERS)],
+    ..Host::PLAIN
+};

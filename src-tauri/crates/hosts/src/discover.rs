@@ -1,0 +1,159 @@
+//! Turns the catalog into the files of this machine.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use crate::catalog::HOSTS;
+use crate::host::{Hook, Host, Keys, Source};
+use crate::ledger::Ledger;
+use crate::system::{self, Base};
+use crate::{FileProblem, FileScope, Hosts};
+
+const SKIPPED_FOLDERS: [&str; 6] = ["node_modules", "dist", "build", "target", "venv", "__pycache__"];
+const PROJECT_WARNING: &str = "This file may be committed or synced. Where Agent Firewall is not at the same path, \
+    its servers will not start.";
+
+/// A file that a host reads. It need not exist.
+#[derive(Debug)]
+pub(crate) struct ConfigFile {
+    pub host: &'static Host,
+    pub path: PathBuf,
+    pub scope: FileScope,
+    pub sections: Vec<Keys>,
+    pub shared_with: Vec<&'static str>,
+    pub note: Option<&'static str>,
+    /// The hosts whose hook is registered here.
+    pub hook_hosts: Vec<&'static Host>,
+}
+
+impl ConfigFile {
+    pub fn warning(&self) -> Option<String> {
+        match self.scope {
+            FileScope::Project => Some(PROJECT_WARNING.into()),
+            FileScope::Managed => None,
+            FileScope::User | FileScope::Profile => self.note.map(Into::into),
+        }
+    }
+
+    pub fn hook(&self) -> Option<&'static Hook> {
+        self.hook_hosts.first()?.hook.as_ref()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Found {
+    pub files: Vec<ConfigFile>,
+    pub installed: Vec<&'static str>,
+    pub errors: Vec<FileProblem>,
+    by_target: HashMap<PathBuf, usize>,
+}
+
+impl Found {
+    /// A file reached by several paths is listed once, so that it is edited once.
+    fn file(&mut self, host: &'static Host, path: PathBuf, scope: FileScope) -> &mut ConfigFile {
+        let index = *self.by_target.entry(target(&path)).or_insert(self.files.len());
+        if index == self.files.len() {
+            let (sections, shared_with, hook_hosts) = Default::default();
+            self.files.push(ConfigFile { host, path, scope, sections, shared_with, note: None, hook_hosts });
+        }
+        &mut self.files[index]
+    }
+
+    fn add(&mut self, host: &'static Host, source: &'static Source, path: PathBuf) {
+        let file = self.file(host, path, source.scope);
+        if file.sections.is_empty() {
+            (file.note, file.shared_with) = (source.note, source.shared_with.to_vec());
+        } else if host.id != file.host.id && source.place.0 != Base::Project && !file.shared_with.contains(&host.name) {
+            file.shared_with.push(host.name);
+        }
+        for section in source.sections {
+            if !file.sections.contains(section) {
+                file.sections.push(section);
+            }
+        }
+    }
+
+    /// The files in which our `shell` server belongs: the host's user files, or the first that can be made.
+    pub fn shell_files(&self, host: &Host) -> Vec<&ConfigFile> {
+        let own = || {
+            self.files
+                .iter()
+                .filter(|file| host.hook.is_none() && file.host.id == host.id && file.scope == FileScope::User)
+        };
+        let existing: Vec<_> = own().filter(|file| file.path.exists()).collect();
+        if existing.is_empty() {
+            return own().filter(|file| file.path.parent().is_some_and(Path::is_dir)).take(1).collect();
+        }
+        existing
+    }
+}
+
+impl Hosts {
+    pub(crate) fn discover(&self, ledger: &Ledger) -> Found {
+        let mut found = Found::default();
+        for host in &HOSTS {
+            // A folder that we made for a hook is no sign of the host.
+            let markers = host.markers.iter().flat_map(|marker| self.system.paths(*marker));
+            let mut installed = markers.filter(|path| !ledger.folders.contains(path)).any(|path| path.exists());
+            for source in host.sources {
+                for path in self.system.paths(source.place) {
+                    installed |= source.scope != FileScope::Managed && path.exists();
+                    found.add(host, source, path);
+                }
+            }
+            if installed {
+                found.installed.push(host.id);
+            }
+            for path in host.hook.iter().flat_map(|hook| self.system.paths(hook.place)) {
+                found.file(host, path, FileScope::User).hook_hosts.push(host);
+            }
+        }
+        self.discover_projects(ledger, &mut found);
+        found
+    }
+
+    fn discover_projects(&self, ledger: &Ledger, found: &mut Found) {
+        let mut folders = Vec::new();
+        for root in &self.options.roots {
+            match std::fs::read_dir(root).and_then(|_| std::path::absolute(root)) {
+                Ok(root) => collect_folders(root, self.options.depth, &mut folders),
+                Err(error) => found.errors.push(FileProblem::new(root, format!("cannot search this folder: {error}"))),
+            }
+        }
+        for host in &HOSTS {
+            for source in host.sources.iter().filter(|source| source.place.0 == Base::Project) {
+                let pattern = source.place.1;
+                let under_roots = folders.iter().flat_map(|folder| system::expand(folder, pattern));
+                // What we once changed stays in sight, so that unprotect finds it without its root.
+                let changed = ledger.files.keys().filter(|path| system::ends_with(path, pattern)).cloned();
+                for path in under_roots.chain(changed).filter(|path| path.is_file()) {
+                    found.add(host, source, path);
+                }
+            }
+        }
+    }
+}
+
+/// Links are not followed, and hidden folders are entered only by the patterns that name them.
+fn collect_folders(folder: PathBuf, depth: usize, folders: &mut Vec<PathBuf>) {
+    let mut children = Vec::new();
+    if depth > 0 {
+        for entry in std::fs::read_dir(&folder).into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let wanted = !name.starts_with('.') && !SKIPPED_FOLDERS.contains(&name.as_str());
+            if wanted && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                children.push(entry.path());
+            }
+        }
+    }
+    folders.push(folder);
+    children.sort();
+    for child in children {
+        collect_folders(child, depth - 1, folders);
+    }
+}
+
+/// The file behind any links, or the path itself if there is none.
+pub(crate) fn target(path: &Path) -> PathBuf {
+    std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+}

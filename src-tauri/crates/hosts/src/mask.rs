@@ -1,0 +1,87 @@
+//! Keeps the secrets of a config out of reports and diffs.
+
+use std::path::Path;
+
+use af_engine::secrets::{self, MASK, is_secret_key};
+
+use crate::disk;
+use crate::document::{Edit, Kind, Node, quote, splice};
+
+/// Any value under these keys may be a secret, whatever its own name.
+const PRIVATE_MAPS: [&str; 7] = ["env", "headers", "http_headers", "auth", "oauth", "oauthAccount", "requestInit"];
+
+/// Masks a command line, in which a flag's value is the next word.
+pub(crate) fn words(words: &[&str]) -> Vec<String> {
+    let previous = std::iter::once("").chain(words.iter().copied());
+    previous
+        .zip(words)
+        .map(|(previous, next)| if follows_secret_flag(previous, next) { MASK.into() } else { word(next) })
+        .collect()
+}
+
+fn follows_secret_flag(flag: &str, value: &str) -> bool {
+    let names_secret = flag.starts_with('-') && !flag.contains('=') && (flag == "--key" || is_secret_key(flag));
+    names_secret && !value.starts_with('-') && !is_variable(value)
+}
+
+fn is_variable(value: &str) -> bool {
+    let value = value.trim_start_matches("Bearer ");
+    value.is_empty() || (value.starts_with("${") && value.find('}') == Some(value.len() - 1) && !value.contains(":-"))
+}
+
+pub(crate) fn word(text: &str) -> String {
+    if let Some((name, value)) = text.split_once(':')
+        && !name.contains([' ', '='])
+        && is_secret_key(name)
+        && !is_variable(value.trim())
+    {
+        return format!("{name}: {MASK}");
+    }
+    let text = secrets::mask(text);
+    if !text.starts_with("http") {
+        return text.into_owned();
+    }
+    // Hosted servers often carry their key as a path segment or under a name of their own.
+    let mask_part = |part: &str| {
+        let value = part.trim_end_matches(['/', '?', '&', '=']);
+        let is_token = value.chars().all(|c| c.is_ascii_alphanumeric() || "-_%".contains(c));
+        let is_random = value.len() >= 20 && is_token && value.contains(|c: char| c.is_ascii_digit());
+        if is_random { format!("{MASK}{}", &part[value.len()..]) } else { part.to_owned() }
+    };
+    text.split_inclusive(['/', '?', '&', '=']).map(mask_part).collect()
+}
+
+pub(crate) fn diff(path: &Path, before: Option<&[u8]>, after: Option<&[u8]>) -> String {
+    let name = path.to_string_lossy();
+    let (before, after) = (file(path, before), file(path, after));
+    let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(2)).diff_lines(&before, &after);
+    diff.unified_diff().context_radius(2).header(&name, &name).to_string()
+}
+
+fn file(path: &Path, bytes: Option<&[u8]>) -> String {
+    let Ok(document) = disk::parse(path, bytes) else {
+        return "(not shown: it cannot be parsed, so its secrets cannot be masked)\n".into();
+    };
+    let mut edits = Vec::new();
+    if let Some(root) = &document.root {
+        collect(root, false, &mut edits);
+    }
+    // The second pass is for comments.
+    secrets::mask(&splice(&document.text, edits)).into_owned()
+}
+
+fn collect(parent: &Node, is_private: bool, edits: &mut Vec<Edit>) {
+    let mut previous = "";
+    for node in &parent.children {
+        let is_private = is_private || is_secret_key(&node.key) || PRIVATE_MAPS.contains(&node.key.as_str());
+        if let Some(text) = node.text() {
+            let is_secret = is_private || (parent.kind == Kind::Array && follows_secret_flag(previous, text));
+            let masked = if is_secret && !is_variable(text) { MASK.into() } else { word(text) };
+            if masked != text {
+                edits.push(Edit::replace(node.span.clone(), quote(&masked)));
+            }
+            previous = text;
+        }
+        collect(node, is_private, edits);
+    }
+}

@@ -1,0 +1,195 @@
+//! Works out what an operation makes of each file. Nothing is written here.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use crate::discover::{ConfigFile, Found, target};
+use crate::draft::Draft;
+use crate::entry::entries;
+use crate::routing::{Records, Routing};
+use crate::{
+    Backup, FileChange, FileProblem, HostOperation, HostOutcome, HostSelection, Hosts, ServerStatus, backup, disk,
+    hooks, mask, rewrite,
+};
+
+/// How many servers are asked about OAuth at once.
+const PROBES_AT_ONCE: usize = 16;
+
+/// One file before and after. None stands for no file.
+pub(crate) struct Revision {
+    pub before: Option<Vec<u8>>,
+    pub after: Option<Vec<u8>>,
+    summary: Vec<String>,
+}
+
+impl Revision {
+    pub fn describe(&self, file: &ConfigFile) -> FileChange {
+        FileChange {
+            host: file.host.id.into(),
+            path: file.path.clone(),
+            scope: file.scope,
+            summary: self.summary.clone(),
+            diff: mask::diff(&file.path, self.before.as_deref(), self.after.as_deref()),
+            warning: file.warning(),
+            backup: None,
+        }
+    }
+}
+
+impl Hosts {
+    /// What [`Hosts::apply`] would do now.
+    pub fn plan(&self, operation: &HostOperation) -> HostOutcome {
+        let (mut records, found, mut outcome) = self.prepare(operation);
+        self.find_sign_ins(operation, &found, &mut records);
+        for file in found.files.iter().filter(|file| operation.touches(file)) {
+            match self.revise(operation, &found, file, &mut records) {
+                Ok(revision) => outcome.changes.extend(revision.map(|revision| revision.describe(file))),
+                Err(problem) => outcome.errors.push(problem),
+            }
+        }
+        outcome
+    }
+
+    /// A file's backups, newest first.
+    pub fn backups(&self, path: &Path) -> Vec<Backup> {
+        let records = self.records();
+        let files = self.discover(&records.ledger).files;
+        let file = files.iter().find(|file| target(&file.path) == target(path));
+        file.map(|file| self.backups_of(file, &records)).unwrap_or_default()
+    }
+
+    fn backups_of(&self, file: &ConfigFile, records: &Records) -> Vec<Backup> {
+        let is_clean = |path: &Path| {
+            let document = disk::read(path).and_then(|bytes| disk::parse(&file.path, bytes.as_deref()));
+            document.is_ok_and(|document| !self.has_traces(file, &document, records))
+        };
+        let describe = |stored: backup::Stored| Backup {
+            taken: format!("{}Z", stored.taken),
+            before_protection: stored.by_protect && is_clean(&stored.path),
+            path: stored.path,
+        };
+        backup::list(&file.path).into_iter().map(describe).collect()
+    }
+
+    pub(crate) fn prepare(&self, operation: &HostOperation) -> (Records, Found, HostOutcome) {
+        let records = self.records();
+        let found = self.discover(&records.ledger);
+        let mut errors = [&records.errors[..], &found.errors, &operation.selection().unknown_names(&found)].concat();
+        if let HostOperation::Restore { backup: Some(chosen), .. } = operation
+            && !found.files.iter().any(|file| operation.touches(file) && is_backup_of(chosen, file))
+        {
+            errors.push(FileProblem::new(chosen, "this is not a backup of a selected config file"));
+        }
+        (records, found, HostOutcome { changes: Vec::new(), errors })
+    }
+
+    /// Most OAuth servers are plain URLs in a config, so only asking them tells.
+    pub(crate) fn find_sign_ins(&self, operation: &HostOperation, found: &Found, records: &mut Records) {
+        let Some(wants_sign_in) = self.options.wants_sign_in.filter(|_| operation.protects()) else { return };
+        let mut urls = BTreeSet::new();
+        for file in found.files.iter().filter(|file| operation.touches(file)) {
+            let Ok(document) = disk::document(&file.path) else { continue };
+            for entry in entries(file, &document) {
+                let would_route = operation.selection().has_entry(&entry)
+                    && self.status(&entry, records).0 == ServerStatus::Unprotected
+                    && !entry.sends_credentials();
+                let url = entry.url().filter(|url| would_route && self.routing(records, url) == Routing::Direct);
+                urls.extend(url.map(String::from));
+            }
+        }
+        for batch in Vec::from_iter(urls).chunks(PROBES_AT_ONCE) {
+            std::thread::scope(|scope| {
+                let probes: Vec<_> =
+                    batch.iter().map(|url| scope.spawn(move || wants_sign_in(url).then(|| url.clone()))).collect();
+                records.ledger.sign_in.extend(probes.into_iter().filter_map(|probe| probe.join().ok().flatten()));
+            });
+        }
+    }
+
+    /// None if there is nothing to do. New routes and notes go into `records`.
+    pub(crate) fn revise(
+        &self,
+        operation: &HostOperation,
+        found: &Found,
+        file: &ConfigFile,
+        records: &mut Records,
+    ) -> Result<Option<Revision>, FileProblem> {
+        let before = disk::read(&file.path)?;
+        if let HostOperation::Restore { backup: chosen, .. } = operation {
+            let backup = match chosen {
+                Some(chosen) if is_backup_of(chosen, file) => Some(chosen.clone()),
+                Some(_) => return Ok(None),
+                None => {
+                    self.backups_of(file, records).into_iter().find(|one| one.before_protection).map(|one| one.path)
+                }
+            };
+            // Without a backup, as for a file that protect made, unprotecting is the way back.
+            if let Some(backup) = backup {
+                let after = disk::read(&backup)?.ok_or_else(|| FileProblem::new(&backup, "this backup is gone"))?;
+                let summary = vec![format!("restore {}", backup.file_name().unwrap_or_default().display())];
+                return Ok((before.as_ref() != Some(&after)).then_some(Revision {
+                    before,
+                    after: Some(after),
+                    summary,
+                }));
+            }
+        }
+        let mut draft = Draft {
+            document: disk::parse(&file.path, before.as_deref())?,
+            exists: before.is_some(),
+            notes: records.ledger.files.get(&file.path).cloned().unwrap_or_default(),
+            summary: Vec::new(),
+        };
+        if operation.protects() {
+            self.protect(operation.selection(), found, file, records, &mut draft)?;
+        } else {
+            self.unprotect(operation.selection(), file, records, &mut draft)?;
+        }
+        if draft.summary.is_empty() {
+            return Ok(None);
+        }
+        records.ledger.files.insert(file.path.clone(), draft.notes);
+        let after = draft.exists.then(|| draft.document.text.into_bytes());
+        Ok(Some(Revision { before, after, summary: draft.summary }))
+    }
+
+    fn protect(
+        &self,
+        selection: &HostSelection,
+        found: &Found,
+        file: &ConfigFile,
+        records: &mut Records,
+        draft: &mut Draft,
+    ) -> Result<(), FileProblem> {
+        self.protect_servers(file, selection, records, draft)?;
+        if selection.shell && found.shell_files(file.host).iter().any(|other| other.path == file.path) {
+            self.register_shell(file, draft)?;
+        }
+        let is_wanted =
+            file.hook_hosts.iter().any(|host| selection.has_host(host.id) && found.installed.contains(&host.id));
+        match file.hook() {
+            Some(hook) if is_wanted && selection.has_hooks() => self.install_hook(hook, draft),
+            _ => Ok(()),
+        }
+    }
+
+    fn unprotect(
+        &self,
+        selection: &HostSelection,
+        file: &ConfigFile,
+        records: &Records,
+        draft: &mut Draft,
+    ) -> Result<(), FileProblem> {
+        if let Some(hook) = file.hook().filter(|_| selection.has_hooks()) {
+            hooks::remove_hook(hook, draft)?;
+        }
+        if selection.shell || selection.local {
+            rewrite::unregister_shell(file, selection, draft)?;
+        }
+        self.unprotect_servers(file, selection, records, draft)
+    }
+}
+
+fn is_backup_of(path: &Path, file: &ConfigFile) -> bool {
+    backup::list(&file.path).iter().any(|stored| target(&stored.path) == target(path))
+}
