@@ -2,6 +2,7 @@
 
 mod commands;
 mod guard_args;
+mod listening;
 
 use std::io;
 use std::path::PathBuf;

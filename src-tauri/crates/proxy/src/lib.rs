@@ -3,6 +3,7 @@
 pub mod ask;
 pub mod child;
 pub mod conversation;
+pub mod gateway;
 pub mod guard;
 pub mod http;
 pub mod scorers;

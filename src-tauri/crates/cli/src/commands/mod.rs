@@ -23,9 +23,15 @@ macro_rules! commands {
     };
 }
 
+mod gateway;
+mod serve;
 mod wrap;
 
 commands! {
     /// Run a stdio MCP server behind the firewall
     Wrap => wrap,
+    /// Put remote MCP servers behind the firewall
+    Serve => serve,
+    /// Put a REST API behind the firewall
+    Gateway => gateway,
 }

@@ -6,12 +6,25 @@ use super::{Judge, holds};
 use crate::json::Value;
 use crate::policy::Glob;
 use crate::policy::document::ArgumentRule;
-use crate::roles::{self, Role};
+use crate::roles::{self, Access, Role};
 use crate::rules;
 use crate::verdict::{Action, Layer, Offence, Verdict};
 
-pub(super) fn judge(judge: &Judge, tool: &str, arguments: Value) -> Verdict {
-    let mut walk = Walk { judge, tool, own_rules: Verdict::default(), built_in: Verdict::default() };
+/// What the arguments belong to.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Subject {
+    ToolCall,
+    /// An API does not say what it will do with a value, so each is read in every role unless the policy sets one.
+    RestWrite,
+    /// A read runs nothing, but it can still carry a secret off or ask for one.
+    RestRead,
+}
+
+pub(super) fn judge(judge: &Judge, subject: Subject, tool: &str, arguments: Value) -> Verdict {
+    let mut walk = Walk { judge, subject, tool, own_rules: Verdict::default(), built_in: Verdict::default() };
+    if subject != Subject::ToolCall {
+        walk.built_in(Role::Content, tool);
+    }
     walk.value("", None, arguments);
     walk.own_rules.tighten(walk.built_in);
     walk.own_rules
@@ -19,6 +32,7 @@ pub(super) fn judge(judge: &Judge, tool: &str, arguments: Value) -> Verdict {
 
 struct Walk<'a> {
     judge: &'a Judge<'a>,
+    subject: Subject,
     tool: &'a str,
     own_rules: Verdict,
     built_in: Verdict,
@@ -44,22 +58,39 @@ impl Walk<'_> {
             value.items().for_each(|item| self.value(key, Some(role), item));
         } else if let Some(text) = value.as_str() {
             self.own_rules(key, &text);
-            self.built_in(role.unwrap_or_else(|| self.role(key)), &text);
+            let role = role.unwrap_or_else(|| self.role(key));
+            self.built_in(role, &text);
+            if self.subject == Subject::RestWrite && self.role_in_policy(key).is_none() {
+                let others = [Role::Command, Role::Sql, Role::Unknown].into_iter().filter(|other| *other != role);
+                others.for_each(|other| self.built_in(other, &text));
+            }
         } else {
             self.own_rules(key, value.raw());
         }
     }
 
     fn role(&self, key: &str) -> Role {
+        self.role_in_policy(key).unwrap_or_else(|| match self.subject {
+            Subject::RestRead => Role::Unknown,
+            _ => roles::infer(self.tool, key),
+        })
+    }
+
+    fn role_in_policy(&self, key: &str) -> Option<Role> {
         let set = self.judge.policy.roles.iter().rfind(|rule| holds(&rule.tool, self.tool) && names(&rule.key, key));
-        set.map_or_else(|| roles::infer(self.tool, key), |rule| rule.role)
+        set.map(|rule| rule.role)
     }
 
     fn built_in(&mut self, role: Role, text: &str) {
         // A hard rule comes before the scorer, even when the scorer objected to an earlier argument.
         let rank = |verdict: &Verdict| (verdict.action, verdict.layer != Some(Layer::Semantic));
         if rank(&self.built_in) < (Action::Block, true) {
-            let verdict = self.judge.text(self.tool, role, text);
+            let verdict = match self.subject {
+                Subject::RestRead => {
+                    self.judge.findings(self.tool, text, rules::scan(role, Access::Read, text, self.judge.machine))
+                }
+                _ => self.judge.text(self.tool, role, text),
+            };
             if rank(&verdict) > rank(&self.built_in) {
                 self.built_in = verdict;
             }

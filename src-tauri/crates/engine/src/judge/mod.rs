@@ -2,6 +2,8 @@
 
 mod arguments;
 
+use arguments::Subject;
+
 use crate::inspect::{self, Source, Suspicion};
 use crate::json::{self, Document, Value};
 use crate::paths::Machine;
@@ -42,8 +44,24 @@ impl Judge<'_> {
         }
     }
 
-    /// A logged or imagined MCP request.
+    /// A request to a REST API, where `name` is `METHOD PATH` and the arguments are its query and body.
+    pub fn rest(&self, name: &str, arguments_json: &str, only_reads: bool) -> Verdict {
+        let subject = if only_reads { Subject::RestRead } else { Subject::RestWrite };
+        match Document::parse(arguments_json.as_bytes()) {
+            Ok(arguments) => arguments::judge(self, subject, name, arguments.root()),
+            Err(error) => Verdict::unreadable(error.to_string()),
+        }
+    }
+
+    /// A logged or imagined request, of MCP or to a REST API.
     pub fn request(&self, method: &str, name: &str, uri: &str, arguments_json: &str) -> Verdict {
+        if ["GET", "POST", "PUT", "PATCH", "DELETE"].contains(&method) {
+            return self.rest(
+                name,
+                if arguments_json.trim().is_empty() { "{}" } else { arguments_json },
+                method == "GET",
+            );
+        }
         let mut params = vec![format!(r#""name":{}"#, json::quote(name))];
         params.extend((!uri.is_empty()).then(|| format!(r#""uri":{}"#, json::quote(uri))));
         params.extend((!arguments_json.trim().is_empty()).then(|| format!(r#""arguments":{arguments_json}"#)));
@@ -134,7 +152,7 @@ impl Judge<'_> {
     pub(crate) fn parsed_call(&self, tool: &str, arguments: Option<Value>) -> Verdict {
         let mut verdict = self.tool(tool);
         if let Some(arguments) = arguments.filter(|_| verdict.action < Action::Block) {
-            verdict.tighten(arguments::judge(self, tool, arguments));
+            verdict.tighten(arguments::judge(self, Subject::ToolCall, tool, arguments));
         }
         verdict
     }

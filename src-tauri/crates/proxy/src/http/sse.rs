@@ -1,7 +1,5 @@
 //! Splits a stream of server-sent events, without I/O. The events' raw bytes add up to the input.
 
-use std::borrow::Cow;
-
 use bytes::{Bytes, BytesMut};
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
@@ -89,14 +87,11 @@ impl Event {
     }
 
     /// The `data` lines, joined.
-    pub fn data(&self) -> Cow<'_, [u8]> {
-        let mut lines = self.values(b"data");
-        let mut data = Cow::Borrowed(lines.next().unwrap_or_default());
-        for line in lines {
-            data.to_mut().push(b'\n');
-            data.to_mut().extend_from_slice(line);
+    pub fn data(&self) -> Bytes {
+        match self.values(b"data").collect::<Vec<_>>()[..] {
+            [line] => self.raw.slice_ref(line),
+            ref lines => lines.join(&b'\n').into(),
         }
-        data
     }
 
     /// Whether clients could disagree about this event's fields. They cannot once it is rebuilt.

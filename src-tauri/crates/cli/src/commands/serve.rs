@@ -1,0 +1,62 @@
+//! `serve`: the MCP proxy without a window.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use af_proxy::Guard;
+use af_proxy::http::{self, ProxyConfig, Upstreams};
+use af_store::Home;
+
+use crate::guard_args::GuardArgs;
+use crate::listening::{AccessArgs, announce, until_stopped};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The address to listen on
+    #[arg(long, value_name = "ADDR", default_value = http::DEFAULT_LISTEN)]
+    listen: String,
+    /// The path that the proxy answers at
+    #[arg(long, default_value = http::DEFAULT_PATH)]
+    path: String,
+    /// The one server to stand in front of
+    #[arg(long, value_name = "URL", conflicts_with = "routes")]
+    upstream: Option<String>,
+    /// That server's name in the log and under `servers:` in the policy [default: its host and port]
+    #[arg(long, requires = "upstream")]
+    name: Option<String>,
+    /// The servers to stand in front of, each at PATH/ID [default: the home folder's routes.json]
+    #[arg(long, value_name = "FILE")]
+    routes: Option<PathBuf>,
+    /// The largest request
+    #[arg(long, value_name = "BYTES", default_value_t = http::DEFAULT_MAX_BODY)]
+    max_body: usize,
+    /// How long a server may stay silent
+    #[arg(long, value_name = "SECONDS", default_value_t = http::DEFAULT_IDLE.as_secs(), value_parser = clap::value_parser!(u64).range(1..))]
+    idle_timeout: u64,
+    #[command(flatten)]
+    access: AccessArgs,
+    #[command(flatten)]
+    pub guard: GuardArgs,
+}
+
+pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
+    let guard = Guard::open(home, args.guard.options())?;
+    let config = ProxyConfig {
+        listen: args.listen,
+        path: args.path.clone(),
+        upstreams: match args.upstream {
+            Some(url) => Upstreams::One { url, name: args.name },
+            None => args.routes.map_or(Upstreams::Home, Upstreams::Routes),
+        },
+        access: args.access.into(),
+        max_body: args.max_body,
+        idle: Duration::from_secs(args.idle_timeout),
+        other_paths: None,
+    };
+    until_stopped(&guard, async {
+        let proxy = http::start(config, guard.clone()).await?;
+        announce("MCP proxy", &proxy, &args.path);
+        Ok(vec![proxy])
+    })
+}

@@ -1,0 +1,122 @@
+// @ts-check
+// What each listener adds to a loopback call, and what open event streams cost.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import http from "node:http";
+import os from "node:os";
+import path from "node:path";
+import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+
+const SELF = fileURLToPath(import.meta.url);
+const BIN = path.resolve(process.env.AGENT_FIREWALL_BIN ?? path.join(SELF, "../../../target/release/agent-firewall"));
+const [WARM_UP, CALLS, STREAMS] = [300, 3000, 200];
+const [MAX_ADDED_MS, MAX_STREAMS_MIB] = [0.5, 50];
+
+/** The upstream, which runs in a process of its own so that it does not share the client's thread. */
+function runUpstream() {
+  const server = http.createServer(async (request, response) => {
+    if (request.method === "GET") {
+      const log = { jsonrpc: "2.0", method: "notifications/message", params: { level: "info", data: "open" } };
+      response.writeHead(200, { "content-type": "text/event-stream" }).write(`data: ${JSON.stringify(log)}\n\n`);
+      return;
+    }
+    const { id } = JSON.parse(await text(request));
+    const reply = JSON.stringify({ jsonrpc: "2.0", id, result: { content: [{ type: "text", text: "It is sunny." }] } });
+    const asEvents = request.url?.endsWith("?events");
+    response.setHeader("content-type", asEvents ? "text/event-stream" : "application/json");
+    response.end(asEvents ? `event: message\ndata: ${reply}\n\n` : reply);
+  });
+  server.listen(0, "127.0.0.1", () => {
+    console.error(`listening on http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (server.address()).port}`);
+  });
+}
+
+/** @type {import("node:child_process").ChildProcess[]} */
+const children = [];
+
+/** @param {string} home @param {string} command @param {string[]} args
+ * @returns {Promise<{ origin: string, pid: number | undefined }>} */
+function start(home, command, args) {
+  const child = spawn(command, args, { env: { HOME: home, PATH: process.env.PATH }, stdio: ["ignore", "ignore", "pipe"] });
+  children.push(child);
+  return new Promise((resolve, reject) => {
+    child.on("error", reject).on("exit", () => reject(new Error(`${command} did not start`)));
+    child.stderr.on("data", (data) => {
+      const origin = /listening on (http:\/\/[\d.:]+)\D/.exec(String(data))?.[1];
+      if (origin) resolve({ origin, pid: child.pid });
+    });
+  });
+}
+
+const agent = new http.Agent({ keepAlive: true });
+
+/** @param {string} url @param {object} message @returns {Promise<number>} milliseconds */
+async function time(url, message) {
+  const body = JSON.stringify(message);
+  const headers = { "content-type": "application/json", "mcp-session-id": "bench" };
+  const started = performance.now();
+  const [response] = await once(http.request(url, { method: "POST", headers, agent }).end(body), "response");
+  const reply = await text(response);
+  const elapsed = performance.now() - started;
+  if (!reply.includes("sunny")) throw new Error(`unexpected reply: ${reply}`);
+  return elapsed;
+}
+
+/** @param {number[]} values */
+const median = (values) => values.slice(WARM_UP).sort((a, b) => a - b)[CALLS / 2];
+
+/** Alternates the two, so that a change in the machine's load falls on both.
+ * @param {string} direct @param {string} through @param {(id: number) => object} message */
+async function compare(direct, through, message) {
+  const [near, far] = [[0], [0]];
+  for (let id = 1; id < WARM_UP + CALLS; id++) {
+    near.push(await time(direct, message(id)));
+    far.push(await time(through, message(id)));
+  }
+  const [base, ours] = [median(near), median(far)].map((ms) => Number(ms.toFixed(3)));
+  return { "direct p50 ms": base, "through p50 ms": ours, "added ms": Number((ours - base).toFixed(3)), target: MAX_ADDED_MS };
+}
+
+/** @param {number | undefined} pid */
+const rssMib = (pid) => Math.round(Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)])) / 102.4) / 10;
+
+/** @param {string} home */
+async function measure(home) {
+  const upstream = await start(home, process.execPath, [SELF, "upstream"]);
+  const listen = ["--listen", "127.0.0.1:0"];
+  const proxy = await start(home, BIN, ["serve", ...listen, "--upstream", `${upstream.origin}/mcp`]);
+  const gateway = await start(home, BIN, ["gateway", ...listen, "--target", upstream.origin]);
+  /** @param {number} id */
+  const call = (id) => ({ jsonrpc: "2.0", id, method: "tools/call", params: { name: "weather", arguments: { city: "Oslo" } } });
+  /** @param {number} id */
+  const post = (id) => ({ id, title: "Weekly notes", text: "The release went out on time, and nobody was paged." });
+  console.table({
+    "MCP proxy, JSON reply": await compare(`${upstream.origin}/mcp`, `${proxy.origin}/mcp`, call),
+    "MCP proxy, SSE reply": await compare(`${upstream.origin}/mcp?events`, `${proxy.origin}/mcp?events`, call),
+    "REST gateway": await compare(`${upstream.origin}/posts`, `${gateway.origin}/posts`, post),
+  });
+
+  const before = rssMib(proxy.pid);
+  for (let index = 0; index < STREAMS; index++) {
+    const request = http.get(`${proxy.origin}/mcp`, { agent, headers: { "mcp-session-id": `s${index}` } });
+    const [response] = await once(request, "response");
+    await once(response.on("error", () => {}), "data");
+  }
+  const row = { "RSS before MiB": before, "RSS with them MiB": rssMib(proxy.pid), target: MAX_STREAMS_MIB };
+  console.table({ [`${STREAMS} open SSE streams`]: row });
+}
+
+if (process.argv[2] === "upstream") {
+  runUpstream();
+} else {
+  const home = fs.mkdtempSync(path.join(os.tmpdir(), "af-bench-"));
+  try {
+    await measure(home);
+  } finally {
+    agent.destroy();
+    await Promise.all(children.filter((child) => child.kill("SIGKILL")).map((child) => once(child, "exit")));
+    fs.rmSync(home, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,62 @@
+// The official clients and the official Python server, in both protocol eras.
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { test } from "node:test";
+import { promisify } from "node:util";
+
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+
+import { textOf } from "../support/peer.mjs";
+import { PYTHON, scratch } from "../support/scratch.mjs";
+import { here, listening, serve } from "./support.mjs";
+
+const MODERN = "2026-07-28";
+const LEGACY = "2025-11-25";
+const EXPECTED = {
+  allowed: "recorded ls",
+  blocked: "firewall BLOCK [hard_rule]: rm_rf",
+  sampled: "Hello.",
+  elicited: "teal",
+  count: "cancelled",
+};
+
+async function proxyOfPython(box, isSse) {
+  const { origin } = await listening(box, PYTHON, [here("server.py"), isSse ? "sse" : "streamable-http"]);
+  return serve(box, ["--upstream", `${origin}/${isSse ? "sse" : "mcp"}`]);
+}
+
+for (const [mode, version] of [["auto", MODERN], ["legacy", LEGACY], ["sse", LEGACY]]) {
+  test(`the Python client gets progress, cancellation, sampling and elicitation (${mode})`, async (t) => {
+    const box = scratch(t);
+    const { url } = await proxyOfPython(box, mode === "sse");
+    const { stdout } = await promisify(execFile)(PYTHON, [here("client.py"), url, mode], { env: box.env });
+    assert.deepEqual(JSON.parse(stdout), { version, ...EXPECTED });
+  });
+}
+
+for (const [mode, version] of [["auto", MODERN], ["legacy", LEGACY]]) {
+  test(`the TypeScript client gets progress, cancellation, sampling and elicitation (${mode})`, async (t) => {
+    const { url } = await proxyOfPython(scratch(t), false);
+    const options = { capabilities: { sampling: {}, elicitation: { form: {} } }, versionNegotiation: { mode } };
+    const client = new Client({ name: "test", version: "1" }, options);
+    const hello = { role: "assistant", model: "none", content: { type: "text", text: "Hello." } };
+    client.setRequestHandler("sampling/createMessage", () => hello);
+    client.setRequestHandler("elicitation/create", () => ({ action: "accept", content: { colour: "teal" } }));
+    await client.connect(new StreamableHTTPClientTransport(new URL(url)));
+    t.after(() => client.close());
+
+    const abort = new AbortController();
+    const counting = client.callTool({ name: "count", arguments: {} }, { signal: abort.signal, onprogress: () => abort.abort() });
+    await assert.rejects(counting, /abort/i);
+    const call = async (name, args = {}) => textOf(await client.callTool({ name, arguments: args })).split("\n")[0];
+    const seen = {
+      version: client.getNegotiatedProtocolVersion(),
+      allowed: await call("run_command", { command: "ls" }),
+      blocked: await call("run_command", { command: "rm -rf /" }),
+      sampled: await call("sample"),
+      elicited: await call("elicit"),
+      count: await call("await_cancellation"),
+    };
+    assert.deepEqual(seen, { version, ...EXPECTED });
+  });
+}
