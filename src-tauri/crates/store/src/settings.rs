@@ -172,10 +172,11 @@ impl Default for Retention {
     }
 }
 
-/// A saved filter of the Activity view.
+/// A saved filter of the Activity view. `last_minutes` is a time range that moves with the clock.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default)]
 pub struct Preset {
     pub name: String,
     pub filter: Filter,
+    pub last_minutes: Option<u32>,
 }

@@ -464,9 +464,9 @@ id: number,
 ts: string, reason: string, yaml: string, };
 
 /**
- * A saved filter of the Activity view.
+ * A saved filter of the Activity view. `last_minutes` is a time range that moves with the clock.
  */
-export type Preset = { name: string, filter: Filter, };
+export type Preset = { name: string, filter: Filter, last_minutes: number | null, };
 
 /**
  * A held action that waits for the user.

@@ -1,0 +1,32 @@
+<script lang="ts">
+  import type { Snippet } from "svelte";
+  import Icon from "./Icon.svelte";
+  import type { IconName, Tone } from "./icons";
+
+  let {
+    tone = "accent",
+    icon,
+    children,
+    actions,
+  }: { tone?: Tone; icon?: IconName; children: Snippet; actions?: Snippet } = $props();
+  const alarming = $derived(tone === "bad" || tone === "warn");
+</script>
+
+<div class="banner" data-tone={tone} role={tone === "bad" ? "alert" : undefined}>
+  <Icon name={icon ?? (alarming ? "warning" : "info")} {tone} />
+  <div class="grow">{@render children()}</div>
+  {@render actions?.()}
+</div>
+
+<style>
+  .banner {
+    display: flex;
+    flex: none;
+    align-items: center;
+    gap: 9px;
+    padding: 8px 12px;
+    border-radius: 8px;
+    background: var(--tint);
+    box-shadow: inset 0 0 0 1px color-mix(in srgb, var(--ink) 18%, transparent);
+  }
+</style>

@@ -1,0 +1,53 @@
+<!-- @component The result of the last action. A dialog covers the window's toast, so it shows failures `inline`. -->
+<script lang="ts">
+  import { toasts } from "../lib/toasts.svelte";
+  import Banner from "./Banner.svelte";
+  import Button from "./Button.svelte";
+  import Icon from "./Icon.svelte";
+  import Text from "./Text.svelte";
+
+  let { inline = false }: { inline?: boolean } = $props();
+  const toast = $derived(toasts.current);
+  const earlier = toasts.current;
+</script>
+
+{#if !inline}
+  <div class="place" role="status">
+    {#if toast}
+      <div class="toast row">
+        <Icon name={toast.failed ? "warning" : "passed"} tone={toast.failed ? "bad" : "good"} />
+        <span class="grow"><Text value={toast.text} /></span>
+        {#if toast.undo}<Button onclick={toast.undo}>Undo</Button>{/if}
+        <Button kind="quiet" icon="close" label="Dismiss" onclick={() => toasts.dismiss()} />
+      </div>
+    {/if}
+  </div>
+{:else if toast?.failed && toast !== earlier}
+  <div {@attach (banner) => banner.scrollIntoView()}><Banner tone="bad"><Text value={toast.text} /></Banner></div>
+{/if}
+
+<style>
+  .place {
+    position: absolute;
+    right: var(--gutter);
+    bottom: 56px;
+    left: var(--gutter);
+    z-index: 10;
+    display: flex;
+    justify-content: center;
+    pointer-events: none;
+  }
+
+  :global(body:has(dialog[open])) .place {
+    display: none;
+  }
+
+  .toast {
+    max-width: 600px;
+    padding: 6px 6px 6px 12px;
+    border-radius: var(--radius-large);
+    background: var(--raised);
+    box-shadow: var(--shadow-large);
+    pointer-events: auto;
+  }
+</style>

@@ -1,0 +1,101 @@
+/** What every view shares, kept current by the backend's notices. */
+import { BackendError, call, subscribe } from "./backend";
+import { draft } from "./draft.svelte";
+import { list, message } from "./format";
+import type { About, Notice, Prompt, Settings, Status, Uncovered } from "./generated/api";
+import { Loader, throttled } from "./loader.svelte";
+import { route } from "./route.svelte";
+import { attempt, toasts } from "./toasts.svelte";
+
+function announce(found: Uncovered[]): void {
+  const names = (covered: boolean) =>
+    list(found.filter((entry) => entry.protected === covered).map(({ host, name }) => `${name} in ${host}`));
+  if (names(false)) toasts.fail(`Not protected: ${names(false)}.`);
+  else if (names(true)) toasts.done(`Protected automatically: ${names(true)}.`);
+}
+
+class App {
+  phase = $state<"starting" | "ready" | "locked" | "failed">("starting");
+  failure = $state("");
+  connected = $state(true);
+
+  // No view is drawn before `start` has set these.
+  about = $state.raw() as About;
+  status = $state.raw() as Status;
+
+  prompts = $state.raw<Prompt[]>([]);
+  readonly settings = new Loader(() => call("settings"));
+  readonly servers = new Loader(() => call("servers"));
+  readonly withheld = new Loader(() => call("withheld"));
+
+  #eventListeners: (() => void)[] = [];
+  readonly #reloadServers = throttled(this.servers.reload, 300);
+
+  async start(): Promise<void> {
+    try {
+      [this.about, this.status] = await Promise.all([call("about"), call("status"), this.settings.reload()]);
+      draft.restore(this.about.policyFile);
+      this.phase = "ready";
+      await subscribe({
+        notice: (notice) => this.#take(notice),
+        navigate: (view) => route.go(view),
+        connected: (connected) => {
+          this.connected = connected;
+          if (connected) void attempt(() => this.#refresh());
+        },
+      });
+    } catch (error) {
+      this.failure = message(error);
+      this.phase = error instanceof BackendError && error.kind === "unauthorized" ? "locked" : "failed";
+    }
+  }
+
+  /** Calls `listener` whenever the log has grown, until the returned function is called. */
+  onEvents(listener: () => void): () => void {
+    this.#eventListeners.push(listener);
+    return () => (this.#eventListeners = this.#eventListeners.filter((other) => other !== listener));
+  }
+
+  async changeSettings(changes: Partial<Settings>): Promise<void> {
+    this.settings.value = await call("update_settings", { changes });
+  }
+
+  async setStatus(change: Promise<Status>): Promise<void> {
+    this.status = await change;
+  }
+
+  hostName(id = ""): string {
+    return this.servers.value?.scan.hosts.find((host) => host.id === id)?.name ?? id;
+  }
+
+  async #refresh(): Promise<void> {
+    for (const loader of [this.settings, this.servers, this.withheld, draft.saved]) void loader.reload();
+    for (const listener of this.#eventListeners) listener();
+    await Promise.all([this.setStatus(call("status")), call("prompts").then((prompts) => (this.prompts = prompts))]);
+  }
+
+  #take(notice: Notice): void {
+    switch (notice.kind) {
+      case "status":
+        this.status = notice.status;
+        return;
+      case "prompts":
+        this.prompts = notice.prompts;
+        return;
+      case "events":
+        return this.#eventListeners.forEach((listener) => listener());
+      case "policy":
+        return void draft.saved.reload();
+      case "settings":
+        return void this.settings.reload();
+      case "withheld":
+        return void this.withheld.reload();
+      case "servers":
+        return this.#reloadServers();
+      case "uncovered":
+        return announce(notice.found);
+    }
+  }
+}
+
+export const app = new App();

@@ -1,0 +1,92 @@
+import { call } from "./backend";
+import { message } from "./format";
+import type { Event, Filter } from "./generated/api";
+
+const PAGE = 200;
+/** A list that nobody scrolls is cut back to this, so that a long day costs no memory. */
+const KEPT = 2000;
+
+/** The events that match a filter, newest first, loaded a page at a time. New ones wait until `release`. */
+export class Feed {
+  events = $state.raw<Event[]>([]);
+  /** Undefined until the first page is in. */
+  total = $state<number>();
+  waiting = $state.raw<Event[]>([]);
+  /** More arrived than `waiting` holds. */
+  overflowed = $state(false);
+  loading = $state(false);
+  error = $state("");
+
+  #filter: Partial<Filter> = {};
+  #hasOlder = false;
+  #turn = 0;
+  #queued = { newer: false, older: false };
+  #work: Promise<void> = Promise.resolve();
+
+  open(filter: Partial<Filter> = this.#filter): Promise<void> {
+    this.#turn++;
+    this.#filter = filter;
+    this.#queued = { newer: false, older: false };
+    this.loading = true;
+    return this.#next(async () => {
+      const { events, total } = await call("events", { filter, limit: PAGE });
+      return () => {
+        [this.events, this.total, this.waiting, this.overflowed] = [events, total ?? events.length, [], false];
+        this.#hasOlder = events.length === PAGE;
+      };
+    });
+  }
+
+  fetchNewer(): void {
+    if (this.#queued.newer || this.overflowed) return;
+    this.#queued.newer = true;
+    void this.#next(async () => {
+      this.#queued.newer = false;
+      const after = (this.waiting[0] ?? this.events[0])?.seq ?? 0;
+      const { events } = await call("events", { filter: this.#filter, after, limit: PAGE });
+      return () => {
+        if (events.length) this.waiting = [...events, ...this.waiting];
+        this.overflowed = events.length === PAGE || this.waiting.length > KEPT;
+      };
+    });
+  }
+
+  fetchOlder(): void {
+    if (this.#queued.older || !this.#hasOlder) return;
+    this.#queued.older = true;
+    void this.#next(async () => {
+      this.#queued.older = false;
+      const { events } = await call("events", { filter: this.#filter, before: this.events.at(-1)?.seq, limit: PAGE });
+      return () => {
+        this.events = [...this.events, ...events];
+        this.#hasOlder = events.length === PAGE;
+      };
+    });
+  }
+
+  release(): void {
+    if (this.loading || !this.waiting.length) return;
+    if (this.overflowed) return void this.open();
+    const all = [...this.waiting, ...this.events];
+    this.#hasOlder ||= all.length > KEPT;
+    this.total = (this.total ?? 0) + this.waiting.length;
+    [this.events, this.waiting] = [all.slice(0, KEPT), []];
+  }
+
+  /** Runs requests one at a time, and drops those of a filter that has been replaced. */
+  #next(request: () => Promise<() => void>): Promise<void> {
+    const turn = this.#turn;
+    this.#work = this.#work.then(async () => {
+      if (turn !== this.#turn) return;
+      const outcome = await request().then(
+        (apply) => ({ apply, error: "" }),
+        (error: unknown) => ({ apply: undefined, error: message(error) }),
+      );
+      if (turn !== this.#turn) return;
+      outcome.apply?.();
+      this.error = outcome.error;
+      this.loading = false;
+    });
+    return this.#work;
+  }
+}

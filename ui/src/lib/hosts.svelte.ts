@@ -1,0 +1,66 @@
+/** Changing the hosts' files: at once, or after a look at the diff. */
+import { app } from "./app.svelte";
+import { call, type Operation } from "./backend";
+import { count } from "./format";
+import type { FileProblem, HostOutcome, HostReport, HostSelection } from "./generated/api";
+import { toasts } from "./toasts.svelte";
+
+export const VERBS: Record<Operation["action"], string> = {
+  protect: "Protect",
+  unprotect: "Unprotect",
+  restore: "Restore",
+};
+
+export function describeProblem({ path, line, column, message }: FileProblem): string {
+  return `${shortPath(path)}${line === null ? "" : `, line ${line}, column ${column ?? 1}`}: ${message}`;
+}
+
+/** Writes the user's home folder as `~`, when our own home lies directly in it. */
+export function shortPath(text: string): string {
+  const home = /^(.+)[/\\]\.agent-firewall$/.exec(app.about.home)?.[1];
+  return home ? text.replaceAll(`${home}/`, "~/") : text;
+}
+
+export const serversOf = (host: HostReport) => host.files.flatMap((file) => file.servers);
+
+export const isPresent = (host: HostReport): boolean => host.installed || host.files.length > 0;
+
+/** Project files are included only if the user has opted in. */
+export function protect(selection: Partial<HostSelection> = {}): Operation {
+  return {
+    action: "protect",
+    selection: { projectFiles: app.settings.value?.protect_projects ?? false, ...selection },
+  };
+}
+
+export const unprotect = (selection: Partial<HostSelection> = {}): Operation => ({ action: "unprotect", selection });
+
+export async function apply(operation: Operation): Promise<HostOutcome> {
+  const outcome = await call("apply_hosts", { operation });
+  await app.servers.reload();
+  return outcome;
+}
+
+export function report({ changes, errors }: HostOutcome): void {
+  const done = changes.length
+    ? `Changed ${count(changes.length, "file")}. Restart the agents to pick this up.`
+    : "Nothing was changed.";
+  if (errors.length) toasts.fail(`${done} Left alone: ${errors.map(describeProblem).join("; ")}`);
+  else toasts.done(done);
+}
+
+export const run = async (operation: Operation): Promise<void> => report(await apply(operation));
+
+class Preview {
+  current = $state.raw<{ title: string; operation: Operation; confirm: () => Promise<void> }>();
+
+  open(title: string, operation: Operation, confirm = () => run(operation)): void {
+    this.current = { title, operation, confirm };
+  }
+
+  close = (): void => {
+    this.current = undefined;
+  };
+}
+
+export const preview = new Preview();

@@ -1,0 +1,120 @@
+/** How the backend's terms are said and drawn. Each has a word and a shape as well as a colour. */
+import type { IconName, Tone } from "../components/icons";
+import type { Action, Approval, Decision, Event, Layer, Mode, State } from "./generated/api";
+
+export interface Look {
+  label: string;
+  icon: IconName;
+  tone: Tone;
+}
+
+export const DECISIONS: Record<Decision, Look> = {
+  blocked: { label: "Blocked", icon: "blocked", tone: "bad" },
+  would_block: { label: "Would block", icon: "eye", tone: "watch" },
+  flagged: { label: "Flagged", icon: "flag", tone: "warn" },
+  allowed: { label: "Allowed", icon: "check", tone: "plain" },
+};
+
+export const ACTIONS: Record<Action, Look> = {
+  block: { label: "Block", icon: "blocked", tone: "bad" },
+  ask: { label: "Ask", icon: "ask", tone: "accent" },
+  flag: { label: "Flag", icon: "flag", tone: "warn" },
+  allow: { label: "Allow", icon: "check", tone: "good" },
+};
+
+export const STATES: Record<State, Look> = {
+  off: { label: "Off", icon: "off", tone: "bad" },
+  paused: { label: "Paused", icon: "pause", tone: "warn" },
+  unprotected: { label: "Not protecting", icon: "exposed", tone: "warn" },
+  observing: { label: "Observing", icon: "eye", tone: "watch" },
+  enforcing: { label: "Enforcing", icon: "protected", tone: "good" },
+  containing: { label: "Containing", icon: "box", tone: "good" },
+};
+
+export const MODES: Record<Mode, string> = {
+  observe: "Everything passes. What would have been blocked is logged.",
+  enforce: "Dangerous actions are blocked, or held until you answer.",
+  contain: "Enforces, and starts each local server in a sandbox.",
+};
+
+export const LAYERS: Record<Layer, string> = {
+  pipeline: "Unreadable or over a limit",
+  policy: "Your policy",
+  hard_rule: "Built-in rule",
+  semantic: "Scorer",
+  inspection: "Inspection of results",
+  containment: "Sandbox",
+};
+
+const APPROVALS: Record<Approval, string> = {
+  approved: "It was held, and you allowed it.",
+  denied: "It was held, and you denied it.",
+  timed_out: "It was held, and blocked when nobody answered in time.",
+  unanswerable: "It needed your approval, and was blocked because the app was not running.",
+  withdrawn: "It was held, and the agent cancelled it.",
+  deferred: "It was handed to the agent’s own permission prompt.",
+};
+
+const OUTCOMES: Record<Decision, string> = {
+  allowed: "It was allowed.",
+  flagged: "It passed, and was flagged.",
+  would_block: "It passed because the mode was Observe. Enforce would have stopped it.",
+  blocked: "It was blocked.",
+};
+
+export const lookOf = (event: Event): Look =>
+  event.transport === "system" ? { label: "Notice", icon: "info", tone: "accent" } : DECISIONS[event.decision];
+
+export const subjectOf = (event: Event): string => event.name ?? event.method ?? "";
+
+/** Whether the policy could have decided otherwise, so that allowing, blocking and replaying make sense. */
+export const isRequest = (event: Event): boolean =>
+  event.direction === "client->server" && event.transport !== "system";
+
+function parse(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    // Arguments that were cut short are shown as they are.
+    return json;
+  }
+}
+
+export function indented(json: string): string {
+  const value = parse(json);
+  return typeof value === "string" ? value : JSON.stringify(value, null, 2);
+}
+
+/** One line on what an event was about. */
+export function gistOf(event: Event): string {
+  const { offence } = event;
+  if (event.transport === "system") return event.reason ?? "";
+  if (offence)
+    return (
+      (offence.before.length > 80 ? `…${offence.before.slice(-20)}` : offence.before) + offence.marked + offence.after
+    );
+  const value = parse(event.arguments ?? "");
+  const parts: unknown[] = typeof value === "object" && value ? Object.values(value) : [value];
+  const words = parts.map((part) => (typeof part === "string" ? part : JSON.stringify(part))).join("  ");
+  return event.uri ?? (words || (event.reason ?? ""));
+}
+
+function deed(event: Event, host: string): string {
+  const [agent, server, subject] = [host || "An agent", event.server ?? "a server", subjectOf(event)];
+  if (event.transport === "egress") return `From its sandbox, ${server} tried to reach ${event.uri ?? subject}.`;
+  if (event.transport === "gateway")
+    return `A client sent ${[event.method, event.name, event.uri].filter(Boolean).join(" ")} to the REST gateway.`;
+  if (event.transport === "hook") return `${agent} wanted to use its tool ${subject}.`;
+  if (event.diff) return `The definition of ${subject} on ${server} changed.`;
+  if (event.direction === "server->client")
+    return `${host || "The agent"} was sent a message by ${server}${subject && ` for ${subject}`}.`;
+  if (event.uri) return `${agent} asked ${server} for ${event.uri}.`;
+  if (event.method === "tools/call") return `${agent} called ${subject} on ${server}.`;
+  return `${agent} sent ${subject || "a message"} to ${server}.`;
+}
+
+/** What happened, in sentences. */
+export function storyOf(event: Event, host: string): string {
+  if (event.transport === "system") return event.reason ?? "";
+  return `${deed(event, host)} ${event.approval ? APPROVALS[event.approval] : OUTCOMES[event.decision]}`;
+}

@@ -1,0 +1,57 @@
+<script lang="ts">
+  import Button from "../components/Button.svelte";
+  import Empty from "../components/Empty.svelte";
+  import { app } from "../lib/app.svelte";
+  import { useToken } from "../lib/backend";
+
+  let token = $state("");
+  let refused = $state(false);
+
+  async function submit(event: SubmitEvent) {
+    event.preventDefault();
+    useToken(token.trim());
+    await app.start();
+    refused = true;
+  }
+</script>
+
+<main>
+  <h1 class="unseen">Agent Firewall</h1>
+  <Empty
+    icon="lock"
+    tone="accent"
+    title="Enter the access token"
+    hint="Agent Firewall printed it, in this page’s address, when it started."
+  >
+    <form class="stack" onsubmit={submit}>
+      <div class="row">
+        <input
+          type="password"
+          aria-label="Access token"
+          required
+          pattern="[ -~]+"
+          autocomplete="off"
+          bind:value={token}
+          {@attach (input) => input.focus()}
+        />
+        <Button type="submit" kind="primary">Open</Button>
+      </div>
+      <p role="alert">{refused ? "That token is not right." : ""}</p>
+    </form>
+  </Empty>
+</main>
+
+<style>
+  main {
+    height: 100%;
+  }
+
+  input {
+    width: 260px;
+  }
+
+  p {
+    min-height: 20px;
+    color: var(--bad);
+  }
+</style>

@@ -1,0 +1,101 @@
+<script lang="ts">
+  import { untrack } from "svelte";
+  import Button from "../../components/Button.svelte";
+  import Empty from "../../components/Empty.svelte";
+  import Menu from "../../components/Menu.svelte";
+  import Page from "../../components/Page.svelte";
+  import Search from "../../components/Search.svelte";
+  import { app } from "../../lib/app.svelte";
+  import { exportEvents } from "../../lib/backend";
+  import { Feed } from "../../lib/feed.svelte";
+  import { count } from "../../lib/format";
+  import type { ExportFormat } from "../../lib/generated/api";
+  import { query } from "../../lib/query.svelte";
+  import { route } from "../../lib/route.svelte";
+  import { toasts } from "../../lib/toasts.svelte";
+  import EventDetail from "./EventDetail.svelte";
+  import EventList from "./EventList.svelte";
+  import Filters from "./Filters.svelte";
+  import Presets from "./Presets.svelte";
+
+  const feed = new Feed();
+  let list = $state<EventList>();
+  const selected = $derived(
+    query.selected === undefined ? undefined : feed.events.find(({ seq }) => seq === query.selected),
+  );
+
+  $effect(() => {
+    const filter = query.resolve();
+    untrack(() => void feed.open(filter).then(() => list?.scrollToTop()));
+  });
+  $effect(() => app.onEvents(() => feed.fetchNewer()));
+  $effect(() => () => (query.selected = undefined));
+
+  async function save(format: ExportFormat) {
+    if (await exportEvents(query.resolve(), format)) toasts.done("The events were exported.");
+  }
+
+  function closeDetail() {
+    query.selected = undefined;
+    list?.focus();
+  }
+</script>
+
+<Page title="Activity" flush>
+  {#snippet lead()}
+    {#if feed.total !== undefined}<span class="muted numeric clip" data-total={feed.total}>
+        {count(feed.total, "event")}
+      </span>{/if}
+  {/snippet}
+  {#snippet actions()}
+    <Search
+      label="Search activity"
+      value={query.filter.search}
+      onchange={(search) => query.change({ search })}
+      onleave={() => list?.focus()}
+    />
+    <Presets />
+    <Menu
+      label="Export"
+      icon="export"
+      items={[
+        { label: "As CSV", run: () => save("csv") },
+        { label: "As JSON lines", run: () => save("jsonl") },
+      ]}
+    />
+  {/snippet}
+  <Filters />
+  <div class="panes">
+    {#if feed.error}
+      <Empty icon="warning" tone="bad" title="The log cannot be read" hint={feed.error}>
+        <Button onclick={() => feed.open()}>Try again</Button>
+      </Empty>
+    {:else if feed.events.length || feed.waiting.length}
+      <EventList bind:this={list} {feed} reading={selected !== undefined} />
+      {#if selected}{#key selected.seq}<EventDetail event={selected} onclose={closeDetail} />{/key}{/if}
+    {:else if feed.total === undefined}
+      <span class="unseen" role="status" data-loading>Loading…</span>
+    {:else if query.narrowed}
+      <Empty icon="search" title="No events match" hint="Try fewer words or a longer period.">
+        <Button onclick={() => query.replace()}>Clear filters</Button>
+      </Empty>
+    {:else}
+      <Empty
+        icon="activity"
+        title="No activity yet"
+        hint="Every call that a protected agent makes shows here as it happens. An agent must be restarted once after it is protected."
+      >
+        <Button onclick={() => route.go("servers")}>Open Servers</Button>
+      </Empty>
+    {/if}
+  </div>
+</Page>
+
+<style>
+  .panes {
+    display: flex;
+    flex: 1;
+    min-height: 0;
+    background: var(--surface);
+  }
+</style>

@@ -1,0 +1,64 @@
+<!-- @component What a held call would do, why it is held, and how long it will wait. -->
+<script lang="ts">
+  import Badge from "../../components/Badge.svelte";
+  import Code from "../../components/Code.svelte";
+  import Facts from "../../components/Facts.svelte";
+  import Text from "../../components/Text.svelte";
+  import { nowInSeconds } from "../../lib/clock";
+  import { countdown } from "../../lib/format";
+  import type { Prompt } from "../../lib/generated/api";
+  import { indented } from "../../lib/words";
+
+  let { prompt }: { prompt: Prompt } = $props();
+  const verdict = $derived(prompt.verdict);
+  const left = $derived(prompt.expiresAt - nowInSeconds());
+</script>
+
+{#if verdict.offence}<Code {...verdict.offence} />{:else if prompt.arguments}<Code
+    before={indented(prompt.arguments)}
+  />{/if}
+<p><Text value={verdict.detail || verdict.reason} /></p>
+<Facts facts={{ Rule: verdict.rule, Safer: verdict.safer, "Always allow": prompt.always }} />
+{#if verdict.offence && prompt.arguments}
+  <details>
+    <summary class="muted small">All arguments</summary>
+    <Code before={indented(prompt.arguments)} />
+  </details>
+{/if}
+{#if prompt.inexact}<Badge
+    tone="warn"
+    icon="warning"
+    label="Secrets are masked or long text is cut here, so more is sent than is shown."
+    bare
+  />{/if}
+<div class="row small">
+  <span class="muted numeric" role="timer">Denied in {countdown(left)}</span>
+  <span class="track grow">
+    <span style:width="{Math.max(0, (100 * left) / (prompt.expiresAt - prompt.askedAt))}%"></span>
+  </span>
+  {#if prompt.waiting > 1}<Badge label="{prompt.waiting} identical calls" />{/if}
+</div>
+
+<style>
+  summary {
+    width: fit-content;
+    cursor: default;
+  }
+
+  [open] summary {
+    margin-bottom: 6px;
+  }
+
+  .track,
+  .track span {
+    display: block;
+    max-width: 100%;
+    height: 3px;
+    border-radius: 2px;
+    background: var(--line);
+  }
+
+  .track span {
+    background: var(--accent);
+  }
+</style>

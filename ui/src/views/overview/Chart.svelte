@@ -1,0 +1,165 @@
+<!-- @component Decisions over time. Each total and each bar opens its events. -->
+<script lang="ts">
+  import Badge from "../../components/Badge.svelte";
+  import { day, dayAndTime, MINUTE, number, time } from "../../lib/format";
+  import type { Counts, Decision, Stats } from "../../lib/generated/api";
+  import { query } from "../../lib/query.svelte";
+  import { DECISIONS } from "../../lib/words";
+
+  let { stats, minutes, seconds, now }: { stats: Stats; minutes: number; seconds: number; now: number } = $props();
+
+  const KINDS = Object.keys(DECISIONS) as Decision[];
+  const sum = (counts: Counts) => KINDS.reduce((total, kind) => total + counts[kind], 0);
+
+  const width = $derived(seconds * 1000);
+  const first = $derived(Math.floor((now - minutes * MINUTE) / width));
+  const columns = $derived(Math.floor(now / width) - first + 1);
+  const peak = $derived(Math.max(1, ...stats.buckets.map(({ counts }) => sum(counts))));
+  const ticks = $derived(
+    [0, 1, 2, 3].map((quarter) => (minutes > 24 * 60 ? day : time)(now - minutes * MINUTE * (1 - quarter / 4))),
+  );
+  let pointed = $state("");
+
+  function describe(start: number, counts: Counts): string {
+    const parts = KINDS.filter((kind) => counts[kind]).map(
+      (kind) => `${number(counts[kind])} ${DECISIONS[kind].label.toLowerCase()}`,
+    );
+    return `${dayAndTime(start)}: ${parts.join(", ")}`;
+  }
+
+  function step(event: KeyboardEvent & { currentTarget: HTMLElement }) {
+    const next = {
+      ArrowLeft: event.currentTarget.previousElementSibling,
+      ArrowRight: event.currentTarget.nextElementSibling,
+    }[event.key];
+    if (next instanceof HTMLButtonElement) next.focus();
+  }
+</script>
+
+<div class="stack">
+  <div class="totals">
+    {#each KINDS.toReversed() as kind (kind)}
+      <button type="button" onclick={() => query.show({ decisions: [kind] }, minutes)}>
+        <Badge {...DECISIONS[kind]} bare />
+        <strong class="numeric">{number(stats.totals[kind])}</strong>
+      </button>
+    {/each}
+  </div>
+  <div>
+    <div
+      class="plot"
+      role="group"
+      aria-label="Decisions over time"
+      style:grid-template-columns="repeat({columns}, minmax(0, 1fr))"
+    >
+      {#each stats.buckets as { start, counts }, index (start)}
+        {const from = $derived(Date.parse(start))}
+        {const label = $derived(describe(from, counts))}
+        <button
+          type="button"
+          aria-label={label}
+          tabindex={index === stats.buckets.length - 1 ? 0 : -1}
+          style:grid-column={Math.min(columns, Math.floor(from / width) - first + 1)}
+          onclick={() => query.show({ since: start, until: new Date(from + width).toISOString() })}
+          onkeydown={step}
+          onpointerenter={() => (pointed = label)}
+          onfocus={() => (pointed = label)}
+          onpointerleave={() => (pointed = "")}
+          onblur={() => (pointed = "")}
+        >
+          {#each KINDS.filter((kind) => counts[kind]) as kind (kind)}
+            <span class={kind} style:height="{(100 * counts[kind]) / peak}%"></span>
+          {/each}
+        </button>
+      {:else}
+        <p class="muted">No traffic in this period. It shows here as soon as a protected agent uses a tool.</p>
+      {/each}
+    </div>
+    <div class="axis muted small numeric" aria-hidden="true">
+      {#if pointed}
+        <span class="pointed">{pointed}</span>
+      {:else}
+        {#each ticks as tick, index (index)}<span>{tick}</span>{/each}<span>Now</span>
+      {/if}
+    </div>
+  </div>
+</div>
+
+<style>
+  .totals {
+    display: grid;
+    grid-template-columns: repeat(4, minmax(0, 150px));
+    margin: -6px -8px 0;
+  }
+
+  .totals button {
+    display: grid;
+    padding: 6px 8px 4px;
+    border-radius: var(--radius);
+  }
+
+  strong {
+    font-size: var(--size-display);
+  }
+
+  button:hover {
+    background: var(--hover);
+  }
+
+  .plot {
+    display: grid;
+    grid-template-rows: 100%;
+    gap: 3px;
+    height: clamp(84px, 17vh, 170px);
+    border-bottom: 1px solid var(--line-strong);
+  }
+
+  .plot p {
+    grid-column: 1 / -1;
+    place-self: center;
+  }
+
+  .plot button {
+    display: flex;
+    flex-direction: column;
+    grid-row: 1;
+    justify-content: flex-end;
+    gap: 1px;
+  }
+
+  .plot span {
+    width: 100%;
+    min-height: 3px;
+  }
+
+  .plot span:first-child {
+    border-radius: 2px 2px 0 0;
+  }
+
+  .allowed {
+    background: var(--chart-allowed);
+  }
+
+  .flagged {
+    background: var(--chart-flagged);
+  }
+
+  .would_block {
+    background: var(--chart-would-block);
+  }
+
+  .blocked {
+    background: var(--chart-blocked);
+  }
+
+  .axis {
+    display: flex;
+    justify-content: space-between;
+    margin: 5px 0 -4px;
+  }
+
+  .pointed {
+    margin: auto;
+    color: var(--text);
+  }
+</style>

@@ -1,0 +1,88 @@
+<script lang="ts">
+  import Button from "../../components/Button.svelte";
+  import Card from "../../components/Card.svelte";
+  import Emblem from "../../components/Emblem.svelte";
+  import Menu from "../../components/Menu.svelte";
+  import Segmented from "../../components/Segmented.svelte";
+  import Switch from "../../components/Switch.svelte";
+  import { app } from "../../lib/app.svelte";
+  import { call } from "../../lib/backend";
+  import { nowInSeconds } from "../../lib/clock";
+  import { capitalised, countdown } from "../../lib/format";
+  import type { Mode } from "../../lib/generated/api";
+  import { route } from "../../lib/route.svelte";
+  import { MODES, STATES } from "../../lib/words";
+
+  const status = $derived(app.status);
+  const look = $derived(STATES[status.state]);
+  const modes = $derived(
+    (Object.keys(MODES) as Mode[]).map((value) => ({
+      value,
+      label: capitalised(value),
+      disabled: value === "contain" && status.containUnavailable !== null,
+    })),
+  );
+  const pause = (minutes: number) => app.setStatus(call("pause", { minutes }));
+</script>
+
+<Card>
+  <div class="hero row">
+    <Emblem icon={look.icon} tone={look.tone} size={48} />
+    <div class="grow">
+      <h2>{look.label}</h2>
+      <p class="muted" data-sentence>{status.sentence}</p>
+    </div>
+    {#if status.pausedUntil}
+      <Button icon="play" onclick={() => pause(0)}>
+        Resume <span class="muted numeric">{countdown(Date.parse(status.pausedUntil) - nowInSeconds())}</span>
+      </Button>
+    {:else if status.state === "unprotected"}
+      <Button kind="primary" onclick={() => route.go("servers")}>Protect your agents</Button>
+    {:else if status.enabled}
+      <Menu
+        label="Pause"
+        icon="pause"
+        items={[
+          { label: "For 5 minutes", run: () => pause(5) },
+          { label: "For 60 minutes", run: () => pause(60) },
+        ]}
+      />
+    {/if}
+    <Switch
+      label="Protection"
+      checked={status.enabled}
+      onchange={(enabled) => app.setStatus(call("set_enabled", { enabled }))}
+    />
+  </div>
+  <div class="mode row">
+    <Segmented
+      label="Mode"
+      name="mode"
+      value={status.mode}
+      options={modes}
+      onchange={(mode) => app.setStatus(call("set_mode", { mode }))}
+    />
+    <p class="muted small grow">
+      {MODES[status.mode]}
+      {#if status.containUnavailable}Contain is unavailable here: {status.containUnavailable}{/if}
+    </p>
+  </div>
+</Card>
+
+<style>
+  .hero {
+    gap: 14px;
+    padding: 14px 16px 14px 14px;
+  }
+
+  h2 {
+    font-size: var(--size-display);
+    letter-spacing: -0.01em;
+    line-height: 1.3;
+  }
+
+  .mode {
+    gap: 12px;
+    padding: 9px 14px;
+  }
+</style>

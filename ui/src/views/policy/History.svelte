@@ -1,0 +1,58 @@
+<script lang="ts">
+  import Button from "../../components/Button.svelte";
+  import Empty from "../../components/Empty.svelte";
+  import Loaded from "../../components/Loaded.svelte";
+  import Picker from "../../components/Picker.svelte";
+  import Text from "../../components/Text.svelte";
+  import { app } from "../../lib/app.svelte";
+  import { call } from "../../lib/backend";
+  import { draft } from "../../lib/draft.svelte";
+  import { exactTime } from "../../lib/format";
+  import type { PolicyVersion } from "../../lib/generated/api";
+  import { derive } from "../../lib/loader.svelte";
+  import { toasts } from "../../lib/toasts.svelte";
+  import Comparison from "./Comparison.svelte";
+
+  const versions = derive(async () => (draft.saved.value ? call("history") : []));
+
+  async function rollBack({ id, ts }: PolicyVersion) {
+    draft.saved.value = await call("rollback", { id });
+    toasts.done(`The policy is as it was on ${exactTime(ts)}.`);
+  }
+</script>
+
+<Loaded from={versions}>
+  {#snippet children(entries)}
+    {#if entries.length}
+      {#key entries[0]?.id}
+        <Picker label="Versions" {entries} describe={({ ts, reason }) => ({ title: reason, hint: exactTime(ts) })}>
+          {#snippet children(version)}
+            <div class="row">
+              <div class="grow">
+                <h2><Text value={version.reason} /></h2>
+                <p class="muted small">{exactTime(version.ts)}</p>
+              </div>
+              {#if version.yaml !== draft.saved.value?.yaml}
+                <Button
+                  kind="primary"
+                  icon="restart"
+                  disabled={!app.about.policyWritable}
+                  onclick={() => rollBack(version)}
+                >
+                  Roll back to this version
+                </Button>
+              {/if}
+            </div>
+            <Comparison yaml={version.yaml} />
+          {/snippet}
+        </Picker>
+      {/key}
+    {:else}
+      <Empty
+        icon="clock"
+        title="No earlier versions"
+        hint="Each time the policy is saved, a version is kept here to compare with and go back to."
+      />
+    {/if}
+  {/snippet}
+</Loaded>

@@ -1,0 +1,69 @@
+<script lang="ts">
+  import Badge from "../../components/Badge.svelte";
+  import Card from "../../components/Card.svelte";
+  import Column from "../../components/Column.svelte";
+  import Segmented from "../../components/Segmented.svelte";
+  import { draft } from "../../lib/draft.svelte";
+  import type { Action, PolicyOutline } from "../../lib/generated/api";
+  import { route } from "../../lib/route.svelte";
+  import { ACTIONS } from "../../lib/words";
+  import Exceptions from "./Exceptions.svelte";
+
+  let { rules, exceptions }: PolicyOutline = $props();
+
+  const OPTIONS = [
+    ...(["block", "ask", "flag"] as const).map((value) => ({ value, ...ACTIONS[value] })),
+    { value: "allow", label: "Off" } as const,
+  ];
+  const nameOf = (action: Action) => OPTIONS.find(({ value }) => value === action)?.label;
+
+  function reveal(row: HTMLElement) {
+    row.scrollIntoView({ block: "center" });
+    row.querySelector<HTMLElement>(":checked")?.focus();
+  }
+</script>
+
+<Column>
+  <Card
+    title="Built-in rules"
+    hint="Block stops an action. Ask holds it until you answer. Flag lets it pass and marks it in Activity."
+  >
+    {#each rules as { id, title, reason, action, defaultAction } (id)}
+      <div class={["rule row", { linked: id === route.entry }]} data-rule={id} {@attach id === route.entry && reveal}>
+        <div class="grow">
+          <h3>{title} <code class="muted">{id}</code></h3>
+          <p class="muted small">{reason}</p>
+        </div>
+        {#if action !== defaultAction}<Badge label="Default: {nameOf(defaultAction)}" />{/if}
+        <Segmented
+          label={title}
+          value={action}
+          options={OPTIONS}
+          onchange={(chosen) => draft.edit({ kind: "rule", id, action: chosen })}
+        />
+      </div>
+    {/each}
+  </Card>
+  <Exceptions {exceptions} />
+</Column>
+
+<style>
+  .rule {
+    gap: 14px;
+    padding: 9px 14px;
+  }
+
+  .linked {
+    box-shadow: inset 3px 0 var(--accent);
+  }
+
+  h3 {
+    font-weight: 500;
+  }
+
+  code {
+    margin-left: 4px;
+    font-size: 11px;
+    font-weight: 400;
+  }
+</style>

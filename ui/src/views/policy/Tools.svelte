@@ -1,0 +1,93 @@
+<script lang="ts">
+  import Button from "../../components/Button.svelte";
+  import Card from "../../components/Card.svelte";
+  import Empty from "../../components/Empty.svelte";
+  import Picker from "../../components/Picker.svelte";
+  import Segmented from "../../components/Segmented.svelte";
+  import Text from "../../components/Text.svelte";
+  import { call } from "../../lib/backend";
+  import { draft } from "../../lib/draft.svelte";
+  import { count } from "../../lib/format";
+  import type { ServerTools } from "../../lib/generated/api";
+  import { review } from "../../lib/review.svelte";
+  import { route } from "../../lib/route.svelte";
+  import { visible } from "../../lib/visible";
+  import { ACTIONS } from "../../lib/words";
+
+  let { servers }: { servers: ServerTools[] } = $props();
+
+  const OPTIONS = (["allow", "ask", "block"] as const).map((value) => ({ value, ...ACTIONS[value] }));
+  const sorted = $derived(servers.toSorted((a, b) => Number(!a.tools.length) - Number(!b.tools.length)));
+
+  function describe({ server, tools }: ServerTools) {
+    const limited = tools.filter(({ action }) => action !== "allow").length;
+    return {
+      title: server,
+      hint: tools.length ? count(tools.length, "tool") + (limited ? `, ${limited} limited` : "") : "No tools seen yet",
+    };
+  }
+
+  /** It builds on the draft, so it keeps the draft's base. */
+  async function learn(server: string) {
+    const { yaml, base } = draft;
+    await review.propose(
+      `Allow ${server} only what it has used`,
+      call("learn", { server, yaml }).then((proposal) => ({ ...proposal, base, fromDraft: true })),
+    );
+  }
+</script>
+
+{#if servers.length}
+  <Picker label="Servers" entries={sorted} {describe}>
+    {#snippet children({ server, tools })}
+      <div class="row">
+        <div class="grow">
+          <h2><Text value={server} /></h2>
+          <p class="muted small">The rules still judge the arguments of an allowed tool.</p>
+        </div>
+        <Button icon="eye" title="Proposes allowing only what this server was seen doing" onclick={() => learn(server)}>
+          Learn from activity…
+        </Button>
+      </div>
+      {#if tools.length}
+        <Card>
+          {#each tools as { name, description, action } (name)}
+            <div class="tool row" data-tool={visible(name)}>
+              <div class="grow">
+                <p class="mono"><Text value={name} /></p>
+                <p class="muted small clip"><Text value={description.slice(0, 200)} /></p>
+              </div>
+              <Segmented
+                label={visible(name)}
+                value={action}
+                options={OPTIONS}
+                onchange={(chosen) => draft.edit({ kind: "tool", server, tool: name, action: chosen })}
+              />
+            </div>
+          {/each}
+        </Card>
+      {:else}
+        <Empty
+          icon="servers"
+          title="No tools seen yet"
+          hint="They show here once the server is protected and its agent has started it."
+        />
+      {/if}
+    {/snippet}
+  </Picker>
+{:else}
+  <Empty
+    icon="servers"
+    title="No servers yet"
+    hint="Once a server is protected and its agent has started it, you can allow, ask about or block each of its tools here."
+  >
+    <Button onclick={() => route.go("servers")}>Open Servers</Button>
+  </Empty>
+{/if}
+
+<style>
+  .tool {
+    gap: 14px;
+    padding: 7px 12px;
+  }
+</style>

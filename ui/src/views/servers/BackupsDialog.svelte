@@ -1,0 +1,57 @@
+<script lang="ts">
+  import Badge from "../../components/Badge.svelte";
+  import Button from "../../components/Button.svelte";
+  import Card from "../../components/Card.svelte";
+  import Dialog from "../../components/Dialog.svelte";
+  import Item from "../../components/Item.svelte";
+  import Loaded from "../../components/Loaded.svelte";
+  import Text from "../../components/Text.svelte";
+  import { call } from "../../lib/backend";
+  import { exactTime } from "../../lib/format";
+  import type { HostReport } from "../../lib/generated/api";
+  import { preview, shortPath } from "../../lib/hosts.svelte";
+  import { derive } from "../../lib/loader.svelte";
+
+  let { host, onclose }: { host: HostReport; onclose: () => void } = $props();
+
+  const files = derive(() =>
+    Promise.all(
+      host.files
+        .filter(({ scope }) => scope !== "managed")
+        .map(async ({ path }) => ({ path, backups: await call("backups", { file: path }) })),
+    ),
+  );
+
+  function restore(file: string, backup: string) {
+    const title = `Restore a file of ${host.name}`;
+    onclose();
+    preview.open(title, { action: "restore", selection: { files: [file] }, backup });
+  }
+</script>
+
+<Dialog
+  title="Backups of {host.name}"
+  hint="One is taken before every change. Restoring backs up what it replaces."
+  {onclose}
+>
+  <Loaded from={files}>
+    {#snippet children(all)}
+      {#each all as { path, backups } (path)}
+        <div class="stack tight">
+          <h3 class="mono"><Text value={shortPath(path)} /></h3>
+          <Card>
+            {#each backups as backup (backup.path)}
+              <Item title={exactTime(backup.taken)}>
+                {#if backup.beforeProtection}<Badge label="Before protection" />{/if}
+                <Button onclick={() => restore(path, backup.path)}>Restore…</Button>
+              </Item>
+            {:else}
+              <Item title="No backups" hint="We have never changed this file." />
+            {/each}
+          </Card>
+        </div>
+      {/each}
+    {/snippet}
+  </Loaded>
+  {#snippet actions()}<Button onclick={onclose}>Done</Button>{/snippet}
+</Dialog>

@@ -1,0 +1,45 @@
+<script lang="ts">
+  import { untrack } from "svelte";
+  import Button from "../../components/Button.svelte";
+  import Dialog from "../../components/Dialog.svelte";
+  import Tags from "../../components/Tags.svelte";
+  import type { SandboxGrants } from "../../lib/generated/api";
+  import { review } from "../../lib/review.svelte";
+
+  let { server, grants, onclose }: { server: string; grants: SandboxGrants; onclose: () => void } = $props();
+  let edited = $state.raw(untrack(() => grants));
+
+  const LISTS = [
+    { key: "hosts", label: "Hosts it may reach", placeholder: "api.example.com" },
+    { key: "write", label: "Folders it may change", placeholder: "~/projects/notes" },
+    { key: "read", label: "Hidden folders it may read", placeholder: "~/.aws" },
+    { key: "programs", label: "Programs it may start (any, if none is listed)", placeholder: "git" },
+  ] as const;
+
+  async function propose() {
+    await review.edit(`Change the sandbox of ${server}`, { kind: "grants", server, grants: edited });
+    onclose();
+  }
+</script>
+
+<Dialog
+  title="Sandbox access for {server}"
+  hint="This applies in Contain mode, from the next time the server starts."
+  {onclose}
+>
+  {#each LISTS as { key, label, placeholder } (key)}
+    <div class="stack tight">
+      <h3 class="small">{label}</h3>
+      <Tags
+        {label}
+        placeholder="Add one, such as {placeholder}"
+        values={edited[key]}
+        onchange={(values) => (edited = { ...edited, [key]: values })}
+      />
+    </div>
+  {/each}
+  {#snippet actions()}
+    <Button onclick={onclose}>Cancel</Button>
+    <Button kind="primary" onclick={propose}>Review…</Button>
+  {/snippet}
+</Dialog>

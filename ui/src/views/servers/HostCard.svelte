@@ -1,0 +1,102 @@
+<script lang="ts">
+  import Badge from "../../components/Badge.svelte";
+  import Button from "../../components/Button.svelte";
+  import Card from "../../components/Card.svelte";
+  import Item from "../../components/Item.svelte";
+  import Menu from "../../components/Menu.svelte";
+  import type { HookStatus, HostReport, Servers } from "../../lib/generated/api";
+  import { describeProblem, preview, protect, serversOf, unprotect } from "../../lib/hosts.svelte";
+  import { query } from "../../lib/query.svelte";
+  import type { Look } from "../../lib/words";
+  import BackupsDialog from "./BackupsDialog.svelte";
+  import ServerRow from "./ServerRow.svelte";
+
+  let { host, states }: { host: HostReport; states: Servers["states"] } = $props();
+  let showBackups = $state(false);
+
+  const HOOKS: Record<HookStatus, Look & { hint: string }> = {
+    active: {
+      label: "Protected",
+      icon: "protected",
+      tone: "good",
+      hint: "A hook judges its own commands and file access.",
+    },
+    needs_user: {
+      label: "Needs you",
+      icon: "warning",
+      tone: "warn",
+      hint: "The hook is installed, but does not run yet.",
+    },
+    missing: {
+      label: "Not protected",
+      icon: "exposed",
+      tone: "warn",
+      hint: "Without our hook, its own commands and file access are not judged.",
+    },
+    broken: { label: "Broken", icon: "warning", tone: "bad", hint: "The hook was altered, or its program is gone." },
+  };
+
+  const hosts = $derived([host.id]);
+  const only = $derived({ hosts, local: false, remote: false, hooks: false });
+  const items = $derived([
+    { label: `Protect ${host.name}…`, run: () => preview.open(`Protect ${host.name}`, protect({ hosts })) },
+    { label: `Unprotect ${host.name}…`, run: () => preview.open(`Unprotect ${host.name}`, unprotect({ hosts })) },
+    { label: "Backups…", divided: true, disabled: !host.files.length, run: () => (showBackups = true) },
+    { label: "Show activity", run: () => query.show({ host: host.id }) },
+  ]);
+</script>
+
+<Card title={host.name}>
+  {#snippet actions()}<Menu label="Actions for {host.name}" compact {items} />{/snippet}
+  {#each host.files as file (file.path)}
+    {#if file.error}
+      <Item
+        title="This file cannot be read, so its servers are not protected"
+        problem={describeProblem(file.error)}
+        icon="warning"
+        tone="bad"
+      >
+        <Button onclick={() => (showBackups = true)}>Backups…</Button>
+      </Item>
+    {/if}
+    {#each file.servers as server (server.id)}
+      {const live = $derived(states[server.id])}
+      {#if live}<ServerRow {live} entry={{ host, file, server }} />{/if}
+    {/each}
+  {/each}
+  {#if host.hook}
+    {const { status, todo } = $derived(host.hook)}
+    {const { label, tone, icon, hint } = $derived(HOOKS[status])}
+    <Item title="Built-in shell and file tools" hint={todo ?? hint} icon="terminal">
+      {#if status === "missing" || status === "broken"}
+        <Button onclick={() => preview.open(`Install the hook in ${host.name}`, protect({ ...only, hooks: true }))}>
+          {status === "broken" ? "Repair…" : "Install hook…"}
+        </Button>
+      {/if}
+      <span class="status"><Badge {label} {tone} {icon} bare /></span>
+    </Item>
+  {:else if host.shellRegistered === false}
+    <Item
+      title="A guarded shell"
+      hint="{host.name} has no hooks, so its own commands cannot be judged. Our shell server gives it a shell whose commands are."
+      icon="terminal"
+    >
+      <Button onclick={() => preview.open(`Add the shell server to ${host.name}`, protect({ ...only, shell: true }))}>
+        Add shell server…
+      </Button>
+    </Item>
+  {:else if !serversOf(host).length && !host.files.some((file) => file.error)}
+    <Item title="No MCP servers" hint="One that you add shows here at once." icon="servers" />
+  {/if}
+</Card>
+
+{#if showBackups}<BackupsDialog {host} onclose={() => (showBackups = false)} />{/if}
+
+<style>
+  /* Lines up with the status of the servers above it. */
+  .status {
+    display: flex;
+    flex: none;
+    width: 128px;
+  }
+</style>

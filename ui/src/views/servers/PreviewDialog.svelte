@@ -1,0 +1,53 @@
+<!-- @component What an operation would do to the hosts' files, before it does. -->
+<script lang="ts">
+  import Banner from "../../components/Banner.svelte";
+  import Button from "../../components/Button.svelte";
+  import Dialog from "../../components/Dialog.svelte";
+  import Diff from "../../components/Diff.svelte";
+  import Empty from "../../components/Empty.svelte";
+  import Loaded from "../../components/Loaded.svelte";
+  import Text from "../../components/Text.svelte";
+  import { app } from "../../lib/app.svelte";
+  import { call, type Operation } from "../../lib/backend";
+  import { describeProblem, preview, shortPath, VERBS } from "../../lib/hosts.svelte";
+  import { derive } from "../../lib/loader.svelte";
+
+  let { title, operation, confirm }: { title: string; operation: Operation; confirm: () => Promise<void> } = $props();
+  const plan = derive(() => call("plan_hosts", { operation }));
+</script>
+
+<Dialog {title} hint="Nothing has been changed yet. Each file is backed up first." wide onclose={preview.close}>
+  <Loaded from={plan}>
+    {#snippet children({ changes, errors })}
+      {#each errors as problem, index (index)}<Banner tone="warn">
+          Left alone: <Text value={describeProblem(problem)} />
+        </Banner>{/each}
+      {#each changes as { host, path, warning, diff }, index (index)}
+        <div class="stack tight">
+          <h3>{app.hostName(host)} <span class="muted small path"><Text value={shortPath(path)} /></span></h3>
+          {#if warning}<Banner tone="warn"><Text value={warning} /></Banner>{/if}
+          <Diff {diff} />
+        </div>
+      {:else}
+        <Empty title="Nothing to change" hint="The files are already as this would leave them." />
+      {/each}
+    {/snippet}
+  </Loaded>
+  {#snippet actions()}
+    <Button onclick={preview.close}>Cancel</Button>
+    <Button
+      kind={operation.action === "unprotect" ? "danger" : "primary"}
+      disabled={!plan.value?.changes.length}
+      onclick={() => confirm().then(preview.close)}
+    >
+      {VERBS[operation.action]}
+    </Button>
+  {/snippet}
+</Dialog>
+
+<style>
+  .path {
+    margin-left: 6px;
+    font-weight: 400;
+  }
+</style>

@@ -1,0 +1,68 @@
+<script lang="ts">
+  import Banner from "../../components/Banner.svelte";
+  import Button from "../../components/Button.svelte";
+  import Card from "../../components/Card.svelte";
+  import Empty from "../../components/Empty.svelte";
+  import Loaded from "../../components/Loaded.svelte";
+  import Page from "../../components/Page.svelte";
+  import Text from "../../components/Text.svelte";
+  import { app } from "../../lib/app.svelte";
+  import { list } from "../../lib/format";
+  import { describeProblem, isPresent, preview, protect, run, unprotect } from "../../lib/hosts.svelte";
+  import { throttled } from "../../lib/loader.svelte";
+  import { route } from "../../lib/route.svelte";
+  import HostCard from "./HostCard.svelte";
+  import LoginOffer from "./LoginOffer.svelte";
+  import ServerRow from "./ServerRow.svelte";
+
+  const coverage = $derived(app.status.coverage);
+  $effect(() => void app.servers.reload());
+  $effect(() => app.onEvents(throttled(app.servers.reload, 2000)));
+</script>
+
+<Page title="Servers">
+  {#snippet lead()}
+    {#if coverage.servers}<span class="muted numeric clip">
+        {coverage.protectedServers} of {coverage.servers} protected
+      </span>{/if}
+  {/snippet}
+  {#snippet actions()}
+    {#if coverage.protectedHosts}<Button onclick={() => preview.open("Unprotect all hosts", unprotect())}>
+        Unprotect all
+      </Button>{/if}
+    {#if coverage.hosts}
+      <Button onclick={() => preview.open("Protect all MCP hosts", protect())}>Preview changes</Button>
+      <Button kind="primary" onclick={() => run(protect())}>Protect all MCP hosts</Button>
+    {/if}
+  {/snippet}
+  <Loaded from={app.servers} waiting="Looking for agents…">
+    {#snippet children({ scan, states, others })}
+      {const present = $derived(scan.hosts.filter(isPresent))}
+      {const absent = $derived(list(scan.hosts.filter((host) => !isPresent(host)).map(({ name }) => name)))}
+      {#each scan.errors as problem, index (index)}<Banner tone="warn">
+          <Text value={describeProblem(problem)} />
+        </Banner>{/each}
+      <LoginOffer />
+      {#each present as host (host.id)}<HostCard {host} {states} />{/each}
+      {#if others.length}
+        <Card title="Started another way" hint="These run behind the firewall, but are in no host’s configuration.">
+          {#each others as live, index (index)}<ServerRow {live} />{/each}
+        </Card>
+      {/if}
+      {#if !present.length && !others.length}
+        <Empty
+          icon="servers"
+          title="No agents found"
+          hint="We looked for {absent}. One that you install later shows here by itself."
+        >
+          <Button onclick={() => route.go("settings")}>Add a project folder</Button>
+        </Empty>
+      {:else if absent}
+        <p class="muted small">
+          Not found on this machine: {absent}. To find the servers of a project,
+          <a href="#/settings">add its folder</a>.
+        </p>
+      {/if}
+    {/snippet}
+  </Loaded>
+</Page>

@@ -1,0 +1,97 @@
+<script lang="ts">
+  import Button from "../../components/Button.svelte";
+  import Card from "../../components/Card.svelte";
+  import Field from "../../components/Field.svelte";
+  import Item from "../../components/Item.svelte";
+  import Switch from "../../components/Switch.svelte";
+  import { app } from "../../lib/app.svelte";
+  import { call, desktop, inApp } from "../../lib/backend";
+  import type { Settings } from "../../lib/generated/api";
+  import { preview, report, unprotect } from "../../lib/hosts.svelte";
+  import { derive } from "../../lib/loader.svelte";
+  import Projects from "./Projects.svelte";
+
+  let { settings }: { settings: Settings } = $props();
+
+  const startsAtLogin = derive(async () => inApp && desktop.startsAtLogin());
+  const WHOLE = { type: "number", min: 1, max: 100_000_000, required: true, width: 110 } as const;
+  const retain = (part: Partial<Settings["retention"]>) =>
+    app.changeSettings({ retention: { ...settings.retention, ...part } });
+
+  function remove() {
+    preview.open("Remove Agent Firewall from all hosts", unprotect({ projectFiles: true }), async () =>
+      report(await call("remove_from_hosts")),
+    );
+  }
+</script>
+
+<Card>
+  {#if inApp}
+    <Item
+      title="Start at login"
+      hint="Remote servers and approvals need the app to be running. Local servers are protected without it."
+      problem={startsAtLogin.error}
+    >
+      <Switch
+        label="Start at login"
+        checked={startsAtLogin.value ?? false}
+        onchange={(on) => desktop.setStartAtLogin(on).then(startsAtLogin.reload)}
+      />
+    </Item>
+    <Item title="Notifications" hint="When a call waits for you, or a server loses its protection.">
+      <Switch
+        label="Notifications"
+        checked={settings.notifications}
+        onchange={(notifications) => app.changeSettings({ notifications })}
+      />
+    </Item>
+  {/if}
+  <Item
+    title="Protect new servers automatically"
+    hint="Also puts protection back when a host rewrites its configuration."
+  >
+    <Switch
+      label="Protect new servers automatically"
+      checked={settings.auto_protect}
+      onchange={(on) => app.changeSettings({ auto_protect: on })}
+    />
+  </Item>
+</Card>
+
+<Projects {settings} />
+
+<Card title="What is kept" hint="An event is dropped when it is past either limit.">
+  <Item title="Days of activity">
+    <Field
+      label="Days of activity"
+      {...WHOLE}
+      value={settings.retention.max_days}
+      onsave={(text) => retain({ max_days: Number(text) })}
+    />
+  </Item>
+  <Item title="Number of events">
+    <Field
+      label="Number of events"
+      {...WHOLE}
+      value={settings.retention.max_events}
+      onsave={(text) => retain({ max_events: Number(text) })}
+    />
+  </Item>
+  <Item title="Versions of the policy">
+    <Field
+      label="Versions of the policy"
+      {...WHOLE}
+      value={settings.policy_history}
+      onsave={(text) => app.changeSettings({ policy_history: Number(text) })}
+    />
+  </Item>
+</Card>
+
+<Card>
+  <Item
+    title="Remove Agent Firewall from all hosts"
+    hint="Takes our wrappers, routes and hooks out of every configuration. Your policy and log stay."
+  >
+    <Button aria-label="Remove Agent Firewall from all hosts" onclick={remove}>Remove…</Button>
+  </Item>
+</Card>

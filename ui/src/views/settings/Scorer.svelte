@@ -1,0 +1,137 @@
+<script lang="ts">
+  import Banner from "../../components/Banner.svelte";
+  import Button from "../../components/Button.svelte";
+  import Card from "../../components/Card.svelte";
+  import Field from "../../components/Field.svelte";
+  import Item from "../../components/Item.svelte";
+  import Segmented from "../../components/Segmented.svelte";
+  import { app } from "../../lib/app.svelte";
+  import type { ScorerKind, Settings } from "../../lib/generated/api";
+  import Key from "./Key.svelte";
+
+  let { settings }: { settings: Settings } = $props();
+  const { scorer, classifier } = $derived(settings);
+
+  const KINDS = [
+    { value: "offline", label: "Offline" },
+    { value: "typesafe", label: "TypeSafe" },
+    { value: "generic", label: "Your own" },
+  ] as const;
+  const HINTS: Record<ScorerKind, string> = {
+    offline: "Built in. Nothing leaves this machine.",
+    typesafe: "TypeSafe System One, with your own key.",
+    generic: "An evaluator that you run, over HTTP.",
+  };
+  const MILLISECONDS = { type: "number", min: 1, max: 600_000, width: 110 } as const;
+
+  const setScorer = (part: Partial<Settings["scorer"]>) => app.changeSettings({ scorer: { ...scorer, ...part } });
+  const setClassifier = (part: Partial<Settings["classifier"]>) =>
+    app.changeSettings({ classifier: { ...classifier, ...part } });
+
+  /** A remote scorer that cannot work blocks every call, so it is switched on only by a second, deliberate step. */
+  let chosen = $state<ScorerKind>();
+  const kind = $derived(chosen ?? scorer.kind);
+
+  async function choose(wanted: ScorerKind) {
+    chosen = wanted;
+    if (wanted === "offline") await setScorer({ kind: wanted });
+  }
+</script>
+
+<Card title="Scorer" hint="Gives a second opinion on calls that the rules let through.">
+  <Item title="Score calls with" hint={HINTS[kind]}>
+    <Segmented label="Scorer" name="scorer" value={kind} options={KINDS} onchange={choose} />
+  </Item>
+  {#if kind === "typesafe"}<Key />{/if}
+  {#if kind !== "offline"}
+    <Item title="Address">
+      <Field
+        label="Scorer address"
+        type="url"
+        width={300}
+        placeholder={kind === "typesafe" ? "TypeSafe’s own" : "http://127.0.0.1:9000/evaluate"}
+        value={scorer.url}
+        onsave={(url) => setScorer({ url })}
+      />
+    </Item>
+    <Item title="Model">
+      <Field
+        label="Scorer model"
+        width={300}
+        placeholder="The default"
+        value={scorer.model}
+        onsave={(model) => setScorer({ model })}
+      />
+    </Item>
+    <Item title="Time limit in milliseconds">
+      <Field
+        label="Scorer time limit"
+        {...MILLISECONDS}
+        placeholder="Default"
+        value={scorer.timeout_ms ?? ""}
+        onsave={(text) => setScorer({ timeout_ms: text ? Number(text) : null })}
+      />
+    </Item>
+  {/if}
+</Card>
+
+{#if kind !== "offline"}
+  <Banner tone={kind === scorer.kind ? "accent" : "warn"} icon="globe">
+    <strong>{kind === scorer.kind ? "In use." : "Not in use yet."}</strong>
+    The text of each call is sent to this scorer, with secrets masked. If it does not answer, the call is blocked.
+    {#snippet actions()}
+      {#if kind !== scorer.kind}<Button
+          kind="primary"
+          disabled={kind === "generic" && !scorer.url}
+          onclick={() => setScorer({ kind })}
+        >
+          Use this scorer
+        </Button>{/if}
+    {/snippet}
+  </Banner>
+{/if}
+
+<Card title="Classifier" hint="An endpoint of yours that also checks what servers send back. That text is sent to it.">
+  <Item title="Address" hint="Leave it empty to use the built-in inspection alone.">
+    <Field
+      label="Classifier address"
+      type="url"
+      width={300}
+      placeholder="Off"
+      value={classifier.url}
+      onsave={(url) => setClassifier({ url })}
+    />
+  </Item>
+  {#if classifier.url}
+    <Item title="Provider">
+      <Field
+        label="Classifier provider"
+        width={300}
+        value={classifier.provider}
+        onsave={(provider) => setClassifier({ provider })}
+      />
+    </Item>
+    <Item title="Threshold, from 0 to 1">
+      <Field
+        label="Classifier threshold"
+        type="number"
+        min={0}
+        max={1}
+        step="any"
+        required
+        width={110}
+        value={classifier.threshold}
+        onsave={(text) => setClassifier({ threshold: Number(text) })}
+      />
+    </Item>
+    <Item title="Time limit in milliseconds">
+      <Field
+        label="Classifier time limit"
+        {...MILLISECONDS}
+        required
+        value={classifier.timeout_ms}
+        onsave={(text) => setClassifier({ timeout_ms: Number(text) })}
+      />
+    </Item>
+  {/if}
+</Card>
