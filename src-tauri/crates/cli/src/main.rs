@@ -3,6 +3,7 @@
 mod commands;
 mod guard_args;
 mod listening;
+mod sandbox_args;
 
 use std::io;
 use std::path::PathBuf;

@@ -2,11 +2,14 @@
 
 pub mod ask;
 pub mod child;
+pub mod contain;
 pub mod conversation;
+pub mod discover;
 pub mod gateway;
 pub mod guard;
 pub mod http;
 pub mod scorers;
+pub mod shell_tool;
 pub mod stdio;
 pub mod tls;
 

@@ -1,5 +1,6 @@
 //! macOS: the server runs under `sandbox-exec` with a generated profile.
 
+use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 use std::process::Command;
@@ -32,8 +33,8 @@ impl Jail {
         Ok(Self { profile: crate::seatbelt::profile(plan) })
     }
 
-    pub(crate) fn command(&self, program: &Path) -> io::Result<Command> {
-        let mut command = Command::new(SANDBOX_EXEC);
+    pub(crate) fn command(&self, program: OsString, new: impl FnOnce(OsString) -> Command) -> io::Result<Command> {
+        let mut command = new(SANDBOX_EXEC.into());
         command.arg("-p").arg(&self.profile).arg("--").arg(program);
         Ok(command)
     }

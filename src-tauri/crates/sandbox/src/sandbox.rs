@@ -1,5 +1,6 @@
 //! Turns a request into commands that start contained, and a report of what holds.
 
+use std::ffi::OsString;
 use std::io;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -66,16 +67,15 @@ impl Sandbox {
         self.advice.as_deref()
     }
 
-    /// The request's command, good for one start. The caller may add arguments and set its streams.
-    pub fn command(&self) -> io::Result<Command> {
+    /// The request's command, good for one start. `new` makes a plain command for a program, as `Command::new` does.
+    /// The caller starts it in the request's working directory, as the leader of a new process group.
+    pub fn command(&self, new: impl FnOnce(OsString) -> Command) -> io::Result<Command> {
         let (program, arguments) = self.request.command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-        // Looking it up here finds Windows's `.cmd` shims too.
-        let program = program.to_str().and_then(|name| self.request.which(name)).unwrap_or_else(|| program.into());
         let mut command = match &self.jail {
-            Some(jail) => jail.command(&program)?,
-            None => Command::new(program),
+            Some(jail) => jail.command(program.clone(), new)?,
+            None => new(program.clone()),
         };
-        command.args(arguments).envs(self.request.env.iter().cloned()).current_dir(&self.request.cwd);
+        command.args(arguments).envs(self.request.env.iter().cloned());
         Ok(command)
     }
 

@@ -1,7 +1,7 @@
 //! Systems for which we have no sandbox, Windows among them.
 
+use std::ffi::OsString;
 use std::io;
-use std::path::Path;
 use std::process::Command;
 
 use crate::report::Support;
@@ -28,7 +28,7 @@ impl Jail {
         Err(io::ErrorKind::Unsupported.into())
     }
 
-    pub(crate) fn command(&self, _program: &Path) -> io::Result<Command> {
+    pub(crate) fn command(&self, _: OsString, _: impl FnOnce(OsString) -> Command) -> io::Result<Command> {
         match *self {}
     }
 }

@@ -23,8 +23,10 @@ macro_rules! commands {
     };
 }
 
+mod discover;
 mod gateway;
 mod serve;
+mod shell;
 mod wrap;
 
 commands! {
@@ -34,4 +36,8 @@ commands! {
     Serve => serve,
     /// Put a REST API behind the firewall
     Gateway => gateway,
+    /// Serve the MCP tool execute_bash_command behind the firewall
+    Shell => shell,
+    /// Print a policy that allows exactly what a server offers
+    Discover => discover,
 }

@@ -5,12 +5,14 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use af_engine::Transport;
+use af_proxy::contain::{self, Launch};
 use af_proxy::stdio::{self, Framing, Framings};
 use af_proxy::{Conversation, Guard, Origin, child};
-use af_store::{Home, Run};
+use af_store::Home;
 use anyhow::Context;
 
 use crate::guard_args::GuardArgs;
+use crate::sandbox_args::SandboxArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,6 +24,8 @@ pub struct Args {
     pub host: Option<String>,
     #[command(flatten)]
     pub guard: GuardArgs,
+    #[command(flatten)]
+    pub sandbox: SandboxArgs,
     /// How the client separates messages: line, lsp or auto
     #[arg(long, default_value = "line", value_name = "FRAMING")]
     pub client_framing: Framing,
@@ -34,23 +38,31 @@ pub struct Args {
 }
 
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
-    let (program, arguments) = args.command.split_first().context("no server command was given")?;
-    let program_name = Path::new(program).file_stem().unwrap_or(program).to_string_lossy();
-    let origin = Origin {
-        host: args.host.unwrap_or_default(),
-        server: args.name.unwrap_or_else(|| program_name.into()),
-        transport: Transport::Stdio,
-    };
+    let program = args.command.first().context("no server command was given")?.clone();
+    let origin = origin(args.host, args.name, &args.command);
     let guard = Guard::open(home, args.guard.options())?;
-    let mut command = child::command(program);
-    command.args(arguments);
+    let launch = Launch { command: args.command, flags: args.sandbox.flags(), ..Launch::default() };
+    let sandbox = contain::sandbox(&guard, &origin, &launch)?;
+    let command = sandbox.command(child::command)?;
 
-    let run = Run::new(&origin.host, &origin.server, guard.snapshot().mode, serde_json::Value::Null);
-    let _listed = run
-        .register(guard.home())
-        .inspect_err(|error| tracing::warn!("the app will not see this server running: {error}"));
+    let _listed = contain::announce(&guard, &origin, sandbox.report());
     let framings = Framings { client: args.client_framing, server: args.server_framing };
-    let code = stdio::supervise(Conversation::new(guard.clone(), origin), command, child::Tree::spawn, framings);
+    let conversation = Conversation::new(guard.clone(), origin.clone());
+    let code = stdio::supervise(conversation, command, child::Tree::spawn, framings);
+    // From 128 on, a signal ended it.
+    if matches!(code, Ok(1..128)) {
+        contain::advise(&guard, &origin, &sandbox);
+    }
     guard.flush();
     Ok(code.with_context(|| format!("cannot start {}", program.display()))?.into())
+}
+
+/// A server with no name goes by its program's.
+pub(super) fn origin(host: Option<String>, name: Option<String>, command: &[OsString]) -> Origin {
+    let program = || Some(Path::new(command.first()?).file_stem()?.to_string_lossy().into_owned());
+    Origin {
+        host: host.unwrap_or_default(),
+        server: name.or_else(program).unwrap_or_default(),
+        transport: Transport::Stdio,
+    }
 }

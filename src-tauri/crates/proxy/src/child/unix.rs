@@ -44,10 +44,14 @@ impl Tree {
         self.signal(Signal::SIGKILL);
     }
 
+    pub fn is_running(&self) -> bool {
+        self.signal(None)
+    }
+
     /// Gives what is left a moment to finish ending, then kills it.
     pub fn stop(self) {
         for _ in 0..25 {
-            if !self.signal(None) {
+            if !self.is_running() {
                 break;
             }
             thread::sleep(Duration::from_millis(10));

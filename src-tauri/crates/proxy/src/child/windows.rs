@@ -35,6 +35,11 @@ impl Tree {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
 
+    pub fn is_running(&self) -> bool {
+        let job = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        job.as_ref().is_some_and(|job| job.query_process_id_list().is_ok_and(|processes| !processes.is_empty()))
+    }
+
     pub fn stop(self) {}
 }
 

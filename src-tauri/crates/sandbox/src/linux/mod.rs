@@ -9,11 +9,11 @@ mod supervisor;
 #[cfg(test)]
 mod tests;
 
+use std::ffi::OsString;
 use std::io;
 use std::net::SocketAddr;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
@@ -42,9 +42,9 @@ impl Jail {
         Ok(Self(Arc::new(Prepared { ruleset, filter: Filter::new(system, plan), images, proxy: plan.proxy })))
     }
 
-    pub(crate) fn command(&self, program: &Path) -> io::Result<Command> {
+    pub(crate) fn command(&self, program: OsString, new: impl FnOnce(OsString) -> Command) -> io::Result<Command> {
         let channel = self.0.filter.supervised.then(|| self.start_supervisor()).transpose()?;
-        let mut command = Command::new(program);
+        let mut command = new(program);
         entry::on_start(&mut command, Arc::clone(&self.0), channel);
         Ok(command)
     }

@@ -30,7 +30,7 @@ fn signals_stay_inside_without_landlock_scopes() {
         canary.id()
     );
     let (sandbox, _home) = contained(4, false, &script).unwrap();
-    let inside = sandbox.command().unwrap().process_group(0).output().unwrap();
+    let inside = sandbox.command(Command::new).unwrap().process_group(0).output().unwrap();
     let control = Command::new("sh").args(["-c", &script]).output().unwrap();
     canary.kill().unwrap();
     canary.wait().unwrap();

@@ -1,0 +1,56 @@
+//! `shell`: an MCP server with the tool `execute_bash_command`.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use af_engine::Transport;
+use af_proxy::{Guard, Origin, child, shell_tool};
+use af_store::Home;
+use clap::value_parser;
+
+use crate::guard_args::GuardArgs;
+use crate::sandbox_args::SandboxArgs;
+
+/// Even with every byte escaped, a reply stays within the limit for a message.
+const MOST_OUTPUT: i64 = 8 << 20;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The server's name in the log and under `servers:` in the policy
+    #[arg(long, default_value = "shell")]
+    pub name: String,
+    /// The host that starts the server, for the log
+    #[arg(long)]
+    pub host: Option<String>,
+    /// How long a command may run
+    #[arg(long, default_value_t = 120, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..))]
+    pub timeout: u32,
+    /// How much of a command's output is returned: its start and its end
+    #[arg(long, default_value_t = 1 << 20, value_name = "BYTES", value_parser = value_parser!(u32).range(..=MOST_OUTPUT))]
+    pub max_output: u32,
+    #[command(flatten)]
+    pub guard: GuardArgs,
+    #[command(flatten)]
+    pub sandbox: SandboxArgs,
+}
+
+pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
+    let guard = Guard::open(home, args.guard.options())?;
+    let signalled = Arc::clone(&guard);
+    // Running commands end with this process, however it ends.
+    child::on_stop_signal(move || {
+        signalled.flush();
+        std::process::exit(1);
+    })?;
+    let origin = Origin { host: args.host.unwrap_or_default(), server: args.name, transport: Transport::Stdio };
+    let options = shell_tool::Options {
+        timeout: Duration::from_secs(args.timeout.into()),
+        max_output: args.max_output as usize,
+        flags: args.sandbox.flags(),
+    };
+    let served = shell_tool::serve(&guard, origin, options);
+    guard.flush();
+    served?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,122 @@
+//! Decides a server's sandbox from the mode, the policy and the flags, and logs what the sandbox refuses.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use af_engine::policy::Containment;
+use af_engine::{Decision, Event, Layer, Mode, Transport};
+use af_sandbox::{Grants, Refusal, Report, Request, Sandbox, SandboxError};
+use af_store::{Run, RunGuard};
+
+use crate::scorers::SECRET_ENV;
+use crate::{Guard, Origin};
+
+/// A server that retries in a loop must not fill the log: within this time, each host is logged once.
+const QUIET: Duration = Duration::from_secs(10);
+const MOST_HOSTS: usize = 100;
+
+/// What the command line asks for, in any mode.
+#[derive(Debug, Clone, Default)]
+pub struct Flags {
+    pub no_network: bool,
+    pub grants: Grants,
+}
+
+/// A server to start.
+#[derive(Debug, Clone, Default)]
+pub struct Launch {
+    /// The program and its arguments.
+    pub command: Vec<OsString>,
+    /// Variables on top of ours.
+    pub env: Vec<(OsString, OsString)>,
+    /// Ours, if none is given.
+    pub cwd: Option<PathBuf>,
+    pub flags: Flags,
+}
+
+pub fn grants(policy: &Containment) -> Grants {
+    let Containment { hosts, read, write, programs, best_effort } = policy.clone();
+    Grants { hosts, read, write, programs, best_effort: best_effort.unwrap_or_default() }
+}
+
+/// The sandbox that `launch` gets now, which is none if nothing asks for one.
+pub fn sandbox(guard: &Arc<Guard>, origin: &Origin, launch: &Launch) -> Result<Sandbox, SandboxError> {
+    let (snapshot, options) = (guard.snapshot(), guard.options());
+    let json_log = options.json_log.as_ref().and_then(|log| log.file.clone());
+    let own_files =
+        [Some(guard.home().dir().into()), options.policy_file.clone(), options.enabled_file.clone(), json_log];
+    let is_passed = |(name, _): &&(OsString, OsString)| !SECRET_ENV.iter().any(|secret| name == secret);
+    let request = Request {
+        contain: snapshot.on && snapshot.mode == Mode::Contain,
+        no_network: launch.flags.no_network,
+        policy: grants(&snapshot.policy.for_server(&origin.server).containment),
+        flags: launch.flags.grants.clone(),
+        command: launch.command.clone(),
+        env: launch.env.iter().filter(is_passed).cloned().collect(),
+        cwd: launch.cwd.clone().unwrap_or_else(|| guard.machine().cwd.clone().into()),
+        user_home: guard.machine().home.clone().into(),
+        own_files: own_files.into_iter().flatten().map(std::path::absolute).collect::<Result<_, _>>()?,
+    };
+    Sandbox::new(request, refusal_logger(guard, origin))
+        .inspect_err(|error| guard.record(event(origin, Decision::Blocked, "cannot be contained", error.to_string())))
+}
+
+/// Lists this process as running in that sandbox, for as long as the result lives, and warns of limits that it lacks.
+pub fn announce(guard: &Guard, origin: &Origin, report: &Report) -> Option<RunGuard> {
+    warn_of_gaps(guard, origin, report);
+    let stored = if report.limits.is_empty() { None } else { serde_json::to_value(report).ok() };
+    let run = Run::new(&origin.host, &origin.server, guard.snapshot().mode, stored.unwrap_or_default());
+    run.register(guard.home())
+        .inspect_err(|error| tracing::warn!("the app will not see this server running: {error}"))
+        .ok()
+}
+
+pub(crate) fn warn_of_gaps(guard: &Guard, origin: &Origin, report: &Report) {
+    if let Some(missing) = report.missing() {
+        warn(
+            guard,
+            origin,
+            "not fully contained",
+            format!("Started with best effort. These limits do not hold: {missing}"),
+        );
+    }
+}
+
+/// Says what may have gone wrong, when a server in `sandbox` has failed.
+pub fn advise(guard: &Guard, origin: &Origin, sandbox: &Sandbox) {
+    if let Some(advice) = sandbox.advice() {
+        warn(guard, origin, "failed in the sandbox", advice.into());
+    }
+}
+
+fn warn(guard: &Guard, origin: &Origin, reason: &str, detail: String) {
+    tracing::warn!("{detail}");
+    guard.record(event(origin, Decision::Flagged, reason, detail));
+}
+
+fn event(origin: &Origin, decision: Decision, reason: &str, detail: String) -> Event {
+    let event = Event { decision, layer: Some(Layer::Containment), reason: reason.into(), detail, ..Event::default() };
+    Event { transport: Transport::System, ..origin.sign(event) }
+}
+
+fn refusal_logger(guard: &Arc<Guard>, origin: &Origin) -> impl Fn(&Refusal) + Send + Sync + use<> {
+    let (guard, origin, recent) = (Arc::clone(guard), origin.clone(), Mutex::new(HashMap::<String, Instant>::new()));
+    move |refusal| {
+        let mut recent = recent.lock().unwrap_or_else(PoisonError::into_inner);
+        recent.retain(|_, logged| logged.elapsed() < QUIET);
+        if recent.len() >= MOST_HOSTS || recent.contains_key(&refusal.host) {
+            return;
+        }
+        recent.insert(refusal.host.clone(), Instant::now());
+        guard.record(Event {
+            transport: Transport::Egress,
+            method: "connect".into(),
+            name: refusal.host.clone(),
+            policy_rule: "containment.hosts".into(),
+            ..event(&origin, Decision::Blocked, "host not granted", refusal.explanation())
+        });
+    }
+}

@@ -1,0 +1,128 @@
+//! Discovery over streamable HTTP.
+
+use std::io::Read;
+use std::time::Instant;
+
+use af_engine::json::MAX_BYTES;
+use reqwest::Method;
+use reqwest::blocking::{Client, RequestBuilder, Response};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap};
+use serde_json::{Value, json};
+
+use super::DiscoverError;
+use super::session::{Channel, VERSION_KEY};
+use crate::http::sse;
+
+const SESSION: &str = "mcp-session-id";
+const VERSION: &str = "mcp-protocol-version";
+
+pub(super) struct Remote {
+    client: Client,
+    url: String,
+    headers: HeaderMap,
+    deadline: Instant,
+    reply: Option<Reply>,
+}
+
+enum Reply {
+    Whole(Value),
+    Stream(Box<Response>, sse::Parser),
+}
+
+impl Remote {
+    pub(super) fn new(url: &str, headers: &[(String, String)], deadline: Instant) -> Result<Self, DiscoverError> {
+        crate::tls::install();
+        // A redirect could take the user's credentials to another origin.
+        let client = Client::builder().redirect(reqwest::redirect::Policy::none()).build()?;
+        let parse =
+            |(name, value): &(String, String)| match (name.parse::<reqwest::header::HeaderName>(), value.parse()) {
+                (Ok(name), Ok(value)) => Ok((name, value)),
+                _ => Err(DiscoverError::Http(format!("the header {name:?} is not valid"))),
+            };
+        let headers = headers.iter().map(parse).collect::<Result<_, _>>()?;
+        Ok(Self { client, url: url.into(), headers, deadline, reply: None })
+    }
+
+    fn request(&self, method: Method) -> RequestBuilder {
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        self.client.request(method, &self.url).headers(self.headers.clone()).timeout(left)
+    }
+
+    fn next_message(&mut self) -> Result<Value, DiscoverError> {
+        let (mut response, mut parser) = match self.reply.take().ok_or(DiscoverError::Ended)? {
+            Reply::Whole(message) => return Ok(message),
+            Reply::Stream(response, parser) => (response, parser),
+        };
+        let mut buffer = [0; 16 * 1024];
+        loop {
+            while let Some(event) = parser.next_event().map_err(|error| DiscoverError::Http(error.to_string()))? {
+                if let Ok(message) = serde_json::from_slice(&event.data()) {
+                    self.reply = Some(Reply::Stream(response, parser));
+                    return Ok(message);
+                }
+            }
+            match response.read(&mut buffer) {
+                _ if Instant::now() >= self.deadline => return Err(DiscoverError::TimedOut),
+                Ok(0) | Err(_) => return Err(DiscoverError::Ended),
+                Ok(count) => parser.push(&buffer[..count]),
+            }
+        }
+    }
+}
+
+impl Channel for Remote {
+    fn send(&mut self, message: &Value) -> Result<(), DiscoverError> {
+        let mut request =
+            self.request(Method::POST).header(ACCEPT, "application/json, text/event-stream").json(message);
+        let method = message["method"].as_str();
+        if let (Some(method), Some(version)) = (method, message["params"]["_meta"][VERSION_KEY].as_str()) {
+            request = request.header(VERSION, version).header("mcp-method", method);
+        }
+        let response = request.send()?;
+        if let Some(session) = response.headers().get(SESSION) {
+            self.headers.insert(SESSION, session.clone());
+        }
+        if method.is_none() || message["id"].is_null() {
+            return Ok(());
+        }
+        let (status, kind) = (response.status(), response.headers().get(CONTENT_TYPE));
+        self.reply = Some(if kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
+            Reply::Stream(Box::new(response), sse::Parser::new(MAX_BYTES))
+        } else {
+            let body = std::io::BufReader::new(response.take(MAX_BYTES as u64));
+            let reply = serde_json::from_reader(body).ok().filter(|reply: &Value| reply["jsonrpc"] == "2.0");
+            let refusal = || json!({"error": {"message": format!("HTTP {status}, with no JSON-RPC reply")}});
+            Reply::Whole(reply.unwrap_or_else(refusal))
+        });
+        Ok(())
+    }
+
+    fn receive(&mut self) -> Result<Value, DiscoverError> {
+        let message = self.next_message()?;
+        if let Some(version) = message["result"]["protocolVersion"].as_str().and_then(|version| version.parse().ok()) {
+            self.headers.insert(VERSION, version);
+        }
+        Ok(message)
+    }
+}
+
+impl Drop for Remote {
+    fn drop(&mut self) {
+        if self.headers.contains_key(SESSION) {
+            // A courtesy: the server would expire the session anyway.
+            let _ = self.request(Method::DELETE).send();
+        }
+    }
+}
+
+impl From<reqwest::Error> for DiscoverError {
+    fn from(error: reqwest::Error) -> Self {
+        if error.is_timeout() {
+            return Self::TimedOut;
+        }
+        // The URL may hold a key.
+        let error = error.without_url();
+        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+        Self::Http(causes.last().map(ToString::to_string).unwrap_or_default())
+    }
+}

@@ -1,0 +1,32 @@
+//! The `execute_bash_command` tool: an ordinary MCP server, within this process, behind the stdio relay.
+
+mod output;
+mod runner;
+mod server;
+
+use std::sync::Arc;
+use std::time::Duration;
+use std::{io, thread};
+
+use af_sandbox::SandboxError;
+
+use crate::contain::Flags;
+use crate::stdio::{self, Framings};
+use crate::{Conversation, Guard, Origin};
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    /// For each command.
+    pub timeout: Duration,
+    /// Bytes of output returned for each command.
+    pub max_output: usize,
+    pub flags: Flags,
+}
+
+/// Serves the tool on our stdin and stdout until stdin has ended and every call is answered.
+pub fn serve(guard: &Arc<Guard>, origin: Origin, options: Options) -> Result<(), SandboxError> {
+    let runner = runner::Runner::new(Arc::clone(guard), origin.clone(), options)?;
+    let ((requests, to_server), (from_server, replies)) = (io::pipe()?, io::pipe()?);
+    thread::Builder::new().spawn(move || server::serve(requests, replies, runner))?;
+    Ok(stdio::relay(Conversation::new(Arc::clone(guard), origin), to_server, from_server, Framings::default())?)
+}

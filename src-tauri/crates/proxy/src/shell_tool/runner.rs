@@ -1,0 +1,118 @@
+//! Runs commands, each in the sandbox that the mode and the policy call for at that moment.
+
+use std::io::{self, Read};
+use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use af_sandbox::{Report, Sandbox, SandboxError};
+use af_store::RunGuard;
+
+use super::Options;
+use super::output::Output;
+use crate::child::{self, Tree};
+use crate::contain::{self, Launch};
+use crate::{Guard, Origin};
+
+const BASH: &str = if cfg!(windows) { "bash" } else { "/bin/bash" };
+const TICK: Duration = Duration::from_millis(50);
+/// How long the end of the output is waited for after bash has gone. A background job may keep it open for ever.
+const LAST_OUTPUT: Duration = Duration::from_secs(1);
+
+enum Happening {
+    Output(Vec<u8>),
+    Exited(u8),
+}
+
+pub(super) struct Runner {
+    guard: Arc<Guard>,
+    origin: Origin,
+    launch: Launch,
+    timeout: Duration,
+    max_output: usize,
+    /// The sandbox that the app shows for this server.
+    listed: Mutex<(Report, Option<RunGuard>)>,
+    /// Commands that have left jobs running. Those end with the server.
+    background: Mutex<Vec<(Tree, Sandbox)>>,
+}
+
+impl Runner {
+    pub(super) fn new(guard: Arc<Guard>, origin: Origin, options: Options) -> Result<Self, SandboxError> {
+        let launch = Launch { command: vec![BASH.into()], flags: options.flags, ..Launch::default() };
+        let report = contain::sandbox(&guard, &origin, &launch)?.report().clone();
+        let run = contain::announce(&guard, &origin, &report);
+        let (listed, background) = (Mutex::new((report, run)), Mutex::default());
+        Ok(Self { guard, origin, launch, timeout: options.timeout, max_output: options.max_output, listed, background })
+    }
+
+    /// The output; or, as an error, the output and what went wrong.
+    pub(super) fn run(&self, script: &str, cancelled: &AtomicBool) -> Result<String, String> {
+        let sandbox = self.sandbox().map_err(|error| format!("firewall BLOCK [containment]: {error}"))?;
+        let (tree, happenings) = start(&sandbox, script).map_err(|error| format!("cannot run {BASH}: {error}"))?;
+        let mut output = Output::new(self.max_output);
+        let code = collect(&happenings, &mut output, self.timeout, cancelled);
+
+        let mut background = self.background.lock().unwrap_or_else(PoisonError::into_inner);
+        background.extend(code.map(|_| (tree, sandbox)));
+        background.retain(|(tree, _)| tree.is_running());
+        let failure = match code {
+            Some(0) => return Ok(output.into_text()),
+            Some(code) => format!("exit status {code}"),
+            None => format!("timed out after {} s", self.timeout.as_secs()),
+        };
+        Err(format!("{}\n{failure}", output.into_text().trim()).trim_start().into())
+    }
+
+    fn sandbox(&self) -> Result<Sandbox, SandboxError> {
+        let sandbox = contain::sandbox(&self.guard, &self.origin, &self.launch)?;
+        let (report, mut listed) = (sandbox.report(), self.listed.lock().unwrap_or_else(PoisonError::into_inner));
+        if listed.0.needs_restart(report.contain, &report.policy) {
+            *listed = (report.clone(), contain::announce(&self.guard, &self.origin, report));
+        }
+        Ok(sandbox)
+    }
+}
+
+fn start(sandbox: &Sandbox, script: &str) -> io::Result<(Tree, Receiver<Happening>)> {
+    // One pipe for both streams keeps them in the order in which they were written.
+    let (reader, writer) = io::pipe()?;
+    let mut command = sandbox.command(child::command)?;
+    command.args(["-c", "--", script]).stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    let (tree, mut bash) = Tree::spawn(&mut command)?;
+    let (tell, happenings) = mpsc::sync_channel(4);
+    let exited = tell.clone();
+    thread::Builder::new()
+        .spawn(move || exited.send(Happening::Exited(bash.wait().map_or(1, child::exit_code))).is_ok())?;
+    thread::Builder::new().spawn(move || forward(reader, &tell))?;
+    Ok((tree, happenings))
+}
+
+/// Reads on when nobody listens any more, so that a background job does not die of a closed pipe.
+fn forward(mut reader: impl Read, tell: &SyncSender<Happening>) {
+    let mut buffer = vec![0; 64 << 10];
+    while let Ok(count @ 1..) = reader.read(&mut buffer) {
+        let _ = tell.send(Happening::Output(buffer[..count].to_vec()));
+    }
+}
+
+/// The exit code, or none if the command ran out of time or was cancelled.
+fn collect(
+    happenings: &Receiver<Happening>,
+    output: &mut Output,
+    mut patience: Duration,
+    cancelled: &AtomicBool,
+) -> Option<u8> {
+    let (mut since, mut code) = (Instant::now(), None);
+    while since.elapsed() < patience && !cancelled.load(Ordering::Relaxed) {
+        match happenings.recv_timeout(TICK) {
+            Ok(Happening::Output(bytes)) => output.push(&bytes),
+            Ok(Happening::Exited(exit)) => (since, patience, code) = (Instant::now(), LAST_OUTPUT, Some(exit)),
+            Err(mpsc::RecvTimeoutError::Timeout) => {}
+            Err(mpsc::RecvTimeoutError::Disconnected) => break,
+        }
+    }
+    code
+}
