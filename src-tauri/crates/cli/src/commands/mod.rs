@@ -25,6 +25,7 @@ macro_rules! commands {
 
 mod discover;
 mod gateway;
+mod log;
 mod serve;
 mod shell;
 mod wrap;
@@ -40,4 +41,6 @@ commands! {
     Shell => shell,
     /// Print a policy that allows exactly what a server offers
     Discover => discover,
+    /// Print the log of decisions
+    Log => log,
 }
