@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use af_proxy::Guard;
 use af_proxy::http::{Access, Listener};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub struct AccessArgs {
     /// Origins whose web pages may call us, or *
     #[arg(long, value_name = "ORIGINS", value_delimiter = ',')]

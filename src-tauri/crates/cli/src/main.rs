@@ -1,6 +1,7 @@
 //! The agent-firewall command line.
 
 mod commands;
+mod dashboard_args;
 mod guard_args;
 mod listening;
 mod sandbox_args;

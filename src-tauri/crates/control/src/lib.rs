@@ -1,6 +1,35 @@
 //! The operations that the app, the CLI and the dashboard API share.
+//!
+//! [`Control`] serves each [`api::Request`], through [`Control::call`] or the method of the same name, and sends
+//! [`api::Notice`]s once [`Control::start`] has begun to watch. [`dashboard`] offers the same over HTTP.
+//! Every method blocks, and none of them takes part in enforcement: wrappers read what is saved here.
 
+mod activity;
 pub mod api;
+mod approvals;
+mod control;
+pub mod dashboard;
+mod desk;
+mod doctor;
 mod export;
+mod failure;
+mod policy;
+mod self_test;
+mod servers;
+mod services;
+mod settings;
+mod status;
+mod text;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use af_engine as engine;
+pub use af_store as store;
+pub use control::{Control, Options, Role};
 pub use export::visible;
+pub use self_test::judge_self_test;
+
+/// A request that panicked must not take the later ones with it.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

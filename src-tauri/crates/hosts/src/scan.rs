@@ -21,6 +21,7 @@ pub struct Launch {
     pub env: Vec<(String, String)>,
     pub cwd: Option<PathBuf>,
     pub url: Option<String>,
+    pub headers: Vec<(String, String)>,
 }
 
 impl Hosts {
@@ -67,12 +68,16 @@ impl Hosts {
         let document = disk::document(&file.path).ok()?;
         let entry = entries(file, &document).into_iter().rfind(|entry| entry.id == server)?;
         let mut argv = entry.argv(&document).into_iter().map(String::from);
-        let env = entry.holder.get("env").map_or(&[][..], Node::fields).iter();
-        let env = env.filter(|node| document.literal(node) != "null");
+        let pairs = |key| -> Vec<_> {
+            let fields = entry.holder.get(key).map_or(&[][..], Node::fields).iter();
+            let fields = fields.filter(|node| document.literal(node) != "null");
+            fields.map(|node| (node.key.clone(), document.word(node).into())).collect()
+        };
         Some(Launch {
             command: argv.next().unwrap_or_default(),
             args: argv.collect(),
-            env: env.map(|node| (node.key.clone(), document.word(node).into())).collect(),
+            env: pairs("env"),
+            headers: ["headers", "http_headers"].into_iter().flat_map(pairs).collect(),
             cwd: entry.holder.text_at("cwd").or(entry.project).map(Into::into),
             url: entry
                 .url()

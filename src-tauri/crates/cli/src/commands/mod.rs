@@ -23,11 +23,17 @@ macro_rules! commands {
     };
 }
 
+mod completions;
+mod disable;
 mod discover;
+mod doctor;
+mod enable;
 mod gateway;
 mod log;
+mod mode;
 mod serve;
 mod shell;
+mod status;
 mod wrap;
 
 commands! {
@@ -43,4 +49,16 @@ commands! {
     Discover => discover,
     /// Print the log of decisions
     Log => log,
+    /// Say what is protected, and what needs attention
+    Status => status,
+    /// Turn protection on, and end a pause
+    Enable => enable,
+    /// Turn protection off
+    Disable => disable,
+    /// Choose observe, enforce or contain
+    Mode => mode,
+    /// Check the installation, and give the fix for each fault
+    Doctor => doctor,
+    /// Print a shell's completion script
+    Completions => completions,
 }

@@ -4,12 +4,16 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use af_control::Role;
+use af_control::dashboard::{Dashboard, Facts};
+use af_engine::secrets::mask;
 use af_proxy::Guard;
 use af_proxy::http::{self, ProxyConfig, Upstreams};
 use af_store::Home;
 
+use crate::dashboard_args::{DashboardArgs, announce_dashboard};
 use crate::guard_args::GuardArgs;
-use crate::listening::{AccessArgs, announce, until_stopped};
+use crate::listening::{announce, until_stopped};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,14 +38,21 @@ pub struct Args {
     /// How long a server may stay silent
     #[arg(long, value_name = "SECONDS", default_value_t = http::DEFAULT_IDLE.as_secs(), value_parser = clap::value_parser!(u64).range(1..))]
     idle_timeout: u64,
+    /// Serve only the browser UI
+    #[arg(long, requires = "ui", conflicts_with_all = ["listen", "upstream", "routes"])]
+    no_proxy: bool,
     #[command(flatten)]
-    access: AccessArgs,
+    dashboard: DashboardArgs,
     #[command(flatten)]
     pub guard: GuardArgs,
 }
 
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     let guard = Guard::open(home, args.guard.options())?;
+    let upstream = (!args.no_proxy).then(|| mask(args.upstream.as_deref().unwrap_or("multi")).into_owned());
+    let shared = Some(args.listen.as_str()).filter(|&listen| !args.no_proxy && Some(listen) == args.dashboard.ui.as_deref());
+    let dashboard = args.dashboard.start(&guard, Role::Serve, Facts { upstream, ..Facts::default() }, shared)?;
+    let guest = dashboard.as_ref().filter(|_| shared.is_some());
     let config = ProxyConfig {
         listen: args.listen,
         path: args.path.clone(),
@@ -49,14 +60,18 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
             Some(url) => Upstreams::One { url, name: args.name },
             None => args.routes.map_or(Upstreams::Home, Upstreams::Routes),
         },
-        access: args.access.into(),
+        access: args.dashboard.access.into(),
         max_body: args.max_body,
         idle: Duration::from_secs(args.idle_timeout),
-        other_paths: None,
+        other_paths: guest.map(Dashboard::router),
     };
     until_stopped(&guard, async {
+        if args.no_proxy {
+            return Ok(Vec::new());
+        }
         let proxy = http::start(config, guard.clone()).await?;
         announce("MCP proxy", &proxy, &args.path);
+        guest.inspect(|dashboard| announce_dashboard(dashboard, proxy.address()));
         Ok(vec![proxy])
     })
 }

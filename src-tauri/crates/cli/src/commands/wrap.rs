@@ -4,13 +4,17 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
+use af_control::Role;
+use af_control::dashboard::Facts;
 use af_engine::Transport;
 use af_proxy::contain::{self, Launch};
 use af_proxy::stdio::{self, Framing, Framings};
 use af_proxy::{Conversation, Guard, Origin, child};
+use af_sandbox::Limit;
 use af_store::Home;
 use anyhow::Context;
 
+use crate::dashboard_args::DashboardArgs;
 use crate::guard_args::GuardArgs;
 use crate::sandbox_args::SandboxArgs;
 
@@ -35,6 +39,8 @@ pub struct Args {
     /// The server's command
     #[arg(last = true, required = true)]
     pub command: Vec<OsString>,
+    #[command(flatten)]
+    pub dashboard: DashboardArgs,
 }
 
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
@@ -45,6 +51,13 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     let sandbox = contain::sandbox(&guard, &origin, &launch)?;
     let command = sandbox.command(child::command)?;
 
+    let facts = Facts {
+        upstream: None,
+        no_network: sandbox.report().holds(Limit::Network),
+        best_effort: launch.flags.grants.best_effort,
+        allowed_bins: launch.flags.grants.programs.clone(),
+    };
+    let _dashboard = args.dashboard.start(&guard, Role::Wrap, facts, None)?;
     let _listed = contain::announce(&guard, &origin, sandbox.report());
     let framings = Framings { client: args.client_framing, server: args.server_framing };
     let conversation = Conversation::new(guard.clone(), origin.clone());

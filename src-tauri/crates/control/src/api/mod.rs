@@ -39,6 +39,16 @@ macro_rules! requests {
         pub struct Replies {
             $($(#[$doc])* pub $method: $reply,)*
         }
+
+        impl crate::Control {
+            /// Serves one request.
+            pub fn call(&self, request: Request) -> Result<serde_json::Value, Failure> {
+                let reply = match request {
+                    $(Request::$variant { $($field),* } => serde_json::to_value::<$reply>(self.$method($($field),*)?),)*
+                };
+                reply.map_err(Failure::failed)
+            }
+        }
     };
 }
 

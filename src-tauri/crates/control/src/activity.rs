@@ -1,0 +1,58 @@
+//! Reading the log.
+
+use std::time::Duration;
+
+use af_store::{Facets, Filter, Page, Stats};
+
+use crate::Control;
+use crate::api::{EventPage, ExportFormat, Failure};
+use crate::failure::Result;
+
+const MAX_PAGE: u32 = 5000;
+
+impl Control {
+    pub fn events(&self, filter: Filter, before: Option<i64>, after: Option<i64>, limit: u32) -> Result<EventPage> {
+        let (db, limit) = (self.db()?, limit.min(MAX_PAGE));
+        let Some(after) = after else {
+            let events = db.events(&filter, Page::Before { seq: before.unwrap_or(i64::MAX), limit })?;
+            let total = match u32::try_from(events.len()) {
+                _ if before.is_some() => None,
+                // A page that is not full has scanned the whole log already.
+                Ok(found) if found < limit => Some(found),
+                _ => Some(db.count(&filter)?),
+            };
+            return Ok(EventPage { events, total });
+        };
+        // Reading forwards touches only the new rows, unless there are more of them than fit.
+        let mut events = db.events(&filter, Page::After { seq: after, limit })?;
+        events.reverse();
+        if events.len() == limit as usize {
+            events = db.events(&filter, Page::Before { seq: before.unwrap_or(i64::MAX), limit })?;
+        }
+        events.retain(|event| event.seq > after && before.is_none_or(|before| event.seq < before));
+        Ok(EventPage { events, total: None })
+    }
+
+    pub fn facets(&self) -> Result<Facets> {
+        Ok(self.db()?.facets()?)
+    }
+
+    pub fn stats(&self, filter: Filter, seconds: u32) -> Result<Stats> {
+        if seconds == 0 {
+            return Err(Failure::invalid("A bucket is at least one second wide"));
+        }
+        Ok(self.db()?.stats(&filter, Duration::from_secs(seconds.into()))?)
+    }
+
+    pub fn export(&self, filter: Filter, format: ExportFormat) -> Result<String> {
+        let db = self.db()?;
+        let (mut text, mut seq, newest) = (Vec::new(), 0, db.last_seq()?);
+        format.write_header(&mut text).map_err(Failure::failed)?;
+        while seq < newest {
+            let events = db.events(&filter, Page::After { seq, limit: MAX_PAGE })?;
+            format.write(&mut text, &events).map_err(Failure::failed)?;
+            seq = events.last().map_or(newest, |event| event.seq);
+        }
+        String::from_utf8(text).map_err(Failure::failed)
+    }
+}

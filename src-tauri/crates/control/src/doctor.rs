@@ -1,0 +1,230 @@
+//! Checks the installation, and says how to fix each fault.
+
+use std::net::{TcpStream, ToSocketAddrs};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use af_engine::Mode;
+use af_hosts::{HookStatus, HostScan, ServerStatus};
+use af_store::{ScorerKind, Settings};
+
+use crate::api::{Diagnosis, Health};
+use crate::failure::Result;
+use crate::status::{SANDBOX, is_protected};
+use crate::text::counted;
+use crate::{Control, desk};
+
+const PROTECT: &str = "Run `agent-firewall hosts protect`, or press Protect all in the app.";
+const CONNECT_PATIENCE: Duration = Duration::from_secs(2);
+
+/// A diagnosis that has not been given its check's name yet.
+struct Finding(Health, String, String);
+
+fn fine(detail: impl ToString) -> Finding {
+    Finding(Health::Ok, detail.to_string(), String::new())
+}
+
+fn fault(health: Health, detail: impl ToString, fix: impl ToString) -> Finding {
+    Finding(health, detail.to_string(), fix.to_string())
+}
+
+fn failed_if(needed: bool) -> Health {
+    if needed { Health::Failed } else { Health::Warning }
+}
+
+impl Control {
+    pub fn doctor(&self) -> Result<Vec<Diagnosis>> {
+        let (scan, settings) = (self.rescan(), self.effective_settings());
+        let checks = [
+            ("binary", vec![self.check_binary(&scan)]),
+            ("settings", vec![self.check_settings()]),
+            ("policy", vec![self.check_policy_file()]),
+            ("log", vec![self.check_log()]),
+            ("hosts", check_hosts(&scan)),
+            ("hooks", check_hooks(&scan)),
+            ("listeners", self.check_listeners(&scan, &settings)),
+            ("approvals", vec![self.check_approvals()]),
+            ("keychain", vec![self.check_keychain(&settings)]),
+            ("sandbox", vec![self.check_sandbox(&settings)?]),
+        ];
+        let name = |(check, findings): (&'static str, Vec<Finding>)| {
+            findings.into_iter().map(move |Finding(health, detail, fix)| Diagnosis {
+                check: check.into(),
+                health,
+                detail,
+                fix,
+            })
+        };
+        Ok(checks.into_iter().flat_map(name).collect())
+    }
+
+    fn check_binary(&self, scan: &HostScan) -> Finding {
+        let path = self.home.stable_binary();
+        let needed = scan.hosts.iter().any(is_protected)
+            || scan.servers().any(|(_, _, server)| server.status == ServerStatus::Broken);
+        if !path.exists() && !needed {
+            return fine("not installed yet; protecting a host installs it");
+        }
+        let version = env!("CARGO_PKG_VERSION");
+        match Command::new(&path).arg("--version").stdin(Stdio::null()).output() {
+            Ok(output) if output.stdout.trim_ascii_end().ends_with(version.as_bytes()) => {
+                fine(format!("{} is {version}", path.display()))
+            }
+            Ok(output) if output.status.success() => {
+                fault(Health::Warning, format!("{} is not version {version}", path.display()), PROTECT)
+            }
+            Ok(output) => fault(Health::Failed, format!("{} ends with {}", path.display(), output.status), PROTECT),
+            Err(error) => fault(Health::Failed, format!("{} does not start: {error}", path.display()), PROTECT),
+        }
+    }
+
+    fn check_settings(&self) -> Finding {
+        match Settings::load(&self.home) {
+            Ok(settings) if settings.is_on(af_store::Timestamp::now()) => {
+                fine(format!("protection is on, in {} mode", settings.mode))
+            }
+            Ok(_) => fault(Health::Warning, "protection is off or paused", "Run `agent-firewall enable`."),
+            Err(error) => fault(
+                Health::Failed,
+                error,
+                "Repair the file, or run `agent-firewall enable` to start again from the defaults.",
+            ),
+        }
+    }
+
+    fn check_policy_file(&self) -> Finding {
+        let path = self.policy_path();
+        match self.saved_policy() {
+            Ok(_) if path.exists() => fine(format!("{} is valid", path.display())),
+            Ok(_) => fine("the default policy is in force"),
+            Err(error) => fault(
+                Health::Failed,
+                error,
+                format!("Correct {}, or roll back under Policy in the app.", path.display()),
+            ),
+        }
+    }
+
+    fn check_log(&self) -> Finding {
+        // Storing nothing still takes the write lock.
+        match self.db().and_then(|db| Ok(db.append([]).and_then(|()| db.count(&Default::default()))?)) {
+            Ok(count) => fine(format!("holds {}", counted(count as usize, "event"))),
+            Err(error) => fault(
+                Health::Failed,
+                error,
+                format!("Check that {} is writable and that its disk has room.", self.home.dir().display()),
+            ),
+        }
+    }
+
+    fn check_listeners(&self, scan: &HostScan, settings: &Settings) -> Vec<Finding> {
+        let (own, _) = self.services.condition();
+        let check = |name: &str, address: &str, start: &str| match own
+            .iter()
+            .find(|own| own.address == address)
+            .and_then(|own| own.error.as_ref())
+        {
+            Some(error) => fault(Health::Failed, error, "Free the port, or choose another address in Settings."),
+            None if answers(address) => fine(format!("the {name}'s address {address} answers")),
+            None => fault(
+                Health::Failed,
+                format!("the {name} is not running on {address}"),
+                format!("Start the app, or run `agent-firewall {start}`."),
+            ),
+        };
+        let listeners = &settings.listeners;
+        let routed = scan.servers().any(|(_, _, server)| server.route.is_some());
+        let proxy = if routed {
+            check("MCP proxy", &listeners.proxy, "serve")
+        } else {
+            fine("no remote server needs the MCP proxy")
+        };
+        [proxy]
+            .into_iter()
+            .chain(listeners.gateway_enabled.then(|| check("REST gateway", &listeners.gateway, "gateway")))
+            .collect()
+    }
+
+    fn check_approvals(&self) -> Finding {
+        if desk::is_open(&self.home) {
+            return fine("the app is running");
+        }
+        fault(Health::Warning, "the app is not running, so what needs approval is blocked", "Start the app.")
+    }
+
+    fn check_keychain(&self, settings: &Settings) -> Finding {
+        let needed = settings.scorer.kind == ScorerKind::Typesafe;
+        match af_store::keychain::get(&self.home) {
+            Ok(Some(_)) => fine("holds a TypeSafe key"),
+            Ok(None) if needed => {
+                fault(Health::Failed, "TypeSafe is the scorer, and no key is stored", "Run `agent-firewall key set`.")
+            }
+            Ok(None) => fine("works; no key is needed"),
+            Err(error) if needed => {
+                fault(Health::Failed, error, "Unlock or install the system's keychain, or choose the offline scorer.")
+            }
+            Err(_) => fine("not available, and only the TypeSafe scorer needs it"),
+        }
+    }
+
+    fn check_sandbox(&self, settings: &Settings) -> Result<Finding> {
+        let Some(missing) = SANDBOX.missing() else {
+            return Ok(fine(format!("{} can enforce every limit", SANDBOX.mechanism)));
+        };
+        let stops_servers = settings.mode == Mode::Contain && self.status()?.contain_unavailable.is_some();
+        let fix = "Use enforce mode, or set containment.best_effort in the policy to use the limits that hold.";
+        Ok(fault(failed_if(stops_servers), format!("this system cannot limit {missing}"), fix))
+    }
+}
+
+fn check_hosts(scan: &HostScan) -> Vec<Finding> {
+    let mut findings: Vec<_> = scan
+        .problems()
+        .map(|problem| fault(Health::Failed, problem, "Correct it; we leave a broken file alone."))
+        .collect();
+    let mut protected = 0;
+    for (host, file, server) in scan.servers().filter(|(_, _, server)| !server.disabled) {
+        let detail =
+            format!("{}: {} is not protected. {}", host.name, server.name, server.reason).trim_end().to_owned();
+        let fix = if file.scope == af_hosts::FileScope::Project {
+            "Opt in to project files, and protect it."
+        } else {
+            PROTECT
+        };
+        match server.status {
+            ServerStatus::Protected => protected += 1,
+            ServerStatus::Broken => findings.push(fault(Health::Failed, detail, fix)),
+            ServerStatus::Unprotected => findings.push(fault(Health::Warning, detail, fix)),
+            ServerStatus::Unreachable => {
+                findings.push(fault(Health::Warning, detail, "Remove it from the host unless you trust it."))
+            }
+        }
+    }
+    findings.extend(
+        (protected > 0 || findings.is_empty()).then(|| fine(format!("{} protected", counted(protected, "server")))),
+    );
+    findings
+}
+
+fn check_hooks(scan: &HostScan) -> Vec<Finding> {
+    let installed = scan.hosts.iter().filter(|host| host.installed);
+    let findings: Vec<_> = installed
+        .filter_map(|host| {
+            let (name, hook) = (&host.name, host.hook.as_ref()?);
+            let fix = hook.todo.as_deref().unwrap_or(PROTECT);
+            Some(match hook.status {
+                HookStatus::Active => fine(format!("{name}: installed")),
+                HookStatus::NeedsUser => fault(Health::Warning, format!("{name}: installed, but not active yet"), fix),
+                HookStatus::Missing => fault(Health::Warning, format!("{name}: not installed"), fix),
+                HookStatus::Broken => fault(Health::Failed, format!("{name}: altered, or its program is gone"), fix),
+            })
+        })
+        .collect();
+    if findings.is_empty() { vec![fine("no host with hooks was found")] } else { findings }
+}
+
+/// Whether anything accepts connections at one of our own listeners' addresses.
+pub(crate) fn answers(address: &str) -> bool {
+    let mut addresses = address.to_socket_addrs().into_iter().flatten();
+    addresses.any(|address| TcpStream::connect_timeout(&address, CONNECT_PATIENCE).is_ok())
+}

@@ -1,0 +1,115 @@
+//! Proposals that allow a server exactly what it offers, or exactly what it was seen to use.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use af_engine::policy::Glob;
+use af_engine::secrets::{MASK, mask};
+use af_engine::{Decision, Event, Transport};
+use af_proxy::contain::Launch;
+use af_proxy::discover::{self, Offer};
+use af_proxy::{Guard, Origin};
+use af_store::Filter;
+use serde_json::json;
+
+use super::draft::{Draft, Listed, under};
+use crate::Control;
+use crate::api::{Failure, Proposal};
+use crate::failure::Result;
+use crate::text::counted;
+
+/// The patterns of each allow list, by its key in the policy.
+#[derive(Default)]
+struct Allowance(BTreeMap<&'static str, BTreeSet<String>>);
+
+impl Control {
+    pub fn learn(&self, server: String, yaml: Option<String>) -> Result<Proposal> {
+        let decisions = vec![Decision::Allowed, Decision::Flagged, Decision::WouldBlock];
+        let (mut allowance, mut calls, mut unsure) = (Allowance::default(), 0, 0);
+        self.each_call(&Filter { server: server.clone(), decisions, ..Filter::default() }, |event| {
+            let Event { method, name, uri, inexact, .. } = &event;
+            let (listed, value) = match method.as_str() {
+                "prompts/get" => (Listed::Prompts, name),
+                _ if !uri.is_empty() => (Listed::Resources, uri),
+                _ => (Listed::Tools, name),
+            };
+            if *inexact && (value.contains(MASK) || value.ends_with('…')) {
+                unsure += 1;
+            } else if !value.trim().is_empty() {
+                calls += 1;
+                allowance.0.entry(listed.key()).or_default().insert(Glob::escape(value));
+            }
+            true
+        })?;
+        if server.is_empty() || calls == 0 {
+            return Err(Failure::not_found(format!(
+                "No calls of {server} are in the log. Use it for a while in Observe first"
+            )));
+        }
+        self.propose(yaml, |draft, notes| {
+            notes.push(format!("Learned from {}. What was not used in them will be blocked.", counted(calls, "call")));
+            notes.push("The rules still judge the arguments of what is allowed.".into());
+            notes.extend(
+                (unsure > 0).then(|| {
+                    format!("Left out {} whose name or URI was masked or cut short.", counted(unsure, "call"))
+                }),
+            );
+            allowance.impose(draft, &server)
+        })
+    }
+
+    pub fn lock_to_tools(&self, id: String) -> Result<Proposal> {
+        let scan = self.rescan();
+        let found = scan.servers().find(|(_, _, server)| server.id == id).zip(self.hosts()?.launch(&id));
+        let ((host, _, server), launch) =
+            found.ok_or_else(|| Failure::not_found("That server is no longer in its host's file"))?;
+        let origin = Origin { host: host.id.clone(), server: server.label.clone(), transport: Transport::Stdio };
+        let mut allowance = Allowance::default();
+        for (key, patterns) in self.discover(&origin, launch)?.allow_lists() {
+            allowance.0.entry(key).or_default().extend(patterns);
+        }
+        self.propose(None, |draft, notes| {
+            notes.push("Whatever this server adds later will be blocked until you allow it.".into());
+            allowance.impose(draft, &server.label)
+        })
+    }
+
+    fn discover(&self, origin: &Origin, entry: af_hosts::Launch) -> Result<Offer> {
+        let options = discover::Options::default();
+        let offer = if let Some(url) = &entry.url {
+            discover::remote(url, &entry.headers, &options)
+        } else {
+            let guard = Guard::open(self.home.clone(), self.options.guard.clone()).map_err(Failure::failed)?;
+            let launch = Launch {
+                command: [entry.command].into_iter().chain(entry.args).map(Into::into).collect(),
+                env: entry.env.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
+                cwd: entry.cwd,
+                ..Launch::default()
+            };
+            discover::local(&guard, origin, &launch, &options)
+        };
+        offer.map_err(|error| Failure::failed(mask(&format!("Cannot list what {} offers: {error}", origin.server))))
+    }
+}
+
+impl Allowance {
+    fn impose(mut self, draft: &mut Draft, server: &str) -> Result<String> {
+        let lists = [Listed::Tools, Listed::Prompts, Listed::Resources]
+            .map(|listed| (listed, self.0.remove(listed.key()).unwrap_or_default()));
+        let [tools, prompts, resources] = lists.each_ref().map(|(listed, list)| counted(list.len(), listed.noun()));
+        // An empty list of URIs would leave every URI of an allowed scheme open.
+        if lists[2].1.is_empty() && !draft.policy.for_server(server).resources.allow_schemes.is_empty() {
+            draft.set(&under(server, &["resources", "allow_schemes"]), json!([]))?;
+        }
+        for (listed, wanted) in lists {
+            let (path, present) =
+                (under(server, &[listed.key(), "allow"]), listed.written(&draft.policy, server).allow);
+            if present.is_none() && wanted.is_empty() {
+                draft.set(&path, json!([]))?;
+            }
+            let present: Vec<_> = present.iter().flatten().map(Glob::to_string).collect();
+            draft.replace_list(&path, &present, &Vec::from_iter(wanted))?;
+            draft.set(&under(server, &[listed.key(), "strict"]), true)?;
+        }
+        Ok(format!("Limit {server} to {tools}, {prompts} and {resources}"))
+    }
+}

@@ -1,0 +1,176 @@
+//! The policy file: reading it, saving it, and its history.
+
+mod draft;
+mod edits;
+mod exemption;
+mod least_privilege;
+mod outline;
+mod replay;
+mod templates;
+mod warnings;
+mod yaml;
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use af_engine::policy::{DEFAULT_YAML, Policy, PolicyError};
+use af_store::{Db, Home, PolicyVersion};
+
+pub(crate) use self::exemption::Exemption;
+pub(crate) use self::outline::own_grants;
+pub(crate) use self::yaml::Uneditable;
+use crate::Control;
+use crate::api::{Diff, Failure, FailureKind, PolicyCheck, PolicyFile, Remark};
+use crate::failure::Result;
+use crate::services::Change;
+use crate::text::revision;
+
+impl Control {
+    pub fn policy(&self) -> Result<PolicyFile> {
+        let mut file = self.policy_file();
+        file.error = file.error.or_else(|| Policy::parse(&file.yaml).err().map(Remark::from));
+        Ok(file)
+    }
+
+    pub fn check_policy(&self, yaml: String) -> Result<PolicyCheck> {
+        let diff = Diff::between(&self.policy_file().yaml, &yaml);
+        Ok(match Policy::parse(&yaml) {
+            Ok(policy) => {
+                PolicyCheck { error: None, warnings: warnings::find(&yaml, &policy, &self.known_tools()), diff }
+            }
+            Err(error) => PolicyCheck { error: Some(error.into()), warnings: Vec::new(), diff },
+        })
+    }
+
+    pub fn diff(&self, before: String, after: String) -> Result<Diff> {
+        Ok(Diff::between(&before, &after))
+    }
+
+    pub fn save_policy(&self, yaml: String, base: String, reason: String) -> Result<PolicyFile> {
+        self.replace_policy(&yaml, Some(&base), &reason)
+    }
+
+    pub fn history(&self) -> Result<Vec<PolicyVersion>> {
+        self.remember_outside_edit();
+        let mut versions = self.history_db()?.policy_versions()?;
+        versions.truncate(self.effective_settings().policy_history as usize);
+        Ok(versions)
+    }
+
+    pub fn rollback(&self, id: i64) -> Result<PolicyFile> {
+        self.check_policy_writable()?;
+        let version = self.version(id)?;
+        self.replace_policy(&version.yaml, None, &format!("Rolled back to version {id}"))
+    }
+
+    pub(crate) fn version(&self, id: i64) -> Result<PolicyVersion> {
+        self.history_db()?
+            .policy_version(id)?
+            .ok_or_else(|| Failure::not_found(format!("The history has no version {id}")))
+    }
+
+    pub(crate) fn check_policy_writable(&self) -> Result<()> {
+        let refusal = || {
+            Failure::new(FailureKind::Forbidden, "The policy is read-only here. Start with --policy-write to change it")
+        };
+        if self.options.policy_locked { Err(refusal()) } else { Ok(()) }
+    }
+
+    /// The only place that writes the policy. What it replaces goes into the history first, even if broken.
+    pub(crate) fn replace_policy(&self, yaml: &str, base: Option<&str>, reason: &str) -> Result<PolicyFile> {
+        self.check_policy_writable()?;
+        Policy::parse(yaml)?;
+        self.home.ensure()?;
+        let _lock = af_store::lock(&self.home.policy_file())?;
+        let before = self.policy_file();
+        if base.is_some_and(|base| base != before.revision) {
+            return Err(Failure::new(FailureKind::Conflict, "The policy was changed elsewhere after you opened it"));
+        }
+        let reason = if reason.trim().is_empty() { "Edited" } else { reason };
+        self.remember_found(&before);
+        af_store::write_atomic(&self.policy_path(), yaml.as_bytes())?;
+        self.remember(yaml, reason);
+        self.record("policy", format!("Policy saved: {reason}"), false);
+        self.services.feed.ring(Change::Home);
+        Ok(PolicyFile { yaml: yaml.into(), revision: revision(yaml), error: None })
+    }
+
+    /// Keeps a valid version that an editor wrote. Under the lock, a save of ours is already on record.
+    pub(crate) fn remember_outside_edit(&self) {
+        let _lock = af_store::lock(&self.home.policy_file());
+        let file = self.policy_file();
+        if Policy::parse(&file.yaml).is_ok() {
+            self.remember_found(&file);
+        }
+    }
+
+    fn remember_found(&self, file: &PolicyFile) {
+        if !file.yaml.is_empty() {
+            self.remember(
+                &file.yaml,
+                if file.yaml == DEFAULT_YAML { "The default policy" } else { "Edited outside the app" },
+            );
+        }
+    }
+
+    /// A log that cannot be written must not stop the user from fixing the policy.
+    fn remember(&self, yaml: &str, reason: &str) {
+        let keep = self.effective_settings().policy_history;
+        if let Err(error) = self.history_db().and_then(|db| Ok(db.add_policy_version(yaml, reason, keep)?)) {
+            tracing::warn!("this version of the policy is not in the history: {error}");
+        }
+    }
+
+    /// A file given by `--policy` has a history of its own, so that a rollback never brings another file's text.
+    fn history_db(&self) -> Result<Db> {
+        let path = self.policy_path();
+        if path == self.home.policy_file() {
+            return self.db();
+        }
+        let folder = self.home.dir().join("history").join(revision(path.as_os_str().as_encoded_bytes()));
+        Ok(Db::open(&Home::locate(Some(folder))?)?)
+    }
+
+    pub(crate) fn policy_path(&self) -> PathBuf {
+        let given = self.options.guard.policy_file.as_ref().and_then(|file| std::path::absolute(file).ok());
+        given.unwrap_or_else(|| self.home.policy_file())
+    }
+
+    /// The text on disk, not parsed. Its error is only about reading it.
+    pub(crate) fn policy_file(&self) -> PolicyFile {
+        let (bytes, problem) = match std::fs::read(self.policy_path()) {
+            Err(error) if error.kind() == ErrorKind::NotFound && self.options.guard.policy_file.is_none() => {
+                (DEFAULT_YAML.into(), None)
+            }
+            Err(error) => (Vec::new(), Some(format!("the file cannot be read: {error}"))),
+            Ok(bytes) if str::from_utf8(&bytes).is_err() => (bytes, Some("the file is not saved as UTF-8".into())),
+            Ok(bytes) => (bytes, None),
+        };
+        PolicyFile {
+            yaml: String::from_utf8_lossy(&bytes).into_owned(),
+            revision: revision(&bytes),
+            error: problem.map(|message| Remark { message, line: 1, column: 1 }),
+        }
+    }
+
+    pub(crate) fn saved_policy(&self) -> Result<Policy> {
+        Ok(Policy::parse(&self.policy_file().text()?)?)
+    }
+
+    fn draft_or_saved(&self, yaml: Option<String>) -> Result<Policy> {
+        yaml.map_or_else(|| self.saved_policy(), |yaml| Ok(Policy::parse(&yaml)?))
+    }
+}
+
+impl PolicyFile {
+    fn text(self) -> Result<String> {
+        self.error
+            .map_or(Ok(self.yaml), |error| Err(Failure::invalid(format!("The policy has an error: {}", error.message))))
+    }
+}
+
+impl From<PolicyError> for Remark {
+    fn from(PolicyError { message, line, column }: PolicyError) -> Self {
+        Self { message, line, column }
+    }
+}

@@ -1,0 +1,143 @@
+//! Judging without running: the try box, a row's replay, and a draft's impact.
+
+use af_engine::inspect::Source;
+use af_engine::judge::Judge;
+use af_engine::paths::Machine;
+use af_engine::policy::Policy;
+use af_engine::{Action, Direction, Event, Layer, Transport, Verdict};
+use af_store::{Filter, Page, scrub_offence};
+use serde_json::json;
+
+use crate::Control;
+use crate::api::{Failure, Impact, ImpactRow, Replay, Trial};
+use crate::failure::Result;
+use crate::text::{counted, grouped};
+
+pub(super) const RECENT_CALLS: usize = 5000;
+const MAX_ROWS: usize = 200;
+const BATCH: u32 = 2000;
+const SHELL_TOOL: &str = "execute_bash_command";
+
+impl Control {
+    pub fn try_action(&self, trial: Trial, yaml: Option<String>) -> Result<Verdict> {
+        let (policy, machine) = (self.draft_or_saved(yaml)?, self.machine());
+        let (Trial::Command { server, .. } | Trial::Call { server, .. } | Trial::Result { server, .. }) = &trial;
+        let judge = Judge { policy: policy.for_server(server), server, machine: &machine };
+        Ok(masked(match &trial {
+            Trial::Command { command, .. } => {
+                judge.request("tools/call", SHELL_TOOL, "", &json!({"command": command}).to_string())
+            }
+            Trial::Call { tool, arguments, .. } => {
+                if !arguments.trim().is_empty() {
+                    let malformed = |error| Failure::invalid(format!("The arguments are not JSON: {error}"));
+                    serde_json::from_str::<serde::de::IgnoredAny>(arguments).map_err(malformed)?;
+                }
+                judge.request("tools/call", tool, "", arguments)
+            }
+            Trial::Result { text, .. } => judge.incoming(Source::Tool, text).0,
+        }))
+    }
+
+    pub fn replay(&self, seq: i64, yaml: Option<String>) -> Result<Replay> {
+        let event = self.logged(seq)?;
+        if !is_replayable(&event) {
+            return Err(Failure::invalid(
+                "Only calls can be replayed: the log keeps no results or unreadable messages",
+            ));
+        }
+        let verdict = self.simulate(yaml, &event)?;
+        let inexact = match event.layer {
+            _ if event.inexact => Some("Secrets were masked or long text was cut before this was logged."),
+            Some(Layer::Semantic) if verdict.action == Action::Allow => Some("A replay asks no remote scorer."),
+            Some(Layer::HardRule) if verdict.rule != event.policy_rule => {
+                Some("A replay does not know the folder that the call ran in.")
+            }
+            _ => None,
+        };
+        Ok(Replay { verdict, inexact: inexact.map(String::from) })
+    }
+
+    pub(crate) fn simulate(&self, yaml: Option<String>, event: &Event) -> Result<Verdict> {
+        Ok(masked(judge_under(&self.draft_or_saved(yaml)?, &self.machine(), event)))
+    }
+
+    pub fn impact(&self, yaml: String) -> Result<Impact> {
+        let (draft, saved, machine) = (Policy::parse(&yaml)?, self.saved_policy().unwrap_or_default(), self.machine());
+        let mut impact = Impact::default();
+        self.each_call(&Filter::default(), |event| {
+            let (before, after) = (judge_under(&saved, &machine, &event).action, judge_under(&draft, &machine, &event));
+            impact.calls += 1;
+            impact.inexact += usize::from(event.inexact);
+            if before != after.action && (before.stops() || after.action.stops()) {
+                *match after.action {
+                    Action::Block => &mut impact.blocked,
+                    Action::Ask => &mut impact.asked,
+                    Action::Allow | Action::Flag => &mut impact.allowed,
+                } += 1;
+                if impact.rows.len() < MAX_ROWS {
+                    impact.rows.push(ImpactRow { event, before, after });
+                }
+            }
+            impact.calls < RECENT_CALLS
+        })?;
+        Ok(Impact { sentence: sentence(&impact), ..impact })
+    }
+
+    /// Visits the logged calls, newest first, until `visit` returns false.
+    pub(super) fn each_call(&self, filter: &Filter, mut visit: impl FnMut(Event) -> bool) -> Result<()> {
+        let (db, mut seq) = (self.db()?, i64::MAX);
+        loop {
+            let events = db.events(filter, Page::Before { seq, limit: BATCH })?;
+            let Some(oldest) = events.last() else { return Ok(()) };
+            seq = oldest.seq;
+            let is_call = |event: &Event| is_replayable(event) && !(event.name.is_empty() && event.uri.is_empty());
+            if !events.into_iter().filter(is_call).all(&mut visit) {
+                return Ok(());
+            }
+        }
+    }
+
+    pub(super) fn logged(&self, seq: i64) -> Result<Event> {
+        self.db()?.event(seq)?.ok_or_else(|| Failure::not_found("That event is no longer in the log"))
+    }
+
+    pub(super) fn machine(&self) -> Machine {
+        af_proxy::guard::this_machine(&self.home)
+    }
+}
+
+/// Whether the event holds all that a policy judges.
+pub(super) fn is_replayable(event: &Event) -> bool {
+    matches!(event.transport, Transport::Stdio | Transport::Http | Transport::Hook | Transport::Gateway)
+        && event.direction == Direction::ToServer
+        && event.layer != Some(Layer::Pipeline)
+        && !event.method.is_empty()
+}
+
+pub(super) fn judge_again(judge: Judge, event: &Event) -> Verdict {
+    judge.request(&event.method, &event.name, &event.uri, &event.arguments)
+}
+
+fn judge_under(policy: &Policy, machine: &Machine, event: &Event) -> Verdict {
+    judge_again(Judge { policy: policy.for_server(&event.server), server: &event.server, machine }, event)
+}
+
+fn masked(mut verdict: Verdict) -> Verdict {
+    verdict.offence.iter_mut().for_each(scrub_offence);
+    verdict
+}
+
+fn sentence(impact: &Impact) -> String {
+    let ([blocked, asked, allowed], calls) =
+        ([impact.blocked, impact.asked, impact.allowed].map(grouped), counted(impact.calls, "call"));
+    match impact {
+        Impact { calls: 0, .. } => "There are no calls in the log to compare with yet.".into(),
+        Impact { rows, .. } if rows.is_empty() => format!("This would have changed none of your last {calls}."),
+        Impact { asked: 0, .. } => {
+            format!("This would have blocked {blocked} and allowed {allowed} of your last {calls}.")
+        }
+        _ => format!(
+            "This would have blocked {blocked}, asked about {asked} and allowed {allowed} of your last {calls}."
+        ),
+    }
+}

@@ -1,0 +1,42 @@
+//! The library of policies in `policies/`.
+
+use crate::Control;
+use crate::api::Template;
+use crate::failure::Result;
+
+macro_rules! templates {
+    ($($id:literal, $name:literal, $description:literal;)*) => {
+        [$(Template {
+            id: $id,
+            name: $name,
+            description: $description,
+            yaml: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../policies/templates/", $id, ".yaml")),
+        }),*]
+    };
+}
+
+const DEFAULT: Template = Template {
+    id: "default",
+    name: "Default",
+    description: "Every tool works. Destructive commands and secret files are blocked, and risky ones are asked about.",
+    yaml: af_engine::policy::DEFAULT_YAML,
+};
+
+const LIBRARY: [Template; 10] = templates! {
+    "local-dev", "Local development", "Files, shell and git work freely on this machine. Tools that go online are asked about.";
+    "read-only", "Read only", "Only tools that look at things. Nothing that writes, deletes or runs a command.";
+    "no-secrets", "No secrets", "Blocks secret files, credentials in arguments, and tools that hand out secrets.";
+    "cli-only", "Command line only", "Only shell tools and local resources. The built-in rules still judge each command.";
+    "web-gateway", "Web gateway", "Only tools that fetch and search the public web, with injected instructions removed.";
+    "ask-first", "Ask first", "Asks before any tool that changes something or runs a command.";
+    "untrusted-servers", "Untrusted servers", "Blocks suspicious results, withholds every changed tool, and asks before sampling.";
+    "strict-allowlist", "Strict allow list", "Servers connect, but nothing is usable until you list it. Learn fills in the lists.";
+    "deny-all", "Deny all", "Servers connect, and every tool, prompt and resource is blocked.";
+    "observe-only", "Observe only", "Flags what the rules find, and blocks nothing that it can read.";
+};
+
+impl Control {
+    pub fn templates(&self) -> Result<Vec<Template>> {
+        Ok([DEFAULT].into_iter().chain(LIBRARY).collect())
+    }
+}
