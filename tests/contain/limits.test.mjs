@@ -30,7 +30,10 @@ async function networkAttempts(t, box) {
   const abstract = `\0${box.home}`.padEnd(108, "x");
   await listening(t, hangUp(), box.path("project/canary.sock"));
   await listening(t, hangUp(), abstract);
-  const echo = dgram.createSocket("udp4").on("message", (bytes, from) => echo.send(bytes, from.port, from.address));
+  const echo = dgram.createSocket("udp4").on("message", (bytes, from) => {
+    // With these flags, a DNS query is its own empty answer.
+    echo.send(Buffer.concat([bytes.subarray(0, 2), Buffer.from([0x81, 0x80]), bytes.subarray(4)]), from.port, from.address);
+  });
   await once(echo.bind(0, "127.0.0.1"), "listening");
   t.after(() => echo.close());
   return [

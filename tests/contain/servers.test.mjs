@@ -57,6 +57,7 @@ test("npx: an uncached server fails with advice, and a cached one does real work
   const uncached = box.wrap(CONTAIN, command);
   assert.equal(await uncached.exited, 1);
   assert.match(uncached.stderr, ADVICE);
+  assert.match(uncached.stderr, /ENOTCACHED/);
   assert.deepEqual(registry.paths, []);
 
   await (await handshake(box.wrap([], command))).end();
@@ -94,6 +95,7 @@ test("uvx: an uncached server fails with advice, and a cached one starts contain
   const uncached = box.wrap(CONTAIN, command);
   assert.notEqual(await uncached.exited, 0);
   assert.match(uncached.stderr, ADVICE);
+  assert.match(uncached.stderr, /not found in the cache/);
   assert.deepEqual(index.paths, []);
 
   for (const flags of [[], CONTAIN, [...CONTAIN, "--allow-bin", "echo"]]) {
@@ -113,7 +115,8 @@ test("mcp-server-git commits with --allow-bin git", async (t) => {
   const env = { PYTHONHOME: prefix, PYTHONPATH: lend(packages), LD_LIBRARY_PATH: path.join(prefix, "lib") };
   const repository = path.dirname(box.write("repository/note.txt", "text"));
   box.write(".gitconfig", "[user]\nname = Test\nemail = test@example.com\n");
-  assert.equal(await box.start(["git", "init", "-q", repository]).exited, 0);
+  const init = box.start(["/usr/bin/git", "init", "-q", repository]);
+  assert.equal(await init.exited, 0, init.stderr);
 
   const command = [python, "-m", "mcp_server_git", "--repository", repository];
   const server = await handshake(box.wrap([...CONTAIN, "--allow-bin", "git"], command, { env }));

@@ -127,6 +127,6 @@ for (const signal of ["SIGTERM", "SIGKILL"]) {
 }
 
 test("commands get the environment, but not the scorers' keys", async (t) => {
-  const { run } = shell(t, [], { COLOUR: "green", EVALUATOR_API_KEY: "canary" });
+  const { run } = shell(t, ["--mode", "observe"], { COLOUR: "green", EVALUATOR_API_KEY: "canary" });
   assert.deepEqual(await run('echo "$COLOUR-$EVALUATOR_API_KEY"'), ["green-\n", false]);
 });

@@ -1,5 +1,6 @@
 //! What `npx` and `uvx` need in order to start a server with no network.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -18,7 +19,7 @@ pub(crate) struct Launcher {
     program: String,
     cache: PathBuf,
     /// Where `uv tool install` puts things.
-    installed: PathBuf,
+    installed: Option<PathBuf>,
     /// The first arguments that are not flags, without versions. One of them names the package or its program.
     names: Vec<String>,
 }
@@ -39,14 +40,23 @@ impl Launcher {
             }
             _ => return None,
         };
-        let installed = folder("UV_TOOL_DIR").unwrap_or_else(|| xdg("XDG_DATA_HOME", ".local/share").join("uv/tools"));
-        let names = arguments.iter().filter_map(|word| package_name(word)).take(6).collect();
+        let names: Vec<_> = arguments.iter().filter_map(|word| package_name(word)).take(6).collect();
+        let tools = folder("UV_TOOL_DIR").unwrap_or_else(|| xdg("XDG_DATA_HOME", ".local/share").join("uv/tools"));
+        // uv insists on writing there, so a server that is not among the user's tools gets an empty stand-in.
+        let is_installed = names.iter().any(|name| tools.join(name).is_dir());
+        let installed = (tool == Tool::Uv).then(|| if is_installed { tools } else { cache.join("contained-tools") });
         Some(Self { tool, program: program.clone(), cache, installed, names })
     }
 
     /// The package cache, made if need be: both tools fail obscurely without one.
-    pub(crate) fn writable(&self) -> Option<PathBuf> {
-        fs::create_dir_all(&self.cache).ok().map(|()| self.cache.clone())
+    pub(crate) fn writable(&self) -> impl Iterator<Item = PathBuf> {
+        let installed = self.installed.iter().filter(|folder| !folder.starts_with(&self.cache));
+        [&self.cache].into_iter().chain(installed).filter(|folder| fs::create_dir_all(folder).is_ok()).cloned()
+    }
+
+    /// The variable that keeps the tool within what is writable.
+    pub(crate) fn folder_switch(&self) -> Option<(OsString, OsString)> {
+        self.installed.as_ref().map(|folder| ("UV_TOOL_DIR".into(), folder.into()))
     }
 
     /// The variable that makes the tool use its cache instead of retrying for minutes, unless its registry is granted.
@@ -106,7 +116,8 @@ impl Launcher {
     fn uv_entry_points(&self, request: &Request) -> Vec<PathBuf> {
         let is_bucket = |path: &PathBuf| file_name_starts(path, "environments-");
         let cached = children(&self.cache).filter(is_bucket).flat_map(|bucket| children(&bucket));
-        let environments = cached.flat_map(|interpreter| children(&interpreter)).chain(children(&self.installed));
+        let installed = self.installed.iter().flat_map(|folder| children(folder));
+        let environments = cached.flat_map(|interpreter| children(&interpreter)).chain(installed);
         let mut found = Vec::new();
         for bin in environments.chain([request.cwd.join(".venv")]).filter_map(|env| env.canonicalize().ok()) {
             let bin = bin.join("bin");

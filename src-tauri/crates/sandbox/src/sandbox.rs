@@ -119,6 +119,7 @@ impl Sandbox {
         }
         if let Some(files) = &mut plan.files {
             self.ensure_temp(files)?;
+            self.request.env.extend(launcher.as_ref().and_then(Launcher::folder_switch));
             self.report.writable = texts(files.writable.iter().chain(&files.temp).map(|area| &area.root));
             self.report.notes.append(&mut files.notes);
         }
