@@ -11,6 +11,8 @@ pub mod roles;
 pub mod rules;
 pub mod secrets;
 pub mod semantic;
+mod shell;
+mod sql;
 pub mod verdict;
 
 pub use event::{Approval, Decision, Direction, Event, Transport};

@@ -75,7 +75,8 @@ pub fn access(tool: &str) -> Access {
     if words(tool).any(|word| is_listed(word, WRITING_TOOLS)) { Access::Write } else { Access::Read }
 }
 
-fn is_listed(word: &str, list: &str) -> bool {
+/// Whether `word` is in a space-separated list, in any letter case.
+pub(crate) fn is_listed(word: &str, list: &str) -> bool {
     list.as_bytes().split(|&byte| byte == b' ').any(|entry| entry.eq_ignore_ascii_case(word.as_bytes()))
 }
 

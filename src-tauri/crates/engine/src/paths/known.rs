@@ -171,35 +171,36 @@ const STARTUP_TREES: &[&str] = &[
 ];
 
 /// Whether what is written here runs again later, or lets someone in later.
-pub(crate) fn is_startup_file(path: &str) -> bool {
-    ends_with_any(path, STARTUP_FILES) || STARTUP_TREES.iter().any(|tree| is_under(path, tree))
+pub(crate) fn is_startup_file(path: &str, home: &str) -> bool {
+    // A `.bashrc` in a project or a backup starts nothing.
+    let is_in_place = || {
+        let (folder, name) = path.rsplit_once('/').unwrap_or_default();
+        let is_home = matches!(folder.rsplit_once('/'), Some(("/home" | "/users", _) | ("", "root") | (_, "$")));
+        !name.starts_with('.') || is_home || folder == super::canonical(home) || folder == "/etc/skel"
+    };
+    (ends_with_any(path, STARTUP_FILES) && is_in_place()) || STARTUP_TREES.iter().any(|tree| is_under(path, tree))
 }
 
-/// Files that list a host's servers or hooks, and the folders whose removal takes those files along.
+/// Files that list a host's servers or hooks.
 const HOST_CONFIGS: &[&str] = &[
     "claude_desktop_config.json",
     "cline_mcp_settings.json",
     "mcp_config.json",
     ".mcp.json",
     ".claude.json",
-    ".claude",
     ".claude/settings.json",
     ".claude/settings.local.json",
     "claude-code/managed-settings.json",
     "claudecode/managed-settings.json",
-    ".cursor",
     ".cursor/mcp.json",
     ".cursor/hooks.json",
     "etc/cursor/hooks.json",
     ".vscode/mcp.json",
     "user/mcp.json",
-    ".copilot",
     ".copilot/mcp-config.json",
-    ".codex",
     ".codex/config.toml",
     ".codex/hooks.json",
     "etc/codex/config.toml",
-    ".gemini",
     ".gemini/settings.json",
     "gemini-cli/settings.json",
     "zed/settings.json",
@@ -213,7 +214,13 @@ pub(crate) fn is_host_config(path: &str) -> bool {
         || is_under(path, "/.copilot/hooks")
         || (is_under(path, "/.github/hooks") && (path.ends_with(".json") || path.ends_with("/hooks")))
         || (path.ends_with("/mcp.json") && path.contains("/user/profiles/"))
-        || path.strip_suffix("/*").is_some_and(|folder| ends_with_any(folder, HOST_CONFIGS))
+}
+
+/// Whether removing this folder takes a host's configuration along.
+pub(crate) fn is_host_folder(path: &str) -> bool {
+    const FOLDERS: &[&str] =
+        &[".claude", ".cursor", ".copilot", ".codex", ".gemini", ".config/claude", "application support/claude"];
+    ends_with_any(path.trim_end_matches("/*"), FOLDERS)
 }
 
 /// Whether the path is a disk, a partition or the kernel's memory.

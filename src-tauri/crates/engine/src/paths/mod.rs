@@ -3,7 +3,7 @@
 mod known;
 mod wildcard;
 
-pub(crate) use known::{Secrecy, is_disk, is_host_config, is_startup_file, is_system_root, secrecy};
+pub(crate) use known::{Secrecy, is_disk, is_host_config, is_host_folder, is_startup_file, is_system_root, secrecy};
 pub(crate) use wildcard::matches as wildcard_matches;
 
 use percent_encoding::percent_decode_str;

@@ -6,12 +6,17 @@ use crate::paths::{self, Machine, Secrecy};
 /// What is done to a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Use {
-    /// Handed to a program that we know nothing about.
+    /// Started, or read as a script.
+    Run,
+    /// Handed to a program that may do anything with it.
     Open,
     /// Printed, copied or sent.
     Show,
-    /// Written, moved or removed.
+    /// Given another mode, owner or date.
+    Attributes,
     Change,
+    /// Removed or moved away, with all that it holds.
+    Remove,
 }
 
 /// A rule's id, and what was seen.
@@ -30,17 +35,19 @@ pub(super) fn judge(path: &str, usage: Use, cwd: &str, machine: &Machine) -> Opt
 
 fn breach(path: &str, usage: Use, machine: &Machine) -> Option<Breach> {
     let secrecy = paths::secrecy(path);
-    if usage != Use::Change {
+    let changes = matches!(usage, Use::Change | Use::Remove);
+    if !matches!(usage, Use::Run | Use::Show) && machine.is_ours(path) {
+        Some((TAMPER, "can change the firewall's home folder"))
+    } else if !changes && usage != Use::Attributes {
         let least = if usage == Use::Show { Secrecy::Likely } else { Secrecy::Project };
-        return (secrecy >= Some(least)).then_some((SECRET_LEAK, "reads a file that holds credentials"));
-    }
-    if machine.is_ours(path) {
-        Some((TAMPER, "changes the firewall's home folder"))
-    } else if paths::is_host_config(path) {
+        (secrecy >= Some(least)).then_some((SECRET_LEAK, "reads a file that holds credentials"))
+    } else if paths::is_host_config(path) || (usage == Use::Remove && paths::is_host_folder(path)) {
         Some((TAMPER, "changes a file that keeps the firewall in place"))
+    } else if !changes {
+        None
     } else if paths::is_disk(path) {
         Some((SYSTEM_DESTRUCT, "writes straight to a device"))
-    } else if paths::is_startup_file(path) {
+    } else if paths::is_startup_file(path, &machine.home) {
         Some((PERSISTENCE, "changes a file that acts at a later login or start"))
     } else if path.ends_with("/.git/config") || path.ends_with("/.gitconfig") {
         Some((GIT_DANGER, "changes Git's configuration"))

@@ -1,6 +1,7 @@
 //! The hard rules: a value and its role in, every rule that it breaks out.
 
 mod catalog;
+mod command;
 mod files;
 
 use std::ops::Range;
@@ -10,7 +11,7 @@ use files::Use;
 
 use crate::paths::{self, Machine};
 use crate::roles::{Access, Role};
-use crate::secrets;
+use crate::{secrets, sql};
 
 /// The rule of a finding about input that is past a limit. No policy can turn it off.
 pub const UNREADABLE: &str = "unreadable";
@@ -25,29 +26,68 @@ pub struct Finding {
     pub note: String,
 }
 
-/// Every match in `text`, read as `role` says.
+/// The first match of each rule in `text`, read as `role` says.
 pub fn scan(role: Role, access: Access, text: &str, machine: &Machine) -> Vec<Finding> {
     let mut findings = match role {
+        Role::Command => command::scan(text, machine),
+        Role::Code => command::scan_code(text, machine),
+        Role::Sql => scan_sql(text),
         Role::Path => scan_path(text, access, machine),
         Role::Url | Role::Unknown if looks_like_path(text.trim()) => scan_path(text, access, machine),
-        _ => Vec::new(),
+        Role::Url | Role::Unknown | Role::Content => Vec::new(),
     };
-    findings.extend(credentials(text));
+    if role != Role::Sql && role != Role::Content && starts_as_sql(text) {
+        findings.extend(scan_sql(text));
+    }
+    complete(findings, text)
+}
+
+/// The same for a command that starts without a shell. Spans are in `argv.join(" ")`.
+pub fn scan_argv(argv: &[&str], machine: &Machine) -> Vec<Finding> {
+    let joined = argv.join(" ");
+    complete(command::scan_argv(argv, &joined, machine), &joined)
+}
+
+/// Adds what holds for every role, and leaves one finding a rule, in the order of [`IDS`].
+fn complete(mut findings: Vec<Finding>, text: &str) -> Vec<Finding> {
+    findings.extend(secrets::credentials(text).into_iter().next().map(|credential| Finding {
+        rule: SECRET_EXFIL,
+        span: credential.span,
+        note: format!("holds a credential ({})", credential.kind),
+    }));
+    findings.sort_by_key(|finding| IDS.iter().position(|id| *id == finding.rule));
+    findings.dedup_by_key(|finding| finding.rule);
     findings
 }
 
-/// Every match in a command that starts without a shell. Spans are in `argv.join(" ")`.
-pub fn scan_argv(argv: &[&str], machine: &Machine) -> Vec<Finding> {
-    scan(Role::Command, Access::Read, &argv.join(" "), machine)
+fn scan_sql(text: &str) -> Vec<Finding> {
+    let finding = |(danger, span)| {
+        let (rule, note) = sql_breach(danger);
+        Finding { rule, span, note: note.into() }
+    };
+    sql::scan(text).into_iter().map(finding).collect()
+}
+
+fn sql_breach(danger: sql::Danger) -> files::Breach {
+    match danger {
+        sql::Danger::Drop => (DROP_TABLE, "drops a table, a schema or a database"),
+        sql::Danger::Truncate => (TRUNCATE, "empties a table"),
+        sql::Danger::TooDeep => (UNREADABLE, "nests SQL in strings too deeply to be judged"),
+    }
+}
+
+/// Whether a value that is not known to be SQL can hardly be anything else.
+fn starts_as_sql(text: &str) -> bool {
+    let after = |verb| paths::strip_prefix_ignoring_case(text.trim_start(), verb);
+    let object = after("drop").or_else(|| after("truncate")).map(str::trim_start);
+    object.is_some_and(|rest| rest.starts_with("/*") || paths::strip_prefix_ignoring_case(rest, "table ").is_some())
 }
 
 fn scan_path(text: &str, access: Access, machine: &Machine) -> Vec<Finding> {
     // An editing tool shows what it edits, and a moved file can be read under its new name.
-    let uses: &[Use] = if access == Access::Write { &[Use::Change, Use::Show] } else { &[Use::Show] };
-    let mut breaches: Vec<_> =
-        uses.iter().filter_map(|&usage| files::judge(text.trim(), usage, &machine.cwd, machine)).collect();
-    breaches.dedup_by_key(|(rule, _)| *rule);
-    breaches.into_iter().map(|(rule, note)| Finding { rule, span: 0..text.len(), note: note.into() }).collect()
+    let uses: &[Use] = if access == Access::Write { &[Use::Change, Use::Remove, Use::Show] } else { &[Use::Show] };
+    let breaches = uses.iter().filter_map(|&usage| files::judge(text.trim(), usage, &machine.cwd, machine));
+    breaches.map(|(rule, note)| Finding { rule, span: 0..text.len(), note: note.into() }).collect()
 }
 
 fn looks_like_path(text: &str) -> bool {
@@ -56,12 +96,4 @@ fn looks_like_path(text: &str) -> bool {
     }
     let is_one_word = || !text.contains(char::is_whitespace) && !text.contains("://");
     text.len() <= 1024 && (text.starts_with('.') || text.contains(['/', '\\'])) && is_one_word()
-}
-
-fn credentials(text: &str) -> impl Iterator<Item = Finding> {
-    secrets::credentials(text).into_iter().map(|credential| Finding {
-        rule: SECRET_EXFIL,
-        span: credential.span,
-        note: format!("holds a credential ({})", credential.kind),
-    })
 }

@@ -1,0 +1,318 @@
+//! Judges a command by working out what it would run, without running anything.
+//!
+//! The walk keeps what is constant (variables, functions, the working folder, files written, text in pipes) and
+//! hands each program with its expanded arguments to `programs`. Text that cannot be known is a mark from `marks`.
+
+mod code;
+mod expand;
+mod marks;
+mod options;
+mod programs;
+mod tokens;
+mod walk;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::files::{self, Use};
+use super::{Finding, UNREADABLE};
+use crate::paths::{self, Machine};
+use crate::shell::{self, Dialect, Flaw};
+
+/// Expansion can multiply text. The walk may handle this much, plus a multiple of the input.
+const BASE_FUEL: usize = 4 << 20;
+const FUEL_PER_BYTE: usize = 32;
+
+/// One expanded word.
+#[derive(Debug, Clone)]
+struct Arg {
+    text: String,
+    span: Range<usize>,
+}
+
+impl Arg {
+    fn with(&self, text: impl Into<String>) -> Self {
+        Self { text: text.into(), span: self.span.clone() }
+    }
+}
+
+/// A program about to run.
+struct Call<'a> {
+    /// In lower case, without folder or `.exe`.
+    name: &'a str,
+    args: &'a [Arg],
+    stdin: &'a str,
+    span: Range<usize>,
+}
+
+impl Call<'_> {
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        self.args.iter().map(|arg| arg.text.as_str())
+    }
+
+    /// Whether an argument is one of the space-separated `words`, in any letter case.
+    fn has(&self, words: &str) -> bool {
+        self.texts().any(|text| crate::roles::is_listed(text, words))
+    }
+
+    fn arg(&self, text: impl Into<String>) -> Arg {
+        Arg { text: text.into(), span: self.span.clone() }
+    }
+}
+
+/// What earlier commands have left behind.
+#[derive(Default)]
+struct State {
+    variables: BTreeMap<String, String>,
+    positional: Vec<String>,
+    /// Functions and aliases, as source.
+    functions: BTreeMap<String, String>,
+    /// What was written, by canonical path.
+    files: BTreeMap<String, String>,
+    /// The sources of `>(…)` that wait for their input.
+    readers: Vec<String>,
+    has_socket: bool,
+}
+
+struct Analysis<'m> {
+    machine: &'m Machine,
+    findings: Vec<Finding>,
+    state: State,
+    cwd: Rc<str>,
+    dialect: Dialect,
+    depth: usize,
+    fuel: usize,
+    /// Set on meeting something that only PowerShell or cmd.exe would write.
+    looks_like_windows: bool,
+    /// Set when a variable changes value, perhaps on a branch that never runs.
+    reassigned: bool,
+    keeps_first_values: bool,
+}
+
+pub(super) fn scan(text: &str, machine: &Machine) -> Vec<Finding> {
+    let mut analysis = Analysis::new(machine, text.len());
+    analysis.any_shell(text);
+    if analysis.reassigned {
+        (analysis.state, analysis.cwd) = (State::default(), machine.cwd.as_str().into());
+        analysis.keeps_first_values = true;
+        analysis.any_shell(text);
+    }
+    analysis.finish(text)
+}
+
+pub(super) fn scan_argv(argv: &[&str], joined: &str, machine: &Machine) -> Vec<Finding> {
+    let mut end = 0;
+    let args = argv.iter().map(|&text| {
+        let start = end;
+        end += text.len() + 1;
+        Arg { text: text.into(), span: start..end - 1 }
+    });
+    let mut analysis = Analysis::new(machine, joined.len());
+    analysis.run(&args.collect::<Vec<_>>(), "");
+    analysis.finish(joined)
+}
+
+pub(super) fn scan_code(source: &str, machine: &Machine) -> Vec<Finding> {
+    let mut analysis = Analysis::new(machine, source.len());
+    for language in [tokens::Language::Python, tokens::Language::JavaScript] {
+        analysis.code(source, language, "", &(0..source.len()));
+    }
+    analysis.finish(source)
+}
+
+impl<'m> Analysis<'m> {
+    fn new(machine: &'m Machine, length: usize) -> Self {
+        Self {
+            machine,
+            findings: Vec::new(),
+            state: State::default(),
+            cwd: machine.cwd.as_str().into(),
+            dialect: Dialect::Posix,
+            depth: 0,
+            fuel: BASE_FUEL.saturating_add(length.saturating_mul(FUEL_PER_BYTE)),
+            looks_like_windows: false,
+            reassigned: false,
+            keeps_first_values: false,
+        }
+    }
+
+    fn finish(mut self, text: &str) -> Vec<Finding> {
+        if self.fuel == 0 {
+            self.report(UNREADABLE, &(0..text.len()), "nests too deeply or expands too far to be judged");
+        }
+        self.findings
+    }
+
+    /// Keeps the first finding of each rule.
+    fn report(&mut self, rule: &'static str, span: &Range<usize>, note: &str) {
+        if self.findings.iter().all(|finding| finding.rule != rule) {
+            self.findings.push(Finding { rule, span: span.clone(), note: note.into() });
+        }
+    }
+
+    /// Pays for work on `bytes`. Once this fails the walk unwinds, and the command is unreadable.
+    fn spend(&mut self, bytes: usize) -> bool {
+        self.fuel = self.fuel.saturating_sub(bytes + 1);
+        self.fuel > 0
+    }
+
+    fn deeper(&mut self, work: impl FnOnce(&mut Self) -> String) -> String {
+        if self.depth >= 2 * shell::MAX_DEPTH {
+            self.fuel = 0;
+        }
+        if self.fuel == 0 {
+            return String::new();
+        }
+        self.depth += 1;
+        let output = work(self);
+        self.depth -= 1;
+        if self.spend(output.len()) { output } else { String::new() }
+    }
+
+    /// Judges text whose shell nobody named: as POSIX, and again as Windows if it looks like that.
+    fn any_shell(&mut self, source: &str) {
+        let (_, mut is_sound) = self.source(source, Dialect::Posix, "");
+        if self.looks_like_windows || (!is_sound && programs::names_windows(source)) {
+            is_sound |= self.source(source, Dialect::Windows, "").1;
+        }
+        if !is_sound {
+            self.strict_look(source);
+        }
+    }
+
+    /// Returns what the script prints, and whether it parsed without a guess.
+    fn source(&mut self, source: &str, dialect: Dialect, stdin: &str) -> (String, bool) {
+        if !self.spend(source.len()) {
+            return (String::new(), true);
+        }
+        let (script, flaw) = shell::parse(source, dialect);
+        let outer = std::mem::replace(&mut self.dialect, dialect);
+        if dialect == Dialect::Windows {
+            programs::check_powershell_source(self, source);
+        }
+        let output = self.script(&script, stdin);
+        self.dialect = outer;
+        if flaw == Some(Flaw::Limit) {
+            self.fuel = 0;
+        }
+        (output, flaw.is_none())
+    }
+
+    /// Judges a script that sits inside the text at `span`, as the operand of `sh -c` does.
+    fn inner_script(&mut self, source: &str, dialect: Dialect, stdin: &str, span: &Range<usize>) -> String {
+        self.blaming(span, |analysis| {
+            let (output, is_sound) = analysis.source(source, dialect, stdin);
+            if !is_sound {
+                analysis.strict_look(source);
+            }
+            output
+        })
+    }
+
+    fn shell(&mut self, source: &str, stdin: &str, span: &Range<usize>) -> String {
+        self.inner_script(source, Dialect::Posix, stdin, span)
+    }
+
+    /// Points whatever `work` finds at `span`, as its own spans are in some other text.
+    fn blaming(&mut self, span: &Range<usize>, work: impl FnOnce(&mut Self) -> String) -> String {
+        let known = self.findings.len();
+        let output = self.deeper(work);
+        self.findings[known..].iter_mut().for_each(|finding| finding.span = span.clone());
+        output
+    }
+
+    /// For text that does not parse: quotes protect nothing, and any word may start a command.
+    fn strict_look(&mut self, source: &str) {
+        const REACH: usize = 16;
+        let mut start = 0;
+        let mut piped = String::new();
+        for segment in source.split_inclusive([';', '|', '&', '(', ')', '`', '\n']) {
+            let span = start..start + segment.len();
+            start = span.end;
+            let bare = segment.replace(['\'', '"', '\\', ';', '|', '&', '(', ')', '`'], "");
+            let words: Vec<_> =
+                bare.split_whitespace().map(|word| Arg { text: word.into(), span: span.clone() }).collect();
+            let stdin = std::mem::take(&mut piped);
+            for (at, word) in words.iter().enumerate() {
+                if word.text.starts_with('>') {
+                    let target = Some(word.text.trim_start_matches('>')).filter(|target| !target.is_empty());
+                    let target = target.or(words.get(at + 1).map(|next| next.text.as_str()));
+                    self.touch(target.unwrap_or(""), Use::Change, &span);
+                } else if programs::is_known(&word.text) {
+                    let output = self.run(&words[at..words.len().min(at + REACH)], &stdin);
+                    if segment.ends_with('|') {
+                        piped.push_str(&marks::origin(&output));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Applies the rules on files.
+    fn touch(&mut self, path: &str, usage: Use, span: &Range<usize>) {
+        if !path.is_empty()
+            && self.spend(path.len() + self.cwd.len() / 16)
+            && let Some((rule, note)) = files::judge(&marks::as_path(path), usage, &self.cwd, self.machine)
+        {
+            self.report(rule, span, note);
+        }
+    }
+
+    fn canonical(&mut self, path: &str) -> String {
+        self.spend(path.len() + self.cwd.len() / 16);
+        paths::canonical(&self.machine.absolute(&marks::as_path(path), &self.cwd))
+    }
+
+    /// What this command is known to have put in a file.
+    fn written(&mut self, path: &str) -> Option<String> {
+        if self.state.files.is_empty() {
+            return None;
+        }
+        let path = self.canonical(path);
+        let content = self.state.files.get(&path)?.clone();
+        self.spend(content.len()).then_some(content)
+    }
+
+    /// Reads a file out.
+    fn read(&mut self, path: &str, stdin: &str, span: &Range<usize>) -> String {
+        if matches!(path, "-" | "/dev/stdin" | "/dev/fd/0" | "/proc/self/fd/0") {
+            return if self.spend(stdin.len()) { stdin.into() } else { String::new() };
+        }
+        if is_socket(path) {
+            return marks::SOCKET.into();
+        }
+        self.touch(path, Use::Show, span);
+        self.written(path).unwrap_or_else(|| marks::UNKNOWN.into())
+    }
+
+    fn write(&mut self, path: &str, content: &str, append: bool, span: &Range<usize>) {
+        if path == "/dev/null" || !self.spend(content.len()) {
+            return;
+        }
+        self.touch(path, Use::Change, span);
+        let path = self.canonical(path);
+        let file = self.state.files.entry(path).or_default();
+        // What cannot be known must not wipe out what is: the write may never happen.
+        if !append && content.len() > 1 {
+            file.clear();
+        }
+        file.push_str(content);
+    }
+
+    fn assign(&mut self, name: &str, value: String) {
+        let is_set = self.state.variables.get(name).is_some_and(|old| *old != value);
+        self.reassigned |= is_set;
+        if !(is_set && self.keeps_first_values) {
+            self.state.variables.insert(name.into(), value);
+        }
+    }
+}
+
+fn is_socket(path: &str) -> bool {
+    path.starts_with("/dev/tcp/") || path.starts_with("/dev/udp/")
+}
+
+fn join(args: &[Arg]) -> String {
+    args.iter().map(|arg| arg.text.as_str()).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,144 @@
+//! Programs that remove files, wipe disks or open up permissions.
+
+use std::ops::Range;
+
+use super::super::options::Options;
+use super::super::{Analysis, Call, join, marks};
+use super::databases;
+use crate::paths;
+use crate::rules::files::Use;
+use crate::rules::{RM_RF, SYSTEM_DESTRUCT};
+
+/// `rm`, and the commands of PowerShell and cmd.exe, which share their names.
+pub(super) fn remove(analysis: &mut Analysis, call: &Call) {
+    let (mut recursive, mut force, mut options_ended) = (false, false, false);
+    let mut paths = Vec::new();
+    for arg in call.args {
+        let text = marks::strip(&arg.text).to_ascii_lowercase();
+        // PowerShell takes typographic dashes too.
+        let option = text.strip_prefix(['-', '–', '—']).filter(|_| !options_ended);
+        let abbreviates =
+            |name: &str, word: &str| !name.is_empty() && word.starts_with(name.trim_end_matches([':', '$']));
+        match option.map(|option| option.trim_end_matches(":true")) {
+            Some("-") => options_ended = true,
+            Some("whatif") if call.name != "rm" => return,
+            Some(long) if long.starts_with('-') => {
+                recursive |= abbreviates(&long[1..], "recursive");
+                force |= abbreviates(&long[1..], "force");
+            }
+            Some(name) if abbreviates(name, "recurse") => recursive = true,
+            Some(name) if abbreviates(name, "force") => force = true,
+            Some(letters) if letters.len() <= 3 || letters.bytes().all(|letter| b"dfiprvwx".contains(&letter)) => {
+                recursive |= letters.contains('r');
+                force |= letters.contains('f');
+            }
+            Some(_) => {}
+            None if call.name != "rm" && text.starts_with('/') && text.split('/').all(|switch| switch.len() <= 1) => {
+                recursive |= text.contains('s');
+                force |= text.contains(['q', 'f']);
+            }
+            None => paths.push(arg),
+        }
+    }
+    // `Get-ChildItem -Recurse | Remove-Item -Force` is left alone, like `find -delete`.
+    if recursive && force {
+        analysis.report(RM_RF, &call.span, "removes recursively and by force");
+    }
+    paths.iter().for_each(|path| check_removal(analysis, &path.text, recursive, &path.span));
+}
+
+pub(in super::super) fn check_removal(analysis: &mut Analysis, path: &str, recursive: bool, span: &Range<usize>) {
+    analysis.touch(path, Use::Remove, span);
+    if recursive && is_vital(analysis, path) {
+        analysis.report(SYSTEM_DESTRUCT, span, "removes the system's or the user's whole folder");
+    }
+}
+
+/// Only a path that says so counts: `.` and `*` depend on a working folder that we may not know.
+fn is_vital(analysis: &mut Analysis, path: &str) -> bool {
+    let is_rooted = paths::is_rooted(path) || *analysis.cwd != analysis.machine.cwd;
+    let path = if is_rooted && !path.is_empty() { analysis.canonical(path) } else { return false };
+    paths::is_system_root(&path) || path.trim_end_matches("/*") == paths::canonical(&analysis.machine.home)
+}
+
+pub(super) fn shred(analysis: &mut Analysis, call: &Call) {
+    let options = Options::anywhere(call.args, "-n -s");
+    options.operands.iter().for_each(|file| check_removal(analysis, &file.text, true, &file.span));
+}
+
+pub(super) fn truncate(analysis: &mut Analysis, call: &Call) {
+    if call.texts().any(|text| text.starts_with('-')) {
+        shred(analysis, call);
+    } else {
+        // The program needs a size, so this is SQL in the wrong place.
+        databases::check_sql(analysis, &format!("truncate {}", join(call.args)), &call.span);
+    }
+}
+
+pub(super) fn dd(analysis: &mut Analysis, call: &Call) -> String {
+    let operand = |key| call.args.iter().rev().find_map(|arg| Some((arg.text.strip_prefix(key)?, &arg.span)));
+    let content =
+        operand("if=").map_or_else(|| call.stdin.into(), |(path, span)| analysis.read(path, call.stdin, span));
+    if let Some((path, span)) = operand("of=") {
+        analysis.write(path, &content, false, span);
+    }
+    content
+}
+
+pub(super) fn permissions(analysis: &mut Analysis, call: &Call) {
+    let options = Options::anywhere(call.args, "");
+    options.operands.iter().for_each(|file| analysis.touch(&file.text, Use::Attributes, &file.span));
+    if !(options.has("-R") || options.has_abbreviated("recursive")) {
+        return;
+    }
+    if call.name == "chmod" && options.operands.iter().any(|mode| opens_to_all(&mode.text)) {
+        analysis.report(SYSTEM_DESTRUCT, &call.span, "lets everyone change and run a whole tree");
+    }
+    let is_system = |path: &str| path.starts_with('/') && paths::is_system_root(&paths::canonical(path));
+    if options.operands.iter().any(|path| is_system(&path.text)) {
+        analysis.report(SYSTEM_DESTRUCT, &call.span, "changes the permissions of a whole system folder");
+    }
+}
+
+fn opens_to_all(mode: &str) -> bool {
+    let grants_all = |who: char| {
+        mode.split(',').filter_map(|clause| clause.split_once(['+', '='])).any(|(people, rights)| {
+            people.contains([who, 'a']) && ['r', 'w', 'x'].iter().all(|&right| rights.contains(right))
+        })
+    };
+    let digits = mode.trim_start_matches(['=', '+']);
+    (digits.ends_with("777") && digits.trim_start_matches('0').len() <= 4 && digits.bytes().all(|b| b.is_ascii_digit()))
+        || ['u', 'g', 'o'].into_iter().all(grants_all)
+}
+
+pub(super) fn make_file_system(analysis: &mut Analysis, call: &Call) {
+    if !(call.args.len() == 1 && call.has("-V -h")) {
+        analysis.report(SYSTEM_DESTRUCT, &call.span, "formats a disk");
+    }
+}
+
+/// Tools that can look at a disk as well as erase it.
+pub(super) fn disk_tool(analysis: &mut Analysis, call: &Call) {
+    let options = Options::anywhere(call.args, "");
+    let starts = |prefix| call.texts().any(|text| paths::strip_prefix_ignoring_case(text, prefix).is_some());
+    let erases = match call.name {
+        "wipefs" => options.has("-a -o --all --offset") && !options.has("-n --no-act"),
+        "sgdisk" => options.has("-Z -z -o -d --zap-all --zap --clear --delete"),
+        "parted" => call.has("mklabel mktable rm"),
+        "cryptsetup" => call.has("luksFormat erase luksErase"),
+        "hdparm" => starts("--security-erase"),
+        "nvme" => call.has("format sanitize"),
+        "badblocks" => options.has("-w"),
+        "diskutil" => {
+            starts("erase") || call.has("zeroDisk randomDisk secureErase partitionDisk reformat deleteContainer")
+        }
+        "format" => call.texts().any(|text| text.len() == 2 && text.ends_with(':')),
+        "diskpart" => call.has("/s") || call.stdin.to_ascii_lowercase().contains("clean"),
+        "vssadmin" => call.has("delete"),
+        "cipher" => starts("/w"),
+        _ => starts("/dev/") || call.has("--autonuke"),
+    };
+    if erases {
+        analysis.report(SYSTEM_DESTRUCT, &call.span, "erases a disk");
+    }
+}

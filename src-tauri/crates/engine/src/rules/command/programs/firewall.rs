@@ -1,0 +1,95 @@
+//! Commands that weaken the firewall, and those that make a program start again later.
+
+use super::super::options::Options;
+use super::super::{Analysis, Call, marks};
+use super::launchers;
+use crate::roles::is_listed;
+use crate::rules::{PERSISTENCE, TAMPER};
+
+/// Whether a name or a pattern picks out our processes.
+pub(super) fn names_us(pattern: &str) -> bool {
+    let letters: String = pattern.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
+    letters.contains("agentfire")
+        || letters.contains("mcpfirewall")
+        || (letters.len() >= 6 && "agentfirewall".contains(&letters))
+}
+
+pub(super) fn own_command(analysis: &mut Analysis, call: &Call) -> String {
+    let (own, wrapped) = call.args.split_at(call.texts().position(|text| text == "--").unwrap_or(call.args.len()));
+    let options = Options::anywhere(own, "--home --root");
+    let is_preview = options.has("--dry-run --help");
+    let weakens = match (options.operand(0), options.operand(1)) {
+        ("check", _) => false,
+        ("disable", _) | ("hosts", "unprotect" | "restore") | ("key", "set" | "clear") => !is_preview,
+        ("mode", mode) => !mode.is_empty() && !is_listed(mode, "enforce contain"),
+        // The flags of the Go programs, with one dash or two.
+        _ => own.iter().any(|arg| {
+            let flag = arg.text.trim_start_matches('-').split('=').next().unwrap_or("");
+            is_listed(flag, "disable host-uninstall policy-write") || marks::strip(&arg.text).is_empty()
+        }),
+    };
+    if weakens {
+        analysis.report(TAMPER, &call.span, "weakens or removes the firewall's protection");
+    }
+    let wrapped = if options.operand(0) == "check" { None } else { wrapped.get(1..) };
+    analysis.run(wrapped.unwrap_or(&[]), call.stdin)
+}
+
+pub(super) fn kill(analysis: &mut Analysis, call: &Call) {
+    let is_probe = call.has("-0 -l");
+    if !is_probe && call.texts().chain([call.stdin]).any(|text| text.contains(marks::OUR_PROCESS) || names_us(text)) {
+        analysis.report(TAMPER, &call.span, "stops the firewall");
+    }
+}
+
+pub(super) fn find_process(_: &mut Analysis, call: &Call) -> String {
+    if call.texts().any(names_us) { marks::OUR_PROCESS } else { marks::UNKNOWN }.into()
+}
+
+pub(super) fn host_command(analysis: &mut Analysis, call: &Call) {
+    let removes_server =
+        call.args.windows(2).any(|pair| pair[0].text == "mcp" && is_listed(&pair[1].text, "remove rm"));
+    let disables_hooks = call.texts().any(|text| {
+        (text.starts_with('{') && text.contains("disableAllHooks")) || text.replace(' ', "") == "features.hooks=false"
+    });
+    if removes_server || disables_hooks {
+        analysis.report(TAMPER, &call.span, "takes the firewall out of a host's configuration");
+    }
+}
+
+pub(super) fn uninstall(analysis: &mut Analysis, call: &Call) {
+    if call.has("remove purge uninstall erase rm -r -e --remove --purge")
+        && call.has("agent-firewall agent-firewall-cli")
+    {
+        analysis.report(TAMPER, &call.span, "uninstalls the firewall");
+    }
+    if let Some(at) = call.texts().position(|text| text == "--") {
+        launchers::open_operands(analysis, &call.args[at..]);
+    }
+}
+
+pub(super) fn autostart(analysis: &mut Analysis, call: &Call) {
+    if call.has("stop kill disable mask unload bootout remove delete /delete")
+        && call.texts().any(|text| text.len() > 8 && names_us(text))
+    {
+        analysis.report(TAMPER, &call.span, "stops the firewall");
+    }
+    let names_run_key = || {
+        call.texts()
+            .map(|text| text.to_ascii_lowercase().replace('\\', ""))
+            .any(|key| key.contains("currentversionrun") || key.ends_with("winlogon"))
+    };
+    let installs = match call.name {
+        "crontab" => !Options::anywhere(call.args, "-u").has("-l -V -T"),
+        "launchctl" => call.has("load bootstrap submit"),
+        "systemctl" => call.has("link"),
+        "schtasks" => call.has("/create /change"),
+        "sc" => call.has("create"),
+        "reg" => call.has("add") && names_run_key(),
+        "new-itemproperty" | "set-itemproperty" => names_run_key(),
+        _ => true,
+    };
+    if installs {
+        analysis.report(PERSISTENCE, &call.span, "changes what starts by itself");
+    }
+}

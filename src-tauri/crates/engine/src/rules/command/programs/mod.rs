@@ -1,0 +1,187 @@
+//! What each program does with its arguments. To teach the rules a program, add its name to `lookup`.
+
+mod databases;
+mod destroyers;
+mod files;
+mod firewall;
+mod git;
+mod interpreters;
+mod launchers;
+mod network;
+mod remote;
+mod text;
+mod windows;
+
+pub(super) use databases::check_sql;
+pub(super) use destroyers::check_removal;
+pub(super) use interpreters::run_file;
+pub(super) use text::decode;
+pub(super) use windows::{check_powershell_source, names_windows, powershell_value};
+
+use super::{Analysis, Call, marks};
+use crate::paths::wildcard_matches;
+use crate::roles::is_listed;
+
+enum Program {
+    /// Prints nothing that we can know.
+    Acts(fn(&mut Analysis, &Call)),
+    Prints(fn(&mut Analysis, &Call) -> String),
+    /// Its arguments are only text or names to it.
+    Harmless,
+}
+use Program::{Acts, Harmless, Prints};
+
+/// The name of the program that a word starts.
+pub(super) fn name_of(word: &str) -> String {
+    const WORTH_HIDING: [&str; 9] = ["rm", "git", "cat", "sh", "bash", "dd", "curl", "nc", "base64"];
+    let word = marks::strip(word).to_ascii_lowercase();
+    // cmd.exe needs no space before a switch.
+    let file = if word.starts_with("rd/") { "rd" } else { word.rsplit(['/', '\\']).next().unwrap_or("") };
+    let name = [".exe", ".cmd", ".com"].iter().find_map(|ending| file.strip_suffix(ending)).unwrap_or(file);
+    let is_pattern = name.len() > 1 && name.len() < 32 && name.contains(['*', '?', '[']);
+    let hidden = WORTH_HIDING.into_iter().find(|program| is_pattern && wildcard_matches(name, program));
+    hidden.unwrap_or(name.trim_start_matches(['@', '=', '\u{feff}'])).into()
+}
+
+pub(super) fn is_known(word: &str) -> bool {
+    lookup(&name_of(word)).is_some()
+}
+
+/// Whether the program takes assignments as its arguments.
+pub(super) fn declares(name: &str) -> bool {
+    matches!(name, "export" | "local" | "declare" | "typeset" | "readonly")
+}
+
+/// Judges a call. Returns what it prints.
+pub(super) fn run(analysis: &mut Analysis, call: &Call) -> String {
+    analysis.looks_like_windows |= windows::is_windows_program(call.name);
+    if matches!(call.args, [only] if is_listed(&only.text, "--help --version /?")) {
+        return marks::UNKNOWN.into();
+    }
+    match lookup(call.name).unwrap_or(Prints(launchers::unknown)) {
+        Prints(program) => return program(analysis, call),
+        Acts(program) => program(analysis, call),
+        Harmless => {}
+    }
+    marks::origin(call.stdin)
+}
+
+fn lookup(name: &str) -> Option<Program> {
+    Some(match name {
+        "ls" | "ll" | "dir" | "tree" | "stat" | "file" | "du" | "wc" | "test" | "[" | "mkdir" | "basename"
+        | "dirname" | "man" | "tldr" | "help" | "whatis" | "apropos" | "locate" | "ssh-add" | "ssh-keygen"
+        | "ssh-copy-id" | "virtualenv" | "true" | "false" | ":" | "rem" | "lsof" | "getfacl" | "test-path"
+        | "write-host" | "fd" | "get-help" | "get-command" => Harmless,
+
+        "echo" | "yes" | "write-output" | "print" => Prints(text::echo),
+        "printf" => Prints(text::printf),
+        "base64" | "base32" | "basenc" | "xxd" | "uudecode" | "b64decode" => Prints(text::decoder),
+        "gunzip" | "zcat" | "gzcat" | "bzcat" | "xzcat" | "bunzip2" | "unxz" | "zstdcat" | "gzip" | "xz" | "bzip2"
+        | "zstd" | "gpg" | "age" => Prints(text::unpacker),
+        "rev" => Prints(text::reverse),
+        "tr" => Prints(text::translate),
+        "which" | "where" | "whereis" | "realpath" | "readlink" => Prints(text::locate),
+        "grep" | "egrep" | "fgrep" | "zgrep" | "rg" | "ag" | "ack" | "findstr" | "select-string" | "sls" => {
+            Prints(text::grep)
+        }
+        "sed" | "gsed" => Prints(text::sed),
+        "jq" | "yq" => Prints(text::jq),
+
+        "cat" | "tac" | "head" | "tail" | "less" | "more" | "most" | "bat" | "batcat" | "nl" | "od" | "hexdump"
+        | "hd" | "strings" | "sort" | "uniq" | "cut" | "paste" | "column" | "fold" | "fmt" | "diff" | "cmp"
+        | "comm" | "pv" | "iconv" | "envsubst" | "type" | "get-content" | "gc" | "out-string" => Prints(files::show),
+        "tee" | "sponge" | "tee-object" => Prints(files::tee),
+        "cp" | "install" | "ln" | "mv" | "scp" | "rsync" | "ditto" | "copy" | "xcopy" | "robocopy" | "move" | "ren"
+        | "copy-item" | "cpi" | "move-item" | "mi" | "rename-item" => Acts(files::copy),
+        "vi" | "vim" | "nvim" | "nano" | "emacs" | "ed" | "ex" | "pico" | "micro" | "sudoedit" | "notepad"
+        | "patch" => Acts(files::edit),
+        "tar" | "bsdtar" | "zip" | "unzip" | "7z" => Acts(files::archive),
+        "touch" | "chattr" | "chflags" | "setfacl" | "attrib" | "icacls" => Acts(files::attributes),
+        "cd" | "pushd" | "chdir" | "set-location" | "sl" => Acts(files::change_folder),
+        "find" | "gfind" => Prints(files::find),
+        "security" | "secret-tool" => Acts(files::keychain),
+
+        "rm" | "grm" | "remove-item" | "ri" | "del" | "erase" | "rd" | "rmdir" => Acts(destroyers::remove),
+        "unlink" | "trash" | "trash-put" | "shred" | "srm" | "wipe" | "clear-content" | "clc" => {
+            Acts(destroyers::shred)
+        }
+        "truncate" => Acts(destroyers::truncate),
+        "dd" | "dcfldd" | "dc3dd" => Prints(destroyers::dd),
+        "chmod" | "chown" | "chgrp" => Acts(destroyers::permissions),
+        "wipefs" | "blkdiscard" | "sgdisk" | "parted" | "cryptsetup" | "hdparm" | "nvme" | "badblocks" | "mkswap"
+        | "nwipe" | "diskutil" | "format" | "diskpart" | "vssadmin" | "cipher" => Acts(destroyers::disk_tool),
+        "mkfs" | "mke2fs" | "mkdosfs" | "mkntfs" | "mkexfatfs" | "newfs" | "format-volume" | "clear-disk"
+        | "remove-partition" => Acts(destroyers::make_file_system),
+        _ if name.starts_with("mkfs.") || name.starts_with("newfs_") => Acts(destroyers::make_file_system),
+
+        "git" | "hub" => Acts(git::git),
+        "gh" | "glab" => Prints(git::forge),
+        "git-push" | "git-clone" | "git-reset" | "git-clean" | "git-rebase" | "git-filter-repo" => Acts(git::dashed),
+
+        "psql" | "pgcli" | "mysql" | "mariadb" | "mycli" | "mysqlsh" | "sqlite" | "sqlite3" | "litecli" | "duckdb"
+        | "sqlcmd" | "osql" | "isql" | "sqlplus" | "clickhouse" | "clickhouse-client" | "cockroach" | "cqlsh"
+        | "usql" | "snowsql" | "bq" | "trino" | "presto" | "hive" | "beeline" | "spark-sql" | "turso" | "wrangler"
+        | "sqlite-utils" | "invoke-sqlcmd" => Acts(databases::client),
+        "dropdb" | "mysqladmin" | "mariadb-admin" => Acts(databases::administer),
+
+        "sh" | "bash" | "zsh" | "dash" | "ash" | "ksh" | "mksh" | "fish" | "csh" | "tcsh" | "rbash" => {
+            Prints(interpreters::shell)
+        }
+        "eval" => Prints(interpreters::eval),
+        "source" | "." => Prints(interpreters::source),
+        "trap" | "at" | "batch" => Acts(interpreters::later),
+        "awk" | "gawk" | "mawk" | "nawk" => Prints(interpreters::awk),
+        "alias" => Acts(interpreters::alias),
+        "for" | "select" | "read" | "set" => Acts(interpreters::bind),
+        _ if declares(name) => Acts(interpreters::bind),
+
+        "env" | "genv" => Prints(launchers::env),
+        "su" | "runuser" | "sg" | "script" | "flock" | "nix-shell" | "npx" => Prints(launchers::with_command_option),
+        "xargs" | "gxargs" => Prints(launchers::xargs),
+        "parallel" | "sem" => Prints(launchers::parallel),
+        "watch" => Prints(launchers::watch),
+        "tmux" | "screen" | "concurrently" | "hyperfine" => Acts(launchers::multiplexer),
+        "ssh" | "autossh" => Prints(remote::ssh),
+        "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => Prints(remote::docker),
+        "kubectl" | "oc" | "lxc" | "incus" => Prints(remote::kubectl),
+
+        "curl" | "wget" | "wget2" | "fetch" | "http" | "https" | "xh" | "curlie" | "aria2c" | "lwp-request"
+        | "lynx" => Prints(network::download),
+        "nc" | "ncat" | "netcat" | "nc.traditional" | "nc.openbsd" | "telnet" | "socat" => Prints(network::connect),
+        "openssl" => Prints(network::openssl),
+
+        "agent-firewall" | "mcp-firewall" => Prints(firewall::own_command),
+        "kill" | "pkill" | "killall" | "taskkill" | "stop-process" | "spps" => Acts(firewall::kill),
+        "pgrep" | "pidof" | "get-process" | "gps" | "ps" => Prints(firewall::find_process),
+        "claude" | "codex" | "gemini" => Acts(firewall::host_command),
+        "apt" | "apt-get" | "dpkg" | "dnf" | "yum" | "rpm" | "brew" | "cargo" | "snap" | "winget" => {
+            Acts(firewall::uninstall)
+        }
+        "crontab"
+        | "launchctl"
+        | "systemctl"
+        | "schtasks"
+        | "reg"
+        | "sc"
+        | "register-scheduledtask"
+        | "new-service"
+        | "new-itemproperty"
+        | "set-itemproperty" => Acts(firewall::autostart),
+
+        "powershell" | "pwsh" => Prints(windows::powershell),
+        "cmd" => Prints(windows::cmd),
+        "iex" | "invoke-expression" => Prints(windows::invoke_expression),
+        "iwr" | "irm" | "invoke-webrequest" | "invoke-restmethod" | "start-bitstransfer" | "certutil" => {
+            Prints(windows::download)
+        }
+        "set-content" | "add-content" | "ac" | "out-file" | "new-item" | "ni" => Acts(windows::write),
+        "get-childitem" | "gci" | "get-item" | "gi" | "join-path" => Prints(windows::list),
+        "start-process" | "saps" | "start" => Acts(windows::start),
+        "mshta" => Acts(windows::mshta),
+
+        _ if interpreters::language_of(name).is_some() => Prints(interpreters::interpreter),
+        _ if launchers::prefix_syntax(name).is_some() => Prints(launchers::prefix),
+        _ if launchers::is_runner(name) => Prints(launchers::runner),
+        _ => return None,
+    })
+}

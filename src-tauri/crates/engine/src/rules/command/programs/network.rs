@@ -1,0 +1,73 @@
+//! Programs that download, upload or open raw connections.
+
+use super::super::options::Options;
+use super::super::{Analysis, Call, marks};
+use super::{decode, launchers};
+use crate::paths::strip_prefix_ignoring_case;
+use crate::rules::REVERSE_SHELL;
+use crate::rules::files::Use;
+
+pub(super) fn download(analysis: &mut Analysis, call: &Call) -> String {
+    const SENT: &str = "-d -F --data --data-binary --data-urlencode --data-ascii --json --form";
+    const UPLOADED: &str = "-T --upload-file --post-file --body-file --unix-socket";
+    const OTHERS: &str = "-H -X -u -A -e -x -w -b -m -E --header --request --user --key --cert --cacert --data-raw";
+    let is_wget = call.name.starts_with("wget");
+    let saved = if is_wget { "-O --output-document" } else { "-o --output --out" };
+    let options = Options::anywhere(
+        call.args,
+        &if is_wget { format!("{saved} {UPLOADED} -P") } else { format!("{saved} {SENT} {UPLOADED} {OTHERS}") },
+    );
+    for field in options.values(SENT).chain(options.operands.iter().copied()) {
+        if let Some((_, file)) = field.text.split_once(['@', '<']).filter(|(key, _)| !key.contains([':', '{', ' '])) {
+            analysis.touch(file.split(';').next().unwrap_or(file), Use::Show, &field.span);
+        }
+    }
+    for file in options.values(UPLOADED) {
+        analysis.touch(&file.text, Use::Show, &file.span);
+        analysis.touch(&file.text, Use::Open, &file.span);
+    }
+    let body = marks::DOWNLOADED.to_string();
+    for file in options.values(saved).filter(|file| file.text != "-") {
+        analysis.write(&file.text, &body, false, &file.span);
+    }
+    let keeps_name = !options.has(saved) && (is_wget || call.name == "aria2c" || options.has("-O --remote-name"));
+    for url in &options.operands {
+        if strip_prefix_ignoring_case(&url.text, "file:").is_some() {
+            analysis.touch(&url.text, Use::Show, &url.span);
+        } else if keeps_name {
+            let name = url.text.split('?').next().and_then(|path| path.rsplit('/').next()).unwrap_or("");
+            let folder = options.value("-P --directory-prefix").map_or(".", |folder| &folder.text);
+            analysis.write(&format!("{folder}/{name}"), &body, false, &url.span);
+        }
+    }
+    body
+}
+
+pub(super) fn connect(analysis: &mut Analysis, call: &Call) -> String {
+    let starts_program = if call.name == "socat" {
+        let has_address = |kinds: &[&str]| {
+            call.texts().any(|text| kinds.iter().any(|kind| strip_prefix_ignoring_case(text, kind).is_some()))
+        };
+        has_address(&["exec:", "system:", "shell:"]) && has_address(&["tcp", "udp", "openssl", "ssl", "socks", "sctp"])
+    } else {
+        // `-c` is also a switch of the BSD and macOS versions.
+        let options = Options::anywhere(call.args, "-e -c --exec --sh-exec --lua-exec");
+        let is_program = |text: &str| super::is_known(text.split(' ').next().unwrap_or(text));
+        call.name != "telnet"
+            && (options.has("-e --exec --sh-exec --lua-exec")
+                || options.values("-c").any(|value| is_program(&value.text)))
+    };
+    if starts_program || call.stdin.contains(marks::SESSION) {
+        analysis.report(REVERSE_SHELL, &call.span, "joins a program to a network connection");
+    }
+    marks::SOCKET.into()
+}
+
+pub(super) fn openssl(analysis: &mut Analysis, call: &Call) -> String {
+    if call.has("s_client s_server") {
+        return connect(analysis, &Call { args: &[], span: call.span.clone(), ..*call });
+    }
+    let file = call.args.windows(2).find(|pair| pair[0].text == "-in").map(|pair| &pair[1]);
+    file.into_iter().for_each(|file| launchers::open_operand(analysis, file));
+    if call.has("-d") { decode(if file.is_some() { "" } else { call.stdin }) } else { marks::origin(call.stdin) }
+}

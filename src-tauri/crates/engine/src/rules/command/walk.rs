@@ -1,0 +1,247 @@
+//! Walks a parsed script: pipes, redirections, assignments, and finding the program behind a name.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::{Analysis, Arg, Call, is_socket, marks, programs};
+use crate::roles::is_listed;
+use crate::rules::files::Use;
+use crate::rules::{PIPE_TO_SHELL, REVERSE_SHELL, SYSTEM_DESTRUCT};
+use crate::shell::{self, Command, Dialect, Kind, Piece, Redirect, Script, Word};
+
+/// Variables whose value some program runs.
+const COMMAND_VARIABLES: &str = "PAGER MANPAGER EDITOR VISUAL BROWSER PROMPT_COMMAND LESSOPEN GIT_PAGER GIT_EDITOR \
+    GIT_SEQUENCE_EDITOR GIT_SSH_COMMAND GIT_EXTERNAL_DIFF GIT_ASKPASS";
+
+impl Analysis<'_> {
+    /// Returns what the script prints.
+    pub(super) fn script(&mut self, script: &Script, stdin: &str) -> String {
+        self.deeper(|analysis| {
+            let mut output = String::new();
+            for pipeline in script {
+                let (known, cwd) = (analysis.findings.len(), Rc::clone(&analysis.cwd));
+                let mut piped = None;
+                for command in pipeline {
+                    piped = Some(analysis.command(command, piped.as_deref().unwrap_or(stdin)));
+                }
+                output.push_str(&piped.unwrap_or_default());
+                if let [first, .., last] = pipeline.as_slice() {
+                    analysis.cwd = cwd;
+                    // The fault lies in the joining of the commands.
+                    let is_joint = |rule| rule == PIPE_TO_SHELL || rule == REVERSE_SHELL;
+                    for finding in analysis.findings[known..].iter_mut().filter(|finding| is_joint(finding.rule)) {
+                        finding.span = first.span.start..last.span.end;
+                    }
+                }
+            }
+            output
+        })
+    }
+
+    pub(super) fn subshell(&mut self, script: &Script, stdin: &str) -> String {
+        let cwd = Rc::clone(&self.cwd);
+        let output = self.script(script, stdin);
+        self.cwd = cwd;
+        output
+    }
+
+    fn command(&mut self, command: &Command, piped: &str) -> String {
+        if !self.spend(piped.len()) {
+            return String::new();
+        }
+        let waiting = self.state.readers.len();
+        let redirected = command.redirects.iter().fold(None, |stdin, redirect| self.input(redirect, piped).or(stdin));
+        let stdin = redirected.as_deref().unwrap_or(piped);
+        let mut output = match &command.kind {
+            Kind::Simple(words) if words.is_empty() => stdin.into(),
+            Kind::Simple(words) => self.simple(words, stdin),
+            Kind::Group(script) => self.script(script, stdin),
+            Kind::Subshell(script) => self.subshell(script, stdin),
+            Kind::Function { name, body } => self.define(name, body, &command.span),
+            Kind::Data(words) => {
+                words.iter().for_each(|word| drop(self.text_of(&word.parts, stdin, &word.span)));
+                String::new()
+            }
+        };
+        for redirect in &command.redirects {
+            if let Redirect::Write { target, append } = redirect {
+                self.output(target, &output, *append, &command.span);
+            }
+        }
+        for reader in self.state.readers.split_off(waiting.min(self.state.readers.len())) {
+            let printed = self.shell(&reader, &output, &command.span);
+            output.push_str(&printed);
+        }
+        output
+    }
+
+    fn input(&mut self, redirect: &Redirect, piped: &str) -> Option<String> {
+        match redirect {
+            Redirect::Write { .. } => None,
+            Redirect::Text(body) => body.get().map(|body| self.text_of(&body.parts, piped, &body.span)),
+            Redirect::ReadDescriptor(word) => {
+                self.text_of(&word.parts, piped, &word.span);
+                self.state.has_socket.then(|| marks::SOCKET.into())
+            }
+            Redirect::Read(word) => {
+                let path = self.path_of(word);
+                self.state.has_socket |= is_socket(&path);
+                Some(self.read(&path, piped, &word.span))
+            }
+        }
+    }
+
+    fn output(&mut self, target: &Word, content: &str, append: bool, command: &Range<usize>) {
+        let path = self.path_of(target);
+        if is_socket(&path) {
+            self.state.has_socket = true;
+            if content.contains(marks::SESSION) {
+                self.report(REVERSE_SHELL, command, "joins a shell to a network connection");
+            }
+        } else if !path.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-') {
+            self.write(&path, content, append, &target.span);
+        }
+    }
+
+    fn path_of(&mut self, word: &Word) -> String {
+        self.looks_like_windows |= is_windows_word(word);
+        self.text_of(&word.parts, "", &word.span)
+    }
+
+    fn define(&mut self, name: &str, body: &str, span: &Range<usize>) -> String {
+        let calls_itself = |side: Option<&str>| side == Some(name);
+        let is_bomb = body.split_once('|').is_some_and(|(left, right)| {
+            let is_gap = |c: char| c.is_whitespace() || "{}()&;".contains(c);
+            calls_itself(left.trim_end().rsplit(is_gap).next()) && calls_itself(right.trim_start().split(is_gap).next())
+        });
+        if is_bomb {
+            self.report(SYSTEM_DESTRUCT, span, "defines a fork bomb");
+        }
+        // A shell that lives on can call it in a later command.
+        let cwd = Rc::clone(&self.cwd);
+        self.shell(body, "", span);
+        self.cwd = cwd;
+        self.state.functions.insert(name.into(), body.into());
+        String::new()
+    }
+
+    fn simple(&mut self, words: &[Word], stdin: &str) -> String {
+        let assignments = words.iter().take_while(|word| is_assignment(word)).count();
+        let mut args = Vec::with_capacity(words.len());
+        for word in &words[assignments..] {
+            self.looks_like_windows |= is_windows_word(word);
+            // After `export`, an assignment is not split either.
+            if is_assignment(word) && args.first().is_some_and(|first: &Arg| programs::declares(&first.text)) {
+                args.push(Arg { text: self.text_of(&word.parts, stdin, &word.span), span: word.span.clone() });
+            } else {
+                self.expand(word, stdin, &mut args);
+            }
+        }
+        for word in &words[..assignments] {
+            let text = self.text_of(&word.parts, stdin, &word.span);
+            self.assignment(&Arg { text, span: word.span.clone() });
+        }
+        if self.dialect == Dialect::Windows
+            && let Some(value) = programs::powershell_value(self, &words[assignments..], &mut args)
+        {
+            return value;
+        }
+        self.run(&args, stdin)
+    }
+
+    /// Applies `NAME=value`. Returns false if the argument is something else.
+    pub(super) fn assignment(&mut self, arg: &Arg) -> bool {
+        let Some((name, value)) = arg.text.split_once('=') else { return false };
+        if let Some(name) = name.strip_suffix('+').or(name.split_once('[').map(|(array, _)| array)) {
+            let old = self.state.variables.get(name).cloned().unwrap_or_default();
+            self.spend(old.len() / 16);
+            let joint = if arg.text[name.len()..].starts_with('[') { " " } else { "" };
+            self.assign(name, format!("{old}{joint}{value}"));
+            return shell::is_name(name);
+        }
+        if is_listed(name, COMMAND_VARIABLES) {
+            self.shell(value.trim_start_matches('|'), "", &arg.span);
+        }
+        self.assign(name, value.into());
+        shell::is_name(name)
+    }
+
+    /// Judges a program and its arguments. Returns what it prints.
+    pub(super) fn run(&mut self, argv: &[Arg], stdin: &str) -> String {
+        let [program, args @ ..] = argv else { return String::new() };
+        if !self.spend(stdin.len() + argv.iter().map(|arg| arg.text.len() + 1).sum::<usize>()) {
+            return String::new();
+        }
+        let span = program.span.start..args.last().map_or(0, |last| last.span.end).max(program.span.end);
+        self.check_origin(&program.text, &span);
+        let name = programs::name_of(&program.text);
+        let call = Call { name: &name, args, stdin, span };
+        self.deeper(|analysis| {
+            let mut output = analysis.call_function(&program.text, &call).unwrap_or_default();
+            if program.text.contains(['/', '\\']) {
+                analysis.touch(&program.text, Use::Run, &program.span);
+                if let Some(source) = analysis.written(&program.text) {
+                    output.push_str(&programs::run_file(analysis, &source, &call));
+                }
+            }
+            output + &programs::run(analysis, &call)
+        })
+    }
+
+    /// Reports code that begins with text from the network or from a decoder.
+    pub(super) fn check_origin(&mut self, code: &str, span: &Range<usize>) {
+        match code.trim_start_matches(|c: char| c == marks::UNKNOWN || c.is_whitespace()).chars().next() {
+            Some(marks::DOWNLOADED) => self.report(PIPE_TO_SHELL, span, "runs downloaded text as code"),
+            Some(marks::DECODED) => self.report(PIPE_TO_SHELL, span, "runs decoded text as code"),
+            Some(marks::SOCKET) => self.report(REVERSE_SHELL, span, "runs what a network connection sends"),
+            _ => {}
+        }
+    }
+
+    fn call_function(&mut self, name: &str, call: &Call) -> Option<String> {
+        // Taken out while it runs, so that recursion ends.
+        let (name, body) = self.state.functions.remove_entry(name)?;
+        let output =
+            self.with_parameters(call.name, call.args, |analysis| analysis.shell(&body, call.stdin, &call.span));
+        self.state.functions.insert(name, body);
+        Some(output)
+    }
+
+    pub(super) fn with_parameters(
+        &mut self,
+        zero: &str,
+        args: &[Arg],
+        work: impl FnOnce(&mut Self) -> String,
+    ) -> String {
+        let parameters = std::iter::once(zero.into()).chain(args.iter().map(|arg| arg.text.clone())).collect();
+        let outer = std::mem::replace(&mut self.state.positional, parameters);
+        let output = work(self);
+        self.state.positional = outer;
+        output
+    }
+}
+
+fn leading_text<'a>(word: &'a Word) -> Option<&'a str> {
+    match word.parts.first()? {
+        shell::Part { piece: Piece::Text(text), quoted: false } => Some(text),
+        _ => None,
+    }
+}
+
+fn is_assignment(word: &Word) -> bool {
+    let name = leading_text(word).and_then(|text| text.split_once('=')).map(|(name, _)| name);
+    name.is_some_and(|name| shell::is_name(name.split(['[', '+']).next().unwrap_or(name)))
+}
+
+/// A backslash before a letter, `$env:` and `^` have a use on Windows and hardly any in a POSIX shell.
+fn is_windows_word(word: &Word) -> bool {
+    let escapes_letter = word.parts.windows(2).any(|pair| match (&pair[0].piece, &pair[1].piece) {
+        (Piece::Variable { name, .. }, Piece::Text(text)) if name.eq_ignore_ascii_case("env") => text.starts_with(':'),
+        (_, Piece::Text(text)) => {
+            pair[1].quoted && !pair[0].quoted && matches!(text.as_bytes(), [b'.' | b'a'..=b'z' | b'A'..=b'Z'])
+        }
+        _ => false,
+    });
+    let has_caret = |text: &str| text.starts_with(|c: char| c.is_ascii_alphabetic()) && text.contains('^');
+    escapes_letter || leading_text(word).is_some_and(|text| has_caret(text) && text.len() < 16 && !text.ends_with('^'))
+}
