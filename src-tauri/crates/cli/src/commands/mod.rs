@@ -23,6 +23,7 @@ macro_rules! commands {
     };
 }
 
+mod check;
 mod completions;
 mod disable;
 mod discover;
@@ -45,6 +46,8 @@ commands! {
     Gateway => gateway,
     /// Serve the MCP tool execute_bash_command behind the firewall
     Shell => shell,
+    /// Explain the verdict on a command or a text, without running anything
+    Check => check,
     /// Print a policy that allows exactly what a server offers
     Discover => discover,
     /// Print the log of decisions

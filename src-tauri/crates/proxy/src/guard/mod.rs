@@ -4,6 +4,7 @@ mod decide;
 mod journal;
 mod live;
 mod pins;
+mod preview;
 
 use std::path::PathBuf;
 use std::sync::Arc;

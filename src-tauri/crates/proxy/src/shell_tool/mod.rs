@@ -10,6 +10,8 @@ use std::{io, thread};
 
 use af_sandbox::SandboxError;
 
+pub(crate) use server::TOOL;
+
 use crate::contain::Flags;
 use crate::stdio::{self, Framings};
 use crate::{Conversation, Guard, Origin};

@@ -12,7 +12,7 @@ use super::runner::Runner;
 use crate::stdio::Framing;
 use crate::stdio::framing::{Frame, Frames};
 
-const TOOL: &str = "execute_bash_command";
+pub(crate) const TOOL: &str = "execute_bash_command";
 const MOST_CALLS: usize = 64;
 
 /// Returns when the input has ended and every call is answered.
