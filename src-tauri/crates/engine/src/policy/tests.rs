@@ -25,6 +25,15 @@ fn the_default_file_spells_out_the_defaults() {
 }
 
 #[test]
+fn the_examples_in_the_docs_load() {
+    for page in [include_str!("../../../../../docs/policy.md"), include_str!("../../../../../docs/containment.md")] {
+        let examples: Vec<_> = page.split("```").filter_map(|block| block.strip_prefix("yaml")).collect();
+        assert!(!examples.is_empty());
+        examples.into_iter().for_each(|yaml| drop(Policy::parse(yaml).expect(yaml)));
+    }
+}
+
+#[test]
 fn deny_comes_before_allow_and_strict_needs_no_list() {
     let yaml = "tools: {allow: ['read_*'], deny: [read_secret], ask: [write_file]}";
     assert_eq!(tool(yaml, "", "read_file"), "");
