@@ -2,12 +2,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import readline from "node:readline";
-import { fileURLToPath } from "node:url";
 
-const BIN = process.env.AGENT_FIREWALL_BIN ?? fileURLToPath(new URL("../../target/release/agent-firewall", import.meta.url));
+import { BIN, median, scratchHome } from "./lib/bench.mjs";
+
 const [STARTS, CALLS] = [40, 4000];
 const VARIANTS = {
   enforce: ["--mode", "enforce"],
@@ -17,15 +16,14 @@ const VARIANTS = {
 // A server that starts at once, so that ours is the only start-up measured.
 const SERVER = ["sed", "-u", 's/"method".*/"result":{"content":[]}}/'];
 
-const home = fs.mkdtempSync(path.join(os.tmpdir(), "af-bench-"));
-process.on("exit", () => fs.rmSync(home, { recursive: true, force: true }));
+const { home, env } = scratchHome();
 // As crowded as a developer's home, since each entry beside a secret store needs a rule.
 const entries = Array.from({ length: 100 }, (_, index) => [`folder-${index}`, `.config/app-${index}`]).flat();
 for (const folder of [...entries, ".ssh", ".aws", "project"]) fs.mkdirSync(path.join(home, folder), { recursive: true });
 
 function start(flags) {
-  const options = { cwd: path.join(home, "project"), env: { HOME: home, PATH: process.env.PATH }, stdio: ["pipe", "pipe", "inherit"] };
-  const child = spawn(path.resolve(BIN), ["wrap", ...flags, "--", ...SERVER], options);
+  const options = { cwd: path.join(home, "project"), env, stdio: ["pipe", "pipe", "inherit"] };
+  const child = spawn(BIN, ["wrap", ...flags, "--", ...SERVER], options);
   const replies = readline.createInterface({ input: child.stdout })[Symbol.asyncIterator]();
   let id = 0;
   return {
@@ -44,7 +42,6 @@ async function timed(samples, action) {
   samples.push(performance.now() - begun);
 }
 
-const median = (samples) => samples.toSorted((a, b) => a - b)[samples.length >> 1];
 const runs = Object.entries(VARIANTS).map(([name, flags]) => ({ name, flags, starts: [], calls: [] }));
 
 for (let round = 0; round < STARTS; round++) {
