@@ -30,6 +30,7 @@ mod discover;
 mod doctor;
 mod enable;
 mod gateway;
+mod key;
 mod log;
 mod mode;
 mod serve;
@@ -44,6 +45,8 @@ commands! {
     Serve => serve,
     /// Put a REST API behind the firewall
     Gateway => gateway,
+    /// Set, test or clear the TypeSafe key in the keychain
+    Key => key,
     /// Serve the MCP tool execute_bash_command behind the firewall
     Shell => shell,
     /// Explain the verdict on a command or a text, without running anything

@@ -79,6 +79,12 @@ pub fn test_key(settings: &ScorerSettings, home: &Home) -> Result<(), ScoreError
     TypeSafe::new(&settings_for(ScorerKind::Typesafe, settings), home).test_key()
 }
 
+/// The settings that select TypeSafe. They keep this process's address for it, which wrappers would not inherit.
+pub fn typesafe_settings(current: &ScorerSettings) -> ScorerSettings {
+    let current = settings_for(ScorerKind::Typesafe, current);
+    ScorerSettings { kind: ScorerKind::Typesafe, url: env(typesafe::URL_ENV).unwrap_or(current.url), ..current }
+}
+
 /// One service's key must never go to the address that was saved for the other.
 fn settings_for(kind: ScorerKind, settings: &ScorerSettings) -> ScorerSettings {
     if settings.kind == kind { settings.clone() } else { ScorerSettings::default() }

@@ -11,6 +11,7 @@ use super::endpoint::Endpoint;
 use super::key::Key;
 use super::{ScoreError, env, label, non_blank, probability};
 
+pub const URL_ENV: &str = "TYPESAFE_BASE_URL";
 const DEFAULT_URL: &str = "https://api.typesafe.ai";
 const DEFAULT_MODEL: &str = "jev-latest";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
@@ -29,7 +30,7 @@ pub struct TypeSafe {
 
 impl TypeSafe {
     pub fn new(settings: &ScorerSettings, home: &Home) -> Self {
-        let base = env("TYPESAFE_BASE_URL").or(non_blank(&settings.url)).unwrap_or(DEFAULT_URL.into());
+        let base = env(URL_ENV).or(non_blank(&settings.url)).unwrap_or(DEFAULT_URL.into());
         let model = env("TYPESAFE_DEFAULT_MODEL").or(non_blank(&settings.model)).unwrap_or(DEFAULT_MODEL.into());
         let timeouts = [
             env("TYPESAFE_EVALUATOR_TIMEOUT").and_then(|text| text.parse::<SignedDuration>().ok()?.try_into().ok()),
