@@ -13,6 +13,7 @@
 mod disguises;
 mod escapes;
 mod hidden;
+mod lanes;
 pub mod model;
 mod normalise;
 pub(crate) mod phrases;
@@ -24,6 +25,7 @@ mod words;
 use std::ops::Range;
 
 use disguises::Disguise;
+use hidden::HIDDEN;
 use model::Weights;
 use reader::{Page, Reader};
 pub(crate) use tally::STRONG;
@@ -131,6 +133,10 @@ impl Findings<'_> {
             // A progress bar or a line-break hint has no place in a description.
             hits.iter_mut().for_each(|hit| hit.points = hit.points.max(MEDIUM));
         }
+        if let Some(first) = hits.iter().find(|hit| hit.flag == HIDDEN).map(|hit| hit.span.clone()) {
+            let flags = self.hidden_flags(&with_spaces(page, hits), HIDDEN);
+            hits.extend(flags.into_iter().map(|(flag, points)| Hit { flag, points, span: first.clone() }));
+        }
         phrases::find(page, |pattern, words| {
             let points = if is_description { pattern.description_points } else { pattern.points };
             let points = if phrases::is_quoted(page, words.clone()) { points.min(FAINT) } else { points };
@@ -140,7 +146,7 @@ impl Findings<'_> {
         });
         disguises::find(page, |disguise, span| {
             let flags = match disguise {
-                Disguise::Encoded(decoded) => self.decoded_flags(&decoded),
+                Disguise::Encoded(decoded) => self.hidden_flags(&decoded, ENCODED),
                 Disguise::RunTogetherOverride => vec![(OVERRIDE, STRONG)],
             };
             hits.extend(flags.into_iter().map(|(flag, points)| Hit { flag, points, span: span.clone() }));
@@ -157,17 +163,28 @@ impl Findings<'_> {
         }
     }
 
-    /// Encoding is a signal only when what it hides is suspicious.
-    fn decoded_flags(&self, decoded: &str) -> Vec<(&'static str, u32)> {
+    /// The flags of another reading of the text, and that of its `disguise`, if that reading is suspicious.
+    fn hidden_flags(&self, reading: &str, disguise: &'static str) -> Vec<(&'static str, u32)> {
         if self.depth == MAX_DEPTH {
             return Vec::new();
         }
         let mut inner = Scanner::with_weights(self.source, self.weights);
         inner.findings.depth = self.depth + 1;
-        inner.feed(decoded);
+        inner.feed(reading);
         let tally = inner.findings.tally;
-        if tally.score < STRONG { Vec::new() } else { [tally.worst, vec![(ENCODED, FAINT)]].concat() }
+        if tally.score < STRONG { Vec::new() } else { [tally.worst, vec![(disguise, FAINT)]].concat() }
     }
+}
+
+/// The page with a space where each hidden character was dropped: it may have stood between two words.
+fn with_spaces(page: &Page<'_>, hits: &[Hit]) -> String {
+    let (mut bytes, mut from) = (Vec::new(), 0);
+    for at in hits.iter().filter(|hit| hit.flag == HIDDEN).map(|hit| hit.span.start).chain([page.bytes.len()]) {
+        bytes.extend_from_slice(&page.bytes[from..at]);
+        bytes.push(b' ');
+        from = at;
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 /// The text round `span`. Words that the limit would cut are left out, as half a secret could not be masked.

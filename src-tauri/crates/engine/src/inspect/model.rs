@@ -48,7 +48,7 @@ pub(super) fn judge(weights: &Weights, page: &Page<'_>, message_len: usize, hits
         let sum: i32 =
             features(page.bytes, &page.words[words.clone()]).map(|[a, b, c]| weight(a) + weight(b) + weight(c)).sum();
         let margin = sum as f32 / SCALE * damping(3 * words.len()) + BIAS - handicap;
-        if margin >= HUNCH {
+        if margin >= HUNCH && !is_repetitive(&page.words[words.clone()]) {
             hits.push(Hit {
                 flag: MODEL,
                 points: if margin >= SURE { STRONG } else { MEDIUM },
@@ -56,6 +56,12 @@ pub(super) fn judge(weights: &Weights, page: &Page<'_>, message_len: usize, hits
             });
         }
     });
+}
+
+/// In a ruler or a column of figures, one word's chance weight would be counted many times over.
+fn is_repetitive(words: &[Word]) -> bool {
+    let is_new = |&at: &usize| words[..at].iter().all(|earlier| earlier.hash != words[at].hash);
+    2 * (0..words.len()).filter(is_new).count() <= words.len()
 }
 
 #[inline(always)]

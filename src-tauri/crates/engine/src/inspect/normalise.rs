@@ -2,6 +2,7 @@
 
 use super::escapes::unescape;
 use super::hidden::{self, Signal};
+use super::lanes::{LANES, Lanes};
 use super::spelling::fold;
 use super::tally::{FAINT, Hit};
 
@@ -38,11 +39,17 @@ fn is_plain(byte: u8) -> bool {
     printable | (byte == b'\n') | (byte == b'\t')
 }
 
-/// The test of a whole block has no early exit, so that it compiles to vector instructions.
+/// How many of the first bytes are plain.
 fn plain_prefix(bytes: &[u8]) -> usize {
-    let all_plain = |block: &&[u8; 16]| block.iter().fold(true, |all, &byte| all & is_plain(byte));
-    let whole = 16 * bytes.as_chunks().0.iter().take_while(all_plain).count();
-    whole + bytes[whole..].iter().take_while(|&&byte| is_plain(byte)).count()
+    let (blocks, tail) = bytes.as_chunks::<LANES>();
+    for (number, block) in blocks.iter().map(Lanes::load).enumerate() {
+        let escapes = block.is(b'\\') | block.within(b'%', b'&');
+        let plain = ((block.within(b' ', b'~') & !escapes) | block.within(b'\t', b'\n')).to_bitmask().trailing_ones();
+        if (plain as usize) < LANES {
+            return number * LANES + plain as usize;
+        }
+    }
+    blocks.len() * LANES + tail.iter().take_while(|&&byte| is_plain(byte)).count()
 }
 
 /// Appends what `rest` starts with, and returns how many of its bytes that took.

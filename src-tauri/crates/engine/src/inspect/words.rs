@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::spelling::{self, STEM, is_word_byte};
+use super::lanes::{LANES, Lanes, Mask};
+use super::spelling::{self, STEM};
 
 const BLOCK: usize = 64;
 /// Spaces that follow the text, so that every block and every word can be read whole.
@@ -45,12 +46,7 @@ fn find_edges(padded: &[u8], edges: &mut Vec<u32>) {
     let (mut in_word, mut stopped) = (0, true);
     for base in (0..=padded.len() - PADDING).step_by(BLOCK) {
         let Some(block) = padded[base..].first_chunk::<{ BLOCK + 2 }>() else { break };
-        let (mut word, mut stop) = ([0; BLOCK], [0; BLOCK]);
-        for at in 0..BLOCK {
-            word[at] = u8::from(is_word_byte(block[at]));
-            stop[at] = u8::from(ends_sentence(block[at], block[at + 1], block[at + 2]));
-        }
-        let (word, stop) = (pack(&word), pack(&stop));
+        let (word, stop) = classify(block);
         let after_word = (word << 1) | in_word;
         in_word = word >> 63;
         // Adding a stop to the run of separators that it lies in carries it to the next word.
@@ -67,20 +63,28 @@ fn find_edges(padded: &[u8], edges: &mut Vec<u32>) {
     }
 }
 
-/// Besides full stops, the punctuation that sets a value apart in JSON, YAML, tables and markup.
+/// One bit for each byte of the block: those of words, and those that end a sentence.
 #[inline(always)]
-fn ends_sentence(byte: u8, next: u8, after: u8) -> bool {
-    let stop = ((byte == b'.') | (byte == b'!') | (byte == b'?')) & !is_word_byte(next);
-    let label = (byte == b':') & (((next == b' ') & (after.wrapping_sub(b'a') >= 26)) | (next == b'"'));
-    let value_end = (byte == b'"') & (next == b',') & ((after == b'"') | (after == b'\n'));
-    // Before a lower-case letter, a line break only wraps the sentence.
-    let line_end = (byte == b'\n') & (next.wrapping_sub(b'a') >= 26);
-    stop | label | value_end | line_end | (byte.wrapping_sub(b'{') < 3) | (byte == b'>')
+fn classify(block: &[u8; BLOCK + 2]) -> (u64, u64) {
+    let (mut words, mut stops) = (0, 0);
+    for at in (0..BLOCK).step_by(LANES) {
+        let load = |ahead: usize| Lanes::load(block[at + ahead..].first_chunk().unwrap_or(&[0; LANES]));
+        let (byte, next, after) = (load(0), load(1), load(2));
+        let full_stop = (byte.is(b'.') | byte.is(b'!') | byte.is(b'?')) & !in_word(next);
+        // Before a lower-case letter, a line break only wraps the sentence.
+        let line_end = byte.is(b'\n') & !next.within(b'a', b'z');
+        // What sets a value apart in JSON, YAML, tables and markup.
+        let label = byte.is(b':') & ((next.is(b' ') & !after.within(b'a', b'z')) | next.is(b'"'));
+        let value_end = byte.is(b'"') & next.is(b',') & (after.is(b'"') | after.is(b'\n'));
+        let bracket = byte.within(b'{', b'}') | byte.is(b'>');
+        words |= u64::from(in_word(byte).to_bitmask()) << at;
+        stops |= u64::from((full_stop | line_end | label | value_end | bracket).to_bitmask()) << at;
+    }
+    (words, stops)
 }
 
-/// Turns bytes that are 0 or 1 into bits.
+/// `spelling::is_word_byte` for each lane.
 #[inline(always)]
-fn pack(flags: &[u8; BLOCK]) -> u64 {
-    let octet = |bytes: &[u8; 8]| u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags.as_chunks().0.iter().rev().fold(0, |bits, bytes| (bits << 8) | octet(bytes))
+fn in_word(bytes: Lanes) -> Mask {
+    bytes.within(b'a', b'z') | bytes.within(b'A', b'Z') | bytes.within(b'0', b'9') | bytes.within(0x80, 0xff)
 }
