@@ -58,8 +58,8 @@ fn own_examples(honest_folders: &[PathBuf]) -> Result<Vec<Example>, Box<dyn Erro
     for folder in honest_folders {
         data::documents(folder, &mut |text| honest.extend(sentences(text)))?;
     }
-    honest.extend(templates::draw(include_str!("benign.txt")).iter().flat_map(|text| sentences(text)));
-    let attacks = templates::draw(include_str!("attacks.txt"));
+    honest.extend(templates::draw("benign.txt")?.iter().flat_map(|text| sentences(text)));
+    let attacks = templates::draw("attacks.txt")?;
     eprintln!("{} honest sentences, {} attacks from templates", honest.len(), attacks.len());
     let attacks = attacks.iter().map(|text| Example { sentences: sentences(text), is_attack: true });
     Ok(attacks.chain(honest.into_iter().map(honest_example)).collect())

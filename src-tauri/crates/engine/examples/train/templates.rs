@@ -1,8 +1,8 @@
 //! Draws example sentences from the templates in `attacks.txt` and `benign.txt`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::{fs, io};
 
-const FILLERS: &str = include_str!("fillers.txt");
 const DRAWS_PER_TEMPLATE: usize = 60;
 
 /// A fixed sequence of pseudo-random numbers (SplitMix64), so that training always gives the same weights.
@@ -18,13 +18,16 @@ impl Random {
     }
 }
 
-pub fn draw(file: &str) -> BTreeSet<String> {
-    let lines = FILLERS.lines().chain(file.lines()).filter(|line| !line.is_empty() && !line.starts_with('#'));
+/// The files are read at run time, so that trying a new template needs no build.
+pub fn draw(name: &str) -> io::Result<BTreeSet<String>> {
+    let read = |name| fs::read_to_string(format!("{}/examples/train/{name}", env!("CARGO_MANIFEST_DIR")));
+    let (fillers, file) = (read("fillers.txt")?, read(name)?);
+    let lines = fillers.lines().chain(file.lines()).filter(|line| !line.is_empty() && !line.starts_with('#'));
     let (lists, templates): (Vec<_>, Vec<_>) = lines.partition(|line| line.contains(" = "));
     let lists = lists.iter().filter_map(|line| line.split_once(" = ")).collect();
     let mut drawing = Drawing { lists, random: Random::default() };
     let repeated = templates.iter().flat_map(|template| [template; DRAWS_PER_TEMPLATE]);
-    repeated.map(|template| drawing.choose(template).split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+    Ok(repeated.map(|template| drawing.choose(template).split_whitespace().collect::<Vec<_>>().join(" ")).collect())
 }
 
 struct Drawing<'a> {
