@@ -106,6 +106,13 @@ class Desktop {
     return app;
   }
 
+  /** The live processes of a launched app, WebKit's helpers included: `{ pid, name }`. */
+  async processesOf(app) {
+    const rows = (await this.run("ps", ["-e", "-o", "pgid=,pid=,stat=,comm="])).split("\n").map((row) => row.trim().split(/ +/));
+    const live = rows.filter(([group, , state]) => Number(group) === app.pid && !state.startsWith("Z"));
+    return live.map(([, pid, , name]) => ({ pid: Number(pid), name }));
+  }
+
   /** Starts the app under WebDriver and gives its page. For the dark theme: `{ GTK_THEME: "Adwaita:dark" }`. */
   async open(env = {}) {
     const port = await freePort();

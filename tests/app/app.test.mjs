@@ -1,0 +1,162 @@
+// The app around the page: its life cycle, tray, notifications and permissions.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import fs from "node:fs";
+import test from "node:test";
+
+import { textOf, wrapRecorder } from "../support/peer.mjs";
+import { reloaded, until } from "../support/scratch.mjs";
+import { desktop } from "../support/window.mjs";
+import { CURSOR, NOTE, setUpHosts, startAgent } from "./agent.mjs";
+
+const exitCode = async (app) => (await until(() => app.exitCode !== null && [app.exitCode], "the app to exit"))[0];
+const settingsOf = (box) => JSON.parse(box.read(".agent-firewall/settings.json"));
+const protect = (box) => assert.equal(box.run(["hosts", "protect"]).status, 0);
+
+/** Calls a Tauri command as the page would, and gives `{ value }` or `{ error }`. */
+const invoke = (page, command, args = {}) =>
+  page.evaluate(
+    (...call) => window.__TAURI_INTERNALS__.invoke(...call).then((value) => ({ value }), (error) => ({ error })),
+    command,
+    args,
+  );
+
+test("closing the window releases the webview and keeps the tray; a second launch raises the first", async (t) => {
+  const desk = await desktop(t);
+  const app = desk.launch();
+  const hasWebview = async () => (await desk.processesOf(app)).some(({ name }) => name.startsWith("WebKitWebProc"));
+  await until(hasWebview);
+  await desk.close();
+  await until(async () => !(await hasWebview()), "the webview to end");
+
+  await desk.tray.click("Open Agent Firewall");
+  await desk.close();
+
+  assert.equal(await exitCode(desk.launch()), 0);
+  await until(() => desk.window(), "the first app's window");
+  assert.equal(await desk.tray.pid(), app.pid);
+
+  await desk.tray.click("Quit");
+  assert.equal(await exitCode(app), 0);
+});
+
+test("the tray pauses and resumes, and follows the command line", async (t) => {
+  const desk = await desktop(t);
+  const { box, tray } = desk;
+  desk.launch(["--hidden"]);
+  for (const minutes of [5, 60]) {
+    await tray.click(`For ${minutes} minutes`);
+    await tray.showsIcon("paused");
+    const left = (Date.parse(settingsOf(box).paused_until) - Date.now()) / 60_000;
+    assert.ok(left > minutes - 2 && left <= minutes, `${left} minutes left`);
+    await tray.click("Resume now");
+    await tray.showsIcon("attention");
+    assert.equal(settingsOf(box).paused_until, null);
+  }
+  box.run(["disable"]);
+  await tray.item("Protection", { checked: false });
+  await tray.showsIcon("off");
+  assert.equal(await desk.window(), undefined);
+});
+
+test("with no window, a prompt and a new server are announced, and the tray approves nothing", async (t) => {
+  const desk = await desktop(t);
+  const { box, tray } = desk;
+  setUpHosts(box);
+  protect(box);
+  box.policy("tools: {ask: ['<b>*']}");
+  const notifications = await desk.notifications();
+  const announced = (text) => until(() => notifications.find(({ body }) => body.includes(text)), `"${text}" announced`);
+  desk.launch(["--hidden"]);
+  await tray.showsIcon("enforcing");
+
+  const config = JSON.parse(box.read(CURSOR));
+  config.mcpServers.latecomer = { command: "latecomer-server" };
+  box.write(CURSOR, JSON.stringify(config));
+  assert.equal((await announced("latecomer")).title, "Not protected");
+
+  const peer = wrapRecorder(box);
+  peer.send({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "<b>deploy\u202e", arguments: {} } });
+  assert.doesNotMatch((await announced("deploy")).body, /[<>\u202e]/);
+  await tray.showsIcon("asking");
+  assert.doesNotMatch((await tray.item(/^<b>deploy/)).label, /\u202e/);
+  await tray.click(/^<b>deploy/);
+  await until(() => desk.window(), "the window");
+  await tray.item("Waiting for approval (1)");
+  assert.equal(peer.received(), "");
+});
+
+test("kill -9 of the app denies the held call, leaves enforcement on, and the app starts again", async (t) => {
+  const desk = await desktop(t);
+  const { box, tray } = desk;
+  setUpHosts(box);
+  protect(box);
+  box.policy("tools: {ask: [deploy]}");
+  const app = desk.launch(["--hidden"]);
+  await tray.showsIcon("enforcing");
+  const agent = await startAgent(t, box);
+  const peer = wrapRecorder(box);
+  const held = peer.call("deploy");
+  await tray.item("Waiting for approval (1)");
+
+  app.kill("SIGKILL");
+  await once(app, "exit");
+  assert.match(textOf(await held), /^firewall BLOCK/);
+  assert.equal(peer.received(), "");
+  await reloaded();
+  assert.equal(await agent.read("notes.txt"), NOTE);
+  assert.match(await agent.read(".ssh/id_rsa"), /^firewall BLOCK/);
+  await agent.close();
+
+  desk.launch(["--hidden"]);
+  await tray.item("read_text_file on claude-files: secret_leak");
+  peer.send({ jsonrpc: "2.0", id: 2, method: "tools/call", params: { name: "deploy", arguments: {} } });
+  await tray.item("Waiting for approval (1)");
+});
+
+test("Quit warns when routed servers need the app", async (t) => {
+  const desk = await desktop(t);
+  const { box, tray } = desk;
+  const remote = { url: "http://127.0.0.1:9/mcp", headers: { Authorization: "Bearer test" } };
+  box.write(CURSOR, JSON.stringify({ mcpServers: { remote } }));
+  protect(box);
+  const app = desk.launch(["--hidden"]);
+  await tray.click("Quit");
+  await desk.close("Quit Agent Firewall?");
+  await tray.click("Quit");
+  await until(() => desk.window("Quit Agent Firewall?"), "the warning, a second time");
+  assert.equal(app.exitCode, null);
+  await desk.input("Quit Agent Firewall?", "key", "Return");
+  assert.equal(await exitCode(app), 0);
+});
+
+test("the page's commands work, and it can reach no plugin, inline script or other page", async (t) => {
+  const desk = await desktop(t);
+  const { box } = desk;
+  const page = await desk.open();
+
+  assert.equal((await invoke(page, "self_test")).value?.blocked, true);
+
+  const entry = ".config/autostart/agent-firewall.desktop";
+  await invoke(page, "set_autostart", { enabled: true });
+  assert.match(box.read(entry), /^Exec=.*agent-firewall-app"? --hidden$/m);
+  assert.deepEqual(await invoke(page, "autostart"), { value: true });
+  await invoke(page, "set_autostart", { enabled: false });
+  assert.ok(!fs.existsSync(box.path(entry)));
+
+  const canary = box.path("canary");
+  const { error } = await invoke(page, "plugin:shell|execute", { program: "touch", args: [canary], options: {} });
+  assert.match(error, /not allowed/);
+  assert.ok(!fs.existsSync(canary));
+  assert.match((await invoke(page, "plugin:event|emit", { event: "notice" })).error, /not allowed/);
+
+  const inlineScriptRan = await page.evaluate(() => {
+    document.body.append(Object.assign(document.createElement("script"), { text: "window.ran = true" }));
+    return "ran" in window;
+  });
+  assert.equal(inlineScriptRan, false);
+
+  await page.evaluate((url) => location.assign(url), `http://${desk.proxy}/`);
+  await reloaded();
+  assert.equal(await page.evaluate(() => location.protocol), "tauri:");
+});

@@ -1,0 +1,45 @@
+// node tests/install/deb.mjs PACKAGE.deb
+// Installs the package on this machine, runs the main story on it, and removes it. So it is no part of `npm test`.
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import test from "node:test";
+
+import { NOTE, setUpHosts, startAgent } from "../app/agent.mjs";
+import { ROOT, scratch } from "../support/scratch.mjs";
+
+const [CLI, APP] = ["/usr/bin/agent-firewall", "/usr/bin/agent-firewall-app"];
+
+function dpkg(...args) {
+  const [program, ...rest] = [...(process.getuid() === 0 ? [] : ["sudo"]), "dpkg", ...args];
+  execFileSync(program, rest, { stdio: "inherit" });
+}
+
+test("the package installs, runs the story, and leaves servers working when it is removed", async (t) => {
+  assert.ok(!fs.existsSync(CLI), "Agent Firewall is installed already, and this test would remove it");
+  const box = scratch(t);
+  setUpHosts(box);
+  dpkg("--install", path.resolve(process.argv[2]));
+  try {
+    const files = execFileSync("dpkg", ["--listfiles", "agent-firewall"], { encoding: "utf8" }).split("\n");
+    const entry = fs.readFileSync(files.find((file) => file.endsWith(".desktop")), "utf8");
+    assert.match(entry, /^Exec=agent-firewall-app$/m);
+    assert.ok(files.includes(`/usr/share/icons/hicolor/128x128/apps/${entry.match(/^Icon=(.+)/m)[1]}.png`));
+
+    const env = { ...process.env, AGENT_FIREWALL_BIN: CLI, AGENT_FIREWALL_APP: APP };
+    const story = [path.join(ROOT, "tests/app/story.test.mjs")];
+    assert.equal(spawnSync(process.execPath, story, { cwd: os.tmpdir(), env, stdio: "inherit" }).status, 0);
+
+    execFileSync("agent-firewall", ["hosts", "protect"], { cwd: box.home, env: box.env });
+  } finally {
+    dpkg("--purge", "agent-firewall");
+  }
+
+  assert.ok(!fs.existsSync(CLI) && !fs.existsSync(APP));
+  const agent = await startAgent(t, box);
+  assert.equal(await agent.read("notes.txt"), NOTE);
+  assert.match(await agent.read(".ssh/id_rsa"), /^firewall BLOCK/);
+  await agent.close();
+});
