@@ -1,0 +1,69 @@
+//! What agents and servers send. It is only ever judged, never run.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use af_engine::inspect::Source;
+use af_engine::json::{Document, JsonError, Skimmer};
+use af_engine::mcp::{self, Call, Message, Pin, Pins, Style};
+use af_engine::paths::Machine;
+use af_engine::roles::Role;
+use af_engine::{Action, Direction, Judge, Policy, secrets};
+use serde_json::Value;
+
+static POLICY: LazyLock<Policy> = LazyLock::new(|| {
+    Policy::parse("tools: {deny: [denied]}\nresources: {deny: ['*/private/*'], normalize: true}").unwrap()
+});
+static MACHINE: LazyLock<Machine> = LazyLock::new(Machine::default);
+
+fn judge() -> Judge<'static> {
+    Judge { policy: POLICY.for_server(""), server: "", machine: &MACHINE }
+}
+
+struct NoPins;
+
+impl Pins for NoPins {
+    fn load(&self) -> HashMap<String, Pin> {
+        HashMap::new()
+    }
+
+    fn save(&self, _: Vec<(String, Pin)>) {}
+}
+
+/// serde_json stands for the receiver.
+pub fn json_rpc(input: &[u8]) {
+    Skimmer::of(input);
+    let received = serde_json::from_slice::<Value>(input);
+    let document = match Document::parse(input) {
+        Ok(document) => document,
+        Err(error) => return assert!(received.is_err() || error == JsonError::TooDeep),
+    };
+    let received = received.unwrap_or_default();
+    if let Ok(message) = Message::read(document.root(), Direction::ToServer) {
+        let verdict = mcp::judge(&judge(), Direction::ToServer, &message);
+        let is_denied = received["method"] == "tools/call" && received["params"]["name"] == "denied";
+        assert!(!is_denied || verdict.action == Action::Block);
+        let (id, call) = (message.id.map_or("null", |id| id.raw()), Call::new(&message.method, message.params));
+        Document::parse(mcp::refusal(id, &call, &verdict, Style::Own).as_bytes()).unwrap();
+    }
+    if let Ok(message) = Message::read(document.root(), Direction::ToClient) {
+        mcp::judge(&judge(), Direction::ToClient, &message);
+        mcp::inspect(Source::Tool, &message);
+        Document::parse(mcp::redact(Source::Tool, &message, Style::Own).as_bytes()).unwrap();
+        let edited = mcp::filter(&judge(), &NoPins, &message).0;
+        let delivered = edited.as_ref().map_or(input, String::as_bytes);
+        Document::parse(delivered).unwrap();
+        let delivered = serde_json::from_slice::<Value>(delivered).unwrap_or_default();
+        assert!(delivered["result"]["tools"].as_array().into_iter().flatten().all(|tool| tool["name"] != "denied"));
+    }
+}
+
+pub fn shell(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    for role in [Role::Command, Role::Code, Role::Sql, Role::Path, Role::Url] {
+        let verdict = judge().text("", role, &text);
+        assert!(verdict.offence.is_none_or(|offence| offence.text() == text));
+    }
+    secrets::mask(&text);
+    judge().incoming(Source::Tool, &text);
+}
