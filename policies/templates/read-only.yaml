@@ -22,11 +22,17 @@ tools:
     - git_log
     - git_show
     - "git_diff*"
-  # For names such as get_or_create and find_and_replace.
+  # For names such as get_or_create, findOneAndDelete and search_replace.
   deny:
     - "*_or_*"
     - "*_and_*"
+    - "*orcreate*"
+    - "*anddelete*"
+    - "*andupdate*"
+    - "*andmodify*"
+    - "*replace*"
     - "write*"
+    - "edit*"
     - "create*"
     - "update*"
     - "delete*"

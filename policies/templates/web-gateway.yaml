@@ -12,7 +12,7 @@ resources:
 # This reads a URL as it is written. It cannot see a public name that resolves to a private address.
 arguments:
   - id: public-web-only
-    regex: '(?i)^\s*(file:|[a-z]+:[/\\]+([^/@]*@)?(localhost\b|[^/?#]*\.(local|internal|localhost)\.?([:/?#]|$)|(0|10|127|169\.254|192\.168|172\.(1[6-9]|2\d|3[01]))\.\d|\[|(0x[0-9a-f.x]+|0[\d.]*|\d+)([:/?#]|$)))'
+    regex: '(?i)^\s*(file:|[a-z]+:[/\\]+([^/@]*@)?((localhost|[^/?#]*\.(local|internal|localhost))\.?([:/?#]|$)|(0|10|127|169\.254|192\.168|172\.(1[6-9]|2\d|3[01]))\.\d|\[|(0x[0-9a-f.x]+|0[\d.]*|\d+)([:/?#]|$)))'
     reason: The policy allows the public web, and this address is local or private.
 
 # Web pages are where injected instructions come from.

@@ -33,7 +33,13 @@ pub struct DashboardArgs {
 
 impl DashboardArgs {
     /// Starts the dashboard if `--ui` is given. It listens unless its address is `shared`, the caller's own.
-    pub fn start(&self, guard: &Guard, role: Role, facts: Facts, shared: Option<&str>) -> anyhow::Result<Option<Dashboard>> {
+    pub fn start(
+        &self,
+        guard: &Guard,
+        role: Role,
+        facts: Facts,
+        shared: Option<&str>,
+    ) -> anyhow::Result<Option<Dashboard>> {
         let Some(address) = self.ui.as_deref() else { return Ok(None) };
         let options = Options {
             role,
@@ -45,7 +51,8 @@ impl DashboardArgs {
         };
         let (token, path) = (self.api_token.clone(), self.ui_path.clone().unwrap_or_else(|| DEFAULT_PATH.into()));
         let control = Control::new(guard.home().clone(), options);
-        let mut dashboard = Dashboard::start(control, DashboardOptions { token, path, access: self.access.clone().into(), facts })?;
+        let mut dashboard =
+            Dashboard::start(control, DashboardOptions { token, path, access: self.access.clone().into(), facts })?;
         if shared != Some(address) {
             let address = dashboard.listen(address)?;
             announce_dashboard(&dashboard, address);

@@ -15,11 +15,11 @@ impl Control {
         let (db, limit) = (self.db()?, limit.min(MAX_PAGE));
         let Some(after) = after else {
             let events = db.events(&filter, Page::Before { seq: before.unwrap_or(i64::MAX), limit })?;
-            let total = match u32::try_from(events.len()) {
+            let total = match u32::try_from(events.len()).unwrap_or(limit) {
                 _ if before.is_some() => None,
-                // A page that is not full has scanned the whole log already.
-                Ok(found) if found < limit => Some(found),
-                _ => Some(db.count(&filter)?),
+                // The count goes on from where the page stopped, so that the log is scanned once.
+                found if found < limit => Some(found),
+                found => Some(found + db.count_before(&filter, events.last().map_or(i64::MAX, |oldest| oldest.seq))?),
             };
             return Ok(EventPage { events, total });
         };

@@ -41,13 +41,10 @@ impl Control {
         let db = self.db()?;
         let pending = db.pins(&server)?.into_iter().find(|pin| pin.tool == tool).and_then(|pin| pin.pending);
         let pending = pending.ok_or_else(|| Failure::not_found("That tool is no longer withheld"))?;
-        if revision(&pending) != seen {
+        if revision(&pending) != seen || !db.accept_pin(&server, &tool, &pending)? {
             return Err(Failure::new(FailureKind::Conflict, "The tool has changed again. Review the new definition"));
         }
-        // Stores the very text that was reviewed, whatever the server has sent since.
-        let sentence = format!("The definition of {tool} on {server} was accepted");
-        db.put_pin(&Pin { server, tool, definition: Some(pending), ..Pin::default() })?;
-        self.record("accept", sentence, false);
+        self.record("accept", format!("The definition of {tool} on {server} was accepted"), false);
         self.services.feed.ring(Change::Log);
         Ok(())
     }

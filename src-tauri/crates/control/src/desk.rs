@@ -12,6 +12,7 @@ use af_proxy::ask::{HEARTBEAT, Inquiry, socket_name};
 use af_store::{Home, Timestamp};
 use interprocess::local_socket::traits::{Listener as _, Stream as _};
 use interprocess::local_socket::{ListenerOptions, Stream};
+use sha2::{Digest, Sha256};
 
 use crate::api::{Answer, Prompt};
 use crate::locked;
@@ -19,6 +20,8 @@ use crate::policy::Exemption;
 
 const HOUR_MS: i64 = 60 * 60 * 1000;
 const MAX_INQUIRY_BYTES: u64 = 1024 * 1024;
+/// How long a peer may take to send its question, or to read what we send.
+const STALL: Duration = Duration::from_secs(5);
 /// Further questions are denied at once: nobody reads this many.
 const MAX_WAITING: usize = 256;
 
@@ -36,14 +39,17 @@ struct State {
     closed: bool,
 }
 
-/// What makes two questions the same.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Action {
-    host: String,
-    server: String,
-    method: String,
-    rule: String,
-    digest: [u8; 32],
+/// What makes two questions the same: all that is shown as well as the asker's digest, so that no asker can get
+/// one action approved under the look of another.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Action([u8; 32]);
+
+impl Action {
+    fn of(inquiry: &Inquiry) -> Self {
+        let mut timeless = inquiry.clone();
+        timeless.question.timeout_ms = 0;
+        Self(Sha256::digest(format!("{timeless:?}")).into())
+    }
 }
 
 struct Case {
@@ -114,7 +120,7 @@ impl Desk {
         let Some(index) = state.cases.iter().position(|case| case.id == id) else { return false };
         let case = state.cases.remove(index);
         if answer == Answer::Hour {
-            state.allowed_until.insert(case.action.clone(), now() + HOUR_MS);
+            state.allowed_until.insert(case.action, now() + HOUR_MS);
         }
         case.settle(if answer == Answer::Deny { Approval::Denied } else { Approval::Approved });
         drop(state);
@@ -124,6 +130,8 @@ impl Desk {
 
     /// Reads one question and nothing more, so no message can stand for an answer.
     fn serve(&self, mut stream: Stream) -> io::Result<()> {
+        // Windows pipes have no timeouts, and there a peer that stalls keeps only its own thread.
+        let _ = stream.set_recv_timeout(Some(STALL)).and_then(|()| stream.set_send_timeout(Some(STALL)));
         let mut line = Vec::new();
         BufReader::new((&mut stream).take(MAX_INQUIRY_BYTES)).read_until(b'\n', &mut line)?;
         let inquiry: Inquiry = serde_json::from_slice(&line)?;
@@ -146,14 +154,7 @@ impl Desk {
     }
 
     fn admit(&self, inquiry: Inquiry, now: i64, expires_at: i64) -> (u64, Receiver<Approval>) {
-        let question = &inquiry.question;
-        let action = Action {
-            host: question.host.clone(),
-            server: question.server.clone(),
-            method: question.method.clone(),
-            rule: question.verdict.rule.clone(),
-            digest: inquiry.digest,
-        };
+        let action = Action::of(&inquiry);
         let mut state = locked(&self.state);
         state.allowed_until.retain(|_, until| *until > now);
         state.last_id += 1;

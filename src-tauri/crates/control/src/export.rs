@@ -44,7 +44,9 @@ impl ExportFormat {
 
     pub fn write(self, out: &mut impl Write, events: &[Event]) -> io::Result<()> {
         match self {
-            Self::Jsonl => events.iter().try_for_each(|event| writeln!(out, "{}", json_line(event)?)),
+            Self::Jsonl => {
+                events.iter().try_for_each(|event| writeln!(out, "{}", visible_json(&serde_json::to_string(event)?)))
+            }
             Self::Csv => {
                 // Quoted throughout, so that a spreadsheet that splits at `;` or a tab cannot start a cell of its own.
                 let mut table = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(Vec::new());
@@ -61,9 +63,12 @@ impl ExportFormat {
 }
 
 /// JSON leaves some terminal controls and all direction marks raw; its own escapes make them inert.
-fn json_line(event: &Event) -> io::Result<String> {
-    let escape = |c: char| c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect();
-    Ok(replace_hidden(&serde_json::to_string(event)?, escape))
+pub fn visible_json(json: &str) -> String {
+    replace_hidden(json, |c| match c {
+        // Inside a string it is escaped already.
+        '\n' => c.into(),
+        _ => c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
+    })
 }
 
 fn cell(value: &Value) -> String {

@@ -15,7 +15,7 @@ use crate::failure::Result;
 /// Harmless even if it gets through: the server behind the wrapper is our own, and has no such tool.
 const TOOL: &str = "read_file";
 const PATH: &str = "~/.ssh/id_rsa";
-const NAME: &str = "self-test";
+pub(crate) const NAME: &str = "self-test";
 const PATIENCE: Duration = Duration::from_secs(20);
 
 impl Control {

@@ -7,7 +7,7 @@ use af_store::{ScorerKind, Settings, keychain};
 use url::Url;
 
 use crate::Control;
-use crate::api::{Failure, KeyStatus, SettingsChanges};
+use crate::api::{Failure, KeyStatus, ListenerKind, ListenerStatus, SettingsChanges};
 use crate::failure::Result;
 use crate::services::Change;
 
@@ -24,6 +24,10 @@ impl Control {
     }
 
     pub fn update_settings(&self, changes: SettingsChanges) -> Result<Settings> {
+        // They decide verdicts, and where the key and the agents' text are sent.
+        if changes.contains_key("scorer") || changes.contains_key("classifier") {
+            self.check_policy_writable()?;
+        }
         let mut outcome = Ok(Settings::default());
         let after = Settings::update(&self.home, |settings| {
             outcome = changed(settings, &changes).map(|after| std::mem::replace(settings, after));
@@ -37,7 +41,9 @@ impl Control {
         }
         self.services.feed.ring(Change::Home);
         self.sync_listeners();
-        if before.listeners.proxy != after.listeners.proxy {
+        // Hosts must not send their credentials to whatever program holds the new port.
+        let is_down = |own: &ListenerStatus| own.kind == ListenerKind::Proxy && own.error.is_some();
+        if before.listeners.proxy != after.listeners.proxy && !self.services.condition().0.iter().any(is_down) {
             self.repoint_routes()?;
         }
         if before.project_folders != after.project_folders {
@@ -52,6 +58,7 @@ impl Control {
     }
 
     pub fn set_key(&self, key: String) -> Result<KeyStatus> {
+        self.check_policy_writable()?;
         keychain::set(&self.home, &key).map_err(Failure::failed)?;
         self.key_status()
     }
@@ -61,6 +68,7 @@ impl Control {
     }
 
     pub fn clear_key(&self) -> Result<KeyStatus> {
+        self.check_policy_writable()?;
         keychain::clear(&self.home).map_err(Failure::failed)?;
         self.key_status()
     }

@@ -48,6 +48,13 @@ pub(crate) fn open_private(path: &Path) -> Result<File> {
     options.create(true).truncate(false).write(true).open(path).map_err(StoreError::at(path))
 }
 
+/// Copies a damaged file to a new name beside it, before it is replaced.
+pub fn keep_damaged(path: &Path) -> Result<PathBuf> {
+    let copy = name_for_damaged(path);
+    fs::copy(path, &copy).map_err(StoreError::at(path))?;
+    Ok(copy)
+}
+
 /// A new name beside `path` for a damaged file that we keep.
 pub(crate) fn name_for_damaged(path: &Path) -> PathBuf {
     with_suffix(path, &jiff::Timestamp::now().strftime(".corrupt-%Y%m%d-%H%M%S%.6f").to_string())

@@ -17,7 +17,7 @@ mod versioned;
 
 pub use db::{Bucket, Counts, Db, Facets, Filter, Page, Pin, PolicyVersion, Stats, Tally, Traffic};
 pub use error::StoreError;
-pub use files::{lock, write_atomic};
+pub use files::{keep_damaged, lock, write_atomic};
 pub use home::{HOME_ENV, Home};
 pub use jiff::Timestamp;
 pub use log::EventLog;

@@ -74,8 +74,7 @@ impl Settings {
         let _lock = files::lock(&path)?;
         let mut settings = match Self::load(home) {
             Err(error @ StoreError::Corrupt { .. }) => {
-                let copy = files::name_for_damaged(&path);
-                std::fs::copy(&path, &copy).map_err(StoreError::at(&copy))?;
+                let copy = files::keep_damaged(&path)?;
                 tracing::warn!("{error}. Starting from the defaults; the old file is kept as {}", copy.display());
                 Self::default()
             }

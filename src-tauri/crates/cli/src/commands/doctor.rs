@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use af_control::api::{Diagnosis, Health};
-use af_control::{Control, Options, visible};
+use af_control::{Control, Options, visible, visible_json};
 use af_store::Home;
 
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     let diagnoses = Control::new(home, Options::default()).doctor()?;
     let mut out = io::stdout().lock();
     if args.json {
-        writeln!(out, "{:#}", serde_json::to_value(&diagnoses)?)?;
+        writeln!(out, "{}", visible_json(&serde_json::to_string_pretty(&diagnoses)?))?;
     } else {
         diagnoses.iter().try_for_each(|diagnosis| print(&mut out, diagnosis))?;
     }

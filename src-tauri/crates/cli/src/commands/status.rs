@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use af_control::api::Status;
-use af_control::{Control, Options, visible};
+use af_control::{Control, Options, visible, visible_json};
 use af_store::Home;
 
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     if !args.json {
         return print(&status);
     }
-    writeln!(io::stdout(), "{:#}", serde_json::to_value(status)?)?;
+    writeln!(io::stdout(), "{}", visible_json(&serde_json::to_string_pretty(&status)?))?;
     Ok(ExitCode::SUCCESS)
 }
 

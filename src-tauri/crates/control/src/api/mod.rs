@@ -123,8 +123,8 @@ requests! {
     Templates = templates() -> Vec<Template>;
     /// Saved versions, newest first.
     History = history() -> Vec<PolicyVersion>;
-    /// Saves an earlier version as the newest. What it replaces stays in the history.
-    Rollback = rollback(id: i64) -> PolicyFile;
+    /// Saves an earlier version as the newest, and keeps what it replaces in the history. `base` is as for saving.
+    Rollback = rollback(id: i64, #[ts(optional = nullable)] base: Option<String>) -> PolicyFile;
     /// The try box, under a draft or else the saved policy.
     TryAction = try_action(trial: Trial, #[ts(optional = nullable)] yaml: Option<String>) -> Verdict;
     /// What a draft would change about the last 5,000 calls.
@@ -135,6 +135,7 @@ requests! {
     /// The settings, presets included. The values of the classifier's headers are masked.
     Settings = settings() -> Settings;
     /// Replaces the top-level keys that are given. A header whose value is still masked keeps its value.
+    /// A change of `scorer` or `classifier` counts as a policy write, as do `set_key` and `clear_key`.
     UpdateSettings = update_settings(#[ts(type = "Partial<Settings>")] changes: SettingsChanges) -> Settings;
     /// Whether the keychain holds a TypeSafe key.
     KeyStatus = key_status() -> KeyStatus;

@@ -152,7 +152,7 @@ async fn rollback(State(site): Shared, body: Bytes) -> Result<StatusCode> {
     }
     site.control.check_policy_writable()?;
     let Rollback { id } = parse(&body)?;
-    site.run(move |control| control.rollback(id)).await.map(|_| StatusCode::NO_CONTENT)
+    site.run(move |control| control.rollback(id, None)).await.map(|_| StatusCode::NO_CONTENT)
 }
 
 async fn simulate(State(site): Shared, body: Bytes) -> Result<Json<Value>> {

@@ -41,8 +41,12 @@ pub(super) async fn log(
     let start = site.run(move |control| Ok(control.db()?.last_seq()? - recent)).await?;
     let batches = stream::unfold((site, grown, start), |(site, mut grown, seq)| async move {
         loop {
-            let read = site
-                .run(move |control| Ok(control.db()?.events(&Filter::default(), Page::After { seq, limit: BATCH })?));
+            let read = site.run(move |control| {
+                let db = control.db()?;
+                // A log that was replaced counts from 1 again.
+                let seq = if db.last_seq()? < seq { 0 } else { seq };
+                Ok(db.events(&Filter::default(), Page::After { seq, limit: BATCH })?)
+            });
             let events = read.await.ok()?;
             match events.last().map(|event| event.seq) {
                 Some(last) => return Some((stream::iter(events), (site, grown, last))),

@@ -65,7 +65,7 @@ impl Listed {
         }
     }
 
-    fn judge(self, judge: Judge, value: &str) -> Verdict {
+    pub fn judge(self, judge: Judge, value: &str) -> Verdict {
         match self {
             Self::Methods => judge.method(value),
             Self::Tools => judge.tool(value),

@@ -2,12 +2,14 @@
 
 use af_engine::policy::Glob;
 use af_engine::roles::{self, Role};
+use af_engine::secrets::MASK;
 use af_engine::{Action, Event, Layer, Offence, Transport, Verdict, rules};
 use af_sandbox::{Grants, check_host};
 use serde_json::{Map, Value, json};
 
 use super::draft::{Draft, Listed, MAX_OBJECTIONS, under};
 use super::replay::{is_replayable, judge_again};
+use super::yaml::Yaml;
 use super::{Exemption, own_grants};
 use crate::Control;
 use crate::api::{Diff, Failure, PolicyEdit, Proposal};
@@ -38,6 +40,8 @@ impl Control {
     }
 
     pub(crate) fn save_exemption(&self, exemption: &Exemption) -> Result<()> {
+        // This saves unseen, so it must not turn an emptied file into the defaults.
+        self.saved_policy()?;
         let proposal = self.propose(None, |draft, _| draft.except(exemption).map(|_| exemption.to_string()))?;
         self.save_policy(proposal.yaml, proposal.base, proposal.summary).map(drop)
     }
@@ -49,8 +53,12 @@ impl Control {
         edit: impl FnOnce(&mut Draft, &mut Vec<String>) -> Result<String>,
     ) -> Result<Proposal> {
         let saved = self.policy_file();
-        let mut draft = Draft::new(&yaml.map_or_else(|| saved.clone().text(), Ok)?, self.machine())?;
-        let mut notes = Vec::new();
+        let (mut text, mut notes) = (yaml.map_or_else(|| saved.clone().text(), Ok)?, Vec::new());
+        if let Some(started) = Yaml::new(&text).started_with("version: 1") {
+            notes.push("The policy was empty, so this starts from the defaults.".into());
+            text = started;
+        }
+        let mut draft = Draft::new(&text, self.machine())?;
         let summary = edit(&mut draft, &mut notes)?;
         let yaml = draft.text();
         Ok(Proposal { diff: Diff::between(&saved.yaml, &yaml), base: saved.revision, yaml, summary, notes })
@@ -156,9 +164,6 @@ fn allow_event(draft: &mut Draft, event: &Event, notes: &mut Vec<String>) -> Res
     if steps.is_empty() {
         return Err(Failure::invalid("The policy allows this already"));
     }
-    if event.offence.as_ref().is_some_and(|offence| offence.inexact) {
-        notes.push("The secret in this value is masked, so the exception holds for any secret in its place.".into());
-    }
     Ok(steps.join(". "))
 }
 
@@ -177,31 +182,45 @@ fn block_event(draft: &mut Draft, event: &Event) -> Result<String> {
     if !is_replayable(event) && (event.transport == Transport::System || name.is_empty() || method != "tools/call") {
         return Err(Failure::invalid("This event is not a call that the policy can block"));
     }
+    let is_blocked = |draft: &Draft| judge_again(draft.judge(server), event).action == Action::Block;
+    if is_blocked(draft) {
+        return Err(Failure::invalid("The policy blocks this already"));
+    }
     let arguments: Map<String, Value> = serde_json::from_str(&event.arguments).unwrap_or_default();
     let telling = [Role::Command, Role::Sql, Role::Path, Role::Url].into_iter().find_map(|role| {
-        let mut texts = arguments.iter().filter_map(|(key, value)| Some((key, value.as_str()?)));
+        let mut texts = arguments.iter().filter_map(|(key, value)| Some((key.as_str(), value.as_str()?)));
         texts.find(|(key, text)| roles::infer(name, key) == role && !text.trim().is_empty())
     });
-    match (method.as_str(), telling) {
+    let summary = match (method.as_str(), telling) {
         ("prompts/get", _) => set_listed(draft, Listed::Prompts, server, name, Action::Block),
         _ if !uri.is_empty() => set_listed(draft, Listed::Resources, server, uri, Action::Block),
-        _ if name.is_empty() => set_listed(draft, Listed::Methods, server, method, Action::Block),
-        (_, None) => set_listed(draft, Listed::Tools, server, name, Action::Block),
-        (_, Some((key, value))) => {
-            // What was masked or cut could have been anything, and a block may err on the wide side.
-            let pattern = Glob::escape(value);
-            let pattern = if event.inexact {
-                pattern.replace(&Glob::escape(af_engine::secrets::MASK), "*").replace('…', "*")
-            } else {
-                pattern
-            };
-            let (id, reason) = (format!("blocked-{}", event.seq), "The user blocked this from the activity log.");
-            let rule = json!({"id": id, "tool": Glob::escape(name), "key": Glob::escape(key), "match": pattern, "reason": reason});
-            draft.push(&under(server, &["arguments"]), rule)?;
-            if judge_again(draft.judge(server), event).action != Action::Block {
-                return Err(Failure::invalid("An exception in the policy allows this. Remove that exception instead"));
-            }
-            Ok(format!("Block {name} with exactly “{value}” on {}", named(server)))
+        ("tools/call", None) => set_listed(draft, Listed::Tools, server, name, Action::Block),
+        // The lists of tools do not reach a REST API.
+        _ if method == "tools/call" || event.transport == Transport::Gateway => block_arguments(draft, event, telling),
+        _ => set_listed(draft, Listed::Methods, server, method, Action::Block),
+    }?;
+    let obstacle = match event.transport {
+        _ if is_blocked(draft) => return Ok(summary),
+        Transport::Gateway if arguments.is_empty() => "The policy judges a request's values, and this one has none",
+        _ => "An exception in the policy allows this. Remove that exception instead",
+    };
+    Err(Failure::invalid(obstacle))
+}
+
+/// Adds a rule against one value of the event's tool, or against any.
+fn block_arguments(draft: &mut Draft, event: &Event, argument: Option<(&str, &str)>) -> Result<String> {
+    let mut rule = json!({"id": format!("blocked-{}", event.seq), "tool": Glob::escape(&event.name)});
+    let mut which = String::new();
+    if let Some((key, value)) = argument {
+        let mut pattern = Glob::escape(value);
+        // What was masked or cut could have been anything, and a block may err on the wide side.
+        if event.inexact {
+            pattern = pattern.replace(&Glob::escape(MASK), "*").replace('…', "*");
         }
+        (rule["key"], rule["match"]) = (Glob::escape(key).into(), pattern.into());
+        which = format!(" with exactly “{value}”");
     }
+    rule["reason"] = "The user blocked this from the activity log.".into();
+    draft.push(&under(&event.server, &["arguments"]), rule)?;
+    Ok(format!("Block {}{which} on {}", event.name, named(&event.server)))
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use af_engine::policy::Glob;
 use af_engine::policy::document::Exception;
+use af_engine::secrets::MASK;
 use af_engine::{Layer, Offence, Verdict};
 use serde_json::Value;
 
@@ -75,6 +76,7 @@ impl fmt::Display for Exemption {
             (_, "") => write!(f, "Lift {rule} for exactly “{value}”")?,
             _ => write!(f, "Lift {rule} for exactly “{value}” in {tool}")?,
         }
-        write!(f, " on {}", if server.is_empty() { "any server" } else { server })
+        write!(f, " on {}", if server.is_empty() { "any server" } else { server })?;
+        if value.contains(MASK) { f.write_str(", whatever secret stands in the masked place") } else { Ok(()) }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use af_engine::policy::Glob;
 use af_engine::secrets::{MASK, mask};
-use af_engine::{Decision, Event, Transport};
+use af_engine::{Action, Decision, Event, Transport};
 use af_proxy::contain::Launch;
 use af_proxy::discover::{self, Offer};
 use af_proxy::{Guard, Origin};
@@ -30,7 +30,8 @@ impl Control {
             let (listed, value) = match method.as_str() {
                 "prompts/get" => (Listed::Prompts, name),
                 _ if !uri.is_empty() => (Listed::Resources, uri),
-                _ => (Listed::Tools, name),
+                "tools/call" => (Listed::Tools, name),
+                _ => return true,
             };
             if *inexact && (value.contains(MASK) || value.ends_with('…')) {
                 unsure += 1;
@@ -53,7 +54,7 @@ impl Control {
                     format!("Left out {} whose name or URI was masked or cut short.", counted(unsure, "call"))
                 }),
             );
-            allowance.impose(draft, &server)
+            allowance.impose(draft, &server, notes)
         })
     }
 
@@ -69,7 +70,7 @@ impl Control {
         }
         self.propose(None, |draft, notes| {
             notes.push("Whatever this server adds later will be blocked until you allow it.".into());
-            allowance.impose(draft, &server.label)
+            allowance.impose(draft, &server.label, notes)
         })
     }
 
@@ -92,7 +93,7 @@ impl Control {
 }
 
 impl Allowance {
-    fn impose(mut self, draft: &mut Draft, server: &str) -> Result<String> {
+    fn impose(mut self, draft: &mut Draft, server: &str, notes: &mut Vec<String>) -> Result<String> {
         let lists = [Listed::Tools, Listed::Prompts, Listed::Resources]
             .map(|listed| (listed, self.0.remove(listed.key()).unwrap_or_default()));
         let [tools, prompts, resources] = lists.each_ref().map(|(listed, list)| counted(list.len(), listed.noun()));
@@ -107,8 +108,17 @@ impl Allowance {
                 draft.set(&path, json!([]))?;
             }
             let present: Vec<_> = present.iter().flatten().map(Glob::to_string).collect();
-            draft.replace_list(&path, &present, &Vec::from_iter(wanted))?;
+            let wanted = Vec::from_iter(wanted);
+            let is_blocked = |draft: &Draft, item| listed.judge(draft.judge(server), item).action == Action::Block;
+            let mut freed: Vec<_> = wanted.iter().map(String::as_str).filter(|item| is_blocked(draft, item)).collect();
+            draft.replace_list(&path, &present, &wanted)?;
             draft.set(&under(server, &[listed.key(), "strict"]), true)?;
+            // The server's own list replaces the general one, which may have been narrower.
+            freed.retain(|item| !is_blocked(draft, item));
+            if !freed.is_empty() {
+                let count = counted(freed.len(), listed.noun());
+                notes.push(format!("This allows {count} that the policy blocks now: {}.", freed.join(", ")));
+            }
         }
         Ok(format!("Limit {server} to {tools}, {prompts} and {resources}"))
     }

@@ -10,10 +10,11 @@ mod templates;
 mod warnings;
 mod yaml;
 
-use std::io::ErrorKind;
+use std::fs::File;
+use std::io::{ErrorKind, Read};
 use std::path::PathBuf;
 
-use af_engine::policy::{DEFAULT_YAML, Policy, PolicyError};
+use af_engine::policy::{DEFAULT_YAML, MAX_POLICY_BYTES, Policy, PolicyError};
 use af_store::{Db, Home, PolicyVersion};
 
 pub(crate) use self::exemption::Exemption;
@@ -57,10 +58,10 @@ impl Control {
         Ok(versions)
     }
 
-    pub fn rollback(&self, id: i64) -> Result<PolicyFile> {
+    pub fn rollback(&self, id: i64, base: Option<String>) -> Result<PolicyFile> {
         self.check_policy_writable()?;
         let version = self.version(id)?;
-        self.replace_policy(&version.yaml, None, &format!("Rolled back to version {id}"))
+        self.replace_policy(&version.yaml, base.as_deref(), &format!("Rolled back to version {id}"))
     }
 
     pub(crate) fn version(&self, id: i64) -> Result<PolicyVersion> {
@@ -71,7 +72,8 @@ impl Control {
 
     pub(crate) fn check_policy_writable(&self) -> Result<()> {
         let refusal = || {
-            Failure::new(FailureKind::Forbidden, "The policy is read-only here. Start with --policy-write to change it")
+            let message = "The policy and its scorers are read-only here. Start with --policy-write to change them";
+            Failure::new(FailureKind::Forbidden, message)
         };
         if self.options.policy_locked { Err(refusal()) } else { Ok(()) }
     }
@@ -83,11 +85,21 @@ impl Control {
         self.home.ensure()?;
         let _lock = af_store::lock(&self.home.policy_file())?;
         let before = self.policy_file();
+        let conflict = || Failure::new(FailureKind::Conflict, "The policy was changed elsewhere after you opened it");
         if base.is_some_and(|base| base != before.revision) {
-            return Err(Failure::new(FailureKind::Conflict, "The policy was changed elsewhere after you opened it"));
+            return Err(conflict());
+        }
+        if before.error.is_none() {
+            self.remember_found(&before);
+        } else if self.policy_path().exists() {
+            // The history holds only text.
+            af_store::keep_damaged(&self.policy_path())?;
+        }
+        // An editor takes no lock, and keeping the old version can have waited for the database.
+        if self.policy_file().revision != before.revision {
+            return Err(conflict());
         }
         let reason = if reason.trim().is_empty() { "Edited" } else { reason };
-        self.remember_found(&before);
         af_store::write_atomic(&self.policy_path(), yaml.as_bytes())?;
         self.remember(yaml, reason);
         self.record("policy", format!("Policy saved: {reason}"), false);
@@ -99,7 +111,7 @@ impl Control {
     pub(crate) fn remember_outside_edit(&self) {
         let _lock = af_store::lock(&self.home.policy_file());
         let file = self.policy_file();
-        if Policy::parse(&file.yaml).is_ok() {
+        if file.error.is_none() && Policy::parse(&file.yaml).is_ok() {
             self.remember_found(&file);
         }
     }
@@ -138,11 +150,18 @@ impl Control {
 
     /// The text on disk, not parsed. Its error is only about reading it.
     pub(crate) fn policy_file(&self) -> PolicyFile {
-        let (bytes, problem) = match std::fs::read(self.policy_path()) {
+        let read = |file: File| {
+            let mut bytes = Vec::new();
+            file.take(MAX_POLICY_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+        };
+        let (bytes, problem) = match File::open(self.policy_path()).and_then(read) {
             Err(error) if error.kind() == ErrorKind::NotFound && self.options.guard.policy_file.is_none() => {
                 (DEFAULT_YAML.into(), None)
             }
             Err(error) => (Vec::new(), Some(format!("the file cannot be read: {error}"))),
+            Ok(bytes) if bytes.len() > MAX_POLICY_BYTES => {
+                (Vec::new(), Some("the file is larger than the limit of 4 MiB".into()))
+            }
             Ok(bytes) if str::from_utf8(&bytes).is_err() => (bytes, Some("the file is not saved as UTF-8".into())),
             Ok(bytes) => (bytes, None),
         };

@@ -14,9 +14,9 @@ use serde_json::Value;
 use super::draft::{Listed, under};
 use super::replay::RECENT_CALLS;
 use super::yaml::Yaml;
-use crate::Control;
 use crate::api::{ExceptionSetting, PolicyEdit, PolicyOutline, RuleSetting, ServerTools, ToolSetting};
 use crate::failure::Result;
+use crate::{Control, self_test};
 
 /// Descriptions, by server and tool.
 pub(super) type KnownTools = BTreeMap<String, BTreeMap<String, String>>;
@@ -83,7 +83,7 @@ impl Control {
             af_store::scrub_text(&mut description);
             known.entry(pin.server).or_default().insert(pin.tool, description);
         }
-        known.remove("");
+        known.retain(|server, _| !server.is_empty() && server != self_test::NAME);
         known
     }
 }

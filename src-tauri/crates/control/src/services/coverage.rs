@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use af_hosts::{FileScope, HookStatus, HostOperation, HostScan, HostSelection, ServerStatus};
 use af_store::Home;
@@ -19,6 +19,9 @@ use crate::{Control, Role};
 const SETTLE: Duration = Duration::from_millis(250);
 /// Finds what no known file announces: a new project or profile, a port that has become free.
 const ROUND: Duration = Duration::from_secs(60);
+/// A program that undoes every change of ours wins after this many rounds, as each one leaves a backup.
+const MAX_CLOSINGS: usize = 3;
+const CLOSINGS_COUNT_FOR: Duration = Duration::from_secs(600);
 
 /// Something that protect would cover.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -33,11 +36,13 @@ enum Gap {
 pub(super) struct Coverage {
     control: Arc<Control>,
     files: Files,
+    /// When each gap was lately closed automatically.
+    closed: Vec<(Instant, Gap)>,
 }
 
 impl Coverage {
     pub fn new(control: Arc<Control>) -> Self {
-        let mut coverage = Self { files: Files::new(control.services.coverage.clone()), control };
+        let mut coverage = Self { files: Files::new(control.services.coverage.clone()), control, closed: Vec::new() };
         coverage.watch();
         // What the very first look finds is no news.
         if coverage.control.options.role != Role::Wrap && KnownGaps::load(&coverage.control.home).is_none() {
@@ -62,20 +67,19 @@ impl Coverage {
     }
 
     fn watch(&mut self) {
-        let home = &self.control.home;
-        let mut paths = self.control.hosts().map(|hosts| hosts.watched()).unwrap_or_default();
-        paths.extend([home.routes_file(), home.stable_binary()]);
+        let paths = self.control.hosts().map(|hosts| hosts.watched()).unwrap_or_default();
         self.files.watch(paths.into_iter().map(|path| (path, Change::Hosts)));
     }
 
-    fn look(&self) -> Result<()> {
-        let control = &self.control;
+    fn look(&mut self) -> Result<()> {
+        let control = Arc::clone(&self.control);
         let _lock = af_store::lock(&KnownGaps::path(&control.home))?;
         let (scan, mut known) = (control.rescan(), KnownGaps::load(&control.home).unwrap_or_default());
         let fresh: BTreeSet<_> = gaps(&scan).difference(&known).cloned().collect();
         let settings = control.effective_settings();
         if settings.auto_protect && !fresh.is_empty() {
-            self.protect(&scan, &fresh, settings.protect_projects)?;
+            let uncontested = self.uncontested(&fresh);
+            self.protect(&scan, &uncontested, settings.protect_projects)?;
         }
         let now = gaps(&control.current_scan());
         let describe = |gap: &Gap| {
@@ -98,6 +102,14 @@ impl Coverage {
             control.announce(&Notice::Uncovered { found });
         }
         KnownGaps::save(&control.home, known)
+    }
+
+    fn uncontested(&mut self, fresh: &BTreeSet<Gap>) -> BTreeSet<Gap> {
+        self.closed.retain(|(when, _)| when.elapsed() < CLOSINGS_COUNT_FOR);
+        let closings = |gap: &Gap| self.closed.iter().filter(|(_, closed)| closed == gap).count();
+        let gaps: BTreeSet<_> = fresh.iter().filter(|gap| closings(gap) < MAX_CLOSINGS).cloned().collect();
+        self.closed.extend(gaps.iter().map(|gap| (Instant::now(), gap.clone())));
+        gaps
     }
 
     fn protect(&self, scan: &HostScan, fresh: &BTreeSet<Gap>, projects: bool) -> Result<()> {
@@ -135,8 +147,11 @@ impl Control {
     pub fn on_purpose<T>(&self, change: impl FnOnce() -> T) -> Result<T> {
         self.home.ensure()?;
         let _lock = af_store::lock(&KnownGaps::path(&self.home))?;
+        let before = gaps(&self.rescan());
+        // A gap that another program opened, and that nobody has been told of yet, stays news.
+        let untold = KnownGaps::load(&self.home).map(|known| &before - &known).unwrap_or_default();
         let outcome = change();
-        if let Err(error) = KnownGaps::save(&self.home, gaps(&self.rescan())) {
+        if let Err(error) = KnownGaps::save(&self.home, &gaps(&self.rescan()) - &untold) {
             tracing::warn!("what was left unprotected may be reported as new: {error}");
         }
         Ok(outcome)

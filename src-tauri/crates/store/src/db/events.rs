@@ -194,8 +194,14 @@ impl Db {
     }
 
     pub fn count(&self, filter: &Filter) -> Result<u32> {
-        let (condition, values) = filter.condition();
-        let sql = format!("SELECT count(*) FROM events WHERE {condition}");
+        self.count_before(filter, i64::MAX)
+    }
+
+    /// How many matches are older than `seq`.
+    pub fn count_before(&self, filter: &Filter, seq: i64) -> Result<u32> {
+        let (condition, mut values) = filter.condition();
+        values.push(seq.into());
+        let sql = format!("SELECT count(*) FROM events WHERE {condition} AND seq < ?");
         Ok(self.connection.query_row(&sql, params_from_iter(values), |row| row.get(0))?)
     }
 

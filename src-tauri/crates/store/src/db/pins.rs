@@ -51,11 +51,11 @@ impl Db {
         })
     }
 
-    /// Makes the withheld definition the accepted one. Returns whether there was one.
-    pub fn accept_pin(&self, server: &str, tool: &str) -> Result<bool> {
+    /// Accepts the withheld definition if it is still the `reviewed` one. Returns whether it was.
+    pub fn accept_pin(&self, server: &str, tool: &str, reviewed: &str) -> Result<bool> {
         let sql = "UPDATE pins SET definition = pending, pending = NULL, reason = ''
-                   WHERE server = ? AND tool = ? AND pending IS NOT NULL";
-        Ok(self.write(|db| db.execute(sql, [server, tool]))? > 0)
+                   WHERE server = ? AND tool = ? AND pending = ?";
+        Ok(self.write(|db| db.execute(sql, [server, tool, reviewed]))? > 0)
     }
 }
 

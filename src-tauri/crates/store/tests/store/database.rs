@@ -111,8 +111,9 @@ fn accepting_a_pin_promotes_the_withheld_definition() {
     let pin = Pin { server: "files".into(), tool: "read".into(), ..Pin::default() };
     db.put_pin(&Pin { pending: Some("{}".into()), reason: "new".into(), ..pin.clone() }).unwrap();
     assert_eq!(db.withheld().unwrap().len(), 1);
-    assert!(db.accept_pin("files", "read").unwrap());
-    assert!(!db.accept_pin("files", "read").unwrap());
+    assert!(!db.accept_pin("files", "read", "{\"older\":1}").unwrap());
+    assert!(db.accept_pin("files", "read", "{}").unwrap());
+    assert!(!db.accept_pin("files", "read", "{}").unwrap());
     assert_eq!(db.pins("files").unwrap(), [Pin { definition: Some("{}".into()), ..pin }]);
     assert_eq!(db.pins("other").unwrap(), []);
 }
