@@ -1,0 +1,244 @@
+//! What Servers shows, and staying covered when the hosts' files change.
+
+use std::net::TcpListener;
+
+use af_control::api::{ConcernKind, Notice, PolicyEdit, ServerState, State};
+use af_engine::{Decision, Event, Mode, Transport};
+use af_hosts::{HostOperation, HostSelection};
+use af_sandbox::{Limit, LimitStatus, Report};
+use af_store::{Run, RunGuard, Settings};
+use serde_json::{Value, json};
+
+use crate::rig::{Rig, SERVER, call, changes};
+
+const HOST: &str = "claude-desktop";
+const CONFIG: &str = ".config/Claude/claude_desktop_config.json";
+
+impl Rig {
+    fn with_server() -> Self {
+        let rig = Self::new();
+        rig.write(CONFIG, json!({"mcpServers": {SERVER: {"command": "serve-files"}}}).to_string());
+        rig
+    }
+
+    fn protect(&self) {
+        assert_eq!(
+            self.apply_hosts(HostOperation::Protect { selection: HostSelection::default() }).unwrap().errors,
+            []
+        );
+    }
+
+    /// Sets an entry as its host would.
+    fn put_entry(&self, name: &str) {
+        let mut config: Value = serde_json::from_str(&self.read(CONFIG)).unwrap();
+        config["mcpServers"][name] = json!({"command": format!("serve-{name}")});
+        self.write(CONFIG, config.to_string());
+    }
+
+    fn is_wrapped(&self, name: &str) -> bool {
+        let config: Value = serde_json::from_str(&self.read(CONFIG)).unwrap();
+        config["mcpServers"][name]["command"] == json!(self.home.stable_binary())
+    }
+
+    fn set_auto_protect(&self) {
+        self.update_settings(changes(json!({"auto_protect": true}))).unwrap();
+    }
+
+    /// The next servers announced, and whether each was protected automatically.
+    fn news(&self) -> Vec<(String, bool)> {
+        let found = self.notice(|notice| if let Notice::Uncovered { found } = notice { Some(found) } else { None });
+        found.into_iter().map(|server| (server.name, server.protected)).collect()
+    }
+
+    fn state(&self) -> ServerState {
+        self.servers().unwrap().states.into_values().next().unwrap()
+    }
+
+    fn run(&self, sandbox: Option<Report>) -> RunGuard {
+        Run::new(HOST, SERVER, Mode::Enforce, json!(sandbox)).register(&self.home).unwrap()
+    }
+
+    fn has_concern(&self, kind: ConcernKind) -> bool {
+        self.status().unwrap().concerns.iter().any(|concern| concern.kind == kind)
+    }
+}
+
+#[test]
+fn protection_shows_in_the_status_and_removal_gives_the_file_back() {
+    let rig = Rig::with_server();
+    let original = rig.read(CONFIG);
+    assert_eq!(rig.status().unwrap().state, State::Unprotected);
+    assert_eq!(
+        rig.plan_hosts(HostOperation::Protect { selection: HostSelection::default() }).unwrap().changes.len(),
+        1
+    );
+    assert_eq!(rig.read(CONFIG), original);
+    rig.protect();
+    assert_eq!(rig.status().unwrap().sentence, "Enforcing your policy on 1 of 1 server in 1 agent.");
+
+    rig.set_auto_protect();
+    rig.remove_from_hosts().unwrap();
+    assert_eq!((rig.read(CONFIG), rig.settings().unwrap().auto_protect), (original, false));
+}
+
+#[test]
+fn a_server_added_later_is_announced_once_and_left_alone() {
+    let app = Rig::with_server().app();
+    app.put_entry("added");
+    assert_eq!(app.news(), [("added".into(), false)]);
+    assert!(app.has_concern(ConcernKind::Unprotected) && !app.is_wrapped("added"));
+    app.put_entry("third");
+    assert_eq!(app.news(), [("third".into(), false)]);
+}
+
+#[test]
+fn a_host_installed_later_is_noticed() {
+    let app = Rig::new().app();
+    app.write(CONFIG, json!({"mcpServers": {SERVER: {"command": "serve-files"}}}).to_string());
+    assert_eq!(app.news(), [(SERVER.into(), false)]);
+}
+
+#[test]
+fn automatic_protection_covers_new_and_rewritten_entries_but_does_not_fight_for_ever() {
+    let app = Rig::with_server().app();
+    app.protect();
+    app.set_auto_protect();
+    app.put_entry("added");
+    assert_eq!((app.news(), app.is_wrapped("added")), (vec![("added".into(), true)], true));
+    for protected in [true, true, true, false] {
+        app.put_entry(SERVER);
+        assert_eq!((app.news(), app.is_wrapped(SERVER)), (vec![(SERVER.into(), protected)], protected));
+    }
+}
+
+#[test]
+fn what_the_user_unprotects_stays_unprotected() {
+    let cli = Rig::with_server();
+    cli.protect();
+    cli.set_auto_protect();
+    let app = cli.app();
+    cli.apply_hosts(HostOperation::Unprotect { selection: HostSelection::default() }).unwrap();
+    cli.put_entry("added");
+    assert_eq!(app.news(), [("added".into(), true)]);
+    assert!(!cli.is_wrapped(SERVER));
+}
+
+#[test]
+fn what_changed_while_the_app_was_closed_is_still_news() {
+    let cli = Rig::with_server();
+    cli.protect();
+    cli.put_entry("added");
+    let selection = HostSelection { hosts: vec!["zed".into()], ..HostSelection::default() };
+    cli.apply_hosts(HostOperation::Protect { selection }).unwrap();
+    assert_eq!(cli.app().news(), [("added".into(), false)]);
+}
+
+#[test]
+fn a_project_file_is_protected_automatically_only_after_opting_in() {
+    for opted_in in [false, true] {
+        let rig = Rig::new();
+        rig.write("code/shop/mcp.json", "{}");
+        let settings =
+            json!({"auto_protect": true, "protect_projects": opted_in, "project_folders": [rig.path("code")]});
+        rig.update_settings(changes(settings)).unwrap();
+        let app = rig.app();
+        rig.write("code/shop/mcp.json", json!({"mcpServers": {"db": {"command": "serve-db"}}}).to_string());
+        assert_eq!(app.news(), [("db".into(), opted_in)]);
+    }
+}
+
+#[test]
+fn an_upgraded_app_refreshes_the_stable_binary() {
+    let rig = Rig::with_server();
+    rig.protect();
+    rig.write("program", "second build");
+    drop(rig.app());
+    assert_eq!(std::fs::read_to_string(rig.home.stable_binary()).unwrap(), "second build");
+}
+
+#[test]
+fn routed_entries_follow_the_proxy_but_never_to_a_port_that_another_program_holds() {
+    let (rig, upstream) = (Rig::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let url = format!("http://{}/mcp", upstream.local_addr().unwrap());
+    rig.write(
+        ".cursor/mcp.json",
+        json!({"mcpServers": {"docs": {"url": url, "headers": {"Authorization": "a"}}}}).to_string(),
+    );
+    rig.protect();
+    let app = rig.app();
+    let follows_to = |address: &str| {
+        app.update_settings(changes(json!({"listeners": {"proxy": address}}))).unwrap();
+        rig.read(".cursor/mcp.json").contains(&format!("http://{address}/mcp/docs"))
+    };
+    let taken = TcpListener::bind("127.0.0.1:0").unwrap();
+    assert!(!follows_to(&taken.local_addr().unwrap().to_string()));
+    assert!(follows_to("localhost:0"));
+}
+
+#[test]
+fn a_server_needs_a_restart_until_it_runs_as_its_entry_says() {
+    let rig = Rig::with_server();
+    assert_eq!(rig.state().restart, None);
+    rig.protect();
+    assert!(rig.state().restart.unwrap().starts_with("It has not started through the firewall yet. Quit Claude"));
+
+    let (app, run) = (rig.app(), rig.run(None));
+    assert_eq!((rig.state().restart, rig.state().running.len()), (None, 1));
+    rig.apply_hosts(HostOperation::Unprotect { selection: HostSelection::default() }).unwrap();
+    assert!(rig.state().restart.unwrap().starts_with("It still runs behind the firewall."));
+    let running = |count| {
+        app.notice(|notice| {
+            matches!(notice, Notice::Status { status } if status.coverage.running == count).then_some(())
+        })
+    };
+    running(1);
+    drop(run);
+    running(0);
+    assert_eq!(rig.state().restart, None);
+}
+
+#[test]
+fn a_sandbox_shows_as_it_was_started_whatever_the_switches_say_now() {
+    let rig = Rig::with_server();
+    rig.protect();
+    Settings::update(&rig.home, |settings| settings.mode = Mode::Contain).unwrap();
+    let free = rig.run(None);
+    assert!(
+        rig.state().restart.unwrap().contains("started outside contain mode") && rig.has_concern(ConcernKind::Restart)
+    );
+    drop(free);
+
+    let limits = vec![LimitStatus { limit: Limit::Network, holds: true, reason: String::new() }];
+    let report = Report { contain: true, limits, ..Report::default() };
+    let _contained = rig.run(Some(report.clone()));
+    assert_eq!((rig.state().restart, rig.state().running.remove(0).sandbox), (None, Some(report)));
+
+    rig.log(Event {
+        host: HOST.into(),
+        transport: Transport::Egress,
+        decision: Decision::Blocked,
+        policy_rule: "containment.hosts".into(),
+        ..call("api.example.com", &json!({}))
+    });
+    let host = rig.state().refused_hosts.remove(0);
+    rig.save(rig.edit_policy(PolicyEdit::AllowHost { server: SERVER.into(), host }, None).unwrap());
+    let state = rig.state();
+    assert_eq!((state.grants.hosts, state.refused_hosts), (vec!["api.example.com".into()], vec![]));
+    assert!(state.restart.unwrap().contains("grants have changed"));
+
+    rig.set_enabled(false).unwrap();
+    assert!(
+        rig.state().restart.unwrap().contains("stays in its sandbox") && rig.has_concern(ConcernKind::StillContained)
+    );
+}
+
+#[test]
+fn a_container_cannot_be_contained_and_servers_says_so() {
+    let rig = Rig::with_server();
+    assert_eq!(rig.state().uncontainable, None);
+    rig.write(
+        CONFIG,
+        json!({"mcpServers": {SERVER: {"command": "docker", "args": ["run", "-i", "files"]}}}).to_string(),
+    );
+    assert!(rig.state().uncontainable.is_some());
+}
