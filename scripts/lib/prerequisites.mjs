@@ -14,7 +14,7 @@ const DEBIAN_PACKAGES = {
   tests: [
     ...["xvfb", "openbox", "wmctrl", "xdotool", "webkit2gtk-driver", "fonts-dejavu-core", "chromium"],
     // The tests read the tray with systemd's busctl.
-    ...["dbus-x11", "dbus-bin", "systemd", "gnome-keyring"],
+    ...["dbus-x11", "dbus-bin", "systemd", "gnome-keyring", "dunst", "libglib2.0-bin"],
     ...["git", "procps", "python3-venv"],
   ],
 };

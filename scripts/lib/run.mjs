@@ -79,5 +79,11 @@ export const filesUnder = (folder, ending) =>
     .map((file) => path.join(folder, file))
     .sort();
 
-/** The app and the command line both embed the UI, so this comes before any Rust build. */
-export const buildUi = () => run([...nodeTool("vite"), "build", "ui", "--logLevel", "warn"]);
+/** The app and the command line both embed the UI, so this comes before any Rust build, and a needless run costs one. */
+export function buildUi() {
+  /** @param {string} file */
+  const changedAt = (file) => fs.statSync(path.join(ROOT, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const sources = filesUnder("ui", "").filter((file) => !["dist", "node_modules"].includes(file.split(path.sep)[1]));
+  if (changedAt("ui/dist/index.html") > Math.max(...[...sources, "package-lock.json"].map(changedAt))) return;
+  run([...nodeTool("vite"), "build", "ui", "--logLevel", "warn"]);
+}

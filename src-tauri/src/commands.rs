@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use af_control::api::{Answer, Failure, FailureKind, Request};
 use serde_json::Value;
 use tauri::AppHandle;
-use tauri_plugin_autostart::ManagerExt;
 use tauri_plugin_dialog::DialogExt;
 
 use crate::control;
@@ -39,16 +38,6 @@ pub async fn save_file(app: AppHandle, name: String, text: String) -> Result<boo
         Ok(true)
     })
     .await
-}
-
-#[tauri::command(async)]
-pub fn autostart(app: AppHandle) -> Result<bool, Failure> {
-    app.autolaunch().is_enabled().map_err(failed)
-}
-
-#[tauri::command(async)]
-pub fn set_autostart(app: AppHandle, enabled: bool) -> Result<(), Failure> {
-    if enabled { app.autolaunch().enable() } else { app.autolaunch().disable() }.map_err(failed)
 }
 
 pub async fn blocking<T: Send + 'static>(

@@ -3,28 +3,42 @@
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod commands;
+mod login;
 mod notices;
+mod notifications;
 mod self_test;
 mod tray;
 mod window;
 
 use std::error::Error;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::{env, io};
 
 use af_control::store::Home;
 use af_control::{Control, Options, Role};
+use clap::Parser;
 use tauri::{AppHandle, Manager, RunEvent};
 
 const NAME: &str = "Agent Firewall";
-/// Starts in the tray, with no window. Start at login passes it.
-const HIDDEN: &str = "--hidden";
+
+/// The Agent Firewall desktop app. Its command line is the program `agent-firewall`.
+#[derive(Parser)]
+#[command(name = "agent-firewall-app", version)]
+struct Args {
+    /// Start in the tray, with no window
+    #[arg(long)]
+    hidden: bool,
+    /// The folder for settings, policy and log [default: $AGENT_FIREWALL_HOME, or ~/.agent-firewall]
+    #[arg(long, value_name = "DIR")]
+    home: Option<PathBuf>,
+}
 
 fn main() -> ExitCode {
     let warnings = tracing_subscriber::fmt().with_max_level(tracing::Level::WARN).log_internal_errors(false);
     warnings.with_writer(io::stderr).without_time().with_target(false).init();
-    match run() {
+    match run(Args::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("agent-firewall-app: {error}");
@@ -33,37 +47,33 @@ fn main() -> ExitCode {
     }
 }
 
-fn run() -> Result<(), Box<dyn Error>> {
-    let hidden = match env::args_os().skip(1).collect::<Vec<_>>().as_slice() {
-        [] => false,
-        [flag] if flag == HIDDEN => true,
-        _ => return Err(format!("the only option is {HIDDEN}. The command line is `agent-firewall`").into()),
-    };
+fn run(Args { hidden, home }: Args) -> Result<(), Box<dyn Error>> {
     if cfg!(target_os = "linux") && ["DISPLAY", "WAYLAND_DISPLAY"].iter().all(|name| env::var_os(name).is_none()) {
         return Err("there is no display. `agent-firewall serve --ui :8081` serves the same UI to a browser".into());
     }
+    let home = Home::locate(home)?;
     let cli = env::current_exe()?.with_file_name(format!("agent-firewall{}", env::consts::EXE_SUFFIX));
     let options = Options { role: Role::App, cli: Some(cli), ..Options::default() };
 
     tauri::Builder::default()
         // First, so that a second launch ends before it starts anything.
         .plugin(tauri_plugin_single_instance::init(|app, args, _| {
-            if !args.iter().any(|arg| arg == HIDDEN) {
+            if !Args::try_parse_from(args).is_ok_and(|args| args.hidden) {
                 window::show(app, None);
             }
         }))
-        .plugin(tauri_plugin_autostart::Builder::new().app_name("agent-firewall").arg(HIDDEN).build())
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_notification::init())
         .plugin(tauri_plugin_shell::init())
-        .manage(Control::new(Home::locate(None)?, options))
+        .manage(Control::new(home.clone(), options))
+        .manage(home)
         .invoke_handler(tauri::generate_handler![
             commands::call,
             commands::answer,
             commands::pick_folder,
             commands::save_file,
-            commands::autostart,
-            commands::set_autostart,
+            login::autostart,
+            login::set_autostart,
             self_test::self_test,
         ])
         .setup(move |app| Ok(start(app.handle(), hidden)?))

@@ -2,16 +2,26 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import fs from "node:fs";
+import path from "node:path";
 import test from "node:test";
 
 import { textOf, wrapRecorder } from "../support/peer.mjs";
-import { reloaded, until } from "../support/scratch.mjs";
-import { desktop } from "../support/window.mjs";
+import { CLI, isRunning, reloaded, until } from "../support/scratch.mjs";
+import { APP, desktop } from "../support/window.mjs";
 import { CURSOR, NOTE, setUpHosts, startAgent } from "./agent.mjs";
 
 const exitCode = async (app) => (await until(() => app.exitCode !== null && [app.exitCode], "the app to exit"))[0];
 const settingsOf = (box) => JSON.parse(box.read(".agent-firewall/settings.json"));
 const protect = (box) => assert.equal(box.run(["hosts", "protect"]).status, 0);
+
+/** Puts both programs side by side in a folder, as an installer does. */
+function installCopy(box, folder) {
+  const [app, cli] = [APP, CLI].map((program) => {
+    fs.cpSync(program, box.path(folder, path.basename(program)));
+    return box.path(folder, path.basename(program));
+  });
+  return { app, cli };
+}
 
 /** Calls a Tauri command as the page would, and gives `{ value }` or `{ error }`. */
 const invoke = (page, command, args = {}) =>
@@ -53,6 +63,12 @@ test("the tray pauses and resumes, and follows the command line", async (t) => {
     await tray.showsIcon("attention");
     assert.equal(settingsOf(box).paused_until, null);
   }
+  const soon = new Date(Date.now() + 3000).toISOString();
+  await tray.click("For 5 minutes");
+  await tray.showsIcon("paused");
+  box.write(".agent-firewall/settings.json", JSON.stringify({ ...settingsOf(box), paused_until: soon }));
+  await tray.showsIcon("attention");
+
   box.run(["disable"]);
   await tray.item("Protection", { checked: false });
   await tray.showsIcon("off");
@@ -67,6 +83,7 @@ test("with no window, a prompt and a new server are announced, and the tray appr
   box.policy("tools: {ask: ['<b>*']}");
   const notifications = await desk.notifications();
   const announced = (text) => until(() => notifications.find(({ body }) => body.includes(text)), `"${text}" announced`);
+  const showing = (count) => until(async () => Number(await desk.run("dunstctl", ["count", "displayed"])) === count);
   desk.launch(["--hidden"]);
   await tray.showsIcon("enforcing");
 
@@ -74,6 +91,10 @@ test("with no window, a prompt and a new server are announced, and the tray appr
   config.mcpServers.latecomer = { command: "latecomer-server" };
   box.write(CURSOR, JSON.stringify(config));
   assert.equal((await announced("latecomer")).title, "Not protected");
+  await showing(1);
+  await desk.run("dunstctl", ["action"]);
+  await desk.close();
+  await desk.run("dunstctl", ["close-all"]);
 
   const peer = wrapRecorder(box);
   peer.send({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "<b>deploy\u202e", arguments: {} } });
@@ -84,6 +105,11 @@ test("with no window, a prompt and a new server are announced, and the tray appr
   await until(() => desk.window(), "the window");
   await tray.item("Waiting for approval (1)");
   assert.equal(peer.received(), "");
+
+  await showing(1);
+  peer.send({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 1 } });
+  await tray.item("Waiting for approval (0)");
+  await showing(0);
 });
 
 test("kill -9 of the app denies the held call, leaves enforcement on, and the app starts again", async (t) => {
@@ -130,19 +156,57 @@ test("Quit warns when routed servers need the app", async (t) => {
   assert.equal(await exitCode(app), 0);
 });
 
+test("an upgraded app refreshes the stable binary under a running server, and ends cleanly on SIGTERM", async (t) => {
+  const desk = await desktop(t);
+  const { box } = desk;
+  setUpHosts(box);
+  protect(box);
+  const before = await startAgent(t, box);
+
+  const { app, cli } = installCopy(box, "upgrade");
+  fs.appendFileSync(cli, "the next version");
+  const running = desk.launch(["--hidden"], app);
+  await desk.tray.showsIcon("enforcing");
+  assert.ok(fs.readFileSync(box.path(".agent-firewall/bin/agent-firewall")).equals(fs.readFileSync(cli)));
+  for (const agent of [before, await startAgent(t, box)]) {
+    assert.equal(await agent.read("notes.txt"), NOTE);
+    await agent.close();
+  }
+
+  running.kill("SIGTERM");
+  assert.equal(await exitCode(running), 0);
+  assert.ok(!fs.existsSync(box.path(".agent-firewall/app.sock")));
+});
+
+test("start at login brings the app back in the tray with the same home folder, whatever the paths hold", async (t) => {
+  const desk = await desktop(t);
+  const { box, tray } = desk;
+  const home = box.path('a "moved" home\\ 100%');
+  fs.renameSync(box.path(".agent-firewall"), home);
+  const page = await desk.open({ AGENT_FIREWALL_HOME: home }, installCopy(box, "my $apps").app);
+  const entry = box.path(".config/autostart/agent-firewall.desktop");
+  for (const enabled of [true, false, false, true]) {
+    assert.deepEqual(await invoke(page, "set_autostart", { enabled }), { value: null });
+    assert.deepEqual(await invoke(page, "autostart"), { value: enabled });
+    assert.equal(fs.existsSync(entry), enabled);
+  }
+  await tray.click("Observe");
+  await tray.item("Enforce", { checked: false });
+  const first = await tray.pid();
+  await tray.click("Quit");
+  await until(() => !isRunning(first), "the app to exit");
+
+  desk.launch(["launch", entry], "gio");
+  await tray.item("Observe", { checked: true });
+  assert.equal(await desk.window(), undefined);
+});
+
 test("the page's commands work, and it can reach no plugin, inline script or other page", async (t) => {
   const desk = await desktop(t);
   const { box } = desk;
   const page = await desk.open();
 
   assert.equal((await invoke(page, "self_test")).value?.blocked, true);
-
-  const entry = ".config/autostart/agent-firewall.desktop";
-  await invoke(page, "set_autostart", { enabled: true });
-  assert.match(box.read(entry), /^Exec=.*agent-firewall-app"? --hidden$/m);
-  assert.deepEqual(await invoke(page, "autostart"), { value: true });
-  await invoke(page, "set_autostart", { enabled: false });
-  assert.ok(!fs.existsSync(box.path(entry)));
 
   const canary = box.path("canary");
   const { error } = await invoke(page, "plugin:shell|execute", { program: "touch", args: [canary], options: {} });

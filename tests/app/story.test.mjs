@@ -63,6 +63,7 @@ test("protect, block, observe, switch off and unprotect", async (t) => {
 
   await go("servers");
   await page.press("Unprotect all");
+  await page.click('//dialog//button[not(@disabled)][normalize-space()="Unprotect"]');
   await until(() => Object.values(configs()).every((text) => !text.includes('"wrap"')), "every config to be given back");
   assert.deepEqual(configs(), originals);
 });

@@ -100,8 +100,8 @@ class Desktop {
   }
 
   /** Starts the app as a user would. The child's `errors` holds its stderr. */
-  launch(args = [], env = {}) {
-    const app = this.#spawn(APP, args, env);
+  launch(args = [], program = APP) {
+    const app = this.#spawn(program, args);
     app.stdout.resume();
     return app;
   }
@@ -114,11 +114,11 @@ class Desktop {
   }
 
   /** Starts the app under WebDriver and gives its page. For the dark theme: `{ GTK_THEME: "Adwaita:dark" }`. */
-  async open(env = {}) {
+  async open(env = {}, program = APP) {
     const port = await freePort();
     const driver = this.#spawn("WebKitWebDriver", [`--port=${port}`], { TAURI_WEBVIEW_AUTOMATION: "true", ...env });
     driver.stdout.resume();
-    const page = await Page.connect(`http://127.0.0.1:${port}`, APP).catch((cause) => {
+    const page = await Page.connect(`http://127.0.0.1:${port}`, program).catch((cause) => {
       throw new Error(`the app did not open: ${driver.errors}`, { cause });
     });
     await page.find("body > *");
@@ -151,9 +151,11 @@ class Desktop {
     return fs.readFileSync(file, "utf8");
   }
 
-  /** Starts recording notifications: the list that it gives grows by `{ title, body }`. */
+  /** Starts a notification server, which `dunstctl` operates, and a record: the list that it gives grows by `{ title, body }`. */
   async notifications() {
     const seen = [];
+    this.#spawn("dunst", []);
+    await until(() => this.run("dunstctl", ["count"]).catch(() => false), "the notification server");
     const monitor = this.#spawn("busctl", ["--user", "--json=short", "monitor", "--match", "member=Notify"]);
     readline.createInterface({ input: monitor.stdout }).on("line", (line) => {
       const { member, payload } = JSON.parse(line);
