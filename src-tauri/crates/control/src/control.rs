@@ -35,6 +35,8 @@ pub struct Options {
     pub cli: Option<PathBuf>,
     /// The machine whose hosts are managed; this one if not given.
     pub system: Option<System>,
+    /// Further project folders, whose files protect may change.
+    pub roots: Vec<PathBuf>,
     /// Refuses every change of the policy.
     pub policy_locked: bool,
     /// How many versions to keep, in place of the setting.

@@ -103,11 +103,13 @@ impl Control {
         Ok(outcome)
     }
 
-    pub(crate) fn hosts(&self) -> Result<Hosts, FileProblem> {
+    pub fn hosts(&self) -> Result<Hosts, FileProblem> {
         let system = self.options.system.clone().map_or_else(System::current, Ok)?;
         let settings = self.effective_settings();
         let options = af_hosts::Options {
             roots: settings.project_folders,
+            open_roots: self.options.roots.clone(),
+            wants_sign_in: Some(af_proxy::sign_in::wants_sign_in),
             binary: self.options.cli.clone(),
             listen: settings.listeners.proxy,
             ..af_hosts::Options::default()

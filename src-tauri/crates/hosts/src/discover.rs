@@ -22,6 +22,8 @@ pub(crate) struct ConfigFile {
     pub sections: Vec<Keys>,
     pub shared_with: Vec<&'static str>,
     pub note: Option<&'static str>,
+    /// Whether it lies under one of the open roots.
+    pub opted_in: bool,
     /// The hosts whose hook is registered here.
     pub hook_hosts: Vec<&'static Host>,
 }
@@ -53,8 +55,8 @@ impl Found {
     fn file(&mut self, host: &'static Host, path: PathBuf, scope: FileScope) -> &mut ConfigFile {
         let index = *self.by_target.entry(target(&path)).or_insert(self.files.len());
         if index == self.files.len() {
-            let (sections, shared_with, hook_hosts) = Default::default();
-            self.files.push(ConfigFile { host, path, scope, sections, shared_with, note: None, hook_hosts });
+            let (sections, shared_with, note, opted_in, hook_hosts) = Default::default();
+            self.files.push(ConfigFile { host, path, scope, sections, shared_with, note, opted_in, hook_hosts });
         }
         &mut self.files[index]
     }
@@ -114,8 +116,8 @@ impl Hosts {
 
     fn discover_projects(&self, ledger: &Ledger, found: &mut Found) {
         let mut folders = Vec::new();
-        for root in &self.options.roots {
-            match std::fs::read_dir(root).and_then(|_| std::path::absolute(root)) {
+        for root in self.options.roots.iter().chain(&self.options.open_roots) {
+            match std::fs::read_dir(root).and_then(|_| dunce::canonicalize(root)) {
                 Ok(root) => collect_folders(root, self.options.depth, &mut folders),
                 Err(error) => found.errors.push(FileProblem::new(root, format!("cannot search this folder: {error}"))),
             }
@@ -130,6 +132,9 @@ impl Hosts {
                     found.add(host, source, path);
                 }
             }
+        }
+        for root in self.options.open_roots.iter().filter_map(|root| dunce::canonicalize(root).ok()) {
+            found.files.iter_mut().for_each(|file| file.opted_in |= file.path.starts_with(&root));
         }
     }
 }

@@ -121,8 +121,8 @@ fn find_ours<'a>(hook: &Hook, list: &'a Node, spared: usize) -> Option<(&'a Node
     let call = format!(" hook {}", hook.dialect);
     let is_ours = |handler: &&Node| {
         let line = handler.text_at("command").or(handler.text_at("bash")).unwrap_or_default();
-        let is_stable_copy = line.contains(".agent-firewall/bin/agent-firewall")
-            || (line.contains("/bin/agent-firewall") && line.contains(" --home "));
+        let is_stable_copy =
+            crate::wrapper::is_stable_copy(line) || (line.contains("/bin/agent-firewall") && line.contains(" --home "));
         is_stable_copy && line.contains(&call)
     };
     list.items().iter().rev().skip(spared).find_map(|item| match item.get("hooks") {

@@ -62,6 +62,8 @@ impl Default for HostSelection {
 pub struct Options {
     /// Folders to search for project files.
     pub roots: Vec<PathBuf>,
+    /// Further folders to search. Naming one here opts in to changes of its files.
+    pub open_roots: Vec<PathBuf>,
     /// How many folders deep a project may lie under a root.
     pub depth: usize,
     /// The program that protect copies to the stable path first. With None, the stable copy must exist.
@@ -84,6 +86,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             roots: Vec::new(),
+            open_roots: Vec::new(),
             depth: 4,
             binary: None,
             wrap_args: Vec::new(),

@@ -74,7 +74,7 @@ impl Hosts {
         };
         let has_wanted = wanted.is_empty() || wrapping.flags.as_ref() == Some(wanted);
         let verb = match wrapping.by {
-            Wrapper::Hand => return None,
+            Wrapper::Hand | Wrapper::TakenOver => return None,
             Wrapper::Protect if has_wanted && self.owns(program.as_ref(), wrapping) => return None,
             Wrapper::Protect => "repair",
             Wrapper::Go => "take over",
@@ -98,7 +98,7 @@ impl Hosts {
         let go_too = self.options.unwrap_go;
         each_entry(file, selection, draft, |document, entry| match &entry.target {
             Target::Local { command, args, launcher: Launcher::Wrapped(wrapping) }
-                if wrapping.by == Wrapper::Protect || go_too =>
+                if wrapping.is_by_protect() || go_too =>
             {
                 Some(("unwrap", unwrap(document, entry, command, (*args)?, wrapping)))
             }
@@ -132,7 +132,7 @@ impl Hosts {
     /// Whether protect has left anything in this text.
     pub(crate) fn has_traces(&self, file: &ConfigFile, document: &Document, records: &Records) -> bool {
         let is_ours = |entry: &Entry<'_>| match &entry.target {
-            Target::Local { launcher: Launcher::Wrapped(wrapping), .. } => wrapping.by == Wrapper::Protect,
+            Target::Local { launcher: Launcher::Wrapped(wrapping), .. } => wrapping.is_by_protect(),
             Target::Remote { url } => {
                 matches!(self.routing(records, document.word(url)), Routing::Ours { .. } | Routing::Lost)
             }

@@ -42,13 +42,20 @@ impl Hosts {
         self.hook_report(HOSTS.iter().find(|row| row.id == host)?.hook.as_ref()?)
     }
 
-    /// The servers in the files that one host reads, without reading the others' files.
-    pub fn servers(&self, host: &str) -> Vec<ServerReport> {
+    /// The servers that one host can use when it works in `folder`, without reading other hosts' files.
+    pub fn servers(&self, host: &str, folder: &Path) -> Vec<ServerReport> {
         let records = self.records();
         let name = HOSTS.iter().find(|row| row.id == host).map_or("", |row| row.name);
         let files = self.discover(&records.ledger).files;
         let read = files.iter().filter(|file| file.host.id == host || file.shared_with.contains(&name));
-        read.flat_map(|file| self.file_report(file, &records).servers).collect()
+        // A project's file lies in the project's folder, or in a hidden folder there.
+        let is_hidden = |path: &&Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        let applies = |file: &&ConfigFile| {
+            let project = file.path.ancestors().skip(1).find(|path| !is_hidden(path));
+            file.scope != FileScope::Project || project.is_some_and(|project| folder.starts_with(project))
+        };
+        let servers = read.filter(applies).flat_map(|file| self.file_report(file, &records).servers);
+        servers.filter(|server| server.project.as_ref().is_none_or(|project| folder.starts_with(project))).collect()
     }
 
     /// The files whose change can alter a scan, existing or not, and the targets of those that are links.

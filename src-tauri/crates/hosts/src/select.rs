@@ -26,7 +26,7 @@ impl HostOperation {
         let is_named = !selection.files.is_empty() || !selection.servers.is_empty();
         let is_allowed = match file.scope {
             FileScope::Managed => false,
-            FileScope::Project => !self.protects() || selection.project_files || is_named,
+            FileScope::Project => !self.protects() || selection.project_files || file.opted_in || is_named,
             FileScope::User | FileScope::Profile => true,
         };
         let prefix = format!("{}#", file.path.display());

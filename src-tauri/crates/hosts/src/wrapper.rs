@@ -30,6 +30,8 @@ pub(crate) enum Wrapper {
     Protect,
     /// The user wrote our program into the entry, so it is theirs to change.
     Hand,
+    /// Protect put our program in front of a Go command line that `wrap` cannot express.
+    TakenOver,
     Go,
 }
 
@@ -39,6 +41,7 @@ impl Launcher {
         let by = match (program.trim_end_matches(".exe"), args) {
             ("agent-firewall", ["shell", ..] | ["--home", _, "shell", ..]) => return Self::Shell,
             ("agent-firewall", ["wrap", "--host", ..]) => Wrapper::Protect,
+            ("agent-firewall", _) if args.first() != Some(&"wrap") && is_stable_copy(command) => Wrapper::TakenOver,
             ("agent-firewall", _) => Wrapper::Hand,
             ("mcp-firewall", _) => Wrapper::Go,
             _ => return Self::Bare,
@@ -53,11 +56,20 @@ impl Launcher {
 }
 
 impl Wrapping {
+    pub fn is_by_protect(&self) -> bool {
+        matches!(self.by, Wrapper::Protect | Wrapper::TakenOver)
+    }
+
     pub fn only_observes(&self) -> bool {
         let flags: Vec<_> = self.flags.iter().flatten().map(String::as_str).collect();
         flags.contains(&"--dry-run")
             || value_of(&flags, "--mode").is_some_and(|mode| mode.eq_ignore_ascii_case("observe"))
     }
+}
+
+/// Whether the text holds the path of the stable copy in the default home folder.
+pub(crate) fn is_stable_copy(text: &str) -> bool {
+    text.replace('\\', "/").contains(".agent-firewall/bin/agent-firewall")
 }
 
 fn value_of(args: &[&str], flag: &str) -> Option<String> {

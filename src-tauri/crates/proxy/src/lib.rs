@@ -10,6 +10,7 @@ pub mod guard;
 pub mod http;
 pub mod scorers;
 pub mod shell_tool;
+pub mod sign_in;
 pub mod stdio;
 pub mod tls;
 

@@ -30,6 +30,7 @@ mod discover;
 mod doctor;
 mod enable;
 mod gateway;
+mod hosts;
 mod key;
 mod log;
 mod mode;
@@ -53,6 +54,8 @@ commands! {
     Check => check,
     /// Print a policy that allows exactly what a server offers
     Discover => discover,
+    /// Scan, protect, unprotect or restore the config files of agent hosts
+    Hosts => hosts,
     /// Print the log of decisions
     Log => log,
     /// Say what is protected, and what needs attention
