@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::{Judge, holds};
 use crate::json::Value;
-use crate::policy::Glob;
-use crate::policy::document::ArgumentRule;
+use crate::policy::document::{ArgumentRule, Regex};
+use crate::policy::{Glob, composed};
 use crate::roles::{self, Access, Role};
 use crate::rules;
 use crate::verdict::{Action, Layer, Offence, Verdict};
@@ -146,7 +146,10 @@ fn apply(rule: &ArgumentRule, text: &str) -> Option<Verdict> {
         return None;
     }
     let (span, pattern) = match &rule.regex {
-        Some(regex) => (regex.0.find(text)?.range(), regex.0.as_str()),
+        Some(Regex(regex)) => {
+            let elsewhere = || regex.is_match(&composed(text)?).then_some(0..text.len());
+            (regex.find(text).map(|found| found.range()).or_else(elsewhere)?, regex.as_str())
+        }
         None => (0..text.len(), rule.pattern.as_ref().map_or("", Glob::as_str)),
     };
     let usual = || format!("An argument matches the rule {} in the user's policy.", rule.id);

@@ -55,6 +55,16 @@ fn an_exception_to_one_list_leaves_the_others_standing() {
 }
 
 #[test]
+fn an_accent_matches_however_it_is_encoded() {
+    for condition in ["match: '*WORD*'", "regex: WORD"] {
+        for (written, sent) in [("café", "cafe\u{301}"), ("cafe\u{301}", "café")] {
+            let yaml = format!("arguments: [{{id: own, {}}}]", condition.replace("WORD", written));
+            assert_eq!(call(&yaml, "read", json!({"name": sent})), (Action::Block, "own".into()), "{yaml}");
+        }
+    }
+}
+
+#[test]
 fn the_users_rules_see_strings_numbers_and_booleans() {
     let yaml = "arguments:
       - {id: no-prod, tool: 'db_*', regex: '\\bprod\\b'}

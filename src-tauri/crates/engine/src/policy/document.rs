@@ -252,7 +252,7 @@ impl FromStr for Regex {
     type Err = regex::Error;
 
     fn from_str(text: &str) -> Result<Self, regex::Error> {
-        text.parse().map(Self)
+        super::composed(text).as_deref().unwrap_or(text).parse().map(Self)
     }
 }
 

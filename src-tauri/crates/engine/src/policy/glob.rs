@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::{Chars, FromStr};
 
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Glob {
     source: String,
@@ -28,7 +30,8 @@ impl Glob {
     /// White space round the pattern is ignored, as it is round the values that it is matched with.
     pub fn new(pattern: &str) -> Result<Self, GlobError> {
         let source = pattern.trim();
-        let tokens = tokenise(source).map_err(|cause| GlobError { pattern: pattern.into(), cause })?;
+        let tokens = tokenise(composed(source).as_deref().unwrap_or(source));
+        let tokens = tokens.map_err(|cause| GlobError { pattern: pattern.into(), cause })?;
         Ok(Self { source: source.into(), tokens })
     }
 
@@ -51,6 +54,10 @@ impl Glob {
     }
 
     pub fn matches(&self, value: &str, ignore_case: bool) -> bool {
+        self.fits(value, ignore_case) || composed(value).is_some_and(|value| self.fits(&value, ignore_case))
+    }
+
+    fn fits(&self, value: &str, ignore_case: bool) -> bool {
         let (mut tokens, mut value) = (self.tokens.iter(), value.trim().chars());
         // Only the latest `*` ever needs to take more, which keeps matching free of exponential cases.
         let mut retry = None;
@@ -70,6 +77,11 @@ impl Glob {
             }
         }
     }
+}
+
+/// `text` with each accent joined to its letter, if that changes it. macOS spells file names with the two apart.
+pub(crate) fn composed(text: &str) -> Option<String> {
+    (!text.is_ascii() && !is_nfc(text)).then(|| text.nfc().collect())
 }
 
 impl Token {
@@ -146,6 +158,9 @@ mod tests {
             ("a*b*c", "a-b-b-c", true),
             ("a*b*c", "a-b-c-", false),
             ("t?ol", "töol", true),
+            ("café", "cafe\u{301}", true),
+            ("cafe\u{301}", "café", true),
+            ("cafe\u{301}", "cafe", false),
             ("[a-c]x", "bx", true),
             ("[^a]x", "ax", false),
             ("[!a]x", "!x", true),

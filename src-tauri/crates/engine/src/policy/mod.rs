@@ -11,6 +11,7 @@ use std::collections::HashMap;
 use std::sync::OnceLock;
 
 pub use document::{Containment, Document, InspectionAction, InspectionKeys, Section, Withhold};
+pub(crate) use glob::composed;
 pub use glob::{Glob, GlobError};
 pub use names::{NameRules, ResourceRules};
 pub use server::{Inspection, ServerPolicy};

@@ -109,7 +109,8 @@ fn a_mistake_is_an_error_at_its_place() {
         ("version: 2", 1, 10, "update Agent Firewall"),
         ("servers:\n  a: {}\n  a: {}", 2, 3, "duplicate entry"),
         ("servers:\n  a:\n    servers: {b: {}}", 3, 14, "no `servers` inside"),
-        ("tools:\n\tdeny: []", 2, 1, "cannot start any token"),
+        ("tools:\n\tdeny: []", 2, 1, "this line has a tab"),
+        ("version:\u{a0}1\ntools: {}", 2, 6, "no-break space"),
         ("", 1, 1, "empty"),
         ("# only a comment\n", 1, 1, "empty"),
     ];

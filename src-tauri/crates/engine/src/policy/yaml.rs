@@ -24,6 +24,17 @@ impl PolicyError {
     fn at_start(message: &str) -> Self {
         Self { message: message.into(), line: 1, column: 1 }
     }
+
+    /// The parser's own words do not name a character that cannot be seen.
+    fn naming_white_space(mut self, text: &str) -> Self {
+        let line = text.lines().nth(self.line.saturating_sub(1)).unwrap_or_default();
+        if line.trim_start_matches(' ').starts_with('\t') {
+            self.message.push_str(" (YAML is indented with spaces, and this line has a tab)");
+        } else if text.contains(":\u{a0}") || line.contains('\u{a0}') {
+            self.message.push_str(" (there is a no-break space near here, as in text copied from a web page)");
+        }
+        self
+    }
 }
 
 impl From<serde_yaml::Error> for PolicyError {
@@ -38,6 +49,10 @@ pub(super) fn parse(text: &str) -> Result<Document, PolicyError> {
         return Err(PolicyError::at_start("the policy is larger than the limit of 4 MiB"));
     }
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    read(text).map_err(|error| error.naming_white_space(text))
+}
+
+fn read(text: &str) -> Result<Document, PolicyError> {
     // Read as plain values first: only that notices a server or a rule that is listed twice.
     if serde_yaml::from_str::<serde_yaml::Value>(text)?.is_null() {
         return Err(PolicyError::at_start("the policy is empty; `version: 1` alone means the defaults"));
