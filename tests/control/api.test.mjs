@@ -105,14 +105,15 @@ test("/api/logs/stream sends the recent events and then live ones, from any wrap
 test("serve shares its port with the dashboard, and an open stream does not keep it from stopping", async (t) => {
   const [box, server, address] = [scratch(t), await upstream(t), `127.0.0.1:${await freePort()}`];
   const serve = new Peer(box.spawn(CLI, ["serve", "--listen", address, "--ui", address, "--upstream", server.url]));
-  const { api, stream } = await dashboardOf(() => serve.stderr);
+  const { api, token } = await dashboardOf(() => serve.stderr);
   const { mode, upstream: shown } = (await api("status")).json;
   assert.deepEqual([mode, shown], ["http-proxy", server.url]);
-  const log = await stream("logs/stream");
+  const response = await fetch(`http://${address}/api/logs/stream?token=${token}`);
+  const complete = response.text().then((text) => text.startsWith(": ready"), () => false);
   assert.equal(textOf((await send(`http://${address}/mcp`, { body: toolCall(1, "read") })).json), "done");
-  await until(() => messagesIn(log.text).some((event) => event.name === "read"));
   serve.child.kill("SIGTERM");
   assert.equal(await serve.exited, 0);
+  assert.equal(await complete, true, "the stream was ended, not cut off");
 });
 
 test("protect, the self-test and Lock to current tools work on a real entry", async (t) => {

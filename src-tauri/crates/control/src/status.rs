@@ -184,9 +184,11 @@ pub(crate) fn is_protected(host: &HostReport) -> bool {
 fn coverage(scan: &HostScan, running: usize) -> Coverage {
     let servers = || scan.servers().map(|(_, _, server)| server).filter(|server| !server.disabled);
     let protected = || servers().filter(|server| server.status == ServerStatus::Protected);
+    // A host that is not installed may share a hook's file with one that is.
+    let hosts = || scan.hosts.iter().filter(|host| host.installed);
     Coverage {
-        hosts: scan.hosts.iter().filter(|host| host.installed || is_protected(host)).count(),
-        protected_hosts: scan.hosts.iter().filter(|host| is_protected(host)).count(),
+        hosts: hosts().count(),
+        protected_hosts: hosts().filter(|host| is_protected(host)).count(),
         servers: servers().count(),
         protected_servers: protected().count(),
         routed_servers: protected().filter(|server| server.route.is_some()).count(),
@@ -199,7 +201,7 @@ fn gaps(scan: &HostScan) -> impl Iterator<Item = String> {
     let count = |status| scan.servers().filter(|(_, _, server)| server.status == status && !server.disabled).count();
     let servers = [
         (ServerStatus::Broken, "cannot start until protected again"),
-        (ServerStatus::Unprotected, "can still be protected"),
+        (ServerStatus::Unprotected, "not protected yet"),
     ]
     .map(|(status, text)| {
         Some(count(status)).filter(|count| *count > 0).map(|count| format!("{} {text}.", counted(count, "server")))

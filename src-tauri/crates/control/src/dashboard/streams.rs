@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use af_engine::Event;
+use af_proxy::http::Stopping;
 use af_store::{Filter, Page};
-use axum::extract::{Query, State};
+use axum::extract::{Extension, Query, State};
 use axum::response::IntoResponse;
 use axum::response::sse::{Event as Message, KeepAlive, Sse};
 use futures_util::{Stream, StreamExt, stream};
@@ -21,16 +22,20 @@ const RECENT: u32 = 200;
 const MAX_RECENT: u32 = 5000;
 const BATCH: u32 = 500;
 
-pub(super) async fn notices(State(site): State<Arc<Site>>) -> impl IntoResponse {
+pub(super) async fn notices(
+    State(site): State<Arc<Site>>,
+    Extension(stopping): Extension<Stopping>,
+) -> impl IntoResponse {
     let (sender, mut receiver) = mpsc::channel(BACKLOG);
     site.control.subscribe(move |notice| sender.try_send(Message::default().json_data(notice)).is_ok());
-    respond(stream::poll_fn(move |context| receiver.poll_recv(context)))
+    respond(stream::poll_fn(move |context| receiver.poll_recv(context)), stopping)
 }
 
 /// Reads the log itself whenever a notice says that it has grown, so that a slow reader misses nothing.
 pub(super) async fn log(
     State(site): State<Arc<Site>>,
     Query(Limit { limit }): Query<Limit>,
+    Extension(stopping): Extension<Stopping>,
 ) -> Result<impl IntoResponse> {
     let (sender, grown) = mpsc::channel(1);
     site.control.subscribe(move |notice| match notice {
@@ -54,10 +59,14 @@ pub(super) async fn log(
             }
         }
     });
-    Ok(respond(batches.flatten().map(|event: Event| Message::default().event("log").json_data(event))))
+    Ok(respond(batches.flatten().map(|event: Event| Message::default().event("log").json_data(event)), stopping))
 }
 
 /// Opens with a comment, since some browsers report a stream as open only once it has a body.
-fn respond(messages: impl Stream<Item = Result<Message, axum::Error>> + Send + 'static) -> impl IntoResponse {
+fn respond(
+    messages: impl Stream<Item = Result<Message, axum::Error>> + Send + 'static,
+    stopping: Stopping,
+) -> impl IntoResponse {
+    let messages = messages.take_until(stopping.begun());
     Sse::new(stream::iter([Ok(Message::default().comment("ready"))]).chain(messages)).keep_alive(KeepAlive::default())
 }

@@ -82,6 +82,14 @@ fn protection_shows_in_the_status_and_removal_gives_the_file_back() {
 }
 
 #[test]
+fn a_host_that_only_shares_a_hook_file_is_not_counted() {
+    let rig = Rig::new();
+    rig.write(".config/Code/User/mcp.json", json!({"servers": {SERVER: {"command": "serve-files"}}}).to_string());
+    rig.protect();
+    assert_eq!(rig.status().unwrap().sentence, "Enforcing your policy on 1 of 1 server in 1 agent.");
+}
+
+#[test]
 fn a_server_added_later_is_announced_once_and_left_alone() {
     let app = Rig::with_server().app();
     app.put_entry("added");

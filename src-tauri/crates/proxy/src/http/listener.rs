@@ -63,7 +63,7 @@ impl Socket {
         Stopping(self.stop.subscribe())
     }
 
-    /// Serves `app` on the current runtime. Requests carry the peer as `ConnectInfo<SocketAddr>`.
+    /// Serves `app` on the current runtime. Requests carry the peer as `ConnectInfo<SocketAddr>`, and [`Stopping`].
     pub fn serve(self, app: Router) -> Listener {
         let stopping = self.stopping();
         let task = tokio::spawn(accept(self.tcp, app, stopping));
@@ -130,9 +130,10 @@ async fn accept(tcp: TcpListener, app: Router, stopping: Stopping) {
 /// A connection that fails concerns only its peer, so its errors are not reported.
 async fn converse(stream: TcpStream, peer: SocketAddr, app: Router, stopping: Stopping) {
     stream.set_nodelay(true).ok();
-    let app = TowerToHyperService::new(app);
+    let (app, for_requests) = (TowerToHyperService::new(app), stopping.clone());
     let service = service_fn(move |mut request: hyper::Request<Incoming>| {
         request.extensions_mut().insert(ConnectInfo(peer));
+        request.extensions_mut().insert(for_requests.clone());
         app.call(request)
     });
     let mut builder = http1::Builder::new();
