@@ -13,7 +13,7 @@
 </script>
 
 {#if app.phase === "ready"}
-  {#if app.settings.value?.onboarded === false}<Welcome />{:else}<Shell />{/if}
+  {#if app.welcoming}<Welcome />{:else}<Shell />{/if}
   {#if preview.current}<PreviewDialog {...preview.current} />{/if}
   {#if review.change}<ReviewDialog change={review.change} />{/if}
   <PromptDialog />

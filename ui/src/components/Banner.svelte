@@ -24,7 +24,8 @@
     flex: none;
     align-items: center;
     gap: 9px;
-    padding: 8px 12px;
+    min-height: 40px;
+    padding: 7px 8px 7px 12px;
     border-radius: 8px;
     background: var(--tint);
     box-shadow: inset 0 0 0 1px color-mix(in srgb, var(--ink) 18%, transparent);

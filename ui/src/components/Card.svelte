@@ -5,16 +5,18 @@
     title?: string;
     hint?: string;
     padded?: boolean;
+    lead?: Snippet;
     actions?: Snippet;
     children: Snippet;
   }
 
-  let { title, hint, padded = false, actions, children }: Props = $props();
+  let { title, hint, padded = false, lead, actions, children }: Props = $props();
 </script>
 
 <section>
   {#if title}
     <header class="row">
+      {@render lead?.()}
       <div class="grow">
         <h2>{title}</h2>
         {#if hint}<p class="muted small">{hint}</p>{/if}
@@ -34,7 +36,7 @@
 
   header {
     min-height: var(--control);
-    margin: 0 0 6px 2px;
+    margin: 0 0 8px 2px;
   }
 
   .body {

@@ -19,7 +19,7 @@
     display: flex;
     flex-direction: column;
     gap: 18px;
-    max-width: 1040px;
+    max-width: 1120px;
     min-height: 100%;
     margin: 0 auto;
     padding: var(--gutter);

@@ -9,11 +9,12 @@
     hint?: string;
     wide?: boolean;
     onclose: () => void;
+    lead?: Snippet;
     children: Snippet;
     actions?: Snippet;
   }
 
-  let { title, hint, wide = false, onclose, children, actions }: Props = $props();
+  let { title, hint, wide = false, onclose, lead, children, actions }: Props = $props();
   const id = $props.id();
 
   function open(dialog: HTMLDialogElement) {
@@ -35,9 +36,12 @@
 </script>
 
 <dialog {@attach open} class={{ wide }} tabindex="-1" aria-labelledby={id} onkeydown={escape} oncancel={onclose}>
-  <div class="heading">
-    <h2 {id}><Text value={title} /></h2>
-    {#if hint}<p class="muted"><Text value={hint} /></p>{/if}
+  <div class="heading row">
+    {@render lead?.()}
+    <div class="grow">
+      <h2 {id}><Text value={title} /></h2>
+      {#if hint}<p class="muted"><Text value={hint} /></p>{/if}
+    </div>
   </div>
   <div class="body stack">{@render children()}<Toast inline /></div>
   {#if actions}<div class="actions row">{@render actions()}</div>{/if}
@@ -71,6 +75,8 @@
   }
 
   .heading {
+    flex: none;
+    gap: 12px;
     padding: 18px var(--gutter) 10px;
   }
 

@@ -38,7 +38,8 @@
   }
 
   .hint {
-    max-width: 380px;
+    max-width: 400px;
+    text-wrap: balance;
   }
 
   .actions {

@@ -1,6 +1,7 @@
 <!-- @component One row of a card: what it is on the left, its controls on the right. -->
 <script lang="ts">
   import type { Snippet } from "svelte";
+  import { sentence } from "../lib/format";
   import Icon from "./Icon.svelte";
   import type { IconName, Tone } from "./icons";
   import Text from "./Text.svelte";
@@ -12,30 +13,36 @@
     icon?: IconName;
     tone?: Tone;
     mono?: boolean;
+    lead?: Snippet;
     children?: Snippet;
   }
 
-  let { title, hint, problem, icon, tone = "plain", mono = false, children }: Props = $props();
+  let { title, hint, problem, icon, tone = "plain", mono = false, lead, children }: Props = $props();
 </script>
 
-<div class="item row">
-  {#if icon}<Icon name={icon} {tone} />{/if}
+<div class="item row wrap">
+  {#if icon}<Icon name={icon} {tone} />{/if}{@render lead?.()}
   <div class="grow">
     <p class={{ mono }}><Text value={title} /></p>
     {#if hint}<p class="muted small"><Text value={hint} /></p>{/if}
-    {#if problem}<p class="problem small"><Text value={problem} /></p>{/if}
   </div>
   {@render children?.()}
+  {#if problem}<p class={["problem small", { indented: icon }]}><Text value={sentence(problem)} /></p>{/if}
 </div>
 
 <style>
   .item {
-    gap: 10px;
+    gap: 2px 10px;
     min-height: 42px;
     padding: 8px 14px;
   }
 
   .problem {
+    width: 100%;
     color: var(--bad);
+  }
+
+  .indented {
+    padding-left: 26px;
   }
 </style>

@@ -1,6 +1,6 @@
 <!-- @component The result of the last action. A dialog covers the window's toast, so it shows failures `inline`. -->
 <script lang="ts">
-  import { toasts } from "../lib/toasts.svelte";
+  import { toasts, type Toast } from "../lib/toasts.svelte";
   import Banner from "./Banner.svelte";
   import Button from "./Button.svelte";
   import Icon from "./Icon.svelte";
@@ -9,20 +9,25 @@
   let { inline = false }: { inline?: boolean } = $props();
   const toast = $derived(toasts.current);
   const earlier = toasts.current;
+
+  function act({ action }: Toast) {
+    toasts.dismiss();
+    return action?.run();
+  }
 </script>
 
 {#if !inline}
   <div class="place" role="status">
     {#if toast}
       <div class="toast row">
-        <Icon name={toast.failed ? "warning" : "passed"} tone={toast.failed ? "bad" : "good"} />
+        <Icon name={toast.tone === "good" ? "passed" : "warning"} tone={toast.tone} />
         <span class="grow"><Text value={toast.text} /></span>
-        {#if toast.undo}<Button onclick={toast.undo}>Undo</Button>{/if}
+        {#if toast.action}<Button onclick={() => act(toast)}>{toast.action.label}</Button>{/if}
         <Button kind="quiet" icon="close" label="Dismiss" onclick={() => toasts.dismiss()} />
       </div>
     {/if}
   </div>
-{:else if toast?.failed && toast !== earlier}
+{:else if toast?.tone === "bad" && toast !== earlier}
   <div {@attach (banner) => banner.scrollIntoView()}><Banner tone="bad"><Text value={toast.text} /></Banner></div>
 {/if}
 

@@ -8,10 +8,12 @@ import { route } from "./route.svelte";
 import { attempt, toasts } from "./toasts.svelte";
 
 function announce(found: Uncovered[]): void {
-  const names = (covered: boolean) =>
-    list(found.filter((entry) => entry.protected === covered).map(({ host, name }) => `${name} in ${host}`));
-  if (names(false)) toasts.fail(`Not protected: ${names(false)}.`);
-  else if (names(true)) toasts.done(`Protected automatically: ${names(true)}.`);
+  const names = (entries: Uncovered[]) =>
+    list(entries.map(({ host, name }) => (name === "hook" ? `${host}’s own shell` : `${name} in ${host}`)));
+  const exposed = found.filter((entry) => !entry.protected);
+  const action = { label: "Review", run: () => route.go("servers") };
+  if (exposed.length) toasts.show({ text: `Not protected: ${names(exposed)}.`, tone: "warn", action });
+  else if (found.length) toasts.done(`Protected automatically: ${names(found)}.`);
 }
 
 class App {
@@ -27,6 +29,11 @@ class App {
   readonly settings = new Loader(() => call("settings"));
   readonly servers = new Loader(() => call("servers"));
   readonly withheld = new Loader(() => call("withheld"));
+  /** Asked of an empty policy, so that the titles are known even when the saved one is broken. */
+  readonly #builtIn = new Loader(() => call("outline", { yaml: "version: 1" }));
+
+  #worthAWelcome = $state(false);
+  readonly welcoming = $derived(this.#worthAWelcome && this.settings.value?.onboarded === false);
 
   #eventListeners: (() => void)[] = [];
   readonly #reloadServers = throttled(this.servers.reload, 300);
@@ -34,6 +41,9 @@ class App {
   async start(): Promise<void> {
     try {
       [this.about, this.status] = await Promise.all([call("about"), call("status"), this.settings.reload()]);
+      // Someone who opens the dashboard of a running proxy has come to see its traffic.
+      this.#worthAWelcome =
+        this.about.desktop || (this.status.state === "unprotected" && this.status.coverage.hosts > 0);
       draft.restore(this.about.policyFile);
       this.phase = "ready";
       await subscribe({
@@ -68,8 +78,13 @@ class App {
     return this.servers.value?.scan.hosts.find((host) => host.id === id)?.name ?? id;
   }
 
+  /** A built-in rule's title. Any other rule goes by its id. */
+  ruleName(id = ""): string {
+    return this.#builtIn.value?.rules.find((rule) => rule.id === id)?.title ?? id;
+  }
+
   async #refresh(): Promise<void> {
-    for (const loader of [this.settings, this.servers, this.withheld, draft.saved]) void loader.reload();
+    for (const loader of [this.settings, this.servers, this.withheld, this.#builtIn, draft.saved]) void loader.reload();
     for (const listener of this.#eventListeners) listener();
     await Promise.all([this.setStatus(call("status")), call("prompts").then((prompts) => (this.prompts = prompts))]);
   }

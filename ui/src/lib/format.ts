@@ -27,9 +27,11 @@ export const day = (instant: Instant): string => format(days, instant);
 export const dayAndTime = (instant: Instant): string => `${day(instant)}, ${time(instant)}`;
 export const exactTime = (instant: Instant): string => `${day(instant)}, ${format(seconds, instant)}`;
 
-/** The time for today, the day for anything older. */
+export const isToday = (instant: Instant): boolean => new Date(instant).toDateString() === new Date().toDateString();
+
+/** The time for today, and with the day for anything older. */
 export function shortTime(instant: Instant): string {
-  return new Date(instant).toDateString() === new Date().toDateString() ? format(seconds, instant) : day(instant);
+  return isToday(instant) ? format(seconds, instant) : dayAndTime(instant);
 }
 
 export function ago(instant: Instant, now: number): string {
@@ -46,6 +48,8 @@ export function countdown(milliseconds: number): string {
 }
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const sentence = (text: string): string => capitalised(text).replace(/(?<![.?!])$/, ".");
 
 export const list = (items: string[]): string => new Intl.ListFormat("en").format(items);
 

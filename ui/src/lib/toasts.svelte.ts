@@ -2,8 +2,8 @@ import { message } from "./format";
 
 export interface Toast {
   text: string;
-  failed: boolean;
-  undo?: () => unknown;
+  tone: "good" | "warn" | "bad";
+  action?: { label: string; run: () => unknown };
 }
 
 const SHOWN_MS = 7000;
@@ -12,16 +12,19 @@ class Toasts {
   current = $state.raw<Toast>();
   #timer = 0;
 
-  done(text: string, undo?: Toast["undo"]): void {
+  /** A failure stays until it is dismissed; the rest go by themselves. */
+  show(toast: Toast): void {
     this.dismiss();
-    this.current = { text, failed: false, undo };
-    this.#timer = window.setTimeout(() => this.dismiss(), SHOWN_MS);
+    this.current = toast;
+    if (toast.tone !== "bad") this.#timer = window.setTimeout(() => this.dismiss(), SHOWN_MS);
   }
 
-  /** A failure stays until it is dismissed. */
+  done(text: string, action?: Toast["action"]): void {
+    this.show({ text, tone: "good", action });
+  }
+
   fail(error: unknown): void {
-    this.dismiss();
-    this.current = { text: message(error), failed: true };
+    this.show({ text: message(error), tone: "bad" });
   }
 
   dismiss(): void {

@@ -22,13 +22,13 @@ export const ACTIONS: Record<Action, Look> = {
   allow: { label: "Allow", icon: "check", tone: "good" },
 };
 
-export const STATES: Record<State, Look> = {
-  off: { label: "Off", icon: "off", tone: "bad" },
-  paused: { label: "Paused", icon: "pause", tone: "warn" },
-  unprotected: { label: "Not protecting", icon: "exposed", tone: "warn" },
-  observing: { label: "Observing", icon: "eye", tone: "watch" },
-  enforcing: { label: "Enforcing", icon: "protected", tone: "good" },
-  containing: { label: "Containing", icon: "box", tone: "good" },
+export const STATES: Record<State, Look & { headline: string }> = {
+  off: { label: "Off", headline: "The firewall is off", icon: "off", tone: "bad" },
+  paused: { label: "Paused", headline: "The firewall is paused", icon: "pause", tone: "warn" },
+  unprotected: { label: "Unprotected", headline: "Nothing is behind the firewall", icon: "exposed", tone: "warn" },
+  observing: { label: "Observing", headline: "The firewall is only watching", icon: "eye", tone: "watch" },
+  enforcing: { label: "Enforcing", headline: "The firewall is on", icon: "protected", tone: "good" },
+  containing: { label: "Containing", headline: "The firewall is on, with sandboxes", icon: "box", tone: "good" },
 };
 
 export const MODES: Record<Mode, string> = {
@@ -50,7 +50,7 @@ const APPROVALS: Record<Approval, string> = {
   approved: "It was held, and you allowed it.",
   denied: "It was held, and you denied it.",
   timed_out: "It was held, and blocked when nobody answered in time.",
-  unanswerable: "It needed your approval, and was blocked because the app was not running.",
+  unanswerable: "It needed your approval, and was blocked because nobody could be asked.",
   withdrawn: "It was held, and the agent cancelled it.",
   deferred: "It was handed to the agent’s own permission prompt.",
 };
@@ -78,11 +78,6 @@ function parse(json: string): unknown {
     // Arguments that were cut short are shown as they are.
     return json;
   }
-}
-
-export function indented(json: string): string {
-  const value = parse(json);
-  return typeof value === "string" ? value : JSON.stringify(value, null, 2);
 }
 
 /** One line on what an event was about. */

@@ -9,7 +9,7 @@
   import { exportEvents } from "../../lib/backend";
   import { Feed } from "../../lib/feed.svelte";
   import { count } from "../../lib/format";
-  import type { ExportFormat } from "../../lib/generated/api";
+  import type { ExportFormat, Filter } from "../../lib/generated/api";
   import { query } from "../../lib/query.svelte";
   import { route } from "../../lib/route.svelte";
   import { toasts } from "../../lib/toasts.svelte";
@@ -26,10 +26,16 @@
 
   $effect(() => {
     const filter = query.resolve();
-    untrack(() => void feed.open(filter).then(() => list?.scrollToTop()));
+    untrack(() => void show(filter));
   });
   $effect(() => app.onEvents(() => feed.fetchNewer()));
   $effect(() => () => (query.selected = undefined));
+
+  async function show(filter: Filter) {
+    await feed.open(filter);
+    list?.scrollToTop();
+    if (!selected && !feed.loading) query.selected = undefined;
+  }
 
   async function save(format: ExportFormat) {
     if (await exportEvents(query.resolve(), format)) toasts.done("The events were exported.");
@@ -65,7 +71,7 @@
     />
   {/snippet}
   <Filters />
-  <div class="panes">
+  <div class="panes" aria-busy={feed.loading}>
     {#if feed.error}
       <Empty icon="warning" tone="bad" title="The log cannot be read" hint={feed.error}>
         <Button onclick={() => feed.open()}>Try again</Button>
@@ -83,7 +89,7 @@
       <Empty
         icon="activity"
         title="No activity yet"
-        hint="Every call that a protected agent makes shows here as it happens. An agent must be restarted once after it is protected."
+        hint="Each call shows here as it happens. Restart an agent once after you protect it."
       >
         <Button onclick={() => route.go("servers")}>Open Servers</Button>
       </Empty>

@@ -10,22 +10,27 @@
   import { draft } from "../../lib/draft.svelte";
   import { exactTime } from "../../lib/format";
   import type { Event } from "../../lib/generated/api";
+  import { indented } from "../../lib/json";
   import { review } from "../../lib/review.svelte";
   import { route } from "../../lib/route.svelte";
   import { attempt } from "../../lib/toasts.svelte";
-  import { indented, isRequest, LAYERS, lookOf, storyOf } from "../../lib/words";
+  import { isRequest, LAYERS, lookOf, storyOf } from "../../lib/words";
   import Replay from "./Replay.svelte";
 
   let { event, onclose }: { event: Event; onclose: () => void } = $props();
 
   const host = $derived(app.hostName(event.host));
   const refusedHost = $derived(event.transport === "egress");
+  const awaitsReview = $derived(
+    event.diff && app.withheld.value?.some(({ server, tool }) => server === event.server && tool === event.name),
+  );
   const facts = $derived({
     Host: host,
     Server: event.server,
     Method: event.method,
     Name: event.name,
     URI: event.uri,
+    Rule: event.policyRule,
     Pattern: event.policyPattern,
     Score: event.score?.toFixed(2),
     Suspicion: event.suspicionScore?.toString(),
@@ -59,14 +64,14 @@
       <div>
         <h2>Why</h2>
         <p><Text value={event.detail ?? event.reason ?? ""} /></p>
-        <p class="muted small">
+        <p class="muted small source">
           {LAYERS[event.layer]}
           {#if event.policyRule && event.layer !== "pipeline"}· <button
               type="button"
               class="link"
               onclick={() => attempt(openRule)}
             >
-              <Text value={event.policyRule} />
+              <Text value={app.ruleName(event.policyRule)} />
             </button>{/if}
         </p>
       </div>
@@ -117,6 +122,8 @@
         </Button>
       {/if}
     </footer>
+  {:else if awaitsReview}
+    <footer class="row"><Button onclick={() => route.go("approvals")}>Review in Approvals</Button></footer>
   {/if}
 </section>
 
@@ -140,6 +147,10 @@
     padding: 4px 16px 16px;
     overflow: auto;
     outline-offset: -2px;
+  }
+
+  .source {
+    margin-top: 4px;
   }
 
   .story {

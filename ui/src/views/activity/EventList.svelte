@@ -1,12 +1,13 @@
 <!-- @component The rows. Only those in sight exist, and none moves while the user scrolls, points or reads. -->
 <script lang="ts">
   import { untrack } from "svelte";
+  import Avatar from "../../components/Avatar.svelte";
   import Badge from "../../components/Badge.svelte";
   import Button from "../../components/Button.svelte";
   import Text from "../../components/Text.svelte";
   import { app } from "../../lib/app.svelte";
   import type { Feed } from "../../lib/feed.svelte";
-  import { count, number, shortTime } from "../../lib/format";
+  import { count, isToday, number, shortTime } from "../../lib/format";
   import { query } from "../../lib/query.svelte";
   import { gistOf, lookOf, subjectOf } from "../../lib/words";
 
@@ -28,6 +29,7 @@
   const start = $derived(Math.max(0, Math.floor(top / ROW) - SPARE_ROWS));
   const end = $derived(Math.ceil((top + height) / ROW) + SPARE_ROWS);
   const rows = $derived(feed.events.slice(start, end));
+  const spansDays = $derived(feed.events.slice(-1).some(({ ts }) => !isToday(ts)));
   const still = $derived(reading || pointing || browsing || top > 0);
 
   $effect(() => {
@@ -91,7 +93,7 @@
   }
 </script>
 
-<div class="list">
+<div class="list" style:--time={spansDays ? "84px" : "56px"}>
   <div class="columns head muted small" aria-hidden="true">
     <span>Time</span><span>Decision</span><span class="host">Host</span><span class="server">Server</span><span>
       Action
@@ -102,7 +104,6 @@
     role="listbox"
     tabindex="0"
     aria-label="Events"
-    aria-busy={feed.loading}
     aria-activedescendant={rows.some(({ seq }) => seq === cursor) ? `event-${cursor}` : undefined}
     bind:this={scroller}
     bind:clientHeight={height}
@@ -114,6 +115,7 @@
   >
     <div class="sheet" style:height="{feed.events.length * ROW}px" style:padding-top="{start * ROW}px">
       {#each rows as event, index (event.seq)}
+        {const host = $derived(app.hostName(event.host))}
         <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus -->
         <div
           class="columns small"
@@ -128,7 +130,9 @@
         >
           <span class="muted numeric clip">{shortTime(event.ts)}</span>
           <Badge {...lookOf(event)} bare />
-          <span class="host clip"><Text value={app.hostName(event.host)} /></span>
+          <span class="host row">
+            {#if event.host}<Avatar name={host} size={16} /><span class="clip"><Text value={host} /></span>{/if}
+          </span>
           <span class="server clip"><Text value={event.server ?? ""} /></span>
           <span class="clip">
             {#if event.transport === "system"}
@@ -138,7 +142,7 @@
               <span class="muted"><Text value={gistOf(event).slice(0, GIST_LENGTH)} /></span>
             {/if}
           </span>
-          <span class="rule muted clip"><Text value={event.policyRule ?? ""} /></span>
+          <span class="rule muted clip"><Text value={app.ruleName(event.policyRule)} /></span>
         </div>
       {/each}
     </div>
@@ -176,7 +180,7 @@
 
   .columns {
     display: grid;
-    grid-template-columns: 56px 92px 104px 104px minmax(0, 1fr) 120px;
+    grid-template-columns: var(--time) 92px 124px 96px minmax(0, 1fr) 20%;
     align-items: center;
     gap: 12px;
     padding: 0 12px 0 var(--gutter);
@@ -204,6 +208,10 @@
     outline-offset: -2px;
   }
 
+  .host {
+    gap: 6px;
+  }
+
   .subject {
     margin-right: 5px;
     font-weight: 500;
@@ -216,9 +224,9 @@
     font-size: var(--size-small);
   }
 
-  @container (width < 820px) {
+  @container (width < 940px) {
     .columns {
-      grid-template-columns: 56px 92px 96px 84px minmax(0, 1fr);
+      grid-template-columns: var(--time) 92px 124px 76px minmax(0, 1fr);
     }
 
     .rule {
@@ -228,7 +236,7 @@
 
   @container (width < 600px) {
     .columns {
-      grid-template-columns: 56px 92px minmax(0, 1fr);
+      grid-template-columns: var(--time) 92px minmax(0, 1fr);
       gap: 8px;
     }
 

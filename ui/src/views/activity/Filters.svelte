@@ -34,13 +34,13 @@
     ...(period ? [{ value: period, label: period }] : []),
   ]);
 
+  const nameOf = (key: string, value: string) =>
+    key === "host" ? app.hostName(value) : key === "rule" ? app.ruleName(value) : value;
+
   function optionsFor({ key, facet }: (typeof FIELDS)[number]) {
     const known = facets.value?.[facet] ?? [];
     const values = [...known, ...(known.includes(filter[key]) ? [] : [filter[key]])].filter(Boolean);
-    return [
-      { value: "", label: `Any ${key}` },
-      ...values.map((value) => ({ value, label: key === "host" ? app.hostName(value) : value })),
-    ];
+    return [{ value: "", label: `Any ${key}` }, ...values.map((value) => ({ value, label: nameOf(key, value) }))];
   }
 
   const setDecisions = (joined: string) => query.change({ decisions: joined.split(",").filter(Boolean) as Decision[] });

@@ -15,7 +15,13 @@
   const without = (unwanted: string) => presets.filter((preset) => preset.name !== unwanted);
 
   const items: MenuItem[] = $derived([
-    ...presets.map((preset) => ({ label: preset.name, run: () => query.replace(preset.filter, preset.last_minutes) })),
+    { label: "Blocked in the last 24 hours", run: () => query.replace({ decisions: ["blocked"] }, 24 * 60) },
+    { label: "Flagged in the last 7 days", run: () => query.replace({ decisions: ["flagged"] }, 7 * 24 * 60) },
+    ...presets.map(({ name, filter, last_minutes }, index) => ({
+      label: name,
+      divided: index === 0,
+      run: () => query.replace(filter, last_minutes),
+    })),
     { label: "Save these filters…", divided: true, disabled: !query.narrowed, run: () => (dialog = "save") },
     { label: "Remove presets…", disabled: !presets.length, run: () => (dialog = "remove") },
   ]);

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import Avatar from "../../components/Avatar.svelte";
   import Banner from "../../components/Banner.svelte";
   import Button from "../../components/Button.svelte";
   import Card from "../../components/Card.svelte";
@@ -9,11 +10,12 @@
   import Text from "../../components/Text.svelte";
   import { app } from "../../lib/app.svelte";
   import { call } from "../../lib/backend";
+  import { sentence } from "../../lib/format";
   import type { WithheldTool } from "../../lib/generated/api";
   import { route } from "../../lib/route.svelte";
   import { toasts } from "../../lib/toasts.svelte";
   import Choices from "./Choices.svelte";
-  import { headline } from "./headline";
+  import { asker, headline } from "./headline";
   import Question from "./Question.svelte";
 
   async function accept({ server, tool, revision }: WithheldTool) {
@@ -30,7 +32,7 @@
     <Card title="Held calls" hint="Each waits for your answer. Other calls go on meanwhile.">
       {#each app.prompts as prompt (prompt.id)}
         <article class="stack">
-          <h3><Text value={headline(prompt)} /></h3>
+          <h3 class="row"><Avatar name={asker(prompt)} size={24} /><Text value={headline(prompt)} /></h3>
           <Question {prompt} />
           <div class="row"><Choices {prompt} /></div>
         </article>
@@ -45,8 +47,10 @@
             <article class="stack">
               <div class="row">
                 <div class="grow">
-                  <h3><Text value={tool.tool} /> on <Text value={tool.server} /></h3>
-                  <p class="muted small"><Text value={tool.reason} /></p>
+                  <h3>
+                    <Text value={tool.tool} /> <span class="muted">from the server <Text value={tool.server} /></span>
+                  </h3>
+                  <p class="muted small"><Text value={sentence(tool.reason)} /></p>
                 </div>
                 <Button disabled={!app.about.policyWritable} onclick={() => accept(tool)}>
                   Accept this definition
@@ -73,5 +77,9 @@
   article {
     gap: 10px;
     padding: 14px;
+  }
+
+  h3 .muted {
+    font-weight: 400;
   }
 </style>

@@ -4,10 +4,11 @@
   import Code from "../../components/Code.svelte";
   import Facts from "../../components/Facts.svelte";
   import Text from "../../components/Text.svelte";
+  import { app } from "../../lib/app.svelte";
   import { nowInSeconds } from "../../lib/clock";
   import { countdown } from "../../lib/format";
   import type { Prompt } from "../../lib/generated/api";
-  import { indented } from "../../lib/words";
+  import { indented } from "../../lib/json";
 
   let { prompt }: { prompt: Prompt } = $props();
   const verdict = $derived(prompt.verdict);
@@ -18,7 +19,7 @@
     before={indented(prompt.arguments)}
   />{/if}
 <p><Text value={verdict.detail || verdict.reason} /></p>
-<Facts facts={{ Rule: verdict.rule, Safer: verdict.safer, "Always allow": prompt.always }} />
+<Facts facts={{ Rule: app.ruleName(verdict.rule), Safer: verdict.safer, "Always allow": prompt.always }} />
 {#if verdict.offence && prompt.arguments}
   <details>
     <summary class="muted small">All arguments</summary>

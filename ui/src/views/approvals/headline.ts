@@ -1,7 +1,10 @@
 import { app } from "../../lib/app.svelte";
 import type { Prompt } from "../../lib/generated/api";
 
-export function headline({ host, server, method, name }: Prompt): string {
+export const asker = ({ host }: Prompt): string => app.hostName(host) || "An agent";
+
+export function headline(prompt: Prompt): string {
+  const { server, method, name } = prompt;
   const deed = method === "resources/read" ? "read" : "use";
-  return `${app.hostName(host) || "An agent"} wants to ${deed} ${name || method}${server && ` on ${server}`}`;
+  return `${asker(prompt)} wants to ${deed} ${name || method}${server && ` on ${server}`}`;
 }

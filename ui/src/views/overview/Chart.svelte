@@ -1,10 +1,11 @@
 <!-- @component Decisions over time. Each total and each bar opens its events. -->
 <script lang="ts">
   import Badge from "../../components/Badge.svelte";
-  import { day, dayAndTime, MINUTE, number, time } from "../../lib/format";
+  import { dayAndTime, MINUTE, number } from "../../lib/format";
   import type { Counts, Decision, Stats } from "../../lib/generated/api";
   import { query } from "../../lib/query.svelte";
   import { DECISIONS } from "../../lib/words";
+  import { roundedUp, ticksOf } from "./axes";
 
   let { stats, minutes, seconds, now }: { stats: Stats; minutes: number; seconds: number; now: number } = $props();
 
@@ -14,10 +15,8 @@
   const width = $derived(seconds * 1000);
   const first = $derived(Math.floor((now - minutes * MINUTE) / width));
   const columns = $derived(Math.floor(now / width) - first + 1);
-  const peak = $derived(Math.max(1, ...stats.buckets.map(({ counts }) => sum(counts))));
-  const ticks = $derived(
-    [0, 1, 2, 3].map((quarter) => (minutes > 24 * 60 ? day : time)(now - minutes * MINUTE * (1 - quarter / 4))),
-  );
+  const peak = $derived(roundedUp(Math.max(2, ...stats.buckets.map(({ counts }) => sum(counts)))));
+  const ticks = $derived(ticksOf(first * width, columns * width));
   let pointed = $state("");
 
   function describe(start: number, counts: Counts): string {
@@ -45,9 +44,12 @@
       </button>
     {/each}
   </div>
-  <div>
+  <div class="frame">
+    <div class="scale muted numeric" aria-hidden="true">
+      {#if stats.buckets.length}{#each [peak, peak / 2] as level (level)}<span>{number(level)}</span>{/each}{/if}
+    </div>
     <div
-      class="plot"
+      class={["plot", { ruled: stats.buckets.length }]}
       role="group"
       aria-label="Decisions over time"
       style:grid-template-columns="repeat({columns}, minmax(0, 1fr))"
@@ -79,7 +81,7 @@
       {#if pointed}
         <span class="pointed">{pointed}</span>
       {:else}
-        {#each ticks as tick, index (index)}<span>{tick}</span>{/each}<span>Now</span>
+        {#each ticks as { label, share } (share)}<span style:left="{100 * share}%">{label}</span>{/each}
       {/if}
     </div>
   </div>
@@ -106,11 +108,33 @@
     background: var(--hover);
   }
 
+  .frame {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr) auto;
+    margin-top: 4px;
+  }
+
+  .scale {
+    display: grid;
+    grid-area: 1 / 2;
+    font-size: 11px;
+    line-height: 0;
+  }
+
+  .scale span {
+    padding-left: 8px;
+  }
+
+  .ruled {
+    background: linear-gradient(var(--line) 1px, transparent 0) 0 0 / 100% 50%;
+  }
+
   .plot {
+    grid-area: 1 / 1;
     display: grid;
     grid-template-rows: 100%;
     gap: 3px;
-    height: clamp(84px, 17vh, 170px);
+    height: clamp(72px, 50vh - 230px, 200px);
     border-bottom: 1px solid var(--line-strong);
   }
 
@@ -153,13 +177,19 @@
   }
 
   .axis {
-    display: flex;
-    justify-content: space-between;
+    position: relative;
+    height: 18px;
     margin: 5px 0 -4px;
   }
 
+  .axis span {
+    position: absolute;
+    translate: -50%;
+    white-space: nowrap;
+  }
+
   .pointed {
-    margin: auto;
+    left: 50%;
     color: var(--text);
   }
 </style>

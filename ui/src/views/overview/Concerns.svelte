@@ -1,12 +1,13 @@
+<!-- @component What needs attention. Each row leads to the view that puts it right. -->
 <script lang="ts">
-  import Button from "../../components/Button.svelte";
   import Card from "../../components/Card.svelte";
-  import Item from "../../components/Item.svelte";
+  import Icon from "../../components/Icon.svelte";
+  import Text from "../../components/Text.svelte";
   import { app } from "../../lib/app.svelte";
-  import { capitalised } from "../../lib/format";
+  import { capitalised, sentence } from "../../lib/format";
   import type { ConcernKind } from "../../lib/generated/api";
   import { shortPath } from "../../lib/hosts.svelte";
-  import { route, type View } from "../../lib/route.svelte";
+  import type { View } from "../../lib/route.svelte";
 
   const REMEDIES: Record<ConcernKind, { view: View; section?: string; grave?: boolean }> = {
     policy: { view: "policy", section: "yaml", grave: true },
@@ -23,12 +24,42 @@
 </script>
 
 {#if app.status.concerns.length}
-  <Card>
-    {#each app.status.concerns as { kind, message }, index (index)}
-      {const { view, section, grave } = $derived(REMEDIES[kind])}
-      <Item title={shortPath(message)} icon="warning" tone={grave ? "bad" : "warn"}>
-        <Button onclick={() => route.go(view, section)}>Open {capitalised(view)}</Button>
-      </Item>
-    {/each}
+  <Card title="Needs attention">
+    <ul>
+      {#each app.status.concerns as { kind, message }, index (index)}
+        {const { view, section = "", grave } = $derived(REMEDIES[kind])}
+        <li>
+          <a class="row" href="#/{view}/{section}" data-concern={kind} draggable="false">
+            <Icon name="warning" tone={grave ? "bad" : "warn"} />
+            <span class="grow"><Text value={sentence(shortPath(message))} /></span>
+            <span class="row muted small place">{capitalised(view)}<Icon name="right" size={14} /></span>
+          </a>
+        </li>
+      {/each}
+    </ul>
   </Card>
 {/if}
+
+<style>
+  ul {
+    padding: 6px;
+  }
+
+  a {
+    gap: 10px;
+    padding: 6px 6px 6px 8px;
+    border-radius: var(--radius);
+    color: inherit;
+    cursor: default;
+    text-decoration: none;
+  }
+
+  a:hover {
+    background: var(--hover);
+  }
+
+  .place {
+    flex: none;
+    gap: 2px;
+  }
+</style>

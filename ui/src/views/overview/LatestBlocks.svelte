@@ -28,7 +28,11 @@
             <span class="grow lines">
               <span class="mono clip"><Text value={gistOf(event) || subjectOf(event)} /></span>
               <span class="muted small clip">
-                <Text value={[app.hostName(event.host), event.server, event.policyRule].filter(Boolean).join(" · ")} />
+                <Text
+                  value={[app.hostName(event.host), event.server, app.ruleName(event.policyRule)]
+                    .filter(Boolean)
+                    .join(" · ")}
+                />
               </span>
             </span>
             <span class="muted small">{ago(event.ts, nowInMinutes())}</span>

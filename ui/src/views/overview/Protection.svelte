@@ -29,7 +29,7 @@
   <div class="hero row">
     <Emblem icon={look.icon} tone={look.tone} size={48} />
     <div class="grow">
-      <h2>{look.label}</h2>
+      <h2>{look.headline}</h2>
       <p class="muted" data-sentence>{status.sentence}</p>
     </div>
     {#if status.pausedUntil}

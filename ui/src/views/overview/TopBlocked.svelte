@@ -3,6 +3,7 @@
   import Empty from "../../components/Empty.svelte";
   import Segmented from "../../components/Segmented.svelte";
   import Text from "../../components/Text.svelte";
+  import { app } from "../../lib/app.svelte";
   import { number } from "../../lib/format";
   import type { Stats } from "../../lib/generated/api";
   import { query } from "../../lib/query.svelte";
@@ -40,7 +41,7 @@
             type="button"
             onclick={() => query.show({ decisions: ["blocked", "would_block"], [group]: key }, minutes)}
           >
-            <span class="mono clip"><Text value={key} /></span>
+            <span class="clip"><Text value={group === "rule" ? app.ruleName(key) : key} /></span>
             <span class="track"><span style:width="{(100 * count) / peak}%"></span></span>
             <span class="numeric count">{number(count)}</span>
           </button>
@@ -59,7 +60,7 @@
 
   button {
     display: grid;
-    grid-template-columns: minmax(0, 1fr) 36% 44px;
+    grid-template-columns: minmax(0, 1fr) 24% minmax(24px, auto);
     align-items: center;
     gap: 8px;
     width: 100%;

@@ -16,7 +16,7 @@
   const versions = derive(async () => (draft.saved.value ? call("history") : []));
 
   async function rollBack({ id, ts }: PolicyVersion) {
-    draft.saved.value = await call("rollback", { id });
+    draft.saved.value = await call("rollback", { id, base: draft.saved.value?.revision });
     toasts.done(`The policy is as it was on ${exactTime(ts)}.`);
   }
 </script>
@@ -35,7 +35,7 @@
               {#if version.yaml !== draft.saved.value?.yaml}
                 <Button
                   kind="primary"
-                  icon="restart"
+                  icon="undo"
                   disabled={!app.about.policyWritable}
                   onclick={() => rollBack(version)}
                 >

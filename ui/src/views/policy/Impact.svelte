@@ -67,7 +67,11 @@
     border-top: 1px solid var(--line);
   }
 
-  .time,
+  .time {
+    flex: none;
+    width: 84px;
+  }
+
   .after {
     flex: none;
     width: 56px;

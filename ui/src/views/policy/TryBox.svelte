@@ -99,7 +99,7 @@
   }
 
   .outcome {
-    height: 78px;
+    height: 82px;
     padding-top: 2px;
     overflow: auto;
   }

@@ -4,6 +4,7 @@
   import type Editor from "../../editor/Editor.svelte";
   import type { Problem } from "../../editor/Editor.svelte";
   import { draft } from "../../lib/draft.svelte";
+  import { capitalised } from "../../lib/format";
   import type { PolicyCheck, PolicyOutline } from "../../lib/generated/api";
 
   let { check, outline }: { check?: PolicyCheck; outline?: PolicyOutline } = $props();
@@ -45,7 +46,7 @@
             tone={severity === "error" ? "bad" : "warn"}
           />
           <span class="unseen">{severity}</span>
-          <span class="grow"><Text value={message} /></span>
+          <span class="grow"><Text value={capitalised(message)} /></span>
           <span class="muted numeric">Line {line}, column {column}</span>
         </button>
       </li>

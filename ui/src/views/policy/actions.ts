@@ -18,11 +18,7 @@ export function reviewDraft(): void {
 function withUndo(news: string, change: () => void): void {
   const { yaml, base, dirty } = draft;
   change();
-  if (!dirty) return;
-  toasts.done(news, () => {
-    draft.set(yaml, base);
-    toasts.dismiss();
-  });
+  if (dirty) toasts.done(news, { label: "Undo", run: () => draft.set(yaml, base) });
 }
 
 export function discardDraft(): void {

@@ -46,7 +46,7 @@
                 <Button onclick={() => restore(path, backup.path)}>Restore…</Button>
               </Item>
             {:else}
-              <Item title="No backups" hint="We have never changed this file." />
+              <Item title="There is no earlier copy of this file." />
             {/each}
           </Card>
         </div>

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import Avatar from "../../components/Avatar.svelte";
   import Badge from "../../components/Badge.svelte";
   import Button from "../../components/Button.svelte";
   import Card from "../../components/Card.svelte";
@@ -19,7 +20,7 @@
       label: "Protected",
       icon: "protected",
       tone: "good",
-      hint: "A hook judges its own commands and file access.",
+      hint: "A hook checks the commands that it runs and the files that it opens.",
     },
     needs_user: {
       label: "Needs you",
@@ -31,7 +32,7 @@
       label: "Not protected",
       icon: "exposed",
       tone: "warn",
-      hint: "Without our hook, its own commands and file access are not judged.",
+      hint: "Without the hook, its own commands and file access are not checked.",
     },
     broken: { label: "Broken", icon: "warning", tone: "bad", hint: "The hook was altered, or its program is gone." },
   };
@@ -47,6 +48,7 @@
 </script>
 
 <Card title={host.name}>
+  {#snippet lead()}<Avatar name={host.name} />{/snippet}
   {#snippet actions()}<Menu label="Actions for {host.name}" compact {items} />{/snippet}
   {#each host.files as file (file.path)}
     {#if file.error}
@@ -77,8 +79,8 @@
     </Item>
   {:else if host.shellRegistered === false}
     <Item
-      title="A guarded shell"
-      hint="{host.name} has no hooks, so its own commands cannot be judged. Our shell server gives it a shell whose commands are."
+      title="Guarded shell (optional)"
+      hint="{host.name} has no hooks. This server gives it a shell in which every command is checked."
       icon="terminal"
     >
       <Button onclick={() => preview.open(`Add the shell server to ${host.name}`, protect({ ...only, shell: true }))}>
@@ -98,5 +100,6 @@
     display: flex;
     flex: none;
     width: 128px;
+    margin-left: 8px;
   }
 </style>

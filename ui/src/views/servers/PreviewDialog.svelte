@@ -9,14 +9,19 @@
   import Text from "../../components/Text.svelte";
   import { app } from "../../lib/app.svelte";
   import { call, type Operation } from "../../lib/backend";
+  import { count } from "../../lib/format";
   import { describeProblem, preview, shortPath, VERBS } from "../../lib/hosts.svelte";
   import { derive } from "../../lib/loader.svelte";
 
   let { title, operation, confirm }: { title: string; operation: Operation; confirm: () => Promise<void> } = $props();
   const plan = derive(() => call("plan_hosts", { operation }));
+  const files = $derived(plan.value?.changes.length ?? 0);
+  const hint = $derived(
+    `Nothing has been changed yet.${files ? ` This will change ${count(files, "file")}, with a backup first.` : ""}`,
+  );
 </script>
 
-<Dialog {title} hint="Nothing has been changed yet. Each file is backed up first." wide onclose={preview.close}>
+<Dialog {title} {hint} wide onclose={preview.close}>
   <Loaded from={plan}>
     {#snippet children({ changes, errors })}
       {#each errors as problem, index (index)}<Banner tone="warn">
@@ -37,7 +42,7 @@
     <Button onclick={preview.close}>Cancel</Button>
     <Button
       kind={operation.action === "unprotect" ? "danger" : "primary"}
-      disabled={!plan.value?.changes.length}
+      disabled={!files}
       onclick={() => confirm().then(preview.close)}
     >
       {VERBS[operation.action]}

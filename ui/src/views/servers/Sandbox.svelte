@@ -10,7 +10,7 @@
 
   const PROMISES: Record<Limit, string> = {
     network: "No direct network access",
-    hosts: "Reaches granted hosts through our proxy",
+    hosts: "Reaches only the hosts that you grant",
     files: "Cannot read your secrets, or write outside its folders",
     programs: "Starts only listed programs",
     processes: "Cannot signal or trace other processes",
@@ -45,10 +45,9 @@
     {#each notes as note, index (index)}<p class="muted"><Text value={note} /></p>{/each}
   </div>
 {:else}
-  <p class="muted small">
-    {#if live.uncontainable}<Text value={live.uncontainable} />{:else if live.running.length}It runs without a sandbox.{:else}It
-      is not running behind the firewall now.{/if}
-  </p>
+  {#if live.uncontainable || live.running.length}
+    <p class="muted small"><Text value={live.uncontainable ?? "It runs without a sandbox."} /></p>
+  {/if}
 {/each}
 
 <style>

@@ -21,12 +21,14 @@
   const server = $derived(live.server);
   const writable = $derived(app.about.policyWritable);
   const facts = $derived({
-    [entry?.server.url ? "Address" : "Command"]: source,
+    [entry?.server.url ? "Address" : "Command"]: entry?.server.reason && source,
     File: entry && shortPath(entry.file.path),
     Project: entry?.server.project && shortPath(entry.server.project),
     "Also read by": entry?.file.sharedWith.join(", "),
     "Last traffic": live.lastSeen && dayAndTime(live.lastSeen),
-    Running: live.running.map(({ pid, started }) => `process ${pid} since ${dayAndTime(started)}`).join("; "),
+    Running:
+      live.running.map(({ pid, started }) => `Since ${dayAndTime(started)} (process ${pid})`).join("; ") ||
+      (entry?.server.status === "protected" && !entry.server.url ? "Not at the moment" : ""),
   });
 
   async function lock(id: string) {

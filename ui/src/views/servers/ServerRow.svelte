@@ -44,7 +44,7 @@
         {#if entry?.file.scope === "project" || server?.project}<Badge label="Project" />{/if}
         {#if server?.disabled}<Badge label="Disabled" />{/if}
       </span>
-      <span class={["muted small", { clip: !server?.reason }]}><Text value={server?.reason || source} /></span>
+      <span class={["muted small", { clip: !open && !server?.reason }]}><Text value={server?.reason || source} /></span>
     </span>
     {#if live.refusedHosts.length}<Badge
         tone="warn"

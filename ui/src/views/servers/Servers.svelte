@@ -16,6 +16,7 @@
   import ServerRow from "./ServerRow.svelte";
 
   const coverage = $derived(app.status.coverage);
+  const exposed = $derived(app.status.concerns.some(({ kind }) => kind === "unprotected"));
   $effect(() => void app.servers.reload());
   $effect(() => app.onEvents(throttled(app.servers.reload, 2000)));
 </script>
@@ -32,7 +33,7 @@
       </Button>{/if}
     {#if coverage.hosts}
       <Button onclick={() => preview.open("Protect all MCP hosts", protect())}>Preview changes</Button>
-      <Button kind="primary" onclick={() => run(protect())}>Protect all MCP hosts</Button>
+      <Button kind={exposed ? "primary" : "normal"} onclick={() => run(protect())}>Protect all MCP hosts</Button>
     {/if}
   {/snippet}
   <Loaded from={app.servers} waiting="Looking for agents…">
@@ -53,7 +54,7 @@
         <Empty
           icon="servers"
           title="No agents found"
-          hint="We looked for {absent}. One that you install later shows here by itself."
+          hint="None of {absent} is installed. One that you install later shows here by itself."
         >
           <Button onclick={() => route.go("settings")}>Add a project folder</Button>
         </Empty>

@@ -90,7 +90,7 @@
 <Card>
   <Item
     title="Remove Agent Firewall from all hosts"
-    hint="Takes our wrappers, routes and hooks out of every configuration. Your policy and log stay."
+    hint="Takes its wrappers, routes and hooks out of every configuration. Your policy and log stay."
   >
     <Button aria-label="Remove Agent Firewall from all hosts" onclick={remove}>Remove…</Button>
   </Item>

@@ -4,21 +4,28 @@
   import Button from "../../components/Button.svelte";
   import Item from "../../components/Item.svelte";
   import { call } from "../../lib/backend";
-  import { derive } from "../../lib/loader.svelte";
+  import type { KeyStatus } from "../../lib/generated/api";
+  import type { Loader } from "../../lib/loader.svelte";
   import { attempt, toasts } from "../../lib/toasts.svelte";
 
-  const status = derive(() => call("key_status"));
+  let { status, onclear }: { status: Loader<KeyStatus>; onclear: () => Promise<void> } = $props();
   let typed = $state("");
 
   async function save() {
     const key = typed.trim();
     typed = "";
-    if (key) status.value = await call("set_key", { key });
+    if (key) await call("set_key", { key }).then(status.reload);
   }
 
   async function test() {
     await call("test_key");
     toasts.done("TypeSafe accepted the key.");
+  }
+
+  async function clear() {
+    await call("clear_key");
+    await status.reload();
+    await onclear();
   }
 </script>
 
@@ -30,11 +37,12 @@
   {#if status.value?.stored}
     <Badge tone="good" icon="lock" label="Stored" />
     <Button onclick={test}>Test key</Button>
-    <Button onclick={async () => (status.value = await call("clear_key"))}>Clear key</Button>
+    <Button onclick={clear}>Clear key</Button>
   {:else}
     <input
       type="password"
       aria-label="API key"
+      placeholder="Paste your key"
       autocomplete="off"
       bind:value={typed}
       onkeydown={({ key }) => key === "Enter" && attempt(save)}

@@ -17,10 +17,17 @@
 
 {#snippet badge(kind: ListenerKind)}
   {const status = $derived(statusOf(kind))}
+  {const asked = $derived(listeners[kind])}
   {#if status?.error}
     <Badge tone="bad" icon="warning" label="Not listening" />
   {:else if status}
-    <Badge tone="good" icon="check" label="Listening" />
+    <span data-listener={kind}>
+      <Badge
+        tone="good"
+        icon="check"
+        label={asked === status.address ? "Listening" : `Listening on ${status.address}`}
+      />
+    </span>
   {/if}
 {/snippet}
 
@@ -59,11 +66,11 @@
     {@render badge("gateway")}
     <Field label="Gateway address" required value={listeners.gateway} onsave={(gateway) => change({ gateway })} />
   </Item>
-  <Item title="Target" hint="The API behind it. Leave it empty to try the built-in demo.">
+  <Item title="Target" hint="The API behind it, such as http://127.0.0.1:8090.">
     <Field
       label="Gateway target"
       type="url"
-      placeholder="http://127.0.0.1:8090"
+      placeholder="The built-in demo"
       value={listeners.gateway_target}
       onsave={(target) => change({ gateway_target: target })}
     />

@@ -6,7 +6,10 @@
   import Item from "../../components/Item.svelte";
   import Segmented from "../../components/Segmented.svelte";
   import { app } from "../../lib/app.svelte";
+  import { call } from "../../lib/backend";
   import type { ScorerKind, Settings } from "../../lib/generated/api";
+  import { derive } from "../../lib/loader.svelte";
+  import { toasts } from "../../lib/toasts.svelte";
   import Key from "./Key.svelte";
 
   let { settings }: { settings: Settings } = $props();
@@ -32,9 +35,20 @@
   let chosen = $state<ScorerKind>();
   const kind = $derived(chosen ?? scorer.kind);
 
+  // Asking may make the keychain prompt for its password, so it waits until the key matters.
+  const wantsKey = $derived(kind === "typesafe");
+  const key = derive(async () => (wantsKey ? call("key_status") : { stored: false, error: null }));
+
   async function choose(wanted: ScorerKind) {
     chosen = wanted;
     if (wanted === "offline") await setScorer({ kind: wanted });
+  }
+
+  /** Without its key TypeSafe would block every call. */
+  async function fallBack() {
+    if (scorer.kind !== "typesafe") return;
+    await choose("offline");
+    toasts.done("The key is removed, and calls are scored offline again.");
   }
 </script>
 
@@ -42,7 +56,7 @@
   <Item title="Score calls with" hint={HINTS[kind]}>
     <Segmented label="Scorer" name="scorer" value={kind} options={KINDS} onchange={choose} />
   </Item>
-  {#if kind === "typesafe"}<Key />{/if}
+  {#if kind === "typesafe"}<Key status={key} onclear={fallBack} />{/if}
   {#if kind !== "offline"}
     <Item title="Address">
       <Field
@@ -82,7 +96,7 @@
     {#snippet actions()}
       {#if kind !== scorer.kind}<Button
           kind="primary"
-          disabled={kind === "generic" && !scorer.url}
+          disabled={kind === "generic" ? !scorer.url : !key.value?.stored}
           onclick={() => setScorer({ kind })}
         >
           Use this scorer

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import Avatar from "../../components/Avatar.svelte";
   import Badge from "../../components/Badge.svelte";
   import Card from "../../components/Card.svelte";
   import Empty from "../../components/Empty.svelte";
@@ -33,6 +34,7 @@
   {#each hosts as host (host.id)}
     {const look = $derived(lookOf(host))}
     <Item title={host.name} hint={contents(host)}>
+      {#snippet lead()}<Avatar name={host.name} size={30} />{/snippet}
       {#if look}<Badge {...look} bare />{/if}
     </Item>
   {:else}

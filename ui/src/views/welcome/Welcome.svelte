@@ -28,7 +28,7 @@
         icon: "shield",
         tone: "accent",
         title: "Put your AI agents behind a firewall",
-        hint: "It checks what they do, stops what is dangerous, and asks when it is unsure. No account is needed.",
+        hint: "It checks what they do, stops what is dangerous, and asks when it is unsure.",
       } as const;
     if (!failed && !proof.value)
       return {
@@ -71,7 +71,11 @@
 <main>
   <div class="sheet stack">
     <header aria-live="polite">
-      <Emblem icon={heading.icon} tone={heading.tone} size={52} />
+      {#if outcome}
+        <Emblem icon={heading.icon} tone={heading.tone} size={56} />
+      {:else}
+        <img src="./favicon.svg" alt="" width="64" height="64" />
+      {/if}
       <h1>{heading.title}</h1>
       <p class="muted">{heading.hint}</p>
     </header>
@@ -90,7 +94,7 @@
     </div>
     <footer class="row">
       {#if outcome}
-        {#if outcome.changes.length}<Button large icon="restart" onclick={undo}>Undo</Button>{/if}
+        {#if outcome.changes.length}<Button large icon="undo" onclick={undo}>Undo</Button>{/if}
         <span class="grow"></span>
         <Button large kind="primary" onclick={finish}>Done</Button>
       {:else if hosts.length}
