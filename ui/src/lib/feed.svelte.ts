@@ -46,7 +46,7 @@ export class Feed {
       const { events } = await call("events", { filter: this.#filter, after, limit: PAGE });
       return () => {
         if (events.length) this.waiting = [...events, ...this.waiting];
-        this.overflowed = events.length === PAGE || this.waiting.length > KEPT;
+        this.overflowed ||= events.length === PAGE || this.waiting.length > KEPT;
       };
     });
   }
