@@ -132,6 +132,7 @@ const COPILOT: Host = Host {
     restart: "Start a new Copilot session.",
     markers: &[Place(COPILOT_HOME, "")],
     sources: &[Source::new(COPILOT_HOME, "mcp-config.json", MCP_SERVERS).shared(&["VS Code"])],
+    borrows_from: Some("vscode"),
     hook: Some(COPILOT_HOOK),
     ..Host::PLAIN
 };
@@ -156,6 +157,7 @@ const CLAUDE_CODE: Host = Host {
         Source::new(Root(Mac), "Library/Application Support/ClaudeCode/managed-mcp.json", MCP_SERVERS).managed(ADMIN),
         Source::new(Root(Windows), "Program Files/ClaudeCode/managed-mcp.json", MCP_SERVERS).managed(ADMIN),
     ],
+    borrows_from: Some("claude-desktop"),
     hook: Some(Hook {
         place: Place(CLAUDE_HOME, "settings.json"),
         dialect: "claude-code",

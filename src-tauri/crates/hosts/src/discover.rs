@@ -114,6 +114,26 @@ impl Hosts {
         found
     }
 
+    /// The existing files from which one host takes servers while it works in `folder`.
+    pub(crate) fn files_read_by(&self, id: &str, folder: &Path) -> Vec<ConfigFile> {
+        let Some(reader) = HOSTS.iter().find(|host| host.id == id) else { return Vec::new() };
+        let mut found = Found::default();
+        for host in &HOSTS {
+            let is_own = host.id == id || reader.borrows_from == Some(host.id);
+            for source in host.sources.iter().filter(|source| is_own || source.shared_with.contains(&reader.name)) {
+                let paths = match source.place.0 {
+                    Base::Project => {
+                        folder.ancestors().flat_map(|above| system::expand(above, source.place.1)).collect()
+                    }
+                    _ => self.system.paths(source.place),
+                };
+                paths.into_iter().filter(|path| path.is_file()).for_each(|path| found.add(host, source, path));
+            }
+        }
+        found.files.sort_by_key(|file| file.scope == FileScope::Project);
+        found.files
+    }
+
     fn discover_projects(&self, ledger: &Ledger, found: &mut Found) {
         let mut folders = Vec::new();
         for root in self.options.roots.iter().chain(&self.options.open_roots) {

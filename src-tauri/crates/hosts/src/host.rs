@@ -20,6 +20,8 @@ pub(crate) struct Host {
     pub bare_url_is_sse: bool,
     /// Whether `command` goes through a shell, which expands it but not the arguments.
     pub starts_in_shell: bool,
+    /// The id of a host whose servers this one is handed in some set-ups.
+    pub borrows_from: Option<&'static str>,
     pub hook: Option<Hook>,
 }
 
@@ -33,6 +35,7 @@ impl Host {
         url_keys: &["url"],
         bare_url_is_sse: false,
         starts_in_shell: false,
+        borrows_from: None,
         hook: None,
     };
 }

@@ -24,6 +24,7 @@ mod routing;
 mod scan;
 mod select;
 mod system;
+mod usable;
 mod wrapper;
 
 use std::path::PathBuf;
@@ -36,6 +37,7 @@ pub use request::*;
 pub use scan::Launch;
 pub use select::host_ids;
 pub use system::{Platform, System};
+pub use usable::UsableServer;
 
 /// The hosts of one user. It holds no state: every call reads the files afresh.
 #[derive(Debug, Clone)]

@@ -9,7 +9,9 @@ use crate::entry::{Entry, OAUTH, Target, entries};
 use crate::host::Host;
 use crate::routing::{Records, Routing};
 use crate::wrapper::{Launcher, SHELL_SERVER, Wrapper, Wrapping};
-use crate::{FileReport, FileScope, HookReport, HostReport, HostScan, Hosts, ServerReport, ServerStatus, disk, mask};
+use crate::{
+    FileReport, FileScope, HookReport, HookStatus, HostReport, HostScan, Hosts, ServerReport, ServerStatus, disk, mask,
+};
 
 const PROGRAM_GONE: &str = "The firewall's program is not where this entry points. Protect again.";
 
@@ -40,22 +42,6 @@ impl Hosts {
     /// One host's hook, without reading anything else.
     pub fn hook(&self, host: &str) -> Option<HookReport> {
         self.hook_report(HOSTS.iter().find(|row| row.id == host)?.hook.as_ref()?)
-    }
-
-    /// The servers that one host can use when it works in `folder`, without reading other hosts' files.
-    pub fn servers(&self, host: &str, folder: &Path) -> Vec<ServerReport> {
-        let records = self.records();
-        let name = HOSTS.iter().find(|row| row.id == host).map_or("", |row| row.name);
-        let files = self.discover(&records.ledger).files;
-        let read = files.iter().filter(|file| file.host.id == host || file.shared_with.contains(&name));
-        // A project's file lies in the project's folder, or in a hidden folder there.
-        let is_hidden = |path: &&Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        let applies = |file: &&ConfigFile| {
-            let project = file.path.ancestors().skip(1).find(|path| !is_hidden(path));
-            file.scope != FileScope::Project || project.is_some_and(|project| folder.starts_with(project))
-        };
-        let servers = read.filter(applies).flat_map(|file| self.file_report(file, &records).servers);
-        servers.filter(|server| server.project.as_ref().is_none_or(|project| folder.starts_with(project))).collect()
     }
 
     /// The files whose change can alter a scan, existing or not, and the targets of those that are links.
@@ -97,12 +83,17 @@ impl Hosts {
         let mut files: Vec<_> = own.map(|file| self.file_report(file, records)).collect();
         files.retain(|file| file.scope != FileScope::Managed || !file.servers.is_empty());
         let has_shell = files.iter().flat_map(|file| &file.servers).any(|server| server.name == SHELL_SERVER);
+        let has_program = found.installed.contains(&host.id);
+        let installed = has_program || files.iter().any(|file| !file.servers.is_empty());
+        // Protect gives no hook to a host that is known only by a project's file, so none is missing.
+        let hook = host.hook.as_ref().and_then(|hook| self.hook_report(hook));
+        let hook = hook.filter(|hook| has_program || !installed || hook.status != HookStatus::Missing);
         HostReport {
             id: host.id.into(),
             name: host.name.into(),
-            installed: found.installed.contains(&host.id) || files.iter().any(|file| !file.servers.is_empty()),
+            installed,
             restart: host.restart.into(),
-            hook: host.hook.as_ref().and_then(|hook| self.hook_report(hook)),
+            hook,
             shell_registered: (!found.shell_files(host).is_empty()).then_some(has_shell),
             files,
         }

@@ -7,6 +7,7 @@ pub mod conversation;
 pub mod discover;
 pub mod gateway;
 pub mod guard;
+pub mod hook;
 pub mod http;
 pub mod scorers;
 pub mod shell_tool;

@@ -30,6 +30,7 @@ mod discover;
 mod doctor;
 mod enable;
 mod gateway;
+mod hook;
 mod hosts;
 mod key;
 mod log;
@@ -54,6 +55,8 @@ commands! {
     Check => check,
     /// Print a policy that allows exactly what a server offers
     Discover => discover,
+    /// Judge one tool call as a host's pre-tool hook
+    Hook => hook,
     /// Scan, protect, unprotect or restore the config files of agent hosts
     Hosts => hosts,
     /// Print the log of decisions

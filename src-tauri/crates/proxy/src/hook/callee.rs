@@ -1,0 +1,109 @@
+//! Works out whose tool is being called, and whether the call will meet the firewall again.
+
+use af_store::{Db, Home, Run};
+
+use super::call::{Call, Tool};
+use super::{Dialect, HostFiles, Server};
+
+/// The `server` of a host's own tools, in events and under `servers:` in the policy.
+pub(super) const BUILT_IN: &str = "built-in";
+const UNKNOWN: &str = "unknown";
+
+pub(super) struct Callee {
+    pub server: String,
+    pub tool: String,
+    pub judged_elsewhere: Certainty,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Certainty {
+    No,
+    /// Enough to leave the asking to the other, but not a block.
+    Likely,
+    Sure,
+}
+
+impl Callee {
+    /// `is_borrowed` says that the host runs this hook from another host's file.
+    pub fn find(home: &Home, files: &impl HostFiles, dialect: Dialect, is_borrowed: bool, call: &Call) -> Self {
+        let has_own_hook = is_borrowed && files.has_hook(dialect.id());
+        let directory = || Directory {
+            servers: files.servers(dialect.id(), &call.folder),
+            runs: Run::list(home).unwrap_or_default(),
+        };
+        let callee = match &call.tool {
+            Tool::BuiltIn(name) => {
+                return Self::new(BUILT_IN, name, if has_own_hook { Certainty::Likely } else { Certainty::No });
+            }
+            Tool::Mcp { server: Some(server), name } => {
+                directory().named(server, name).unwrap_or_else(|| Self::new(server, name, Certainty::No))
+            }
+            Tool::Mcp { server: None, name } => directory()
+                .by_pinned_tool(home, |tool| tool == name)
+                .unwrap_or_else(|| Self::new(UNKNOWN, name, Certainty::No)),
+            Tool::Joined { text, separator } => {
+                let directory = directory();
+                // VS Code names a server after its own title, cut short, which no config holds.
+                let fits = |tool: &str| text.strip_suffix(tool).is_some_and(|server| server.ends_with(separator));
+                let by_tool = || (dialect == Dialect::VsCode).then(|| directory.by_pinned_tool(home, fits))?;
+                let (server, tool) = text.split_once(separator).unwrap_or((UNKNOWN, text));
+                let known = directory.split(text, separator).or_else(by_tool);
+                known.unwrap_or_else(|| Self::new(server, tool, Certainty::No))
+            }
+        };
+        if has_own_hook { Self { judged_elsewhere: Certainty::Sure, ..callee } } else { callee }
+    }
+
+    fn new(server: &str, tool: &str, judged_elsewhere: Certainty) -> Self {
+        Self { server: server.into(), tool: tool.into(), judged_elsewhere }
+    }
+}
+
+/// The servers in the host's files, and the wrappers that are running.
+struct Directory {
+    servers: Vec<Server>,
+    runs: Vec<Run>,
+}
+
+impl Directory {
+    /// A host goes on using the server that it started, so a rewritten entry counts only once its wrapper runs.
+    fn passes_through_us(&self, server: &Server) -> bool {
+        let is_its = |run: &Run| run.server == server.label && (run.host == server.host || run.host.is_empty());
+        server.is_protected && (server.is_remote || self.runs.iter().any(is_its))
+    }
+
+    /// Where several entries have the name, the host may mean any, so all must pass through us.
+    fn named(&self, name: &str, tool: &str) -> Option<Callee> {
+        let named: Vec<_> = self.servers.iter().filter(|server| is_spelling(name, &server.name)).collect();
+        let is_covered =
+            named.iter().all(|server| server.is_protected) && named.iter().any(|server| self.passes_through_us(server));
+        // Of equal names, a project's entry comes last and wins.
+        Some(Callee::new(&named.last()?.label, tool, if is_covered { Certainty::Sure } else { Certainty::No }))
+    }
+
+    /// Names may hold the separator, so the longest known one decides where the tool's starts.
+    fn split(&self, text: &str, separator: &str) -> Option<Callee> {
+        let known = self.servers.iter().filter_map(|server| {
+            let end = text.char_indices().nth(server.name.chars().count())?.0;
+            let (name, rest) = text.split_at(end);
+            Some((name, rest.strip_prefix(separator)?)).filter(|_| is_spelling(name, &server.name))
+        });
+        known.max_by_key(|(name, _)| name.len()).and_then(|(name, tool)| self.named(name, tool))
+    }
+
+    /// The protected server that has listed a fitting tool; of several tools, the longest.
+    fn by_pinned_tool(&self, home: &Home, fits: impl Fn(&str) -> bool) -> Option<Callee> {
+        let mut covered = self.servers.iter().filter(|server| self.passes_through_us(server)).peekable();
+        covered.peek()?;
+        let db = Db::open(home).ok()?;
+        let pins = covered.flat_map(|server| db.pins(&server.label).unwrap_or_default());
+        let pin = pins.filter(|pin| fits(&pin.tool)).max_by_key(|pin| pin.tool.len())?;
+        Some(Callee::new(&pin.server, &pin.tool, Certainty::Likely))
+    }
+}
+
+/// Hosts change a name's letter case, and replace what a model's tool names may not hold.
+fn is_spelling(spelt: &str, name: &str) -> bool {
+    let plain = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
+    spelt.chars().map(plain).eq(name.chars().map(plain))
+}
