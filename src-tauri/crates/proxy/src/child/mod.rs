@@ -3,6 +3,10 @@
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
+#[cfg(target_os = "linux")]
+mod tripwire;
+#[cfg(all(unix, any(test, not(target_os = "linux"))))]
+mod watchdog;
 
 use std::ffi::OsStr;
 use std::process::Command;

@@ -1,10 +1,10 @@
 //! A tree is a process group.
 
 use std::ffi::OsStr;
-use std::io::{self, Write};
+use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus};
 use std::thread;
 use std::time::Duration;
 
@@ -13,25 +13,24 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
-/// Ends the group if our end of its input closes without a word, as it does when we are killed outright.
-/// No signal or kernel setting does that for grandchildren, which `npx` and `uvx` leave behind.
-const WATCHDOG: &str = r#"read -r _ && exit; kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1""#;
+#[cfg(target_os = "linux")]
+use super::tripwire::Tripwire as Reaper;
+#[cfg(not(target_os = "linux"))]
+use super::watchdog::Watchdog as Reaper;
 
 /// Kills its processes when dropped.
 #[derive(Debug)]
 pub struct Tree {
     group: Pid,
-    watchdog: Option<Child>,
+    /// Does so if we are killed outright. A parent-death signal would miss the grandchildren that `npx` leaves.
+    reaper: Option<Reaper>,
 }
 
 impl Tree {
     pub fn spawn(command: &mut Command) -> io::Result<(Self, Child)> {
         let child = command.process_group(0).spawn()?;
-        let mut tree = Self { group: Pid::from_raw(child.id().cast_signed()), watchdog: None };
-        let mut watchdog = Command::new("/bin/sh");
-        watchdog.args(["-c", WATCHDOG, "agent-firewall-watchdog", &child.id().to_string()]);
-        watchdog.env_clear().env("PATH", "/usr/bin:/bin").current_dir("/").process_group(0);
-        tree.watchdog = Some(watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
+        let mut tree = Self { group: Pid::from_raw(child.id().cast_signed()), reaper: None };
+        tree.reaper = Some(Reaper::new(tree.group)?);
         Ok((tree, child))
     }
 
@@ -67,11 +66,6 @@ impl Tree {
 impl Drop for Tree {
     fn drop(&mut self) {
         self.kill();
-        if let Some(mut watchdog) = self.watchdog.take() {
-            // Either can fail only if the watchdog has gone already.
-            let _ = watchdog.stdin.take().map(|mut input| input.write_all(b"\n"));
-            let _ = watchdog.wait();
-        }
     }
 }
 
