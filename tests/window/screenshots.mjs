@@ -4,20 +4,22 @@
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 
 import { browse, serve } from "../browser/dashboard.mjs";
 import { wrapRecorder } from "../support/peer.mjs";
 import { scratch } from "../support/scratch.mjs";
 import { desktop } from "../support/window.mjs";
-import { seedDay, seedHosts, seedTrouble, seedWithheldTool } from "./support/seed.mjs";
-import { open, settled, tourDetails, tourViews } from "./support/tour.mjs";
+import { seedDay, seedHosts, seedTraffic, seedTrouble, seedWithheldTool } from "./support/seed.mjs";
+import { choose, open, settled, tab, tourDetails, tourViews } from "./support/tour.mjs";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { browser: { type: "boolean" }, only: { type: "string", default: "" } },
 });
 const [folder = "target/screenshots"] = positionals;
+const PAINT_MS = 250;
 const SIZES = [
   [900, 600],
   [1440, 900],
@@ -52,6 +54,7 @@ function scene(home, fill, walk) {
         for (const [width, height] of SIZES) {
           await started.page.resize(width, height);
           await settled(started.page);
+          await sleep(PAINT_MS);
           await started.page.screenshot(path.join(folder, `${home}-${theme}-${width}-${name}.png`));
         }
       });
@@ -100,9 +103,53 @@ scene("full", seedDay, async ({ box, page }, shoot) => {
     command: "git fetch && git push --force origin main",
   });
   await page.find("dialog[open]");
+  await page.find("dialog [aria-disabled=false]");
   await shoot("prompt");
   await page.evaluate(() => void (location.hash = "#/approvals"));
   await shoot("held");
   await page.press("Deny");
   await held;
+});
+
+scene("states", seedDay, async ({ box, page }, shoot) => {
+  if (!values.browser) await page.press("Skip for now");
+  await choose(page, "[aria-label=Mode]", "observe");
+  await page.shows("Only watching");
+  await seedTraffic(box, 40);
+  await shoot("observing");
+  await page.press("Pause");
+  await page.press("For 5 minutes");
+  await shoot("paused");
+  await page.click("main [role=switch]");
+  await shoot("off");
+  await page.click("main [role=switch]");
+
+  await choose(page, "[aria-label=Mode]", "contain");
+  await page.shows("Containing");
+  const peer = wrapRecorder(box, { flags: ["--host", "cursor", "--name", "terminal"] });
+  await peer.call(`<b>read</b>\u202Etxt.${"long_".repeat(30)}`, { path: "~/.ssh/id_rsa", note: "word ".repeat(400) });
+  await open(page, "servers");
+  await page.click("[data-server=terminal] > button");
+  await shoot("sandbox");
+  await open(page, "activity");
+  await page.click("[role=option][data-decision=blocked]");
+  await shoot("long-text");
+  await page.type("input[type=search]", "Suspicious");
+  await page.click("[role=option][data-decision=flagged]");
+  await shoot("flagged");
+  await page.type("input[type=search]", " nowhere");
+  await shoot("no-match");
+
+  await open(page, "policy");
+  await choose(page, "[data-rule=drop_table]", "flag");
+  await page.shows("Unsaved changes");
+  box.policy("version: 1\ntoolz: {}\n");
+  await page.shows("The policy file changed");
+  await shoot("overtaken");
+  await page.press("Use the file");
+  await shoot("broken-policy");
+  await tab(page, "history");
+  await shoot("history");
+  await open(page, "overview");
+  await shoot("broken-overview");
 });

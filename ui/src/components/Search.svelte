@@ -56,6 +56,10 @@
     padding-left: 27px;
   }
 
+  input::-webkit-search-cancel-button {
+    filter: grayscale(1);
+  }
+
   kbd {
     right: 5px;
     width: 16px;

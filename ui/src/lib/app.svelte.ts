@@ -6,6 +6,7 @@ import type { About, Notice, Prompt, Settings, Status, Uncovered } from "./gener
 import { Loader, throttled } from "./loader.svelte";
 import { route } from "./route.svelte";
 import { attempt, toasts } from "./toasts.svelte";
+import { CAUSES } from "./words";
 
 function announce(found: Uncovered[]): void {
   const names = (entries: Uncovered[]) =>
@@ -78,9 +79,9 @@ class App {
     return this.servers.value?.scan.hosts.find((host) => host.id === id)?.name ?? id;
   }
 
-  /** A built-in rule's title. Any other rule goes by its id. */
+  /** A rule in words. The user's own rules go by their ids. */
   ruleName(id = ""): string {
-    return this.#builtIn.value?.rules.find((rule) => rule.id === id)?.title ?? id;
+    return this.#builtIn.value?.rules.find((rule) => rule.id === id)?.title ?? CAUSES.get(id) ?? id;
   }
 
   async #refresh(): Promise<void> {

@@ -49,7 +49,7 @@ export function countdown(milliseconds: number): string {
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
-export const sentence = (text: string): string => capitalised(text).replace(/(?<![.?!])$/, ".");
+export const sentence = (text: string): string => capitalised(text).replace(/(?<=[^.?!])$/, ".");
 
 export const list = (items: string[]): string => new Intl.ListFormat("en").format(items);
 

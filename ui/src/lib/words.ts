@@ -23,12 +23,12 @@ export const ACTIONS: Record<Action, Look> = {
 };
 
 export const STATES: Record<State, Look & { headline: string }> = {
-  off: { label: "Off", headline: "The firewall is off", icon: "off", tone: "bad" },
-  paused: { label: "Paused", headline: "The firewall is paused", icon: "pause", tone: "warn" },
+  off: { label: "Off", headline: "Protection is off", icon: "off", tone: "bad" },
+  paused: { label: "Paused", headline: "Protection is paused", icon: "pause", tone: "warn" },
   unprotected: { label: "Unprotected", headline: "Nothing is behind the firewall", icon: "exposed", tone: "warn" },
-  observing: { label: "Observing", headline: "The firewall is only watching", icon: "eye", tone: "watch" },
-  enforcing: { label: "Enforcing", headline: "The firewall is on", icon: "protected", tone: "good" },
-  containing: { label: "Containing", headline: "The firewall is on, with sandboxes", icon: "box", tone: "good" },
+  observing: { label: "Observing", headline: "Only watching", icon: "eye", tone: "watch" },
+  enforcing: { label: "Enforcing", headline: "Protection is on", icon: "protected", tone: "good" },
+  containing: { label: "Containing", headline: "Protection is on, with sandboxes", icon: "box", tone: "good" },
 };
 
 export const MODES: Record<Mode, string> = {
@@ -45,6 +45,15 @@ export const LAYERS: Record<Layer, string> = {
   inspection: "Inspection of results",
   containment: "Sandbox",
 };
+
+/** What can decide besides a built-in rule or a rule of the user's own. */
+export const CAUSES = new Map([
+  ["pipeline", "Unreadable message"],
+  ["semantic", "High risk score"],
+  ["inspection", "Suspicious text"],
+  ["pinning", "Changed tool"],
+  ["containment.hosts", "Host not granted"],
+]);
 
 const APPROVALS: Record<Approval, string> = {
   approved: "It was held, and you allowed it.",
@@ -101,8 +110,10 @@ function deed(event: Event, host: string): string {
     return `A client sent ${[event.method, event.name, event.uri].filter(Boolean).join(" ")} to the REST gateway.`;
   if (event.transport === "hook") return `${agent} wanted to use its tool ${subject}.`;
   if (event.diff) return `The definition of ${subject} on ${server} changed.`;
-  if (event.direction === "server->client")
-    return `${host || "The agent"} was sent a message by ${server}${subject && ` for ${subject}`}.`;
+  if (event.direction === "server->client") {
+    const what = event.method === "tools/call" ? `the result of ${subject}` : `a message${subject && ` (${subject})`}`;
+    return `The server ${event.server ?? ""} sent ${host || "the agent"} ${what}.`;
+  }
   if (event.uri) return `${agent} asked ${server} for ${event.uri}.`;
   if (event.method === "tools/call") return `${agent} called ${subject} on ${server}.`;
   return `${agent} sent ${subject || "a message"} to ${server}.`;

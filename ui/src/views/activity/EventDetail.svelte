@@ -8,7 +8,7 @@
   import { app } from "../../lib/app.svelte";
   import { call } from "../../lib/backend";
   import { draft } from "../../lib/draft.svelte";
-  import { exactTime } from "../../lib/format";
+  import { exactTime, sentence } from "../../lib/format";
   import type { Event } from "../../lib/generated/api";
   import { indented } from "../../lib/json";
   import { review } from "../../lib/review.svelte";
@@ -41,9 +41,10 @@
     "Trace id": event.traceId,
   });
 
-  /** A built-in rule has its own row in the simple view; anything else is a line of the YAML. */
+  /** A built-in rule has its own row in the simple view, and a sandbox its server's; anything else is a line of the YAML. */
   async function openRule() {
     if (event.layer === "hard_rule") return route.go("policy", `rules/${event.policyRule}`);
+    if (event.layer === "containment") return route.go("servers");
     draft.wantedLine = (await call("find_rule", { seq: event.seq, yaml: draft.yaml })) ?? undefined;
     route.go("policy", "yaml");
   }
@@ -63,7 +64,7 @@
     {#if event.layer}
       <div>
         <h2>Why</h2>
-        <p><Text value={event.detail ?? event.reason ?? ""} /></p>
+        <p><Text value={sentence(event.detail ?? event.reason ?? "")} /></p>
         <p class="muted small source">
           {LAYERS[event.layer]}
           {#if event.policyRule && event.layer !== "pipeline"}· <button
@@ -82,7 +83,12 @@
     {#if event.suspicionExcerpt}<div>
         <h2>Suspicious text</h2>
         <Code before={event.suspicionExcerpt} />
-      </div>{/if}
+      </div>
+    {:else if event.policyRule === "inspection"}
+      <p class="muted small">
+        The text is not kept. To log it from now on, set <code>excerpt: true</code> under <code>inspection</code> in the policy.
+      </p>
+    {/if}
     {#if event.diff}<div>
         <h2>What changed</h2>
         <Diff diff={event.diff} />

@@ -19,7 +19,7 @@
     before={indented(prompt.arguments)}
   />{/if}
 <p><Text value={verdict.detail || verdict.reason} /></p>
-<Facts facts={{ Rule: app.ruleName(verdict.rule), Safer: verdict.safer, "Always allow": prompt.always }} />
+<Facts facts={{ Rule: app.ruleName(verdict.rule), "Always allow": prompt.always }} />
 {#if verdict.offence && prompt.arguments}
   <details>
     <summary class="muted small">All arguments</summary>

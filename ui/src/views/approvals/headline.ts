@@ -6,5 +6,6 @@ export const asker = ({ host }: Prompt): string => app.hostName(host) || "An age
 export function headline(prompt: Prompt): string {
   const { server, method, name } = prompt;
   const deed = method === "resources/read" ? "read" : "use";
-  return `${asker(prompt)} wants to ${deed} ${name || method}${server && ` on ${server}`}`;
+  const place = server && server !== "built-in" ? ` on ${server}` : "";
+  return `${asker(prompt)} wants to ${deed} ${name || method}${place}`;
 }

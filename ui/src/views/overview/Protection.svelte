@@ -30,7 +30,7 @@
     <Emblem icon={look.icon} tone={look.tone} size={48} />
     <div class="grow">
       <h2>{look.headline}</h2>
-      <p class="muted" data-sentence>{status.sentence}</p>
+      <p class="muted" data-sentence>{capitalised(status.sentence.replace(`${look.headline}: `, ""))}</p>
     </div>
     {#if status.pausedUntil}
       <Button icon="play" onclick={() => pause(0)}>

@@ -10,6 +10,7 @@
   import { exactTime } from "../../lib/format";
   import type { PolicyVersion } from "../../lib/generated/api";
   import { derive } from "../../lib/loader.svelte";
+  import { route } from "../../lib/route.svelte";
   import { toasts } from "../../lib/toasts.svelte";
   import Comparison from "./Comparison.svelte";
 
@@ -52,7 +53,9 @@
         icon="clock"
         title="No earlier versions"
         hint="Each time the policy is saved, a version is kept here to compare with and go back to."
-      />
+      >
+        <Button onclick={() => route.go("policy", "library")}>Start from a template</Button>
+      </Empty>
     {/if}
   {/snippet}
 </Loaded>

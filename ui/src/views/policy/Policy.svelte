@@ -8,6 +8,7 @@
   import { app } from "../../lib/app.svelte";
   import { call } from "../../lib/backend";
   import { draft } from "../../lib/draft.svelte";
+  import { sentence } from "../../lib/format";
   import { derive } from "../../lib/loader.svelte";
   import { route } from "../../lib/route.svelte";
   import DraftBar from "./DraftBar.svelte";
@@ -63,7 +64,12 @@
     {:else if tab === "history"}
       <History />
     {:else if error}
-      <Empty icon="warning" tone="bad" title="The policy has an error on line {error.line}" hint={error.message}>
+      <Empty
+        icon="warning"
+        tone="bad"
+        title="The policy has an error on line {error.line}"
+        hint={sentence(error.message)}
+      >
         <Button onclick={() => ((draft.wantedLine = error.line), route.go("policy", "yaml"))}>
           Fix it in the YAML
         </Button>

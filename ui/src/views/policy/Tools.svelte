@@ -2,13 +2,15 @@
   import Button from "../../components/Button.svelte";
   import Card from "../../components/Card.svelte";
   import Empty from "../../components/Empty.svelte";
+  import Item from "../../components/Item.svelte";
   import Picker from "../../components/Picker.svelte";
+  import Search from "../../components/Search.svelte";
   import Segmented from "../../components/Segmented.svelte";
   import Text from "../../components/Text.svelte";
   import { call } from "../../lib/backend";
   import { draft } from "../../lib/draft.svelte";
   import { count } from "../../lib/format";
-  import type { ServerTools } from "../../lib/generated/api";
+  import type { ServerTools, ToolSetting } from "../../lib/generated/api";
   import { review } from "../../lib/review.svelte";
   import { route } from "../../lib/route.svelte";
   import { visible } from "../../lib/visible";
@@ -16,8 +18,13 @@
 
   let { servers }: { servers: ServerTools[] } = $props();
 
+  const MANY_TOOLS = 8;
   const OPTIONS = (["allow", "ask", "block"] as const).map((value) => ({ value, ...ACTIONS[value] }));
   const sorted = $derived(servers.toSorted((a, b) => Number(!a.tools.length) - Number(!b.tools.length)));
+
+  let search = $state("");
+  const matching = (tools: ToolSetting[]) =>
+    tools.filter(({ name }) => tools.length <= MANY_TOOLS || name.toLowerCase().includes(search.trim().toLowerCase()));
 
   function describe({ server, tools }: ServerTools) {
     const limited = tools.filter(({ action }) => action !== "allow").length;
@@ -49,9 +56,12 @@
           Learn from activity…
         </Button>
       </div>
+      {#if tools.length > MANY_TOOLS}
+        <div class="row"><Search label="Search tools" value={search} onchange={(typed) => (search = typed)} /></div>
+      {/if}
       {#if tools.length}
         <Card>
-          {#each tools as { name, description, action } (name)}
+          {#each matching(tools) as { name, description, action } (name)}
             <div class="tool row" data-tool={visible(name)}>
               <div class="grow">
                 <p class="mono"><Text value={name} /></p>
@@ -64,6 +74,8 @@
                 onchange={(chosen) => draft.edit({ kind: "tool", server, tool: name, action: chosen })}
               />
             </div>
+          {:else}
+            <Item title="No tool has that in its name." />
           {/each}
         </Card>
       {:else}

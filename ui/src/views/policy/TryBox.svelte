@@ -9,6 +9,7 @@
   import { draft } from "../../lib/draft.svelte";
   import type { ServerTools, Trial } from "../../lib/generated/api";
   import { derive } from "../../lib/loader.svelte";
+  import { visible } from "../../lib/visible";
   import VerdictLine from "./VerdictLine.svelte";
 
   let { servers, onclose }: { servers: ServerTools[]; onclose: () => void } = $props();
@@ -28,6 +29,14 @@
   let server = $state("");
   let tool = $state("");
   const texts = $state({ command: "", call: "", result: "" });
+
+  const knownTools = $derived(
+    new Set(
+      servers
+        .filter((known) => !server || known.server === server)
+        .flatMap(({ tools }) => tools.map(({ name }) => visible(name))),
+    ),
+  );
 
   function trial(): Trial | undefined {
     const text = texts[kind];
@@ -58,10 +67,14 @@
     {#if kind === "call"}<input
         class="mono"
         aria-label="Tool"
+        list="known-tools"
         placeholder="read_file"
         spellcheck="false"
         bind:value={tool}
-      />{/if}
+      />
+      <datalist id="known-tools">
+        {#each knownTools as name (name)}<option value={name}></option>{/each}
+      </datalist>{/if}
     <span class="grow"></span>
     <Button kind="quiet" icon="close" label="Close" onclick={onclose} />
   </div>

@@ -80,7 +80,7 @@
   {:else if host.shellRegistered === false}
     <Item
       title="Guarded shell (optional)"
-      hint="{host.name} has no hooks. This server gives it a shell in which every command is checked."
+      hint="{host.name} has no hooks. This gives it a shell whose commands are checked."
       icon="terminal"
     >
       <Button onclick={() => preview.open(`Add the shell server to ${host.name}`, protect({ ...only, shell: true }))}>

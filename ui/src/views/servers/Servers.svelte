@@ -11,6 +11,7 @@
   import { describeProblem, isPresent, preview, protect, run, unprotect } from "../../lib/hosts.svelte";
   import { throttled } from "../../lib/loader.svelte";
   import { route } from "../../lib/route.svelte";
+  import { STATES } from "../../lib/words";
   import HostCard from "./HostCard.svelte";
   import LoginOffer from "./LoginOffer.svelte";
   import ServerRow from "./ServerRow.svelte";
@@ -43,6 +44,13 @@
       {#each scan.errors as problem, index (index)}<Banner tone="warn">
           <Text value={describeProblem(problem)} />
         </Banner>{/each}
+      {#if ["off", "paused", "observing"].includes(app.status.state)}
+        {const { icon, tone, headline } = $derived(STATES[app.status.state])}
+        <Banner {icon} {tone}>
+          <strong>{headline}.</strong> Every call passes for now, even to a protected server.
+          {#snippet actions()}<Button onclick={() => route.go("overview")}>Open Overview</Button>{/snippet}
+        </Banner>
+      {/if}
       <LoginOffer />
       {#each present as host (host.id)}<HostCard {host} {states} />{/each}
       {#if others.length}
