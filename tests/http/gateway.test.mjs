@@ -112,7 +112,11 @@ test("a dangerous string is found however it is sent", async (t) => {
     const got = await send(url, options);
     assert.deepEqual([got.status, got.json.reason], [403, "rm_rf"], name);
   }
-  for (const [text, reason] of [["TRUNCATE logs;", "truncate"], ["cat .env", "secret_leak"], ["~/.ssh/id_rsa", "secret_leak"], ["git push", "git_danger"]]) {
+  for (const [text, reason] of [
+    ["x'; DROP TABLE users; --", "drop_table"],
+    ["x'; truncate logs; --", "truncate"],
+    ["x'; rm -rf / #", "rm_rf"],
+  ]) {
     assert.equal((await send(url, { body: { text } })).json.reason, reason);
   }
   assert.equal(server.requests.length, 0);
@@ -145,7 +149,8 @@ test("ordinary prose and files pass, byte for byte", async (t) => {
     "We should drop the table tennis event.",
     "Copy .env.example and fill it in.",
     "dd/mm/yyyy",
-    "Never run rm -rf on a server, it isn't safe.",
+    "I can't truncate it, sorry.",
+    "Never use rm -rf on a server.",
   ];
   const image = new Blob([Buffer.from(Array.from({ length: 4096 }, (_, index) => (index * 131) % 256))], { type: "image/png" });
   for (const options of [

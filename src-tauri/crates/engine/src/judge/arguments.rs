@@ -10,6 +10,8 @@ use crate::roles::{self, Access, Role};
 use crate::rules;
 use crate::verdict::{Action, Layer, Offence, Verdict};
 
+const SECRETS: [&str; 2] = [rules::SECRET_LEAK, rules::SECRET_EXFIL];
+
 /// What the arguments belong to.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Subject {
@@ -87,7 +89,9 @@ impl Walk<'_> {
         if rank(&self.built_in) < (Action::Block, true) {
             let verdict = match self.subject {
                 Subject::RestRead => {
-                    self.judge.findings(self.tool, text, rules::scan(role, Access::Read, text, self.judge.machine))
+                    let mut findings = rules::scan(role, Access::Read, text, self.judge.machine);
+                    findings.retain(|finding| role != Role::Unknown || SECRETS.contains(&finding.rule));
+                    self.judge.findings(self.tool, text, findings)
                 }
                 _ => self.judge.text(self.tool, role, text),
             };

@@ -239,7 +239,7 @@ impl<'m> Analysis<'m> {
                     let target = Some(word.text.trim_start_matches('>')).filter(|target| !target.is_empty());
                     let target = target.or(words.get(at + 1).map(|next| next.text.as_str()));
                     self.touch(target.unwrap_or(""), Use::Change, &span);
-                } else if programs::is_known(&word.text) {
+                } else if programs::is_known(&word.text) && !(at > 0 && is_verb(&words[at..])) {
                     let output = self.run(&words[at..words.len().min(at + REACH)], &stdin);
                     if segment.ends_with('|') {
                         piped.push_str(&marks::origin(&output));
@@ -307,6 +307,12 @@ impl<'m> Analysis<'m> {
             self.state.variables.insert(name.into(), value);
         }
     }
+}
+
+/// "I can't truncate it" is English. The program needs an option, and SQL in a sentence says TABLE or shouts.
+fn is_verb(words: &[Arg]) -> bool {
+    let is_operand = |next: &Arg| next.text.starts_with('-') || next.text.eq_ignore_ascii_case("table");
+    matches!(words, [word, rest @ ..] if word.text == "truncate" && !rest.iter().any(is_operand))
 }
 
 fn is_socket(path: &str) -> bool {
