@@ -1,16 +1,14 @@
 // @ts-check
 // What each listener adds to a loopback call, and what open event streams cost.
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import fs from "node:fs";
 import http from "node:http";
-import os from "node:os";
-import path from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 
+import { BIN, median, memory, rounded, scratchHome } from "./lib/bench.mjs";
+
 const SELF = fileURLToPath(import.meta.url);
-const BIN = path.resolve(process.env.AGENT_FIREWALL_BIN ?? path.join(SELF, "../../../target/release/agent-firewall"));
 const [WARM_UP, CALLS, STREAMS] = [300, 3000, 200];
 const [MAX_ADDED_MS, MAX_STREAMS_MIB] = [0.5, 50];
 
@@ -36,10 +34,10 @@ function runUpstream() {
 /** @type {import("node:child_process").ChildProcess[]} */
 const children = [];
 
-/** @param {string} home @param {string} command @param {string[]} args
+/** @param {NodeJS.ProcessEnv} env @param {string} command @param {string[]} args
  * @returns {Promise<{ origin: string, pid: number | undefined }>} */
-function start(home, command, args) {
-  const child = spawn(command, args, { env: { HOME: home, PATH: process.env.PATH }, stdio: ["ignore", "ignore", "pipe"] });
+function start(env, command, args) {
+  const child = spawn(command, args, { env, stdio: ["ignore", "ignore", "pipe"] });
   children.push(child);
   return new Promise((resolve, reject) => {
     child.on("error", reject).on("exit", () => reject(new Error(`${command} did not start`)));
@@ -64,9 +62,6 @@ async function time(url, message) {
   return elapsed;
 }
 
-/** @param {number[]} values */
-const median = (values) => values.slice(WARM_UP).sort((a, b) => a - b)[CALLS / 2];
-
 /** Alternates the two, so that a change in the machine's load falls on both.
  * @param {string} direct @param {string} through @param {(id: number) => object} message */
 async function compare(direct, through, message) {
@@ -75,19 +70,16 @@ async function compare(direct, through, message) {
     near.push(await time(direct, message(id)));
     far.push(await time(through, message(id)));
   }
-  const [base, ours] = [median(near), median(far)].map((ms) => Number(ms.toFixed(3)));
-  return { "direct p50 ms": base, "through p50 ms": ours, "added ms": Number((ours - base).toFixed(3)), target: MAX_ADDED_MS };
+  const [base, ours] = [median(near.slice(WARM_UP)), median(far.slice(WARM_UP))];
+  return { "direct p50 ms": rounded(base), "through p50 ms": rounded(ours), "added ms": rounded(ours - base), target: MAX_ADDED_MS };
 }
 
-/** @param {number | undefined} pid */
-const rssMib = (pid) => Math.round(Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)])) / 102.4) / 10;
-
-/** @param {string} home */
-async function measure(home) {
-  const upstream = await start(home, process.execPath, [SELF, "upstream"]);
+async function measure() {
+  const { env } = scratchHome();
+  const upstream = await start(env, process.execPath, [SELF, "upstream"]);
   const listen = ["--listen", "127.0.0.1:0"];
-  const proxy = await start(home, BIN, ["serve", ...listen, "--upstream", `${upstream.origin}/mcp`]);
-  const gateway = await start(home, BIN, ["gateway", ...listen, "--target", upstream.origin]);
+  const proxy = await start(env, BIN, ["serve", ...listen, "--upstream", `${upstream.origin}/mcp`]);
+  const gateway = await start(env, BIN, ["gateway", ...listen, "--target", upstream.origin]);
   /** @param {number} id */
   const call = (id) => ({ jsonrpc: "2.0", id, method: "tools/call", params: { name: "weather", arguments: { city: "Oslo" } } });
   /** @param {number} id */
@@ -98,25 +90,23 @@ async function measure(home) {
     "REST gateway": await compare(`${upstream.origin}/posts`, `${gateway.origin}/posts`, post),
   });
 
-  const before = rssMib(proxy.pid);
+  const before = rounded(memory(proxy.pid, "VmRSS"));
   for (let index = 0; index < STREAMS; index++) {
     const request = http.get(`${proxy.origin}/mcp`, { agent, headers: { "mcp-session-id": `s${index}` } });
     const [response] = await once(request, "response");
     await once(response.on("error", () => {}), "data");
   }
-  const row = { "RSS before MiB": before, "RSS with them MiB": rssMib(proxy.pid), target: MAX_STREAMS_MIB };
+  const row = { "RSS before MiB": before, "RSS with them MiB": rounded(memory(proxy.pid, "VmRSS")), target: MAX_STREAMS_MIB };
   console.table({ [`${STREAMS} open SSE streams`]: row });
 }
 
 if (process.argv[2] === "upstream") {
   runUpstream();
 } else {
-  const home = fs.mkdtempSync(path.join(os.tmpdir(), "af-bench-"));
   try {
-    await measure(home);
+    await measure();
   } finally {
     agent.destroy();
     await Promise.all(children.filter((child) => child.kill("SIGKILL")).map((child) => once(child, "exit")));
-    fs.rmSync(home, { recursive: true, force: true });
   }
 }

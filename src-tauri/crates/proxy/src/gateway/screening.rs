@@ -9,7 +9,7 @@ use url::Url;
 
 use super::fields::Fields;
 use crate::guard::Request;
-use crate::http::checkpoint::Checkpoint;
+use crate::http::checkpoint::{Checkpoint, LARGEST_INLINE, run};
 
 /// The path as the target will see it, so that no spelling gets it past a rule or a secret past the mask.
 pub fn path(request: &Parts) -> String {
@@ -28,18 +28,25 @@ pub async fn decide(checkpoint: &Checkpoint, request: &Parts, body: Result<Bytes
         Err(verdict) => Some(verdict),
     };
 
-    let (Checkpoint { guard, origin }, method) = (checkpoint.clone(), request.method.to_string());
-    let name = format!("{method} {}", path(request));
-    let work = move || {
-        let (judge, arguments) = (guard.judge(&snapshot, &origin.server), fields.arguments());
+    let method = request.method.to_string();
+    let (name, arguments) = (format!("{method} {}", path(request)), fields.arguments());
+    let (is_small, may_wait) =
+        (arguments.len() <= LARGEST_INLINE && fields.binaries.is_empty(), snapshot.scores_remotely());
+    let Checkpoint { guard, origin } = checkpoint.clone();
+    let judging = run(is_small, move || {
+        let judge = guard.judge(&snapshot, &origin.server);
         let mut verdict = unreadable.unwrap_or_else(|| judge.rest(&name, &arguments, only_reads));
         for binary in &fields.binaries {
             verdict.tighten(judge.text(&name, Role::Content, binary));
         }
-        (!only_reads || verdict.action > Action::Allow).then(|| {
-            let asking = guard.asking();
-            guard.decide(&origin, Request { method, name, arguments, verdict, asking, ..Request::default() })
-        })
-    };
-    tokio::task::spawn_blocking(work).await.unwrap_or_else(|_| Some(Verdict::unreadable("judging failed")))
+        Request { method, name, arguments, verdict, asking: guard.asking(), ..Request::default() }
+    });
+    let failed = || Verdict::unreadable("judging failed");
+    let Some(judged) = judging.await else { return Some(failed()) };
+    if only_reads && judged.verdict.action == Action::Allow {
+        return None;
+    }
+    let Checkpoint { guard, origin } = checkpoint.clone();
+    let is_quick = is_small && !may_wait && !judged.verdict.action.stops();
+    Some(run(is_quick, move || guard.decide(&origin, judged)).await.unwrap_or_else(failed))
 }

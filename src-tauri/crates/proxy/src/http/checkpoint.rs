@@ -11,7 +11,7 @@ use crate::conversation::{Canceller, Conversation, Delivery, Forward, Held, Step
 use crate::guard::{Guard, Origin};
 
 /// Judging more than this takes long enough to delay other connections.
-const LARGEST_INLINE: usize = 256 << 10;
+pub const LARGEST_INLINE: usize = 256 << 10;
 
 /// What goes on to the receiver, and what goes back to the sender. The default lets nothing through.
 #[derive(Default)]
@@ -51,7 +51,12 @@ pub async fn judge(conversation: &Arc<Conversation>, direction: Direction, messa
         Step::Now(delivery) => Judged::Now(Outcome::new(delivery, message)),
         Step::Held(held) => Judged::Held(Waiting(held)),
     };
-    if is_small { work() } else { tokio::task::spawn_blocking(work).await.unwrap_or(Judged::Now(Outcome::default())) }
+    run(is_small, work).await.unwrap_or(Judged::Now(Outcome::default()))
+}
+
+/// Quick work runs in place, as a trip to another thread would take longer. None if the work failed.
+pub async fn run<T: Send + 'static>(is_quick: bool, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+    if is_quick { Some(work()) } else { tokio::task::spawn_blocking(work).await.ok() }
 }
 
 /// A message that needs a remote scorer or the user.
