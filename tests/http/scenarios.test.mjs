@@ -103,7 +103,9 @@ async function runScenarios(t, start) {
   await client.close();
   await finish();
   const keys = ["server", "direction", "decision", "layer", "reason", "method", "id", "name", "uri", "policyRule"];
-  return box.events().map((event) => Object.fromEntries(keys.map((key) => [key, event[key]])));
+  // An allowed call is logged after it has been sent on, so its answer may be logged first.
+  const events = box.events().map((event) => Object.fromEntries(keys.map((key) => [key, event[key]])));
+  return events.sort((one, other) => JSON.stringify(one).localeCompare(JSON.stringify(other)));
 }
 
 test("the scenarios", async (t) => {
