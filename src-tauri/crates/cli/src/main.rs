@@ -3,6 +3,7 @@
 mod commands;
 mod dashboard_args;
 mod guard_args;
+mod legacy;
 mod listening;
 mod sandbox_args;
 
@@ -25,10 +26,9 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
     let warnings = tracing_subscriber::fmt().with_max_level(tracing::Level::WARN).log_internal_errors(false);
     warnings.with_writer(io::stderr).without_time().with_target(false).init();
-    match run(cli) {
+    match legacy::run_if_go().unwrap_or_else(|| run(Cli::parse())) {
         Ok(code) => code,
         // `agent-firewall log | head` is no failure.
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,

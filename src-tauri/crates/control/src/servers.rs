@@ -58,7 +58,12 @@ impl Control {
     }
 
     pub fn apply_hosts(&self, operation: HostOperation) -> Result<HostOutcome> {
-        self.on_purpose(|| self.change_hosts(&operation))?
+        self.apply_with(&self.hosts()?, &operation)
+    }
+
+    /// For a caller whose options are not those of [`Self::hosts`].
+    pub fn apply_with(&self, hosts: &Hosts, operation: &HostOperation) -> Result<HostOutcome> {
+        self.on_purpose(|| self.change_hosts(hosts, operation))
     }
 
     pub fn backups(&self, file: PathBuf) -> Result<Vec<Backup>> {
@@ -85,8 +90,8 @@ impl Control {
         outcome.errors.into_iter().next().map_or(Ok(()), |error| Err(error.into()))
     }
 
-    pub(crate) fn change_hosts(&self, operation: &HostOperation) -> Result<HostOutcome> {
-        let outcome = self.hosts()?.apply(operation);
+    pub(crate) fn change_hosts(&self, hosts: &Hosts, operation: &HostOperation) -> HostOutcome {
+        let outcome = hosts.apply(operation);
         let (verb, lowers) = match operation {
             HostOperation::Protect { .. } => ("Protected", false),
             HostOperation::Unprotect { .. } => ("Unprotected", true),
@@ -100,7 +105,7 @@ impl Control {
                 lowers,
             );
         }
-        Ok(outcome)
+        outcome
     }
 
     pub fn hosts(&self) -> Result<Hosts, FileProblem> {

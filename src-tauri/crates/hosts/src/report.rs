@@ -116,6 +116,9 @@ pub struct ServerReport {
     pub url: Option<String>,
     /// Its id in the routes file, when it goes through our proxy.
     pub route: Option<String>,
+    /// Whether any firewall stands in front of it, whatever its status: ours, or mcp-firewall (Go).
+    #[serde(skip)]
+    pub behind_firewall: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]

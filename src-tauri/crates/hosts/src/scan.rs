@@ -137,6 +137,8 @@ impl Hosts {
             args: argv.collect(),
             url: upstream.or(entry.url()).map(mask::word),
             route: route.map(Into::into),
+            behind_firewall: routing != Routing::Direct
+                || matches!(&entry.target, Target::Local { launcher, .. } if *launcher != Launcher::Bare),
         }
     }
 

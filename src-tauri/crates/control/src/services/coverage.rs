@@ -133,7 +133,7 @@ impl Coverage {
             }),
         ];
         for selection in selections.into_iter().flatten() {
-            let outcome = self.control.change_hosts(&HostOperation::Protect { selection })?;
+            let outcome = self.control.change_hosts(&self.control.hosts()?, &HostOperation::Protect { selection });
             outcome.errors.iter().for_each(|error| tracing::warn!("cannot protect automatically: {error}"));
         }
         self.control.rescan();

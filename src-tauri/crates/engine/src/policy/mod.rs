@@ -10,7 +10,7 @@ mod yaml;
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-pub use document::{Containment, Document, InspectionAction, InspectionKeys, Section, Withhold};
+pub use document::{Containment, Document, InspectionAction, InspectionKeys, Section, Thresholds, Withhold};
 pub(crate) use glob::composed;
 pub use glob::{Glob, GlobError};
 pub use names::{NameRules, ResourceRules};
