@@ -18,15 +18,17 @@ function dpkg(...args) {
 }
 
 test("the package installs, runs the story, and leaves servers working when it is removed", async (t) => {
+  assert.ok(process.argv[2], "usage: node tests/install/deb.mjs PACKAGE.deb");
   assert.ok(!fs.existsSync(CLI), "Agent Firewall is installed already, and this test would remove it");
   const box = scratch(t);
-  setUpHosts(box);
-  dpkg("--install", path.resolve(process.argv[2]));
+  const originals = setUpHosts(box);
   try {
+    dpkg("--install", path.resolve(process.argv[2]));
     const files = execFileSync("dpkg", ["--listfiles", "agent-firewall"], { encoding: "utf8" }).split("\n");
     const entry = fs.readFileSync(files.find((file) => file.endsWith(".desktop")), "utf8");
     assert.match(entry, /^Exec=agent-firewall-app$/m);
     assert.ok(files.includes(`/usr/share/icons/hicolor/128x128/apps/${entry.match(/^Icon=(.+)/m)[1]}.png`));
+    assert.match(fs.readFileSync("/usr/share/bash-completion/completions/agent-firewall", "utf8"), /unprotect/);
 
     const env = { ...process.env, AGENT_FIREWALL_BIN: CLI, AGENT_FIREWALL_APP: APP };
     const story = [path.join(ROOT, "tests/app/story.test.mjs")];
@@ -42,4 +44,8 @@ test("the package installs, runs the story, and leaves servers working when it i
   assert.equal(await agent.read("notes.txt"), NOTE);
   assert.match(await agent.read(".ssh/id_rsa"), /^firewall BLOCK/);
   await agent.close();
+
+  // The copy that the hosts run can still undo the protection.
+  execFileSync(box.path(".agent-firewall/bin/agent-firewall"), ["hosts", "unprotect"], { cwd: box.home, env: box.env });
+  for (const [file, text] of Object.entries(originals)) assert.equal(box.read(file), text);
 });
