@@ -2,10 +2,12 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import fs from "node:fs";
+import http from "node:http";
 import path from "node:path";
+import { json } from "node:stream/consumers";
 import test from "node:test";
 
-import { textOf, wrapRecorder } from "../support/peer.mjs";
+import { textOf, toolCall, wrapRecorder } from "../support/peer.mjs";
 import { CLI, isRunning, reloaded, until } from "../support/scratch.mjs";
 import { APP, desktop } from "../support/window.mjs";
 import { CURSOR, NOTE, setUpHosts, startAgent } from "./agent.mjs";
@@ -97,18 +99,18 @@ test("with no window, a prompt and a new server are announced, and the tray appr
   await desk.run("dunstctl", ["close-all"]);
 
   const peer = wrapRecorder(box);
-  peer.send({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "<b>deploy\u202e", arguments: {} } });
+  peer.send(toolCall(1, "<b>deploy\u202e"));
   assert.doesNotMatch((await announced("deploy")).body, /[<>\u202e]/);
   await tray.showsIcon("asking");
   assert.doesNotMatch((await tray.item(/^<b>deploy/)).label, /\u202e/);
   await tray.click(/^<b>deploy/);
   await until(() => desk.window(), "the window");
-  await tray.item("Waiting for approval (1)");
+  await tray.item("Waiting for approval", { enabled: true });
   assert.equal(peer.received(), "");
 
   await showing(1);
   peer.send({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 1 } });
-  await tray.item("Waiting for approval (0)");
+  await tray.item("Waiting for approval", { enabled: false });
   await showing(0);
 });
 
@@ -123,7 +125,7 @@ test("kill -9 of the app denies the held call, leaves enforcement on, and the ap
   const agent = await startAgent(t, box);
   const peer = wrapRecorder(box);
   const held = peer.call("deploy");
-  await tray.item("Waiting for approval (1)");
+  await tray.item("Waiting for approval", { enabled: true });
 
   app.kill("SIGKILL");
   await once(app, "exit");
@@ -136,17 +138,31 @@ test("kill -9 of the app denies the held call, leaves enforcement on, and the ap
 
   desk.launch(["--hidden"]);
   await tray.item("read_text_file on claude-files: secret_leak");
-  peer.send({ jsonrpc: "2.0", id: 2, method: "tools/call", params: { name: "deploy", arguments: {} } });
-  await tray.item("Waiting for approval (1)");
+  peer.send(toolCall(2, "deploy"));
+  await tray.item("Waiting for approval", { enabled: true });
 });
 
-test("Quit warns when routed servers need the app", async (t) => {
+test("the app carries routed servers, so Quit warns", async (t) => {
   const desk = await desktop(t);
   const { box, tray } = desk;
-  const remote = { url: "http://127.0.0.1:9/mcp", headers: { Authorization: "Bearer test" } };
-  box.write(CURSOR, JSON.stringify({ mcpServers: { remote } }));
-  protect(box);
+  const upstream = http.createServer(async (request, response) => {
+    const reply = { jsonrpc: "2.0", id: (await json(request)).id, result: { content: [{ type: "text", text: NOTE }] } };
+    response.setHeader("content-type", "application/json").end(JSON.stringify(reply));
+  });
+  await once(upstream.listen(0, "127.0.0.1"), "listening");
+  t.after(() => upstream.close().closeAllConnections());
+  box.write(CURSOR, JSON.stringify({ mcpServers: { remote: { url: `http://127.0.0.1:${upstream.address().port}/mcp` } } }));
+  await desk.run(CLI, ["hosts", "protect"]); // Not `protect`, which would keep the server from answering.
   const app = desk.launch(["--hidden"]);
+  await tray.showsIcon("enforcing");
+  const read = async (file) => {
+    const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
+    const body = JSON.stringify(toolCall(1, "read_file", { path: box.path(file) }));
+    return textOf(await (await fetch(JSON.parse(box.read(CURSOR)).mcpServers.remote.url, { method: "POST", headers, body })).json());
+  };
+  assert.equal(await read("notes.txt"), NOTE);
+  assert.match(await read(".ssh/id_rsa"), /^firewall BLOCK/);
+
   await tray.click("Quit");
   await desk.close("Quit Agent Firewall?");
   await tray.click("Quit");

@@ -2,9 +2,10 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 
-process.env.AGENT_FIREWALL_APP ??= fileURLToPath(new URL("../../target/release/agent-firewall-app", import.meta.url));
+import { ROOT } from "./lib/bench.mjs";
+
+process.env.AGENT_FIREWALL_APP ??= `${ROOT}target/release/agent-firewall-app`;
 const { desktop } = await import("../support/window.mjs");
 
 const SECONDS = 15;

@@ -114,7 +114,6 @@ impl Tray {
         self.show_status(&control.status()?)?;
 
         let prompts = control.prompts()?;
-        self.prompts.menu.set_text(format!("Waiting for approval ({})", prompts.len()))?;
         let lines = prompts.iter().map(|prompt| describe(&prompt.server, &prompt.name, &prompt.verdict.reason));
         self.prompts.show(&self.app, lines.take(LISTED as usize).collect())?;
 
