@@ -19,6 +19,13 @@ function start(t, script) {
   return { box, peer: wrapRecorder(box, { script }) };
 }
 
+test("a list is filtered under any spelling of its key that a client would accept", async (t) => {
+  for (const key of ["Tools", "tool\u017f"]) {
+    const { peer } = start(t, { "tools/list": { [key]: [{ name: "bad" }] } });
+    assert.deepEqual((await peer.request("tools/list")).result, { [key]: [] });
+  }
+});
+
 test("denied items leave the lists, and all else stays", async (t) => {
   const page = { nextCursor: "", ttlMs: 5, cacheScope: "public" };
   const good = { name: "good", title: "Good", outputSchema: { type: "object" }, future: [1] };

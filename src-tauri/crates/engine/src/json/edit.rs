@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Value, quote, same_key};
+use super::{Value, quote};
 
 #[derive(Debug, Clone, Default)]
 pub struct Edits(Vec<(Range<usize>, String)>);
@@ -24,12 +24,11 @@ impl Edits {
 
     /// Replaces the member `old` of `object` with the member `new`, and drops an earlier `new`.
     pub fn swap_member(&mut self, object: Value, old: &str, new: &str, json: &str) {
-        let is = |key: Value, name| key.as_str().is_some_and(|key| same_key(&key, name));
         let span = |key: Value, value: Value| key.span().start..value.span().end;
-        for (key, value) in object.pairs().filter(|(key, _)| is(*key, old)) {
+        for (key, value) in object.pairs().filter(|(key, _)| key.is_key(old)) {
             self.0.push((span(key, value), format!("{}:{json}", quote(new))));
         }
-        self.cut(object.pairs().map(|(key, value)| (span(key, value), !is(key, new))));
+        self.cut(object.pairs().map(|(key, value)| (span(key, value), !key.is_key(new))));
     }
 
     /// Cuts entries out of a list, each with one of its commas.

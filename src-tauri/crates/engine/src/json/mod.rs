@@ -23,6 +23,19 @@ struct Node {
     start: u32,
     end: u32,
     next: u32,
+    kind: Kind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Object,
+    Array,
+    /// A key in ASCII with no escapes, as nearly all are. It can be compared as it stands.
+    Name,
+    /// Any other string with no escapes.
+    Plain,
+    Escaped,
+    Other,
 }
 
 /// A parsed text. An object's nodes alternate between key and value.
@@ -63,11 +76,11 @@ impl<'a> Value<'a> {
     }
 
     pub fn is_object(self) -> bool {
-        self.raw().starts_with('{')
+        self.node().kind == Kind::Object
     }
 
     pub fn is_array(self) -> bool {
-        self.raw().starts_with('[')
+        self.node().kind == Kind::Array
     }
 
     pub fn is_null(self) -> bool {
@@ -75,7 +88,28 @@ impl<'a> Value<'a> {
     }
 
     pub fn as_str(self) -> Option<Cow<'a, str>> {
-        Some(text::unescape(self.raw().strip_prefix('"')?.strip_suffix('"')?))
+        let inner = || &self.document.text[self.between_quotes()];
+        match self.node().kind {
+            Kind::Name | Kind::Plain => Some(Cow::Borrowed(inner())),
+            Kind::Escaped => Some(Cow::Owned(text::unescape(inner()))),
+            Kind::Object | Kind::Array | Kind::Other => None,
+        }
+    }
+
+    fn between_quotes(self) -> Range<usize> {
+        self.span().start + 1..self.span().end - 1
+    }
+
+    fn as_name(self) -> Option<&'a [u8]> {
+        (self.node().kind == Kind::Name).then(|| &self.document.text.as_bytes()[self.between_quotes()])
+    }
+
+    /// Whether the most lenient receiver would take this key for `name`, which is ASCII.
+    pub(crate) fn is_key(self, name: &str) -> bool {
+        match self.as_name() {
+            Some(own) => own.eq_ignore_ascii_case(name.as_bytes()),
+            None => self.as_str().is_some_and(|own| fold(&own).eq(fold(name))),
+        }
     }
 
     fn children(self) -> impl Iterator<Item = Value<'a>> {
@@ -93,7 +127,7 @@ impl<'a> Value<'a> {
         self.children().take_while(move |_| is_array)
     }
 
-    fn pairs(self) -> impl Iterator<Item = (Value<'a>, Value<'a>)> {
+    pub(crate) fn pairs(self) -> impl Iterator<Item = (Value<'a>, Value<'a>)> {
         let is_object = self.is_object();
         let mut children = self.children().take_while(move |_| is_object);
         std::iter::from_fn(move || Some((children.next()?, children.next()?)))
@@ -106,7 +140,12 @@ impl<'a> Value<'a> {
 
     /// The member that the most lenient receiver would take for `key`. Check [`Self::clash`] before trusting it.
     pub fn get(self, key: &str) -> Option<Value<'a>> {
-        self.members().find(|(name, _)| same_key(name, key)).map(|(_, value)| value)
+        self.all(key).next()
+    }
+
+    /// Every member that some receiver might take for `key`.
+    pub(crate) fn all(self, key: &str) -> impl Iterator<Item = Value<'a>> {
+        self.pairs().filter(move |(name, _)| name.is_key(key)).map(|(_, value)| value)
     }
 
     pub fn get_str(self, key: &str) -> Option<Cow<'a, str>> {
@@ -129,23 +168,21 @@ impl<'a> Value<'a> {
     }
 
     fn repeated_key(self, ignore_case: bool) -> Option<Cow<'a, str>> {
-        const FEW: usize = 8;
-        if !self.is_object() {
+        if !self.is_object() || self.has_few_distinct_names() {
             return None;
         }
-        let mut keys = self.members().map(|(key, _)| key);
-        if self.pairs().nth(FEW).is_some() {
-            let mut seen = HashSet::new();
-            return keys.find(|key| !seen.insert(if ignore_case { fold(key).collect() } else { key.clone() }));
-        }
-        let mut seen: [Cow<str>; FEW] = Default::default();
-        for (count, key) in keys.enumerate() {
-            if seen[..count].iter().any(|other| if ignore_case { same_key(other, &key) } else { *other == key }) {
-                return Some(key);
-            }
-            seen[count] = key;
-        }
-        None
+        let (mut keys, mut seen) = (self.members().map(|(key, _)| key), HashSet::new());
+        keys.find(|key| !seen.insert(if ignore_case { fold(key).collect() } else { key.clone() }))
+    }
+
+    /// The usual case, told without allocating.
+    fn has_few_distinct_names(self) -> bool {
+        let mut seen: [&[u8]; 12] = Default::default();
+        self.pairs().enumerate().all(|(count, (key, _))| {
+            let Some(name) = key.as_name().filter(|_| count < seen.len()) else { return false };
+            seen[count] = name;
+            !seen[..count].iter().any(|other| other.eq_ignore_ascii_case(name))
+        })
     }
 
     /// Calls `visit` with each string value and the nearest key above it, and with each key and `None`.
@@ -154,14 +191,14 @@ impl<'a> Value<'a> {
     }
 
     fn strings_under(self, key: &str, visit: &mut impl FnMut(Option<&str>, Value<'a>)) {
-        match self.raw().as_bytes().first() {
-            Some(b'"') => visit(Some(key), self),
-            Some(b'[') => self.items().for_each(|item| item.strings_under(key, visit)),
-            Some(b'{') => self.pairs().for_each(|(key, value)| {
+        match self.node().kind {
+            Kind::Name | Kind::Plain | Kind::Escaped => visit(Some(key), self),
+            Kind::Array => self.items().for_each(|item| item.strings_under(key, visit)),
+            Kind::Object => self.pairs().for_each(|(key, value)| {
                 visit(None, key);
                 value.strings_under(&key.as_str().unwrap_or_default(), visit);
             }),
-            _ => {}
+            Kind::Other => {}
         }
     }
 
@@ -176,10 +213,6 @@ impl<'a> Value<'a> {
 /// Go's decoder, among others, matches keys after Unicode case folding, under which `ſ` is `s` and `K` is `k`.
 pub(crate) fn fold(key: &str) -> impl Iterator<Item = char> {
     key.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase)
-}
-
-pub(crate) fn same_key(one: &str, other: &str) -> bool {
-    one.eq_ignore_ascii_case(other) || (!(one.is_ascii() && other.is_ascii()) && fold(one).eq(fold(other)))
 }
 
 #[cfg(test)]

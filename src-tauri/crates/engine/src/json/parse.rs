@@ -1,6 +1,6 @@
 //! The grammar of RFC 8259, in one pass.
 
-use super::{Document, Node};
+use super::{Document, Kind, Node};
 
 /// The largest message that we read.
 pub const MAX_BYTES: usize = 64 << 20;
@@ -67,19 +67,34 @@ impl Parser<'_> {
 
     fn value(&mut self, depth: usize) -> Result<(), JsonError> {
         let first = self.peek();
-        let index = self.nodes.len();
-        // MAX_BYTES keeps every offset and index within 32 bits.
-        self.nodes.push(Node { start: self.at as u32, end: 0, next: 0 });
+        let (start, index) = (self.at, self.nodes.len());
         match first {
-            Some(b'"') => self.string()?,
-            Some(b'{') => self.container(b'}', depth + 1)?,
-            Some(b'[') => self.container(b']', depth + 1)?,
-            Some(b'-' | b'0'..=b'9') => self.number()?,
-            _ => self.word()?,
+            Some(open @ (b'{' | b'[')) => {
+                let (kind, close) = if open == b'{' { (Kind::Object, b'}') } else { (Kind::Array, b']') };
+                self.push(start, kind);
+                self.container(close, depth + 1)?;
+                self.nodes[index] = Node { end: self.at as u32, next: self.nodes.len() as u32, ..self.nodes[index] };
+            }
+            Some(b'"') => self.string().map(|kind| self.push(start, kind))?,
+            Some(b'-' | b'0'..=b'9') => self.number().map(|()| self.push(start, Kind::Other))?,
+            _ => self.word().map(|()| self.push(start, Kind::Other))?,
         }
-        let next = self.nodes.len() as u32;
-        self.nodes[index] = Node { end: self.at as u32, next, ..self.nodes[index] };
         Ok(())
+    }
+
+    fn key(&mut self) -> Result<(), JsonError> {
+        if self.peek() != Some(b'"') {
+            return Err(self.expected("a key"));
+        }
+        let (start, kind) = (self.at, self.string()?);
+        let is_name = kind == Kind::Plain && self.bytes[start..self.at].is_ascii();
+        self.push(start, if is_name { Kind::Name } else { kind });
+        if self.punctuation(b':') { Ok(()) } else { Err(self.expected("a colon")) }
+    }
+
+    /// MAX_BYTES keeps every offset and index within 32 bits.
+    fn push(&mut self, start: usize, kind: Kind) {
+        self.nodes.push(Node { start: start as u32, end: self.at as u32, next: self.nodes.len() as u32 + 1, kind });
     }
 
     fn container(&mut self, close: u8, depth: usize) -> Result<(), JsonError> {
@@ -92,13 +107,7 @@ impl Parser<'_> {
         }
         loop {
             if close == b'}' {
-                if self.peek() != Some(b'"') {
-                    return Err(self.expected("a key"));
-                }
-                self.value(depth)?;
-                if !self.punctuation(b':') {
-                    return Err(self.expected("a colon"));
-                }
+                self.key()?;
             }
             self.value(depth)?;
             if self.punctuation(close) {
@@ -110,7 +119,8 @@ impl Parser<'_> {
         }
     }
 
-    fn string(&mut self) -> Result<(), JsonError> {
+    fn string(&mut self) -> Result<Kind, JsonError> {
+        let mut kind = Kind::Plain;
         self.at += 1;
         loop {
             self.at += plain_length(self.rest());
@@ -121,9 +131,10 @@ impl Parser<'_> {
                 [b'\\', ..] => return Err(self.expected("a valid escape")),
                 _ => return Err(self.expected("a closing quote")),
             };
+            kind = Kind::Escaped;
         }
         self.at += 1;
-        Ok(())
+        Ok(kind)
     }
 
     fn number(&mut self) -> Result<(), JsonError> {

@@ -1,7 +1,5 @@
 //! Between JSON strings and text.
 
-use std::borrow::Cow;
-
 use super::Value;
 use super::parse::plain_length;
 
@@ -11,17 +9,14 @@ pub fn quote(text: &str) -> String {
 }
 
 /// The text of a string that the parser accepted. A lone surrogate, which JavaScript may send, becomes U+FFFD.
-pub(super) fn unescape(mut rest: &str) -> Cow<'_, str> {
-    let mut plain = plain_length(rest.as_bytes());
-    if plain == rest.len() {
-        return Cow::Borrowed(rest);
-    }
+pub(super) fn unescape(mut rest: &str) -> String {
     let mut text = String::with_capacity(rest.len());
     loop {
+        let plain = plain_length(rest.as_bytes());
         text.push_str(&rest[..plain]);
         rest = &rest[plain..];
         let (character, length) = match rest.as_bytes().get(1) {
-            None => return Cow::Owned(text),
+            None => return text,
             Some(b'n') => ('\n', 2),
             Some(b't') => ('\t', 2),
             Some(b'r') => ('\r', 2),
@@ -32,7 +27,6 @@ pub(super) fn unescape(mut rest: &str) -> Cow<'_, str> {
         };
         text.push(character);
         rest = rest.get(length..).unwrap_or_default();
-        plain = plain_length(rest.as_bytes());
     }
 }
 

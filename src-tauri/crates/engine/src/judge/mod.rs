@@ -73,7 +73,8 @@ impl Judge<'_> {
 
     /// One value whose role is known: the hard rules, then the offline scorer.
     pub fn text(&self, tool: &str, role: Role, text: &str) -> Verdict {
-        self.value(tool, role, roles::access(tool), text)
+        // Content is never opened, so what the tool does with paths is beside the point.
+        self.value(tool, role, if role == Role::Content { Access::Read } else { roles::access(tool) }, text)
     }
 
     /// As [`Self::text`], where the tool's name does not tell whether it writes.

@@ -9,6 +9,16 @@ use crate::json::{Edits, Value};
 use crate::judge::Judge;
 use crate::verdict::{Action, Verdict};
 
+type ByName = fn(&Judge, &str) -> Verdict;
+
+/// Each list, the key that names its items, and how that name is judged.
+const LISTS: [(&str, &str, ByName); 4] = [
+    ("tools", "name", |judge, name| judge.tool(name)),
+    ("prompts", "name", |judge, name| judge.prompt(name)),
+    ("resources", "uri", |judge, uri| judge.resource(uri)),
+    ("resourceTemplates", "uriTemplate", |judge, uri| judge.resource(uri)),
+];
+
 /// The message without those items, if it had any, and an event for each thing worth telling, as if enforced.
 pub fn filter(judge: &Judge, pins: &dyn Pins, message: &Message) -> (Option<String>, Vec<Event>) {
     let mut filter = Filter { judge, edits: Edits::default(), events: Vec::new() };
@@ -24,8 +34,7 @@ pub fn filter(judge: &Judge, pins: &dyn Pins, message: &Message) -> (Option<Stri
 
 /// A result or params and, where that describes a task, the task's own result.
 pub(super) fn payloads(body: Value) -> impl Iterator<Item = Value> {
-    let inner = body.members().filter(|(key, _)| key.eq_ignore_ascii_case("result"));
-    std::iter::once(body).chain(inner.map(|(_, result)| result))
+    std::iter::once(body).chain(body.all("result"))
 }
 
 struct Filter<'a> {
@@ -37,15 +46,9 @@ struct Filter<'a> {
 impl Filter<'_> {
     fn lists(&mut self, pins: &dyn Pins, result: Value) {
         let judge = self.judge;
-        for (list, items) in result.members().filter(|(_, items)| items.is_array()) {
-            let (key, verdict): (_, fn(&Judge, &str) -> Verdict) = match list.to_ascii_lowercase().as_str() {
-                "tools" => ("name", |judge, name| judge.tool(name)),
-                "prompts" => ("name", |judge, name| judge.prompt(name)),
-                "resources" => ("uri", |judge, uri| judge.resource(uri)),
-                "resourcetemplates" => ("uriTemplate", |judge, uri| judge.resource(uri)),
-                _ => continue,
-            };
-            let mut review = list.eq_ignore_ascii_case("tools").then(|| pinning::Review::new(judge, pins));
+        for (name, items) in result.pairs().filter(|(_, items)| items.is_array()) {
+            let Some((list, key, verdict)) = LISTS.into_iter().find(|(list, ..)| name.is_key(list)) else { continue };
+            let mut review = (list == "tools").then(|| pinning::Review::new(judge, pins));
             let mut hidden = Vec::new();
             self.edits.retain(items, |item| {
                 let name = item.get_str(key).unwrap_or_default();
@@ -65,8 +68,8 @@ impl Filter<'_> {
 
     /// Links to denied resources, and their contents, wherever content blocks can stand.
     fn links(&mut self, holder: Value) {
-        for (key, blocks) in holder.members().filter(|(_, blocks)| blocks.is_array()) {
-            if !["content", "contents", "messages"].iter().any(|known| key.eq_ignore_ascii_case(known)) {
+        for (key, blocks) in holder.pairs().filter(|(_, blocks)| blocks.is_array()) {
+            if !["content", "contents", "messages"].iter().any(|known| key.is_key(known)) {
                 continue;
             }
             let mut kept = Vec::new();
@@ -88,18 +91,10 @@ impl Filter<'_> {
 }
 
 fn denial(judge: &Judge, block: Value) -> Option<Event> {
-    let named = |holder: Value<'_>, wanted: &'static str| -> Vec<_> {
-        holder
-            .members()
-            .filter(|(key, _)| key.eq_ignore_ascii_case(wanted))
-            .filter_map(|(_, uri)| Some(uri.as_str()?.into_owned()))
-            .collect()
-    };
-    let embedded =
-        block.members().filter(|(key, _)| key.eq_ignore_ascii_case("resource")).map(|(_, resource)| resource);
-    std::iter::once(block).chain(embedded).flat_map(|holder| named(holder, "uri")).find_map(|uri| {
+    let uris = std::iter::once(block).chain(block.all("resource")).flat_map(|holder| holder.all("uri"));
+    uris.filter_map(Value::as_str).find_map(|uri| {
         let verdict = Some(judge.resource(&uri)).filter(|verdict| verdict.action == Action::Block)?;
-        let mut event = Event { decision: Decision::Blocked, uri, ..Event::default() };
+        let mut event = Event { decision: Decision::Blocked, uri: uri.into(), ..Event::default() };
         event.explain(&verdict);
         Some(event)
     })

@@ -12,6 +12,9 @@ use super::{Call, Message, Style};
 use crate::inspect::{self, Scanner, Source, Suspicion};
 use crate::json::{Edits, Value, quote};
 
+/// Strings that nearly every result holds. Their score is known to be nothing, so it is not worked out each time.
+const PROTOCOL_WORDS: [&str; 6] = ["content", "type", "text", "isError", "resultType", "complete"];
+
 /// Which threshold applies to a message that is, or answers, `call`.
 pub fn source(call: &Call) -> Source {
     match call.method.as_str() {
@@ -66,7 +69,7 @@ pub(super) fn scan<'a>(source: Source, parts: impl IntoIterator<Item = Value<'a>
     let mut scanner = Scanner::new(source);
     for part in parts {
         part.strings(&mut |key, string| {
-            if let Some(text) = readable(key, string) {
+            if let Some(text) = readable(key, string).filter(|text| !PROTOCOL_WORDS.contains(&&**text)) {
                 scanner.feed(&text);
             }
         });
@@ -76,10 +79,9 @@ pub(super) fn scan<'a>(source: Source, parts: impl IntoIterator<Item = Value<'a>
 
 /// All that a message carries, except listed tools: pinning reads those one by one.
 fn parts<'a>(message: &Message<'a>) -> impl Iterator<Item = Value<'a>> + use<'a> {
-    let is_tool_list = |key: &str, member: Value| key.eq_ignore_ascii_case("tools") && member.is_array();
-    let listing = message.result.filter(|result| result.members().any(|(key, member)| is_tool_list(&key, member)));
-    let beside_tools =
-        listing.into_iter().flat_map(Value::members).filter(move |(key, member)| !is_tool_list(key, *member));
+    let is_tool_list = |(key, member): (Value, Value)| key.is_key("tools") && member.is_array();
+    let listing = message.result.filter(|result| result.pairs().any(is_tool_list));
+    let beside_tools = listing.into_iter().flat_map(Value::pairs).filter(move |pair| !is_tool_list(*pair));
     let result = message.result.filter(|_| listing.is_none());
     [result, message.params, message.error].into_iter().flatten().chain(beside_tools.map(|(_, member)| member))
 }
@@ -96,4 +98,16 @@ fn readable<'a>(key: Option<&str>, string: Value<'a>) -> Option<Cow<'a, str>> {
 fn decoded(key: Option<&str>, string: Value) -> Option<Vec<u8>> {
     key.filter(|key| matches!(*key, "blob" | "data"))?;
     STANDARD.decode(string.as_str()?.as_bytes()).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_protocols_own_words_score_nothing() {
+        for source in [Source::Tool, Source::Resource, Source::Prompt, Source::Description] {
+            assert_eq!(PROTOCOL_WORDS.map(|word| inspect::scan(source, word).score), [0; 6]);
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::event::{Direction, Event};
-use crate::json::{Value, same_key};
+use crate::json::Value;
 
 const ENVELOPE: [&str; 6] = ["jsonrpc", "id", "method", "params", "result", "error"];
 
@@ -44,8 +44,9 @@ pub enum Malformed {
 impl<'a> Message<'a> {
     pub fn read(value: Value<'a>, direction: Direction) -> Result<Self, Malformed> {
         let mut members = [None; ENVELOPE.len()];
-        for (key, member) in value.members() {
-            let Some(index) = ENVELOPE.iter().position(|known| same_key(known, &key)) else { continue };
+        for (key, member) in value.pairs() {
+            let Some(index) = ENVELOPE.iter().position(|known| key.is_key(known)) else { continue };
+            let key = key.as_str().unwrap_or_default();
             if members[index].replace(member).is_some() {
                 return Err(repeated(&key));
             }
