@@ -110,7 +110,9 @@ impl Yaml {
                 (None, Some(before)) => before.len()..span.end,
                 (None, None) => span,
             };
-            self.text.replace_range(cut, "");
+            // A comment needs a space before it.
+            let needs_space = self.text[cut.end..].starts_with('#') && !self.text[..cut.start].ends_with(' ');
+            self.text.replace_range(cut, if needs_space { " " } else { "" });
             return Ok(());
         }
         let dash = self.text[..span.start].rfind('-').ok_or_else(|| uneditable(path))?;

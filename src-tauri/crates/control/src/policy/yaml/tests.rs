@@ -46,6 +46,7 @@ fn an_item_leaves_and_its_comment_stays() {
         ("a: [x, y]\n", 0, "a: [y]\n"),
         ("a: [x, y]\n", 1, "a: [x]\n"),
         ("a: [x]\n", 0, "a: []\n"),
+        ("a: [x, # why\n  y]\n", 0, "a: [ # why\n  y]\n"),
         ("a:\n  - x # why\n  - y\n", 0, "a:\n  # why\n  - y\n"),
         ("a:\n  - x\nb: 1\n", 0, "a: []\nb: 1\n"),
         ("a:\n  - k: v\n    l: w\n  - k: u\n", 0, "a:\n  - k: u\n"),
