@@ -159,6 +159,27 @@ test("a row's exception lets that very call through a running wrapper", async (t
   assert.equal(await passes("bank/.env"), false);
 });
 
+test("a hook's row can be allowed and blocked too", async (t) => {
+  const box = scratch(t);
+  const { rpc } = await serveDashboard(box, ["--policy-write"]);
+  const decision = (command) => {
+    const payload = { hook_event_name: "PreToolUse", cwd: box.home, tool_name: "Bash", tool_input: { command } };
+    const { stdout } = box.run(["hook", "claude-code"], { input: JSON.stringify(payload) });
+    return stdout && JSON.parse(stdout).hookSpecificOutput.permissionDecision;
+  };
+  for (const [kind, command, before, after] of [
+    ["allow_event", "git push origin main", "ask", ""],
+    ["block_event", "make deploy", "", "deny"],
+  ]) {
+    assert.equal(decision(command), before);
+    const [{ seq }] = (await rpc("events", { filter: {}, limit: 1 })).events;
+    const { yaml, base, summary } = await rpc("edit_policy", { edit: { kind, seq } });
+    await rpc("save_policy", { yaml, base, reason: summary });
+    assert.equal(decision(command), after);
+  }
+  assert.deepEqual([decision("git push origin next"), decision("make test")], ["ask", ""]);
+});
+
 test("a pause ends by itself after the process that set it is killed", async (t) => {
   const box = scratch(t);
   box.policy("tools: {deny: [wipe]}\n");

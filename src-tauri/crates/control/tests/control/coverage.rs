@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::rig::{Rig, SERVER, call, changes};
 
 const HOST: &str = "claude-desktop";
-const CONFIG: &str = ".config/Claude/claude_desktop_config.json";
+pub const CONFIG: &str = ".config/Claude/claude_desktop_config.json";
 
 impl Rig {
     fn with_server() -> Self {
@@ -29,7 +29,7 @@ impl Rig {
     }
 
     /// Sets an entry as its host would.
-    fn put_entry(&self, name: &str) {
+    pub fn put_entry(&self, name: &str) {
         let mut config: Value = serde_json::from_str(&self.read(CONFIG)).unwrap();
         config["mcpServers"][name] = json!({"command": format!("serve-{name}")});
         self.write(CONFIG, config.to_string());
@@ -45,7 +45,7 @@ impl Rig {
     }
 
     /// The next servers announced, and whether each was protected automatically.
-    fn news(&self) -> Vec<(String, bool)> {
+    pub fn news(&self) -> Vec<(String, bool)> {
         let found = self.notice(|notice| if let Notice::Uncovered { found } = notice { Some(found) } else { None });
         found.into_iter().map(|server| (server.name, server.protected)).collect()
     }

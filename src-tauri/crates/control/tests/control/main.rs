@@ -9,6 +9,7 @@ mod edits;
 mod replay;
 mod rig;
 mod rows;
+mod samples;
 mod saving;
 mod switches;
 mod templates;
