@@ -134,7 +134,8 @@
     display: grid;
     grid-template-rows: 100%;
     gap: 3px;
-    height: clamp(72px, 50vh - 230px, 200px);
+    /* Takes what the rest of Overview leaves, so that a calm day needs no scrolling. */
+    height: clamp(72px, 100vh - 676px, 200px);
     border-bottom: 1px solid var(--line-strong);
   }
 
