@@ -78,6 +78,33 @@ test("a broken file is named with its position, the others proceed, and the exit
   assert.match(box.read(CURSOR), /"wrap"/);
 });
 
+test("a home folder that cannot be written stops protect, but not unprotect", (t) => {
+  const box = scratch(t);
+  const original = config({ a: { command: "a" } });
+  box.write(DESKTOP, original);
+  hosts(box, "protect");
+  fs.rmSync(box.path(".agent-firewall"), { recursive: true });
+  box.write(".agent-firewall", "a file in the folder's place");
+  box.run(["hosts", "unprotect"]);
+  assert.equal(box.read(DESKTOP), original);
+  assert.equal(box.run(["hosts", "protect"]).status, 1);
+  assert.equal(box.read(DESKTOP), original);
+});
+
+test("any listed backup can be restored", (t) => {
+  const box = scratch(t);
+  const [first, second] = [config({ a: { command: "a" } }), config({ b: { command: "b" } })];
+  for (const text of [first, second]) {
+    box.write(DESKTOP, text);
+    hosts(box, "protect");
+  }
+  const [, older] = JSON.parse(hosts(box, "backups", "--json"));
+  hosts(box, "restore");
+  assert.equal(box.read(DESKTOP), second);
+  hosts(box, "restore", "--backup", older.path);
+  assert.equal(box.read(DESKTOP), first);
+});
+
 test("project files change only under a root, with a warning", (t) => {
   const box = scratch(t);
   const original = config({ a: { command: "a" }, b: { command: "b" } });

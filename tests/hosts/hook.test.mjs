@@ -3,9 +3,9 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
-import net from "node:net";
+import http from "node:http";
 import path from "node:path";
-import { text } from "node:stream/consumers";
+import { json, text } from "node:stream/consumers";
 import { test } from "node:test";
 
 import { Peer, RECORDER } from "../support/peer.mjs";
@@ -173,25 +173,25 @@ test("a relative path is judged from the folder that the host names", (t) => {
   assertReply("gemini", hook(box, "gemini", there), "deny", /secret_leak/);
 });
 
-test("where the host would not prompt, the app's answer decides", async (t) => {
+test("a remote scorer sees the command, and one that is gone denies", async (t) => {
   const box = scratch(t);
-  fs.mkdirSync(box.path(".agent-firewall"));
-  let answer;
-  const app = net.createServer((socket) => socket.on("error", () => {}).once("data", () => socket.end(`"${answer}"\n`)));
-  await once(app.listen(box.path(".agent-firewall/app.sock")), "listening");
-  t.after(() => app.close());
-  const bypassing = claude("Bash", { command: ASKED }, { permission_mode: "bypassPermissions" });
-  for (const [host, payload] of [["codex", HOSTS.codex.shell(ASKED)], ["claude-code", bypassing]]) {
-    const ask = () => {
-      const child = box.spawn(CLI, ["hook", host]);
-      child.stdin.end(JSON.stringify(payload));
-      return text(child.stdout);
-    };
-    answer = "approved";
-    assertSilent(host, await ask());
-    answer = "denied";
-    assertReply(host, await ask(), "deny", /denied/);
-  }
+  const scorer = http.createServer(async (request, response) => {
+    const { content } = await json(request);
+    response.end(JSON.stringify({ score: content.includes("canary") ? 0.95 : 0.1, reason: "mock" }));
+  });
+  await once(scorer.listen(0, "127.0.0.1"), "listening");
+  t.after(() => scorer.close());
+  const url = `http://127.0.0.1:${scorer.address().port}/`;
+  box.write(".agent-firewall/settings.json", JSON.stringify({ version: 1, scorer: { kind: "generic", url, timeout_ms: 20_000 } }));
+  const judged = (command) => {
+    const child = box.spawn(CLI, ["hook", "codex"]);
+    child.stdin.end(JSON.stringify(HOSTS.codex.shell(command)));
+    return text(child.stdout);
+  };
+  assertSilent("codex", await judged(ALLOWED));
+  assertReply("codex", await judged("echo canary"), "deny", /\[semantic\]: mock/);
+  scorer.close();
+  assertReply("codex", await judged(ALLOWED), "deny", /\[semantic\]/);
 });
 
 test("a host that runs another's hook gets its own reply, and is asked once", (t) => {
@@ -260,6 +260,15 @@ test("a patch is judged by its files, from a shell too, and its text is no comma
   const moved = patch("notes.md").replace("@@", `*** Move to: ${box.path(".codex/hooks.json")}\n@@`);
   assertReply("codex", run("apply_patch", moved), "deny", /tamper/);
   assertReply("codex", run("Bash", `apply_patch <<'END'\n${moved}\nEND`), "deny", /tamper/);
+});
+
+test("a tool that Codex has respelt is still found in the policy", (t) => {
+  const box = scratch(t);
+  box.policy("tools: {allow: [get-sum, v1.list_all, 'drop*'], deny: ['drop-*']}");
+  const call = (tool) => hook(box, "codex", HOSTS.codex.mcp(tool, {}));
+  assertSilent("codex", call("get_sum") + call("v1_list_all"));
+  assertReply("codex", call("drop_all"), "deny", /matched deny list/);
+  assertReply("codex", call("other"), "deny", /not in allow list/);
 });
 
 test("a log that cannot be written changes no reply", (t) => {

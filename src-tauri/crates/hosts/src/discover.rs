@@ -110,6 +110,11 @@ impl Hosts {
                 found.file(host, path, FileScope::User).hook_hosts.push(host);
             }
         }
+        // A hook file that two hosts share goes by the one that is there.
+        for file in found.files.iter_mut().filter(|file| file.sections.is_empty()) {
+            let installed = file.hook_hosts.iter().find(|host| found.installed.contains(&host.id));
+            file.host = installed.copied().unwrap_or(file.host);
+        }
         self.discover_projects(ledger, &mut found);
         found
     }

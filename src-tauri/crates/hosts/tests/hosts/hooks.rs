@@ -66,6 +66,15 @@ fn a_host_known_only_by_a_project_file_misses_no_hook() {
 }
 
 #[test]
+fn the_shared_hook_file_goes_by_the_installed_host() {
+    for (folder, host) in [(".copilot", "copilot"), (".config/Code/User", "vscode")] {
+        let machine = Machine::new();
+        fs::create_dir_all(machine.path(folder)).unwrap();
+        assert_eq!(machine.protect().changes[0].host, host);
+    }
+}
+
+#[test]
 fn a_weakened_hook_is_shown_and_repaired() {
     let machine = Machine::new();
     machine.write(CLAUDE, "{}");

@@ -1,5 +1,6 @@
 //! Works out whose tool is being called, and whether the call will meet the firewall again.
 
+use af_engine::policy::{Glob, NameRules};
 use af_store::{Db, Home, Run};
 
 use super::call::{Call, Tool};
@@ -52,6 +53,19 @@ impl Callee {
             }
         };
         if has_own_hook { Self { judged_elsewhere: Certainty::Sure, ..callee } } else { callee }
+    }
+
+    /// Codex turns each `-` and `.` of a tool's name into `_`. This goes back to the spelling that the policy lists.
+    pub fn respell(&mut self, tools: &NameRules) {
+        let dashed = self.tool.replace('_', "-");
+        let spelling = |glob: &Glob| {
+            let literal = Some(glob.as_str()).filter(|name| glob.is_literal() && is_spelling(name, &self.tool));
+            let mut spellings = [self.tool.as_str(), &dashed].into_iter().chain(literal);
+            spellings.find(|name| glob.matches(name, tools.case_insensitive)).map(String::from)
+        };
+        if let Some(listed) = tools.deny.iter().chain(&tools.ask).chain(&tools.allow).find_map(spelling) {
+            self.tool = listed;
+        }
     }
 
     fn new(server: &str, tool: &str, judged_elsewhere: Certainty) -> Self {

@@ -95,9 +95,12 @@ fn decide(
 
     // VS Code and Copilot share one hook file, so only Claude Code's is ever a second hook.
     let is_borrowed = registered == Dialect::ClaudeCode && dialect != registered;
-    let callee = Callee::find(guard.home(), files, dialect, is_borrowed, &call);
+    let mut callee = Callee::find(guard.home(), files, dialect, is_borrowed, &call);
     if callee.judged_elsewhere == Certainty::Sure {
         return Verdict::default();
+    }
+    if dialect == Dialect::Codex && callee.server != BUILT_IN {
+        callee.respell(&guard.snapshot().policy.for_server(&callee.server).tools);
     }
     let verdict = judge(&guard, &callee, &call);
     if callee.judged_elsewhere == Certainty::Likely && verdict.action < Action::Block {

@@ -93,7 +93,12 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         Action::Restore { backup } => HostOperation::Restore { selection: select(Parts::default(), false)?, backup },
     };
     let protects = matches!(operation, HostOperation::Protect { .. });
-    let outcome = if args.dry_run { control.plan_hosts(operation)? } else { control.apply_hosts(operation)? };
+    let outcome = if args.dry_run {
+        hosts.plan(&operation)
+    } else {
+        // A home folder that cannot be written must not keep anyone from getting their configs back.
+        control.apply_hosts(operation.clone()).unwrap_or_else(|_| hosts.apply(&operation))
+    };
     let describe = || match args.dry_run {
         true => print::plan(&outcome),
         false => print::outcome(&outcome, &scan(&hosts, &args.host), protects),
