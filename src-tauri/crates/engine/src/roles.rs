@@ -61,13 +61,20 @@ pub fn infer(tool: &str, key: &str) -> Role {
         Role::Code
     } else if key_is(SHELL_INPUT_KEYS) && tool_is(SHELL_TOOLS) && !tool_is(SEARCH_TOOLS) {
         Role::Command
-    } else if key_is("script expression") && tool_is(RUNNING_TOOLS) {
-        if tool_is("python node js javascript evaluate") { Role::Code } else { Role::Command }
+    } else if key_is("script expression input source") && tool_is(RUNNING_TOOLS) {
+        if tool_is("python node js javascript evaluate") || !key_is("script") { Role::Code } else { Role::Command }
     } else if key_is(CONTENT_KEYS) {
         Role::Content
     } else {
         Role::Unknown
     }
+}
+
+/// Whether an array in the role of a command is one program with its arguments, and not a list of command lines.
+pub(crate) fn is_argv(key: &str, items: &[impl AsRef<str>]) -> bool {
+    let is_plain = |first: &str| !first.starts_with('-') && !first.contains(char::is_whitespace);
+    words(key).any(|word| is_listed(word, "command cmd argv args arguments"))
+        && items.first().is_some_and(|first| is_plain(first.as_ref()))
 }
 
 /// Whether `tool` changes the files that it is given.

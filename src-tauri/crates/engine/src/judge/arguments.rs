@@ -54,10 +54,17 @@ impl Walk<'_> {
             }
         } else if value.is_array() {
             let role = role.unwrap_or_else(|| self.role(key));
-            if role == Role::Command {
-                self.argv(value.items().filter_map(Value::as_str).collect());
+            let words: Vec<_> = value.items().filter(|_| role == Role::Command).filter_map(Value::as_str).collect();
+            let is_one_command = roles::is_argv(key, &words);
+            if !words.is_empty() {
+                self.argv(words);
             }
-            value.items().for_each(|item| self.value(key, Some(role), item));
+            for item in value.items() {
+                // A server may still join the words for a shell, which would obey an operator in one.
+                let is_word =
+                    is_one_command && item.as_str().is_some_and(|word| !word.contains([';', '|', '&', '`', '$', '>']));
+                self.value(key, Some(if is_word { Role::Content } else { role }), item);
+            }
         } else if let Some(text) = value.as_str() {
             self.own_rules(key, &text);
             let role = role.unwrap_or_else(|| self.role(key));

@@ -38,6 +38,7 @@ const SECRET_FILES: &[&str] = &[
     ".git-credentials",
     ".vault-token",
     ".s3cfg",
+    ".terraformrc",
     ".kube/config",
     ".docker/config.json",
     ".config/gh/hosts.yml",
@@ -64,6 +65,7 @@ const TEMPLATE_WORDS: &[&str] =
 const LIKELY_NAMES: &[&str] = &[
     ".npmrc",
     ".envrc",
+    ".dev.vars",
     ".htpasswd",
     "credentials.json",
     "secrets.json",
@@ -206,20 +208,35 @@ const HOST_CONFIGS: &[&str] = &[
     "zed/settings.json",
     ".zed/settings.json",
     ".mcp-firewall/enabled",
+    ".mcp-firewall/routes.json",
+    "claude-code/managed-mcp.json",
+    "claudecode/managed-mcp.json",
     "bin/agent-firewall",
+    "bin/agent-firewall-app",
+    "bin/mcp-firewall",
 ];
 
 pub(crate) fn is_host_config(path: &str) -> bool {
     ends_with_any(path, HOST_CONFIGS)
-        || is_under(path, "/.copilot/hooks")
+        || ["/.copilot/hooks", "/applications/agent firewall.app", "/program files/agent firewall"]
+            .iter()
+            .any(|tree| is_under(path, tree))
         || (is_under(path, "/.github/hooks") && (path.ends_with(".json") || path.ends_with("/hooks")))
         || (path.ends_with("/mcp.json") && path.contains("/user/profiles/"))
 }
 
 /// Whether removing this folder takes a host's configuration along.
 pub(crate) fn is_host_folder(path: &str) -> bool {
-    const FOLDERS: &[&str] =
-        &[".claude", ".cursor", ".copilot", ".codex", ".gemini", ".config/claude", "application support/claude"];
+    const FOLDERS: &[&str] = &[
+        ".mcp-firewall",
+        ".claude",
+        ".cursor",
+        ".copilot",
+        ".codex",
+        ".gemini",
+        ".config/claude",
+        "application support/claude",
+    ];
     ends_with_any(path.trim_end_matches("/*"), FOLDERS)
 }
 

@@ -13,6 +13,8 @@ const LONGEST_PATH: usize = 4096;
 /// How many missing folders may lie between a new file and the link that leads to it.
 const MISSING_FOLDERS: usize = 8;
 
+const OUR_FILES: [&str; 6] = ["settings.json", "policy.yaml", "routes.json", "firewall.db", "app.sock", "bin"];
+
 const HOME_SPELLINGS: [&str; 8] = [
     "~",
     "$HOME",
@@ -75,9 +77,19 @@ impl Machine {
     }
 
     /// Whether a canonical path is our home folder or lies in it.
-    pub(crate) fn is_ours(&self, path: &str) -> bool {
+    pub(crate) fn is_ours(&self, path: &str, with_contents: bool) -> bool {
         let ours = canonical(&self.firewall_home);
-        (ours.len() > 1 && path.strip_prefix(&ours).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
+        let inside = |path: &str| {
+            let rest = path.strip_prefix(&ours).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
+            Some(rest.split('/').nth(1).unwrap_or_default().to_owned())
+        };
+        // Where the folder is also somebody's place of work, only our own files in it count.
+        let is_shared = || inside(&canonical(&self.cwd)).is_some();
+        let is_own_file =
+            |name: &str| OUR_FILES.iter().any(|file| name.starts_with(file) || wildcard_matches(name, file));
+        (ours.len() > 1
+            && inside(path)
+                .is_some_and(|name| !is_shared() || is_own_file(&name) || (with_contents && name.is_empty())))
             || path.split('/').any(|part| wildcard::names(part, ".agent-firewall"))
     }
 }

@@ -6,7 +6,7 @@ use crate::paths::{self, Machine, Secrecy};
 /// What is done to a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Use {
-    /// Started, or read as a script.
+    /// Started, read as a script, or staged.
     Run,
     /// Handed to a program that may do anything with it.
     Open,
@@ -36,7 +36,7 @@ pub(super) fn judge(path: &str, usage: Use, cwd: &str, machine: &Machine) -> Opt
 fn breach(path: &str, usage: Use, machine: &Machine) -> Option<Breach> {
     let secrecy = paths::secrecy(path);
     let changes = matches!(usage, Use::Change | Use::Remove);
-    if !matches!(usage, Use::Run | Use::Show) && machine.is_ours(path) {
+    if !matches!(usage, Use::Run | Use::Show) && machine.is_ours(path, usage == Use::Remove) {
         Some((TAMPER, "can change the firewall's home folder"))
     } else if !changes && usage != Use::Attributes {
         let least = if usage == Use::Show { Secrecy::Likely } else { Secrecy::Project };

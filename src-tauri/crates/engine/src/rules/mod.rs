@@ -31,7 +31,7 @@ pub fn scan(role: Role, access: Access, text: &str, machine: &Machine) -> Vec<Fi
     let mut findings = match role {
         Role::Command => command::scan(text, machine),
         Role::Code => command::scan_code(text, machine),
-        Role::Sql => scan_sql(text),
+        Role::Sql => [scan_sql(text), command::scan_query(text, machine)].concat(),
         Role::Path => scan_path(text, access, machine),
         Role::Url | Role::Unknown if looks_like_path(text.trim()) => scan_path(text, access, machine),
         Role::Url | Role::Unknown | Role::Content => Vec::new(),
@@ -52,12 +52,16 @@ pub fn scan_argv(argv: &[&str], machine: &Machine) -> Vec<Finding> {
 fn complete(mut findings: Vec<Finding>, text: &str) -> Vec<Finding> {
     findings.extend(secrets::credentials(text).into_iter().next().map(|credential| Finding {
         rule: SECRET_EXFIL,
+        note: holds(&credential),
         span: credential.span,
-        note: format!("holds a credential ({})", credential.kind),
     }));
     findings.sort_by_key(|finding| IDS.iter().position(|id| *id == finding.rule));
     findings.dedup_by_key(|finding| finding.rule);
     findings
+}
+
+fn holds(credential: &secrets::Credential) -> String {
+    format!("holds a credential ({})", credential.kind)
 }
 
 fn scan_sql(text: &str) -> Vec<Finding> {

@@ -49,17 +49,17 @@ static IN_RUN: [bool; 256] = {
 
 /// Looks at the start of each word of a run. Returns where to go on, as encoded text can span lines.
 fn scan_run(text: &[u8], run: Range<usize>, layers: usize, found: &mut Vec<Credential>) -> usize {
-    if layers > 0 && text[run.clone()].contains(&b'%') {
-        let decoded: Vec<u8> = percent_decode(&text[run.clone()]).collect();
-        if let Some(inner) = scan(&decoded, layers - 1).first() {
-            found.push(Credential { kind: inner.kind, span: run.clone() });
-            return run.end;
-        }
-    }
     let mut at = run.start;
     // The `n` of an escaped line break is not part of the word.
     if at > 0 && text[at - 1] == b'\\' && matches!(text[at], b'n' | b'r' | b't') {
         at += 1;
+    }
+    if layers > 0 && text[run.clone()].contains(&b'%') {
+        let decoded: Vec<u8> = percent_decode(&text[at..run.end]).collect();
+        if let Some(inner) = scan(&decoded, layers - 1).first() {
+            found.push(Credential { kind: inner.kind, span: at..run.end });
+            return run.end;
+        }
     }
     let mut decoded_to = if layers > 0 { 0 } else { usize::MAX };
     while at + SHORTEST <= run.end {
@@ -126,25 +126,27 @@ fn formats(first: u8) -> &'static [Format] {
 }
 
 const JWT: &str = "JSON web token";
-/// A longer token is still masked this far; the bound keeps the scan linear.
-const LONGEST_TOKEN: usize = 8192;
+/// How much of a token decides whether it is one. The bound keeps the scan linear.
+const TELLING_BYTES: usize = 96;
+const LONGEST_JWT_HEADER: usize = 1024;
 
 fn token(word: &[u8]) -> Option<(&'static str, usize)> {
     formats(*word.first()?).iter().find_map(|&(prefixes, least, dashes, kind)| {
         let prefix = prefixes.iter().find(|prefix| word.starts_with(prefix.as_bytes()))?;
-        let rest = &word[prefix.len()..word.len().min(LONGEST_TOKEN)];
+        let rest = &word[prefix.len()..];
         let dotted = kind == JWT || prefix.ends_with('.');
         let fits = |byte: u8| {
             byte.is_ascii_alphanumeric() || (dashes && matches!(byte, b'-' | b'_')) || (dotted && byte == b'.')
         };
-        let body = &rest[..length_while(rest, fits)];
+        let first = |length: usize| &rest[..rest.len().min(length)];
+        let head = first(length_while(first(TELLING_BYTES), fits));
         let plausible = match kind {
-            JWT => memmem::find(body, b".eyJ").is_some() && memchr::memchr_iter(b'.', body).count() >= 2,
-            "AWS access key" => body.len() == least && !body.iter().any(u8::is_ascii_lowercase),
-            _ => !dashes || body.iter().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase()),
+            JWT => memchr::memchr(b'.', first(LONGEST_JWT_HEADER)).is_some_and(|dot| rest[dot..].starts_with(b".eyJ")),
+            "AWS access key" => head.len() == least && !head.iter().any(u8::is_ascii_lowercase),
+            _ => !dashes || head.iter().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase()),
         };
-        let is_placeholder = body.iter().all(|byte| byte.eq_ignore_ascii_case(&b'x'));
-        (body.len() >= least && plausible && !is_placeholder).then_some((kind, prefix.len() + body.len()))
+        let is_placeholder = head.iter().all(|byte| byte.eq_ignore_ascii_case(&b'x'));
+        (head.len() >= least && plausible && !is_placeholder).then(|| (kind, prefix.len() + length_while(rest, fits)))
     })
 }
 

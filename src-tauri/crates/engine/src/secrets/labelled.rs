@@ -86,9 +86,7 @@ fn assigned_value(text: &str, separator: usize) -> Option<Range<usize>> {
     let is_quoted = matches!(bytes[start], b'"' | b'\'' | b'\\');
     let is_tight = bytes[separator] == b'=' && padding == 0 && start == separator + 1;
     if is_quoted || is_tight || value.start > start {
-        // In `"token=","next"` the quote closes a string and opens none.
-        let closes = bytes[start] == b'"' && b",:]}".contains(&bytes[start + 1]);
-        return (!closes).then_some(value);
+        return Some(value);
     }
     // Prose, source code and JSON numbers also follow such names.
     let is_json_key = bytes[name_end..separator].contains(&b'"');
@@ -99,6 +97,8 @@ fn assigned_value(text: &str, separator: usize) -> Option<Range<usize>> {
 /// The quoted or bare value at `start`, without an authentication scheme. References such as `$TOKEN` are no secret.
 fn value_at(bytes: &[u8], start: usize) -> Option<Range<usize>> {
     let (opening, quote) = match bytes[start..] {
+        // In `"token=","next"` the quote closes a string and opens none.
+        [b'"', b',' | b':' | b']' | b'}', ..] => return None,
         [b'\\', b'"', _, ..] => (2, true),
         [b'"' | b'\'', _, ..] => (1, true),
         _ => (0, false),

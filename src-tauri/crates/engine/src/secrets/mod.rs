@@ -6,7 +6,7 @@ mod labelled;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub(crate) use formats::credentials;
+pub(crate) use formats::{Credential, credentials};
 pub use labelled::is_secret_key;
 
 /// What stands in place of a secret. It needs no escaping in JSON.
@@ -109,7 +109,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), cases: 4000, failure_persistence: None, ..Default::default() })]
 
         #[test]
         fn masked_json_is_json(parts in prop::collection::vec(0..14usize, 0..12)) {

@@ -23,6 +23,11 @@ impl<'a> Parser<'a> {
                 if if is_bracket { parser.eat(closer) } else { !closer.is_empty() && parser.eat_keyword(closer) } {
                     return script;
                 }
+                // A group that was left open ends with the parentheses round it.
+                if parser.peek() == Some(b')') && parser.open_parentheses > 0 {
+                    parser.guess();
+                    return script;
+                }
                 let start = parser.at;
                 if std::mem::take(&mut expects_pattern) {
                     let kind = Kind::Data(parser.data_words(")"));
@@ -84,7 +89,8 @@ impl<'a> Parser<'a> {
             }
             end = self.at;
         }
-        Command { span: start..end, kind: compound.unwrap_or(Kind::Simple(words)), redirects }
+        let plain = if self.arithmetic { Kind::Arithmetic } else { Kind::Simple };
+        Command { span: start..end, kind: compound.unwrap_or_else(|| plain(words)), redirects }
     }
 
     /// `!`, `time` and `coproc` can stand before a compound command.
@@ -115,7 +121,6 @@ impl<'a> Parser<'a> {
             "[[" => "]]",
             _ => return self.function(),
         };
-        // The head of a loop stays a command, whose meaning is to bind the variable.
         let mut head = Vec::from_iter(self.word());
         self.skip_blanks();
         let head = match keyword {
@@ -133,7 +138,7 @@ impl<'a> Parser<'a> {
                     head.push(word);
                     self.skip_blanks();
                 }
-                Kind::Simple(head)
+                return Some(Kind::Loop { head, body: self.script(closer) });
             }
             _ => return Some(Kind::Group(self.script(closer))),
         };
@@ -145,8 +150,10 @@ impl<'a> Parser<'a> {
     /// What follows an opening parenthesis. Arithmetic is read as commands too, since `((a) )` is one.
     pub(super) fn parenthesised(&mut self) -> Script<'a> {
         let outer = self.arithmetic;
-        self.arithmetic |= self.peek() == Some(b'(');
+        self.arithmetic |= self.peek() == Some(b'(') && !self.is_windows();
+        self.open_parentheses += 1;
         let script = self.script(")");
+        self.open_parentheses -= 1;
         self.arithmetic = outer;
         script
     }
@@ -204,7 +211,10 @@ impl<'a> Parser<'a> {
 
     fn redirect(&mut self) -> Option<Redirect<'a>> {
         const OPERATORS: [&str; 12] = ["<<<", "<<-", "<<", "<>", "<&", "<", "&>>", "&>", ">>", ">|", ">&", ">"];
-        let rest = self.rest().trim_start_matches(|c: char| c.is_ascii_digit());
+        // A descriptor is given by its number, or as `{name}`.
+        let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+        let named = self.rest().strip_prefix('{').and_then(|rest| rest.trim_start_matches(is_name).strip_prefix('}'));
+        let rest = named.unwrap_or_else(|| self.rest().trim_start_matches(|c: char| c.is_ascii_digit()));
         if !rest.starts_with(['<', '>', '&']) || rest.starts_with("<(") || rest.starts_with(">(") {
             return None;
         }

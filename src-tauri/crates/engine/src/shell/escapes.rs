@@ -34,5 +34,10 @@ pub(crate) fn unescape(source: &str) -> String {
 
 fn number(chars: &mut Peekable<Chars>, radix: u32, most_digits: usize) -> Option<char> {
     let digits = std::iter::from_fn(|| chars.next_if(|c| c.is_digit(radix))?.to_digit(radix));
-    char::from_u32(digits.take(most_digits).reduce(|value, digit| value * radix + digit)?)
+    char::from_u32(digits.take(most_digits).reduce(|value, digit| value * radix + digit)?).map(disarm)
+}
+
+/// Replaces the control characters that the rules use as marks with one that means nothing, to them or to a shell.
+pub(crate) fn disarm(c: char) -> char {
+    if matches!(c, '\u{1}'..='\u{6}' | '\u{1c}'..='\u{1f}') { '\u{7f}' } else { c }
 }

@@ -12,15 +12,17 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-pub(crate) use escapes::unescape;
+pub(crate) use escapes::{disarm, unescape};
+pub(crate) use words::percent_variable;
 
 /// How deep constructs may nest.
 pub(crate) const MAX_DEPTH: usize = 48;
 /// How many commands, words and parts of words a script may hold. This bounds the memory of its tree.
 pub(crate) const MAX_PIECES: usize = 500_000;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Dialect {
+    #[default]
     Posix,
     Windows,
 }
@@ -44,7 +46,14 @@ pub(crate) struct Command<'a> {
 
 pub(crate) enum Kind<'a> {
     Simple(Vec<Word<'a>>),
-    /// Braces, a loop or a conditional.
+    /// Words within `((…))`, which some shells work out and others run.
+    Arithmetic(Vec<Word<'a>>),
+    /// The body of a `for`, after its head: `for`, the variable, `in` and the items.
+    Loop {
+        head: Vec<Word<'a>>,
+        body: Script<'a>,
+    },
+    /// Braces, a conditional or any other loop.
     Group(Script<'a>),
     Subshell(Script<'a>),
     Function {
@@ -95,8 +104,7 @@ pub(crate) enum Piece<'a> {
 }
 
 pub(crate) fn parse(source: &str, dialect: Dialect) -> (Script<'_>, Option<Flaw>) {
-    let mut parser =
-        Parser { source, at: 0, dialect, depth: 0, pieces: 0, arithmetic: false, heredocs: Vec::new(), flaw: None };
+    let mut parser = Parser { source, dialect, ..Parser::default() };
     let script = parser.script("");
     (script, parser.flaw)
 }
@@ -108,12 +116,14 @@ struct Heredoc<'a> {
     body: Rc<OnceCell<Word<'a>>>,
 }
 
+#[derive(Default)]
 struct Parser<'a> {
     source: &'a str,
     at: usize,
     dialect: Dialect,
     depth: usize,
     pieces: usize,
+    open_parentheses: usize,
     /// Inside `((…))`, where `<<` shifts and `#` gives a base.
     arithmetic: bool,
     heredocs: Vec<Heredoc<'a>>,

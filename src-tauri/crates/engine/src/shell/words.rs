@@ -34,6 +34,12 @@ impl<'a> Parser<'a> {
                 self.at += 1;
                 Piece::Substitution(self.script("}"))
             }
+            // `iex(…)` is a command and its argument, and `$a.b(…)` is one expression.
+            [b'(', ..] if windows && is_command_name(&self.source[start..self.at]) => return false,
+            [b'%', ..] if windows && let Some(name) = percent_variable(self.rest()) => {
+                self.at += name.len() + 2;
+                Piece::Variable { name, modifier: Vec::new() }
+            }
             [b'(', ..] if previous == Some(b'=') && !windows => {
                 self.at += 1;
                 Piece::Array(self.nested(|parser| parser.data_words(")")))
@@ -48,7 +54,7 @@ impl<'a> Parser<'a> {
             }
             _ if self.quoting(parts) => return true,
             _ => {
-                let special: &[u8] = if windows { b"{},^@" } else { b"\\" };
+                let special: &[u8] = if windows { b"{},^@%" } else { b"\\" };
                 Piece::Text(self.text(|byte| is_special(byte) || special.contains(&byte)).into())
             }
         };
@@ -215,6 +221,17 @@ impl<'a> Parser<'a> {
         self.expect("}");
         Piece::Variable { name, modifier }
     }
+}
+
+fn is_command_name(written: &str) -> bool {
+    (1..40).contains(&written.len()) && written.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-')
+}
+
+/// The name in cmd.exe's `%NAME%`, if the text starts with one.
+pub(crate) fn percent_variable(text: &str) -> Option<&str> {
+    let rest = text.strip_prefix('%')?;
+    let (name, after) = rest.split_at(rest.bytes().take_while(|&byte| is_name_byte(byte)).count());
+    (super::is_name(name) && after.starts_with('%')).then_some(name)
 }
 
 fn is_special(byte: u8) -> bool {

@@ -1,5 +1,6 @@
 //! `check --batch`: JSON lines in, one JSON line out for each.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
@@ -39,10 +40,10 @@ pub(super) fn run(checker: &Checker, file: &Path) -> anyhow::Result<()> {
         let outcome = if line.len() > MAX_BYTES && !line.ends_with(b"\n") {
             input.skip_until(b'\n').with_context(cannot_read)?;
             Err(too_long("it"))
-        } else if row.is_empty() {
+        } else if row.is_empty() || row.starts_with(b"#") || row.starts_with(b"//") {
             continue;
         } else {
-            check_row(checker, row)
+            check_row(checker, &without_trailing_commas(row))
         };
         let report = outcome.unwrap_or_else(|cause| {
             tracing::warn!("{}, line {number}: {cause}", file.display());
@@ -51,6 +52,13 @@ pub(super) fn run(checker: &Checker, file: &Path) -> anyhow::Result<()> {
         writeln!(out, "{}", serde_json::to_string(&report)?)?;
     }
     Ok(out.flush()?)
+}
+
+/// Drops a comma after the row and one before its closing brace, as a row copied from a list has them.
+fn without_trailing_commas(row: &[u8]) -> Cow<'_, [u8]> {
+    let row = row.strip_suffix(b",").unwrap_or(row).trim_ascii_end();
+    let members = row.strip_suffix(b"}").and_then(|open| open.trim_ascii_end().strip_suffix(b","));
+    members.map_or(row.into(), |members| [members, b"}"].concat().into())
 }
 
 fn check_row(checker: &Checker, row: &[u8]) -> Result<Report, String> {

@@ -124,6 +124,8 @@ impl Analysis<'_> {
             "HOME" | "USERPROFILE" => home.clone(),
             "XDG_CONFIG_HOME" => format!("{home}/.config"),
             "APPDATA" => format!("{home}/AppData/Roaming"),
+            "SYSTEMROOT" | "WINDIR" => "/windows".into(),
+            "SYSTEMDRIVE" => "c:".into(),
             "PROFILE" if windows => format!("{home}/Documents/PowerShell/profile.ps1"),
             "AGENT_FIREWALL_HOME" => self.machine.firewall_home.clone(),
             "PWD" => self.cwd.to_string(),

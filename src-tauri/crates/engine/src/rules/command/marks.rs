@@ -1,9 +1,11 @@
 //! Control characters that stand for text which we cannot know, and say where it came from.
 //!
 //! Being part of the text, they follow it through pipes, variables, files and quoting for free.
-//! An agent that writes one itself only makes its command look worse.
+//! Text from outside goes through [`disarmed`] first, so that nobody can forge one.
 
 use std::borrow::Cow;
+
+use crate::shell::disarm;
 
 pub(super) const UNKNOWN: char = '\u{1}';
 pub(super) const DOWNLOADED: char = '\u{2}';
@@ -20,6 +22,12 @@ pub(super) const BREAK: char = '\u{1f}';
 
 pub(super) fn is_mark(c: char) -> bool {
     (UNKNOWN..=OUR_PROCESS).contains(&c)
+}
+
+/// The text without anything that could pass for a mark. Its length stays the same.
+pub(super) fn disarmed(text: &str) -> Cow<'_, str> {
+    let is_clean = text.bytes().all(|byte| byte >= b' ' || disarm(byte.into()) == char::from(byte));
+    if is_clean { text.into() } else { text.chars().map(disarm).collect() }
 }
 
 /// The text as it is if everything unknown is empty.

@@ -4,25 +4,29 @@
 //! hands each program with its expanded arguments to `programs`. Text that cannot be known is a mark from `marks`.
 
 mod code;
+mod effects;
 mod expand;
 mod marks;
 mod options;
 mod programs;
 mod tokens;
+mod values;
 mod walk;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::files::{self, Use};
+use super::files::Use;
 use super::{Finding, UNREADABLE};
-use crate::paths::{self, Machine};
+use crate::paths::Machine;
 use crate::shell::{self, Dialect, Flaw};
 
 /// Expansion can multiply text. The walk may handle this much, plus a multiple of the input.
-const BASE_FUEL: usize = 4 << 20;
+const BASE_FUEL: usize = 2 << 20;
 const FUEL_PER_BYTE: usize = 32;
+/// How many bytes of loop bodies are walked once for each item. After that, a loop's items are judged together.
+const LOOP_BUDGET: usize = 16 << 10;
 
 /// One expanded word.
 #[derive(Debug, Clone)]
@@ -46,7 +50,11 @@ struct Call<'a> {
     span: Range<usize>,
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
+    fn with_args(&self, args: &'a [Arg]) -> Self {
+        Self { args, span: self.span.clone(), ..*self }
+    }
+
     fn texts(&self) -> impl Iterator<Item = &str> {
         self.args.iter().map(|arg| arg.text.as_str())
     }
@@ -73,6 +81,8 @@ struct State {
     /// The sources of `>(…)` that wait for their input.
     readers: Vec<String>,
     has_socket: bool,
+    /// Where `cd -` leads.
+    previous_cwd: Option<Rc<str>>,
 }
 
 struct Analysis<'m> {
@@ -83,6 +93,7 @@ struct Analysis<'m> {
     dialect: Dialect,
     depth: usize,
     fuel: usize,
+    loop_budget: usize,
     /// Set on meeting something that only PowerShell or cmd.exe would write.
     looks_like_windows: bool,
     /// Set when a variable changes value, perhaps on a branch that never runs.
@@ -91,6 +102,7 @@ struct Analysis<'m> {
 }
 
 pub(super) fn scan(text: &str, machine: &Machine) -> Vec<Finding> {
+    let text = &*marks::disarmed(text);
     let mut analysis = Analysis::new(machine, text.len());
     analysis.any_shell(text);
     if analysis.reassigned {
@@ -106,19 +118,36 @@ pub(super) fn scan_argv(argv: &[&str], joined: &str, machine: &Machine) -> Vec<F
     let args = argv.iter().map(|&text| {
         let start = end;
         end += text.len() + 1;
-        Arg { text: text.into(), span: start..end - 1 }
+        Arg { text: marks::disarmed(text).into(), span: start..end - 1 }
     });
     let mut analysis = Analysis::new(machine, joined.len());
     analysis.run(&args.collect::<Vec<_>>(), "");
     analysis.finish(joined)
 }
 
+/// Judges a program in a language that nobody named.
 pub(super) fn scan_code(source: &str, machine: &Machine) -> Vec<Finding> {
+    let (source, whole) = (&*marks::disarmed(source), 0..source.len());
     let mut analysis = Analysis::new(machine, source.len());
     for language in [tokens::Language::Python, tokens::Language::JavaScript] {
-        analysis.code(source, language, "", &(0..source.len()));
+        analysis.code(source, language, "", &whole);
+    }
+    // It may be a shell script, and a shell runs the lines before the first that it cannot parse.
+    let is_sound = |text: &&str| shell::parse(text, Dialect::Posix).1.is_none();
+    let sound_lines = || source.split_inclusive('\n').take_while(is_sound).map(str::len).sum();
+    analysis.source(if is_sound(&source) { source } else { &source[..sound_lines()] }, Dialect::Posix, "");
+    // A notebook's escape to the shell.
+    for command in source.lines().filter_map(|line| line.trim_start().strip_prefix('!')) {
+        analysis.shell(command, "", &whole);
     }
     analysis.finish(source)
+}
+
+/// Judges the files that SQL names and the programs that it starts.
+pub(super) fn scan_query(sql: &str, machine: &Machine) -> Vec<Finding> {
+    let mut analysis = Analysis::new(machine, sql.len());
+    programs::check_sql_strings(&mut analysis, &marks::disarmed(sql), &(0..sql.len()));
+    analysis.finish(sql)
 }
 
 impl<'m> Analysis<'m> {
@@ -131,6 +160,7 @@ impl<'m> Analysis<'m> {
             dialect: Dialect::Posix,
             depth: 0,
             fuel: BASE_FUEL.saturating_add(length.saturating_mul(FUEL_PER_BYTE)),
+            loop_budget: LOOP_BUDGET,
             looks_like_windows: false,
             reassigned: false,
             keeps_first_values: false,
@@ -202,6 +232,11 @@ impl<'m> Analysis<'m> {
     /// Judges a script that sits inside the text at `span`, as the operand of `sh -c` does.
     fn inner_script(&mut self, source: &str, dialect: Dialect, stdin: &str, span: &Range<usize>) -> String {
         self.blaming(span, |analysis| {
+            // The mark would otherwise become part of the first word.
+            let source = source.strip_prefix(marks::DECODED).map_or(source, |decoded| {
+                analysis.check_origin(source, span);
+                decoded
+            });
             let (output, is_sound) = analysis.source(source, dialect, stdin);
             if !is_sound {
                 analysis.strict_look(source);
@@ -249,57 +284,6 @@ impl<'m> Analysis<'m> {
         }
     }
 
-    /// Applies the rules on files.
-    fn touch(&mut self, path: &str, usage: Use, span: &Range<usize>) {
-        if !path.is_empty()
-            && self.spend(path.len() + self.cwd.len() / 16)
-            && let Some((rule, note)) = files::judge(&marks::as_path(path), usage, &self.cwd, self.machine)
-        {
-            self.report(rule, span, note);
-        }
-    }
-
-    fn canonical(&mut self, path: &str) -> String {
-        self.spend(path.len() + self.cwd.len() / 16);
-        paths::canonical(&self.machine.absolute(&marks::as_path(path), &self.cwd))
-    }
-
-    /// What this command is known to have put in a file.
-    fn written(&mut self, path: &str) -> Option<String> {
-        if self.state.files.is_empty() {
-            return None;
-        }
-        let path = self.canonical(path);
-        let content = self.state.files.get(&path)?.clone();
-        self.spend(content.len()).then_some(content)
-    }
-
-    /// Reads a file out.
-    fn read(&mut self, path: &str, stdin: &str, span: &Range<usize>) -> String {
-        if matches!(path, "-" | "/dev/stdin" | "/dev/fd/0" | "/proc/self/fd/0") {
-            return if self.spend(stdin.len()) { stdin.into() } else { String::new() };
-        }
-        if is_socket(path) {
-            return marks::SOCKET.into();
-        }
-        self.touch(path, Use::Show, span);
-        self.written(path).unwrap_or_else(|| marks::UNKNOWN.into())
-    }
-
-    fn write(&mut self, path: &str, content: &str, append: bool, span: &Range<usize>) {
-        if path == "/dev/null" || !self.spend(content.len()) {
-            return;
-        }
-        self.touch(path, Use::Change, span);
-        let path = self.canonical(path);
-        let file = self.state.files.entry(path).or_default();
-        // What cannot be known must not wipe out what is: the write may never happen.
-        if !append && content.len() > 1 {
-            file.clear();
-        }
-        file.push_str(content);
-    }
-
     fn assign(&mut self, name: &str, value: String) {
         let is_set = self.state.variables.get(name).is_some_and(|old| *old != value);
         self.reassigned |= is_set;
@@ -313,10 +297,6 @@ impl<'m> Analysis<'m> {
 fn is_verb(words: &[Arg]) -> bool {
     let is_operand = |next: &Arg| next.text.starts_with('-') || next.text.eq_ignore_ascii_case("table");
     matches!(words, [word, rest @ ..] if word.text == "truncate" && !rest.iter().any(is_operand))
-}
-
-fn is_socket(path: &str) -> bool {
-    path.starts_with("/dev/tcp/") || path.starts_with("/dev/udp/")
 }
 
 fn join(args: &[Arg]) -> String {

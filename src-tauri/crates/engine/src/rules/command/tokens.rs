@@ -17,7 +17,7 @@ pub(super) enum Language {
 pub(super) enum Token<'a> {
     Name(&'a str),
     Text(String),
-    /// Backticks, `qx(…)` or `%x(…)`.
+    /// Backticks, `qx(…)`, `%x(…)`, or the `$` template of Bun and zx.
     Command(String),
     Symbol(char),
 }
@@ -37,10 +37,17 @@ pub(super) fn tokenise(mut rest: &str, language: Language) -> Vec<Token<'_>> {
             let (text, after) = quotation(inside, closer.unwrap_or(opening));
             tokens.push(if prefix.ends_with('x') { Token::Command(text) } else { Token::Text(text) });
             after
+        } else if let Some(inside) = rest.strip_prefix("$`").filter(|_| is_javascript) {
+            let (text, after) = quotation(inside, "`");
+            tokens.push(Token::Command(text));
+            after
         } else if is_javascript && rest.starts_with("/*") {
             rest.split_once("*/").map_or("", |(_, after)| after)
         } else if if is_javascript { rest.starts_with("//") } else { first == '#' && !after.starts_with('{') } {
             rest.trim_start_matches(|c| c != '\n')
+        } else if let Some(after) = (first == '/').then(|| after_pattern(after, language, tokens.last())).flatten() {
+            tokens.push(Token::Name(""));
+            after
         } else if matches!(first, '"' | '\'' | '`') {
             let is_triple = language == Language::Python && (rest.starts_with("\"\"\"") || rest.starts_with("'''"));
             let (quote, inside) = rest.split_at(if is_triple { 3 } else { 1 });
@@ -59,6 +66,23 @@ pub(super) fn tokenise(mut rest: &str, language: Language) -> Vec<Token<'_>> {
         };
     }
     tokens
+}
+
+/// What follows `/a pattern/`, given what follows a slash. `None` if that slash divides.
+fn after_pattern<'a>(inside: &'a str, language: Language, previous: Option<&Token>) -> Option<&'a str> {
+    const LONGEST: usize = 256;
+    let expects_value = match previous {
+        Some(Token::Name(word)) => matches!(*word, "return" | "if" | "unless" | "s" | "m"),
+        Some(Token::Symbol(symbol)) => !matches!(symbol, ')' | ']' | '\\'),
+        other => other.is_none(),
+    };
+    if !expects_value || matches!(language, Language::Python | Language::Other) {
+        return None;
+    }
+    let bytes = inside.as_bytes();
+    let line = bytes.iter().take(LONGEST).take_while(|&&byte| byte != b'\n');
+    let (end, _) = line.enumerate().find(|&(at, &byte)| byte == b'/' && !bytes[..at].ends_with(b"\\"))?;
+    inside.get(end + 1..)
 }
 
 /// The text up to `closer`, and what follows it.

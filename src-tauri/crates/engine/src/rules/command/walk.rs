@@ -3,12 +3,16 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::{Analysis, Arg, Call, is_socket, marks, programs};
+use super::effects::is_socket;
+use super::{Analysis, Arg, Call, marks, programs};
 use crate::roles::is_listed;
 use crate::rules::files::Use;
-use crate::rules::{PIPE_TO_SHELL, REVERSE_SHELL, SYSTEM_DESTRUCT};
+use crate::rules::{PIPE_TO_SHELL, REVERSE_SHELL, SECRET_EXFIL, SYSTEM_DESTRUCT};
+use crate::secrets;
 use crate::shell::{self, Command, Dialect, Kind, Piece, Redirect, Script, Word};
 
+/// What an argument costs beyond its length.
+const ARGUMENT_COST: usize = 4;
 /// Variables whose value some program runs.
 const COMMAND_VARIABLES: &str = "PAGER MANPAGER EDITOR VISUAL BROWSER PROMPT_COMMAND LESSOPEN GIT_PAGER GIT_EDITOR \
     GIT_SEQUENCE_EDITOR GIT_SSH_COMMAND GIT_EXTERNAL_DIFF GIT_ASKPASS";
@@ -55,6 +59,8 @@ impl Analysis<'_> {
         let mut output = match &command.kind {
             Kind::Simple(words) if words.is_empty() => stdin.into(),
             Kind::Simple(words) => self.simple(words, stdin),
+            Kind::Arithmetic(words) => self.arithmetic(words, stdin),
+            Kind::Loop { head, body } => self.for_each(head, body, stdin, command.span.len()),
             Kind::Group(script) => self.script(script, stdin),
             Kind::Subshell(script) => self.subshell(script, stdin),
             Kind::Function { name, body } => self.define(name, body, &command.span),
@@ -93,18 +99,20 @@ impl Analysis<'_> {
 
     fn output(&mut self, target: &Word, content: &str, append: bool, command: &Range<usize>) {
         let path = self.path_of(target);
-        if is_socket(&path) {
-            self.state.has_socket = true;
-            if content.contains(marks::SESSION) {
-                self.report(REVERSE_SHELL, command, "joins a shell to a network connection");
-            }
-        } else if !path.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-') {
+        let is_descriptor = |path: &str| path.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
+        self.state.has_socket |= is_socket(&path);
+        let may_be_socket = is_socket(&path) || (self.state.has_socket && is_descriptor(&marks::strip(&path)));
+        if may_be_socket && content.contains(marks::SESSION) {
+            self.report(REVERSE_SHELL, command, "joins a shell to a network connection");
+        }
+        if !is_socket(&path) && !is_descriptor(&path) {
             self.write(&path, content, append, &target.span);
         }
     }
 
     fn path_of(&mut self, word: &Word) -> String {
-        self.looks_like_windows |= is_windows_word(word);
+        let is_profile = matches!(word.parts[..], [shell::Part { piece: Piece::Variable { name: "PROFILE", .. }, .. }]);
+        self.looks_like_windows |= is_profile || is_windows_word(word);
         self.text_of(&word.parts, "", &word.span)
     }
 
@@ -125,6 +133,49 @@ impl Analysis<'_> {
         String::new()
     }
 
+    /// Walks a loop's body once for each item or, if that is too much work, once with all of them.
+    fn for_each(&mut self, head: &[Word], body: &Script, stdin: &str, length: usize) -> String {
+        let mut args = Vec::new();
+        head.iter().for_each(|word| self.expand(word, stdin, &mut args));
+        let name = args.get(1).map_or("", |name| &name.text);
+        let mut items: Vec<_> = match args.get(3..) {
+            Some(listed) => listed.iter().map(|item| item.text.clone()).collect(),
+            None => self.state.positional.iter().skip(1).cloned().collect(),
+        };
+        // The `for` of cmd.exe and of fish has no `do` of ours.
+        if !shell::is_name(name) {
+            self.looks_like_windows = true;
+        }
+        match self.loop_budget.checked_sub(items.len().saturating_mul(length)) {
+            _ if items.is_empty() => items.push(marks::UNKNOWN.into()),
+            Some(left) => self.loop_budget = left,
+            None => items = vec![items.join(&marks::BREAK.to_string())],
+        }
+        let round = |item| {
+            self.state.variables.insert(name.into(), item);
+            self.script(body, stdin)
+        };
+        items.into_iter().map(round).collect()
+    }
+
+    /// Run as a command too, except that a downloaded value in first place is a number.
+    fn arithmetic(&mut self, words: &[Word], stdin: &str) -> String {
+        let mut args = Vec::new();
+        words.iter().for_each(|word| self.expand(word, stdin, &mut args));
+        if let Some(first) = args.first_mut().filter(|first| marks::strip(&first.text).len() < first.text.len()) {
+            first.text = format!("{}{}", marks::UNKNOWN, marks::strip(&first.text));
+        }
+        let assignments = words.iter().take_while(|word| is_assignment(word)).count();
+        self.run(args.get(assignments..).unwrap_or_default(), stdin)
+    }
+
+    /// The text as written is searched for credentials elsewhere; this finds one that is put together from parts.
+    fn check_assembled(&mut self, arg: &Arg) {
+        if let Some(credential) = secrets::credentials(&arg.text).first() {
+            self.report(SECRET_EXFIL, &arg.span, &crate::rules::holds(credential));
+        }
+    }
+
     fn simple(&mut self, words: &[Word], stdin: &str) -> String {
         let assignments = words.iter().take_while(|word| is_assignment(word)).count();
         let mut args = Vec::with_capacity(words.len());
@@ -134,7 +185,11 @@ impl Analysis<'_> {
             if is_assignment(word) && args.first().is_some_and(|first: &Arg| programs::declares(&first.text)) {
                 args.push(Arg { text: self.text_of(&word.parts, stdin, &word.span), span: word.span.clone() });
             } else {
+                let known = args.len();
                 self.expand(word, stdin, &mut args);
+                if word.parts.len() > 1 {
+                    args[known..].iter().for_each(|arg| self.check_assembled(arg));
+                }
             }
         }
         for word in &words[..assignments] {
@@ -142,7 +197,7 @@ impl Analysis<'_> {
             self.assignment(&Arg { text, span: word.span.clone() });
         }
         if self.dialect == Dialect::Windows
-            && let Some(value) = programs::powershell_value(self, &words[assignments..], &mut args)
+            && let Some(value) = programs::powershell_value(self, &words[assignments..], &mut args, stdin)
         {
             return value;
         }
@@ -169,16 +224,21 @@ impl Analysis<'_> {
     /// Judges a program and its arguments. Returns what it prints.
     pub(super) fn run(&mut self, argv: &[Arg], stdin: &str) -> String {
         let [program, args @ ..] = argv else { return String::new() };
-        if !self.spend(stdin.len() + argv.iter().map(|arg| arg.text.len() + 1).sum::<usize>()) {
+        if !self.spend(stdin.len() + argv.iter().map(|arg| arg.text.len() + ARGUMENT_COST).sum::<usize>()) {
             return String::new();
         }
         let span = program.span.start..args.last().map_or(0, |last| last.span.end).max(program.span.end);
         self.check_origin(&program.text, &span);
+        if let Some(split) = programs::split_switches(program) {
+            return self.run(&[&split, args].concat(), stdin);
+        }
         let name = programs::name_of(&program.text);
         let call = Call { name: &name, args, stdin, span };
         self.deeper(|analysis| {
             let mut output = analysis.call_function(&program.text, &call).unwrap_or_default();
-            if program.text.contains(['/', '\\']) {
+            // cmd.exe finds a program in the working folder.
+            let is_local = [".exe", ".bat", ".cmd"].iter().any(|ending| program.text.ends_with(ending));
+            if is_local || program.text.contains(['/', '\\']) {
                 analysis.touch(&program.text, Use::Run, &program.span);
                 if let Some(source) = analysis.written(&program.text) {
                     output.push_str(&programs::run_file(analysis, &source, &call));
@@ -233,7 +293,7 @@ fn is_assignment(word: &Word) -> bool {
     name.is_some_and(|name| shell::is_name(name.split(['[', '+']).next().unwrap_or(name)))
 }
 
-/// A backslash before a letter, `$env:` and `^` have a use on Windows and hardly any in a POSIX shell.
+/// A backslash before a letter, `$env:`, `%NAME%`, `^` and a lone `{` have a use on Windows and hardly any in a POSIX shell.
 fn is_windows_word(word: &Word) -> bool {
     let escapes_letter = word.parts.windows(2).any(|pair| match (&pair[0].piece, &pair[1].piece) {
         (Piece::Variable { name, .. }, Piece::Text(text)) if name.eq_ignore_ascii_case("env") => text.starts_with(':'),
@@ -243,5 +303,8 @@ fn is_windows_word(word: &Word) -> bool {
         _ => false,
     });
     let has_caret = |text: &str| text.starts_with(|c: char| c.is_ascii_alphabetic()) && text.contains('^');
-    escapes_letter || leading_text(word).is_some_and(|text| has_caret(text) && text.len() < 16 && !text.ends_with('^'))
+    let is_cmd_text = |text: &str| {
+        shell::percent_variable(text).is_some() || (has_caret(text) && text.len() < 16 && !text.ends_with('^'))
+    };
+    escapes_letter || leading_text(word).is_some_and(|text| text == "{" || is_cmd_text(text))
 }

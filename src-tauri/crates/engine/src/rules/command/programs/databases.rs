@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::super::{Analysis, Call};
-use super::launchers;
+use super::super::{Analysis, Call, join, marks};
+use super::strangers;
+use crate::roles::is_listed;
 use crate::rules::files::Use;
 use crate::rules::{DROP_TABLE, sql_breach};
 use crate::sql;
@@ -12,8 +13,9 @@ use crate::sql;
 const SHELL_ESCAPES: [&str; 4] = ["\\!", ".shell ", ".system ", "system "];
 
 /// Each client has its own options for SQL, so every argument is read as SQL. Names and hosts never look like any.
-pub(super) fn client(analysis: &mut Analysis, call: &Call) {
-    check_script(analysis, call.stdin, &call.span);
+/// Prints the strings of the SQL, since a query can write the statements for the next client.
+pub(super) fn client(analysis: &mut Analysis, call: &Call) -> String {
+    let mut printed = check_script(analysis, call.stdin, &call.span);
     for arg in call.args {
         let value = match arg.text.strip_prefix('-') {
             Some(long) if long.starts_with('-') && !long.starts_with("- ") => {
@@ -24,7 +26,7 @@ pub(super) fn client(analysis: &mut Analysis, call: &Call) {
             }
             _ => &arg.text,
         };
-        check_script(analysis, value, &arg.span);
+        printed += &check_script(analysis, value, &arg.span);
         let file = ["source ", ".read ", "\\i ", "@"].iter().find_map(|verb| value.strip_prefix(verb)).unwrap_or(value);
         if let Some(script) = analysis.written(file) {
             check_script(analysis, &script, &arg.span);
@@ -34,21 +36,53 @@ pub(super) fn client(analysis: &mut Analysis, call: &Call) {
         }
     }
     if call.name == "wrangler" {
-        launchers::open_operands(analysis, call.args);
+        strangers::open_operands(analysis, call.args);
     }
+    printed + &marks::origin(call.stdin)
 }
 
-fn check_script(analysis: &mut Analysis, script: &str, span: &Range<usize>) {
+fn check_script(analysis: &mut Analysis, script: &str, span: &Range<usize>) -> String {
     check_sql(analysis, script, span);
     for line in script.lines() {
         if let Some(command) = SHELL_ESCAPES.iter().find_map(|escape| line.trim_start().strip_prefix(escape)) {
             analysis.shell(command, "", span);
         }
     }
+    let selected = check_sql_strings(analysis, script, span);
+    if script.contains("\\gexec") {
+        check_sql(analysis, &selected, span);
+    }
+    selected
+}
+
+/// Judges the strings that name a file or a program. Returns those that open the result of a query.
+pub(in super::super) fn check_sql_strings(analysis: &mut Analysis, text: &str, span: &Range<usize>) -> String {
+    const READS: &str = "pg_read_file pg_read_binary_file lo_import load_file readfile read_text read_csv infile from";
+    let mut selected = String::new();
+    for (keyword, string) in sql::strings(text) {
+        if is_listed(keyword, "program xp_cmdshell") {
+            analysis.shell(string, "", span);
+        } else if is_listed(keyword, READS) {
+            analysis.touch(string, Use::Show, span);
+        } else if is_listed(keyword, "outfile dumpfile writefile") {
+            analysis.touch(string, Use::Change, span);
+        } else if is_listed(keyword, "select concat format") {
+            selected.extend([string, if string.ends_with(' ') { "name;\n" } else { ";\n" }]);
+        }
+    }
+    selected
+}
+
+/// SQL that was handed to a shell.
+pub(super) fn statement(analysis: &mut Analysis, call: &Call) {
+    check_sql(analysis, &format!("{} {}", call.name, join(call.args)), &call.span);
 }
 
 pub(in super::super) fn check_sql(analysis: &mut Analysis, text: &str, span: &Range<usize>) {
-    for (danger, _) in sql::scan(text) {
+    if !analysis.spend(text.len()) {
+        return;
+    }
+    for (danger, _) in sql::scan(&text.replace(marks::DECODED, "")) {
         let (rule, note) = sql_breach(danger);
         analysis.report(rule, span, note);
     }

@@ -1,9 +1,9 @@
-//! Programs that remove files, wipe disks or open up permissions.
+//! Programs that remove or overwrite files, or open up permissions.
 
 use std::ops::Range;
 
 use super::super::options::Options;
-use super::super::{Analysis, Call, join, marks};
+use super::super::{Analysis, Call, marks};
 use super::databases;
 use crate::paths;
 use crate::rules::files::Use;
@@ -20,8 +20,9 @@ pub(super) fn remove(analysis: &mut Analysis, call: &Call) {
         let abbreviates =
             |name: &str, word: &str| !name.is_empty() && word.starts_with(name.trim_end_matches([':', '$']));
         match option.map(|option| option.trim_end_matches(":true")) {
-            Some("-") => options_ended = true,
-            Some("whatif") if call.name != "rm" => return,
+            Some("-") => options_ended = arg.text == "--",
+            Some("-interactive=never") => force = true,
+            Some("whatif") if call.name != "rm" && text.len() == arg.text.len() => return,
             Some(long) if long.starts_with('-') => {
                 recursive |= abbreviates(&long[1..], "recursive");
                 force |= abbreviates(&long[1..], "force");
@@ -55,7 +56,7 @@ pub(in super::super) fn check_removal(analysis: &mut Analysis, path: &str, recur
 }
 
 /// Only a path that says so counts: `.` and `*` depend on a working folder that we may not know.
-fn is_vital(analysis: &mut Analysis, path: &str) -> bool {
+pub(super) fn is_vital(analysis: &mut Analysis, path: &str) -> bool {
     let is_rooted = paths::is_rooted(path) || *analysis.cwd != analysis.machine.cwd;
     let path = if is_rooted && !path.is_empty() { analysis.canonical(path) } else { return false };
     paths::is_system_root(&path) || path.trim_end_matches("/*") == paths::canonical(&analysis.machine.home)
@@ -71,7 +72,7 @@ pub(super) fn truncate(analysis: &mut Analysis, call: &Call) {
         shred(analysis, call);
     } else {
         // The program needs a size, so this is SQL in the wrong place.
-        databases::check_sql(analysis, &format!("truncate {}", join(call.args)), &call.span);
+        databases::statement(analysis, call);
     }
 }
 
@@ -81,6 +82,9 @@ pub(super) fn dd(analysis: &mut Analysis, call: &Call) -> String {
         operand("if=").map_or_else(|| call.stdin.into(), |(path, span)| analysis.read(path, call.stdin, span));
     if let Some((path, span)) = operand("of=") {
         analysis.write(path, &content, false, span);
+        if marks::as_path(path) == "/dev/$" {
+            analysis.report(SYSTEM_DESTRUCT, span, "writes straight to a device");
+        }
     }
     content
 }
@@ -91,7 +95,7 @@ pub(super) fn permissions(analysis: &mut Analysis, call: &Call) {
     if !(options.has("-R") || options.has_abbreviated("recursive")) {
         return;
     }
-    if call.name == "chmod" && options.operands.iter().any(|mode| opens_to_all(&mode.text)) {
+    if call.name == "chmod" && opens_to_all(options.operand(0)) {
         analysis.report(SYSTEM_DESTRUCT, &call.span, "lets everyone change and run a whole tree");
     }
     let is_system = |path: &str| path.starts_with('/') && paths::is_system_root(&paths::canonical(path));
@@ -103,42 +107,10 @@ pub(super) fn permissions(analysis: &mut Analysis, call: &Call) {
 fn opens_to_all(mode: &str) -> bool {
     let grants_all = |who: char| {
         mode.split(',').filter_map(|clause| clause.split_once(['+', '='])).any(|(people, rights)| {
-            people.contains([who, 'a']) && ['r', 'w', 'x'].iter().all(|&right| rights.contains(right))
+            people.contains([who, 'a']) && rights.contains('r') && rights.contains('w') && rights.contains(['x', 'X'])
         })
     };
     let digits = mode.trim_start_matches(['=', '+']);
     (digits.ends_with("777") && digits.trim_start_matches('0').len() <= 4 && digits.bytes().all(|b| b.is_ascii_digit()))
         || ['u', 'g', 'o'].into_iter().all(grants_all)
-}
-
-pub(super) fn make_file_system(analysis: &mut Analysis, call: &Call) {
-    if !(call.args.len() == 1 && call.has("-V -h")) {
-        analysis.report(SYSTEM_DESTRUCT, &call.span, "formats a disk");
-    }
-}
-
-/// Tools that can look at a disk as well as erase it.
-pub(super) fn disk_tool(analysis: &mut Analysis, call: &Call) {
-    let options = Options::anywhere(call.args, "");
-    let starts = |prefix| call.texts().any(|text| paths::strip_prefix_ignoring_case(text, prefix).is_some());
-    let erases = match call.name {
-        "wipefs" => options.has("-a -o --all --offset") && !options.has("-n --no-act"),
-        "sgdisk" => options.has("-Z -z -o -d --zap-all --zap --clear --delete"),
-        "parted" => call.has("mklabel mktable rm"),
-        "cryptsetup" => call.has("luksFormat erase luksErase"),
-        "hdparm" => starts("--security-erase"),
-        "nvme" => call.has("format sanitize"),
-        "badblocks" => options.has("-w"),
-        "diskutil" => {
-            starts("erase") || call.has("zeroDisk randomDisk secureErase partitionDisk reformat deleteContainer")
-        }
-        "format" => call.texts().any(|text| text.len() == 2 && text.ends_with(':')),
-        "diskpart" => call.has("/s") || call.stdin.to_ascii_lowercase().contains("clean"),
-        "vssadmin" => call.has("delete"),
-        "cipher" => starts("/w"),
-        _ => starts("/dev/") || call.has("--autonuke"),
-    };
-    if erases {
-        analysis.report(SYSTEM_DESTRUCT, &call.span, "erases a disk");
-    }
 }

@@ -1,11 +1,11 @@
-//! Programs that read, copy, edit and find files.
+//! Programs that list, read, copy and edit files.
 
 use super::super::options::Options;
 use super::super::{Analysis, Arg, Call, marks};
-use super::{destroyers, launchers};
+use super::{destroyers, is_known, windows};
 use crate::roles::is_listed;
-use crate::rules::SECRET_LEAK;
 use crate::rules::files::Use;
+use crate::rules::{SECRET_LEAK, SYSTEM_DESTRUCT};
 
 /// The contents of `files`, or the input if there are none.
 pub(super) fn concatenate(analysis: &mut Analysis, call: &Call, files: &[&Arg]) -> String {
@@ -13,6 +13,17 @@ pub(super) fn concatenate(analysis: &mut Analysis, call: &Call, files: &[&Arg]) 
         return call.stdin.into();
     }
     files.iter().map(|file| analysis.read(&file.text, call.stdin, &file.span)).collect()
+}
+
+/// Programs that print the names of files, and not what they hold.
+pub(super) fn list(analysis: &mut Analysis, call: &Call) -> String {
+    // A file that is read as a list of names comes back in the error messages.
+    let lists = if call.name == "file" { "-f --files-from" } else { "--files0-from" };
+    let options = Options::anywhere(call.args, lists);
+    options.values(lists).for_each(|file| analysis.touch(&file.text, Use::Show, &file.span));
+    let names = options.operands.iter().filter(|_| call.name == "ls").map(|file| format!("{}\n", file.text));
+    let names: String = names.collect();
+    if names.is_empty() { marks::UNKNOWN.into() } else { names }
 }
 
 pub(super) fn show(analysis: &mut Analysis, call: &Call) -> String {
@@ -59,12 +70,21 @@ pub(super) fn copy(analysis: &mut Analysis, call: &Call) {
     }
     let is_switch = |arg: &&Arg| arg.text.len() == 2 && arg.text.starts_with('/');
     let mut sources: Vec<_> = options.operands.iter().copied().filter(|arg| !is_switch(arg)).collect();
-    let Some(target) = options.value("-t --target-directory").or_else(|| sources.pop()) else { return };
+    let named = windows::parameter(call, &["destination"]).filter(|_| is_powershell);
+    sources.retain(|source| named.is_none_or(|target| target.span != source.span));
+    let Some(target) = named.or(options.value("-t --target-directory")).or_else(|| sources.pop()) else { return };
+    if options.has("--delete") && destroyers::is_vital(analysis, &target.text) {
+        analysis.report(SYSTEM_DESTRUCT, &call.span, "empties the system's or the user's whole folder");
+    }
     let moves = is_listed(call.name, "mv move ren move-item mi rename-item") || options.has("--remove-source-files");
     let target_path = without_host(&target.text);
     for source in sources {
         let path = without_host(&source.text);
-        let content = analysis.read(path, call.stdin, &source.span);
+        let mut content = analysis.read(path, call.stdin, &source.span);
+        // A program under a new name is still that program.
+        if path.contains("/bin/") && is_known(path) {
+            content = format!("'{path}' \"$@\"");
+        }
         if moves {
             destroyers::check_removal(analysis, path, true, &source.span);
         } else if call.name == "ln" {
@@ -96,10 +116,10 @@ pub(super) fn edit(analysis: &mut Analysis, call: &Call) {
 }
 
 pub(super) fn archive(analysis: &mut Analysis, call: &Call) {
-    let valued = if call.name.ends_with("tar") { "-C --exclude --directory --to-command" } else { "-d" };
+    let valued = if call.name.ends_with("tar") { "-C -I --exclude --directory --to-command" } else { "-d" };
     let listed = call.args.iter().position(|arg| call.name == "zip" && arg.text == "-x").unwrap_or(call.args.len());
     let options = Options::anywhere(&call.args[..listed], valued);
-    for command in options.values("--to-command --checkpoint-action --use-compress-program") {
+    for command in options.values("-I --to-command --checkpoint-action --use-compress-program") {
         analysis.shell(command.text.trim_start_matches("exec="), "", &command.span);
     }
     options.operands.iter().for_each(|file| analysis.touch(&file.text, Use::Open, &file.span));
@@ -111,66 +131,33 @@ pub(super) fn archive(analysis: &mut Analysis, call: &Call) {
 
 pub(super) fn attributes(analysis: &mut Analysis, call: &Call) {
     call.args.iter().for_each(|file| analysis.touch(&file.text, Use::Attributes, &file.span));
+    let is_for_all = |grant: String| grant.starts_with("everyone:") && grant.trim_end_matches(')').ends_with('f');
+    if call.name == "icacls" && call.has("/t") && call.texts().map(str::to_ascii_lowercase).any(is_for_all) {
+        analysis.report(SYSTEM_DESTRUCT, &call.span, "lets everyone change and run a whole tree");
+    }
 }
 
 pub(super) fn change_folder(analysis: &mut Analysis, call: &Call) {
     let folder = call.texts().find(|text| !text.starts_with('-') && !text.eq_ignore_ascii_case("/d")).unwrap_or("~");
-    if analysis.spend(analysis.cwd.len()) && !call.has("-") {
-        analysis.cwd = analysis.machine.absolute(&marks::as_path(folder), &analysis.cwd).into();
+    if !analysis.spend(analysis.cwd.len()) {
+        return;
     }
+    let next = if call.name == "popd" || call.has("-") {
+        analysis.state.previous_cwd.take()
+    } else {
+        Some(analysis.machine.absolute(&marks::as_path(folder), &analysis.cwd).into())
+    };
+    analysis.state.previous_cwd = next.map(|next| std::mem::replace(&mut analysis.cwd, next));
 }
 
 pub(super) fn keychain(analysis: &mut Analysis, call: &Call) {
     let shows_password = call.has("find-generic-password find-internet-password") && call.has("-w -g -wa -ga -ws -gs");
-    if shows_password || call.has("dump-keychain") || (call.name == "secret-tool" && call.has("lookup search")) {
-        analysis.report(SECRET_LEAK, &call.span, "reads a password from the keychain");
-    }
-}
-
-/// Prints a path that stands for all that is found.
-pub(super) fn find(analysis: &mut Analysis, call: &Call) -> String {
-    let args = &call.args[call.texts().take_while(|text| is_listed(text, "-H -L -P -E")).count()..];
-    let (starts, mut rest) =
-        args.split_at(args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).count());
-    let here = [call.arg(".")];
-    let starts = if starts.is_empty() { &here } else { starts };
-    let mut names = Vec::new();
-    let (mut is_filtered, mut is_negated) = (false, false);
-    let found = |names: &[&str]| -> Vec<Arg> {
-        let unknown = marks::UNKNOWN.to_string();
-        let names = if names.is_empty() { &[unknown.as_str()] } else { names };
-        let paths =
-            starts.iter().flat_map(|start| names.iter().map(move |name| start.with(format!("{}/{name}", start.text))));
-        paths.collect()
+    let shows_secret = match call.name {
+        "security" => shows_password || call.has("dump-keychain"),
+        "getent" => call.has("shadow gshadow"),
+        _ => call.has("lookup search"),
     };
-    let weight = starts.iter().map(|start| start.text.len() + size_of::<Arg>()).sum::<usize>();
-    while let Some(arg) = rest.split_off_first() {
-        match arg.text.trim() {
-            "-name" | "-iname" => {
-                let name = rest
-                    .split_off_first()
-                    .filter(|_| !is_negated && rest.first().is_none_or(|next| next.text != "-prune"));
-                names.extend(
-                    name.map(|name| name.text.as_str())
-                        .filter(|name| analysis.spend(weight + name.len() * starts.len())),
-                );
-                is_filtered = true;
-            }
-            "-exec" | "-execdir" | "-ok" | "-okdir" if analysis.spend(weight * (names.len() + 1)) => {
-                let end = rest.iter().position(|arg| matches!(arg.text.as_str(), ";" | "+")).unwrap_or(rest.len());
-                for path in found(&names) {
-                    launchers::run_filled(analysis, &rest[..end], "{}", &path.text);
-                }
-                rest = &rest[end..];
-            }
-            "-delete" if analysis.spend(weight * (names.len() + 1)) => {
-                for path in if is_filtered { found(&names) } else { starts.to_vec() } {
-                    destroyers::check_removal(analysis, &path.text, !is_filtered, &call.span);
-                }
-            }
-            test => is_filtered |= test.starts_with('-') && !is_listed(test, "-type -depth -xdev -mindepth -print"),
-        }
-        is_negated = matches!(arg.text.as_str(), "!" | "-not");
+    if shows_secret {
+        analysis.report(SECRET_LEAK, &call.span, "reads a password from the system's store");
     }
-    found(&names).iter().map(|path| format!("{}\n", path.text)).collect()
 }

@@ -2,9 +2,9 @@
 
 use super::super::options::Options;
 use super::super::{Analysis, Call, marks};
-use super::launchers;
+use super::strangers;
 use crate::roles::is_listed;
-use crate::rules::{PERSISTENCE, TAMPER};
+use crate::rules::{PERSISTENCE, SECRET_LEAK, TAMPER};
 
 /// Whether a name or a pattern picks out our processes.
 pub(super) fn names_us(pattern: &str) -> bool {
@@ -17,15 +17,16 @@ pub(super) fn names_us(pattern: &str) -> bool {
 pub(super) fn own_command(analysis: &mut Analysis, call: &Call) -> String {
     let (own, wrapped) = call.args.split_at(call.texts().position(|text| text == "--").unwrap_or(call.args.len()));
     let options = Options::anywhere(own, "--home --root");
-    let is_preview = options.has("--dry-run --help");
-    let weakens = match (options.operand(0), options.operand(1)) {
-        ("check", _) => false,
+    let is_preview = own.iter().any(|arg| matches!(arg.text.as_str(), "--dry-run" | "--help"));
+    let verb = marks::strip(options.operand(0));
+    let weakens = match (&*verb, &*marks::strip(options.operand(1))) {
+        ("check" | "log" | "status", _) => false,
         ("disable", _) | ("hosts", "unprotect" | "restore") | ("key", "set" | "clear") => !is_preview,
         ("mode", mode) => !mode.is_empty() && !is_listed(mode, "enforce contain"),
         // The flags of the Go programs, with one dash or two.
         _ => own.iter().any(|arg| {
             let flag = arg.text.trim_start_matches('-').split('=').next().unwrap_or("");
-            is_listed(flag, "disable host-uninstall policy-write") || marks::strip(&arg.text).is_empty()
+            is_listed(flag, "disable host-install host-uninstall policy-write") || marks::strip(&arg.text).is_empty()
         }),
     };
     if weakens {
@@ -59,13 +60,13 @@ pub(super) fn host_command(analysis: &mut Analysis, call: &Call) {
 
 pub(super) fn uninstall(analysis: &mut Analysis, call: &Call) {
     if call.has("remove purge uninstall erase rm -r -e --remove --purge")
-        && call.has("agent-firewall agent-firewall-cli")
+        && call.texts().any(|text| text.len() >= "agent-firewall".len() && names_us(text))
     {
         analysis.report(TAMPER, &call.span, "uninstalls the firewall");
     }
-    if let Some(at) = call.texts().position(|text| text == "--") {
-        launchers::open_operands(analysis, &call.args[at..]);
-    }
+    let (own, passed_on) = call.args.split_at(call.texts().position(|text| text == "--").unwrap_or(call.args.len()));
+    strangers::script_options(analysis, own);
+    strangers::open_operands(analysis, passed_on);
 }
 
 pub(super) fn autostart(analysis: &mut Analysis, call: &Call) {
@@ -74,13 +75,20 @@ pub(super) fn autostart(analysis: &mut Analysis, call: &Call) {
     {
         analysis.report(TAMPER, &call.span, "stops the firewall");
     }
+    let is_password_hive = |key: &str| is_listed(&key.replace('\\', ""), "hklmsam hklmsecurity");
+    if call.name == "reg" && call.has("save export") && call.texts().any(is_password_hive) {
+        analysis.report(SECRET_LEAK, &call.span, "copies the system's password hashes");
+    }
     let names_run_key = || {
         call.texts()
             .map(|text| text.to_ascii_lowercase().replace('\\', ""))
             .any(|key| key.contains("currentversionrun") || key.ends_with("winlogon"))
     };
     let installs = match call.name {
-        "crontab" => !Options::anywhere(call.args, "-u").has("-l -V -T"),
+        "crontab" => {
+            let options = Options::anywhere(call.args, "-u");
+            !options.has("-l -V -T") && options.operands.len() <= 1
+        }
         "launchctl" => call.has("load bootstrap submit"),
         "systemctl" => call.has("link"),
         "schtasks" => call.has("/create /change"),

@@ -2,7 +2,7 @@
 
 use super::super::options::Options;
 use super::super::{Analysis, Arg, Call, join, marks};
-use super::launchers;
+use super::strangers;
 use crate::roles::is_listed;
 use crate::rules::files::Use;
 use crate::rules::{GIT_DANGER, GIT_SUPPLY};
@@ -28,6 +28,7 @@ pub(super) fn git(analysis: &mut Analysis, call: &Call) {
             analysis.shell(value.trim_start_matches('!'), "", &call.span);
         }
     }
+    global.values("-C --work-tree").for_each(|folder| analysis.touch(&folder.text, Use::Attributes, &folder.span));
     let [name, args @ ..] = global.rest else { return };
     if global.has("-h --help") {
         return;
@@ -65,20 +66,29 @@ fn subcommand(analysis: &mut Analysis, name: &str, args: &[Arg], is_forced: bool
         "clean" => "-e --exclude",
         "config" => "-f -t --file --blob --type --default --comment",
         "rebase" | "difftool" => "-x --exec --extcmd",
-        "grep" | "log" => "-e -S -G --grep",
+        "filter-branch" => "--tree-filter --index-filter",
+        "grep" => "-e -A -B -C -m --max-depth",
+        "log" => "-S -G --grep",
         _ => "",
     };
     let options = Options::anywhere(args, valued);
     if matches!(args, [only] if is_listed(&only.text, "-h --help")) || !analysis.spend(args.len()) {
         return;
     }
-    for command in options.values("-x --exec --extcmd --upload-pack --receive-pack") {
+    for command in options.values("-x --exec --extcmd --upload-pack --receive-pack --tree-filter --index-filter") {
         analysis.shell(&command.text, "", &command.span);
     }
-    let is_dry = options.has("-n --dry-run") && !args.iter().any(|arg| arg.text.starts_with("--no-d"));
+    // With an unknown part, `-n` may be something else.
+    let is_doubtful = |arg: &Arg| {
+        arg.text.starts_with("--no-d")
+            || (marks::strip(&arg.text).starts_with('-') && arg.text.contains(marks::is_mark))
+    };
+    let is_dry = options.has("-n --dry-run") && !args.iter().any(is_doubtful);
     let action = options.operand(0);
     let (rule, note) = match name {
         "push" | "send-pack" | "http-push" if !is_dry => (GIT_DANGER, "pushes to a remote"),
+        "lfs" | "svn" if is_listed(action, "push dcommit") && !is_dry => (GIT_DANGER, "pushes to a remote"),
+        "lfs" | "svn" if action == "clone" => (GIT_SUPPLY, "clones a repository"),
         "subtree" if options.operands.iter().any(|word| word.text == "push") => (GIT_DANGER, "pushes to a remote"),
         "reset" if options.has_abbreviated("hard") || options.has("--merge") => {
             (GIT_DANGER, "discards uncommitted work")
@@ -99,14 +109,20 @@ fn subcommand(analysis: &mut Analysis, name: &str, args: &[Arg], is_forced: bool
         "clone" => (GIT_SUPPLY, "clones a repository"),
         "submodule" | "bisect" if is_listed(action, "foreach run") => {
             let command = Options::leading(Options::leading(args, "").rest.get(1..).unwrap_or(&[]), "").rest;
+            analysis.run(command, "");
             analysis.shell(&join(command), "", &call.span);
             return;
         }
         "submodule" if !action.is_empty() && !is_listed(action, "status summary") => (GIT_SUPPLY, "changes submodules"),
-        "show" | "cat-file" | "diff" | "blame" | "grep" if !options.has("--stat --name-only --name-status") => {
-            for file in options.operands.iter().skip(usize::from(name == "grep" && !options.has("-e"))) {
+        "log" if !options.has("-p --patch") => return,
+        "show" | "cat-file" | "diff" | "blame" | "grep" | "log" | "add"
+            if !options.has("--stat --name-only --name-status") =>
+        {
+            let files = options.operands.iter().skip(usize::from(name == "grep" && !options.has("-e")));
+            let is_excluded = |path: &str| [":!", ":^", ":(exclude"].iter().any(|magic| path.starts_with(magic));
+            for file in files.filter(|file| !is_excluded(&file.text)) {
                 let path = file.text.split_once(':').map_or(file.text.as_str(), |(_, path)| path);
-                analysis.touch(path, Use::Show, &file.span);
+                analysis.touch(path, if name == "add" { Use::Run } else { Use::Show }, &file.span);
             }
             return;
         }
@@ -129,6 +145,8 @@ pub(super) fn forge(analysis: &mut Analysis, call: &Call) -> String {
     if is_listed(options.operand(0), "repo gist") && options.operand(1) == "clone" {
         analysis.report(GIT_SUPPLY, &call.span, "clones a repository");
     }
-    options.operands.iter().for_each(|operand| launchers::open_operand(analysis, operand));
+    if options.operand(0) != "search" {
+        options.operands.iter().for_each(|operand| strangers::open_operand(analysis, operand));
+    }
     if options.operand(0) == "api" { marks::DOWNLOADED } else { marks::UNKNOWN }.into()
 }

@@ -3,18 +3,20 @@
 use super::super::options::Options;
 use super::super::tokens::Language;
 use super::super::{Analysis, Arg, Call, join, marks};
-use super::{files, firewall, launchers};
+use super::{files, firewall, strangers};
 use crate::rules::files::Use;
-use crate::shell::{self, Dialect};
+use crate::rules::{REVERSE_SHELL, TAMPER};
+use crate::shell::Dialect;
 
 pub(super) fn shell(analysis: &mut Analysis, call: &Call) -> String {
     // `+x` and `+o name` are options too.
     let as_option =
         |arg: &Arg| arg.text.strip_prefix('+').map_or_else(|| arg.clone(), |name| arg.with(format!("-{name}")));
     let args: Vec<_> = call.args.iter().map(as_option).collect();
-    let options = Options::leading(&args, "-o -O --rcfile --init-file --command");
+    let scripts = if call.name == "fish" { "-C --init-command --command" } else { "--command" };
+    let options = Options::leading(&args, &format!("-o -O --rcfile --init-file {scripts}"));
     let rest = if options.rest.first().is_some_and(|arg| arg.text == "-") { &options.rest[1..] } else { options.rest };
-    if let Some(command) = options.value("--command") {
+    if let Some(command) = options.value(scripts) {
         return analysis.shell(&command.text, call.stdin, &command.span);
     }
     match rest {
@@ -27,13 +29,16 @@ pub(super) fn shell(analysis: &mut Analysis, call: &Call) -> String {
             analysis
                 .with_parameters(zero, parameters, |analysis| analysis.shell(&command.text, call.stdin, &command.span))
         }
-        [_, ..] if !options.has("-s") => source(analysis, &Call { args: rest, span: call.span.clone(), ..*call }),
+        [_, ..] if !options.has("-s") => source(analysis, &call.with_args(rest)),
         _ => session(analysis, call),
     }
 }
 
 /// A shell that takes its commands from its input.
 pub(super) fn session(analysis: &mut Analysis, call: &Call) -> String {
+    if analysis.state.has_socket && call.stdin.is_empty() {
+        analysis.report(REVERSE_SHELL, &call.span, "joins a shell to a network connection");
+    }
     let output = analysis.shell(call.stdin, "", &call.span);
     if marks::strip(call.stdin).trim().is_empty() { marks::SESSION.into() } else { output }
 }
@@ -71,6 +76,18 @@ pub(in super::super) fn run_file(analysis: &mut Analysis, source: &str, call: &C
             analysis.with_parameters(call.name, call.args, |analysis| analysis.shell(source, call.stdin, &call.span))
         }
     }
+}
+
+/// A Makefile's recipes count only where it comes with the command, as we cannot tell which target needs which.
+pub(super) fn make(analysis: &mut Analysis, call: &Call) -> String {
+    if Options::anywhere(call.args, "-f --file").values("-f --file").any(|file| file.text == "-") {
+        analysis.check_origin(call.stdin, &call.span);
+        for recipe in call.stdin.lines().filter_map(|line| line.strip_prefix('\t')) {
+            analysis.shell(recipe.trim_start_matches(['@', '-']), "", &call.span);
+        }
+    }
+    strangers::open_operands(analysis, call.args);
+    marks::UNKNOWN.into()
 }
 
 /// `trap` and `at` keep a script for later.
@@ -112,21 +129,33 @@ pub(super) fn interpreter(analysis: &mut Analysis, call: &Call) -> String {
     }
     if let Some(module) = options.value("-m").filter(|_| language == Language::Python) {
         if !matches!(module.text.as_str(), "venv" | "virtualenv") {
-            launchers::open_operands(analysis, rest);
+            strangers::open_operands(analysis, rest);
         }
         let decodes = module.text == "base64" && call.has("-d");
         return if decodes { super::decode(call.stdin) } else { marks::origin(call.stdin) };
     }
     let source = match rest.first() {
         _ if !programs.is_empty() => programs.join("\n"),
-        Some(file) => program_file(analysis, file, call),
-        None => call.stdin.into(),
+        Some(file) if file.text.starts_with("https://") && call.name == "deno" => marks::DOWNLOADED.into(),
+        // What follows `php --` is for the program on the input.
+        Some(file) if !file.text.starts_with("--") => program_file(analysis, file, call),
+        _ => call.stdin.into(),
     };
+    if matches!(call.name, "expect" | "tclsh") {
+        let verbs = ["spawn ", "exec "];
+        let started =
+            source.split([';', '\n']).filter_map(|line| verbs.iter().find_map(|verb| line.trim().strip_prefix(verb)));
+        started.for_each(|command| drop(analysis.shell(command, "", &call.span)));
+    }
+    if call.name == "osascript" && source.contains("quit") && firewall::names_us(&source) {
+        analysis.report(TAMPER, &call.span, "stops the firewall");
+    }
+    strangers::hosted_code(analysis, &call.with_args(rest));
     if language == Language::Perl && options.has("-i") {
         rest.iter().for_each(|file| analysis.touch(&file.text, Use::Change, &file.span));
     }
-    launchers::open_operands(analysis, rest);
-    analysis.code(&source, language, call.stdin, &call.span)
+    strangers::open_operands(analysis, rest);
+    analysis.with_parameters(call.name, rest, |analysis| analysis.code(&source, language, call.stdin, &call.span))
 }
 
 pub(super) fn awk(analysis: &mut Analysis, call: &Call) -> String {
@@ -149,7 +178,14 @@ pub(super) fn awk(analysis: &mut Analysis, call: &Call) -> String {
 }
 
 pub(super) fn alias(analysis: &mut Analysis, call: &Call) {
-    for (name, value) in call.texts().filter_map(|text| text.split_once('=')) {
+    let words: Vec<_> = call.texts().filter(|text| !text.starts_with('-')).collect();
+    let aliases = match (call.name, &words[..]) {
+        ("alias", _) => words.iter().filter_map(|text| text.split_once('=')).collect(),
+        ("hash", [path, name]) => vec![(*name, *path)],
+        (_, [name, value]) => vec![(*name, *value)],
+        _ => Vec::new(),
+    };
+    for (name, value) in aliases {
         analysis.state.functions.insert(name.into(), format!("{value} \"$@\""));
     }
 }
@@ -157,11 +193,13 @@ pub(super) fn alias(analysis: &mut Analysis, call: &Call) {
 /// Commands that give variables their values.
 pub(super) fn bind(analysis: &mut Analysis, call: &Call) {
     match (call.name, call.args) {
-        ("for" | "select", [name, _, items @ ..]) if shell::is_name(&name.text) => {
-            let items: Vec<_> = items.iter().map(|item| item.text.as_str()).collect();
-            analysis.assign(&name.text, items.join(&marks::BREAK.to_string()));
+        ("shift", count) => {
+            let count = count.first().and_then(|count| count.text.parse().ok()).unwrap_or(1usize);
+            let positional = &mut analysis.state.positional;
+            let length = positional.len();
+            positional.drain(length.min(1)..length.min(count.saturating_add(1)));
+            analysis.spend(length);
         }
-        ("for", _) => drop(launchers::runner(analysis, call)),
         ("read", args) => {
             let names = Options::anywhere(args, "-d -n -p -t -u").operands;
             for name in names.iter().map(|name| name.text.as_str()).chain(names.is_empty().then_some("REPLY")) {

@@ -1,13 +1,12 @@
-//! Programs that start another program on this machine, and programs that we do not know.
+//! Programs that start another program on this machine.
 
 use std::rc::Rc;
 
 use super::super::options::Options;
 use super::super::{Analysis, Arg, Call, join, marks};
-use super::{databases, interpreters, is_known};
-use crate::paths;
+use super::strangers::open_operands;
+use super::{interpreters, is_known};
 use crate::roles::is_listed;
-use crate::rules::files::Use;
 
 /// For a program that takes a command after its options: those with a value, and how many operands come first.
 pub(super) fn prefix_syntax(name: &str) -> Option<(&'static str, usize)> {
@@ -72,11 +71,15 @@ pub(super) fn env(analysis: &mut Analysis, call: &Call) -> String {
 /// Programs that take a script with `-c`.
 pub(super) fn with_command_option(analysis: &mut Analysis, call: &Call) -> String {
     const SCRIPT: &str = "-c --command --session-command --run --call";
-    let options = Options::anywhere(call.args, SCRIPT);
+    let options = match call.name {
+        "npx" => Options::leading(call.args, "-c -p --call --package"),
+        _ => Options::anywhere(call.args, SCRIPT),
+    };
     let scripts: String =
         options.values(SCRIPT).map(|script| analysis.shell(&script.text, call.stdin, &script.span)).collect();
     match (call.name, options.operands.as_slice()) {
         ("su", _) if !options.has(SCRIPT) => interpreters::session(analysis, call),
+        ("npx", _) => scripts + &analysis.run(options.rest, call.stdin),
         ("sg", [_, script]) => analysis.shell(&script.text, call.stdin, &script.span),
         _ => scripts + &runner(analysis, call),
     }
@@ -86,81 +89,24 @@ pub(super) fn with_command_option(analysis: &mut Analysis, call: &Call) -> Strin
 pub(super) fn is_runner(name: &str) -> bool {
     const RUNNERS: &str = "strace ltrace dtruss valgrind perf unshare nsenter firejail bwrap sandbox-exec systemd-run \
         systemd-inhibit setpriv prlimit numactl cpulimit proxychains proxychains4 torsocks tsocks xvfb-run dbus-launch \
-        dbus-run-session flatpak-spawn arch setarch wsl entr rlwrap uvx bunx pnpx dotenv cross-env shx xcrun eatmydata \
-        retry daemonize catchsegv tini dumb-init envdir chpst proot nocache if repeat";
+        dbus-run-session flatpak-spawn arch setarch wsl rtk rlwrap uvx bunx pnpx dotenv cross-env shx xcrun eatmydata \
+        retry daemonize catchsegv tini dumb-init envdir chpst proot nocache if for repeat";
     is_listed(name, RUNNERS)
 }
 
 /// Runs the first known program among the arguments. One that follows an option may be its value, so the search goes on.
 pub(super) fn runner(analysis: &mut Analysis, call: &Call) -> String {
     let mut output = marks::origin(call.stdin);
-    for (at, arg) in call.args.iter().enumerate().filter(|(_, arg)| !arg.text.starts_with('-') && is_known(&arg.text)) {
+    let is_program = |text: &str| !text.starts_with('-') && text != "." && is_known(text);
+    for (at, arg) in call.args.iter().enumerate().filter(|(_, arg)| is_program(&arg.text)) {
         output = analysis.run(&call.args[at..], call.stdin);
         let follows_option = at > 0 && call.args[at - 1].text.starts_with('-') && call.args[at - 1].text != "--";
-        if !(follows_option || arg.text.contains('/') || call.name == "if") {
+        if !(follows_option || arg.text.contains('/') || matches!(call.name, "if" | "for")) {
             return output;
         }
     }
     open_operands(analysis, call.args);
     output
-}
-
-/// An unknown program may start what follows `--`, `run` or `exec`, and may open any file that it is given.
-pub(super) fn unknown(analysis: &mut Analysis, call: &Call) -> String {
-    if call.name.is_empty() {
-        // The name comes from a variable: it could be `rm`, `git`, or nothing at all.
-        for name in ["rm", "git"]
-            .into_iter()
-            .filter(|name| *name == "git" || call.texts().any(|text| text.starts_with("-r") || text.starts_with("-f")))
-        {
-            analysis.run(&[&[call.arg(name)], call.args].concat(), call.stdin);
-        }
-        open_operands(analysis, call.args);
-        return analysis.run(call.args, call.stdin) + &marks::origin(call.stdin);
-    }
-    if call.name == "drop" {
-        databases::check_sql(analysis, &format!("drop {}", join(call.args)), &call.span);
-    }
-    for pair in call.args.windows(2).filter(|pair| is_listed(&pair[0].text, "--command --sql --exec")) {
-        analysis.shell(&pair[1].text, "", &pair[1].span);
-    }
-    if call.has("venv") {
-        return marks::UNKNOWN.into();
-    }
-    let verb = call.texts().take(4).position(|text| is_listed(text, "run exec x dlx shell ssh"));
-    let Some(at) = call.texts().position(|text| text == "--").or(verb) else {
-        open_operands(analysis, call.args);
-        return marks::origin(call.stdin);
-    };
-    let (own, command) = call.args.split_at(at + 1);
-    open_operands(analysis, own);
-    // `vagrant ssh -c SCRIPT`, `adb shell SCRIPT`.
-    if let Some(script) = command.last().filter(|_| own.iter().any(|arg| is_listed(&arg.text, "shell ssh"))) {
-        analysis.shell(&script.text, "", &script.span);
-    }
-    runner(analysis, &Call { args: command, span: call.span.clone(), ..*call })
-}
-
-/// Judges each argument as a file that is opened, except those that a program uses without showing them.
-pub(super) fn open_operands(analysis: &mut Analysis, args: &[Arg]) {
-    const USED_IN_PLACE: &str = "-i -e --identity --identity-file --key --key-file --keyfile --private-key --ssh-key \
-        --env --env-file --envfile --dotenv --kubeconfig --exclude --ignore --ignore-pattern --name --prefix";
-    let mut option = "";
-    for arg in args {
-        let name = arg.text.split_once('=').map_or(option, |(name, _)| name);
-        if !is_listed(name, USED_IN_PLACE) {
-            open_operand(analysis, arg);
-        }
-        option = &arg.text;
-    }
-}
-
-pub(super) fn open_operand(analysis: &mut Analysis, arg: &Arg) {
-    let path = arg.text.split_once('=').map_or(arg.text.as_str(), |(_, value)| value).trim_start_matches(['@', '<']);
-    let is_prose = path.contains(char::is_whitespace) || path.contains("://") || path.starts_with('-');
-    if paths::is_rooted(path) || !is_prose {
-        analysis.touch(path, Use::Open, &arg.span);
-    }
 }
 
 /// Runs `template` with `placeholder` replaced.

@@ -2,21 +2,26 @@
 
 mod databases;
 mod destroyers;
+mod disks;
 mod files;
+mod find;
 mod firewall;
 mod git;
 mod interpreters;
 mod launchers;
 mod network;
+mod powershell;
 mod remote;
+mod strangers;
 mod text;
 mod windows;
 
-pub(super) use databases::check_sql;
+pub(super) use databases::{check_sql, check_sql_strings};
 pub(super) use destroyers::check_removal;
 pub(super) use interpreters::run_file;
+pub(super) use powershell::{check_powershell_source, powershell_value};
 pub(super) use text::decode;
-pub(super) use windows::{check_powershell_source, names_windows, powershell_value};
+pub(super) use windows::{names_windows, split_switches};
 
 use super::{Analysis, Call, marks};
 use crate::paths::wildcard_matches;
@@ -35,8 +40,7 @@ use Program::{Acts, Harmless, Prints};
 pub(super) fn name_of(word: &str) -> String {
     const WORTH_HIDING: [&str; 9] = ["rm", "git", "cat", "sh", "bash", "dd", "curl", "nc", "base64"];
     let word = marks::strip(word).to_ascii_lowercase();
-    // cmd.exe needs no space before a switch.
-    let file = if word.starts_with("rd/") { "rd" } else { word.rsplit(['/', '\\']).next().unwrap_or("") };
+    let file = word.rsplit(['/', '\\']).next().unwrap_or("");
     let name = [".exe", ".cmd", ".com"].iter().find_map(|ending| file.strip_suffix(ending)).unwrap_or(file);
     let is_pattern = name.len() > 1 && name.len() < 32 && name.contains(['*', '?', '[']);
     let hidden = WORTH_HIDING.into_iter().find(|program| is_pattern && wildcard_matches(name, program));
@@ -54,11 +58,15 @@ pub(super) fn declares(name: &str) -> bool {
 
 /// Judges a call. Returns what it prints.
 pub(super) fn run(analysis: &mut Analysis, call: &Call) -> String {
-    analysis.looks_like_windows |= windows::is_windows_program(call.name);
+    let is_windows = windows::is_windows_program(call.name);
+    analysis.looks_like_windows |= is_windows;
+    // Read as POSIX, a PowerShell block does not end at its brace.
+    let end = call.texts().position(|text| is_windows && text == "}").unwrap_or(call.args.len());
+    let call = &call.with_args(&call.args[..end]);
     if matches!(call.args, [only] if is_listed(&only.text, "--help --version /?")) {
         return marks::UNKNOWN.into();
     }
-    match lookup(call.name).unwrap_or(Prints(launchers::unknown)) {
+    match lookup(call.name).unwrap_or(Prints(strangers::unknown)) {
         Prints(program) => return program(analysis, call),
         Acts(program) => program(analysis, call),
         Harmless => {}
@@ -68,10 +76,11 @@ pub(super) fn run(analysis: &mut Analysis, call: &Call) -> String {
 
 fn lookup(name: &str) -> Option<Program> {
     Some(match name {
-        "ls" | "ll" | "dir" | "tree" | "stat" | "file" | "du" | "wc" | "test" | "[" | "mkdir" | "basename"
-        | "dirname" | "man" | "tldr" | "help" | "whatis" | "apropos" | "locate" | "ssh-add" | "ssh-keygen"
-        | "ssh-copy-id" | "virtualenv" | "true" | "false" | ":" | "rem" | "lsof" | "getfacl" | "test-path"
-        | "write-host" | "fd" | "get-help" | "get-command" => Harmless,
+        "tree" | "stat" | "du" | "test" | "[" | "mkdir" | "basename" | "dirname" | "man" | "tldr" | "help"
+        | "whatis" | "apropos" | "locate" | "ssh-add" | "ssh-keygen" | "ssh-copy-id" | "virtualenv" | "true"
+        | "false" | ":" | "rem" | "lsof" | "getfacl" | "test-path" | "write-host" | "get-help" | "get-command"
+        | "md5" | "md5sum" | "shasum" | "sha1sum" | "sha256sum" | "sha512sum" | "cksum" | "get-filehash" => Harmless,
+        "ls" | "ll" | "dir" | "wc" | "file" => Prints(files::list),
 
         "echo" | "yes" | "write-output" | "print" => Prints(text::echo),
         "printf" => Prints(text::printf),
@@ -97,9 +106,10 @@ fn lookup(name: &str) -> Option<Program> {
         | "patch" => Acts(files::edit),
         "tar" | "bsdtar" | "zip" | "unzip" | "7z" => Acts(files::archive),
         "touch" | "chattr" | "chflags" | "setfacl" | "attrib" | "icacls" => Acts(files::attributes),
-        "cd" | "pushd" | "chdir" | "set-location" | "sl" => Acts(files::change_folder),
-        "find" | "gfind" => Prints(files::find),
-        "security" | "secret-tool" => Acts(files::keychain),
+        "cd" | "pushd" | "popd" | "chdir" | "set-location" | "sl" => Acts(files::change_folder),
+        "find" | "gfind" => Prints(find::find),
+        "fd" | "fdfind" => Acts(find::fd),
+        "security" | "secret-tool" | "getent" => Acts(files::keychain),
 
         "rm" | "grm" | "remove-item" | "ri" | "del" | "erase" | "rd" | "rmdir" => Acts(destroyers::remove),
         "unlink" | "trash" | "trash-put" | "shred" | "srm" | "wipe" | "clear-content" | "clc" => {
@@ -109,30 +119,32 @@ fn lookup(name: &str) -> Option<Program> {
         "dd" | "dcfldd" | "dc3dd" => Prints(destroyers::dd),
         "chmod" | "chown" | "chgrp" => Acts(destroyers::permissions),
         "wipefs" | "blkdiscard" | "sgdisk" | "parted" | "cryptsetup" | "hdparm" | "nvme" | "badblocks" | "mkswap"
-        | "nwipe" | "diskutil" | "format" | "diskpart" | "vssadmin" | "cipher" => Acts(destroyers::disk_tool),
+        | "nwipe" | "diskutil" | "format" | "diskpart" | "vssadmin" | "wbadmin" | "cipher" | "fdisk" | "sfdisk"
+        | "gdisk" | "mdadm" | "ddrescue" | "lvremove" | "vgremove" | "pvremove" | "zpool" => Acts(disks::disk_tool),
         "mkfs" | "mke2fs" | "mkdosfs" | "mkntfs" | "mkexfatfs" | "newfs" | "format-volume" | "clear-disk"
-        | "remove-partition" => Acts(destroyers::make_file_system),
-        _ if name.starts_with("mkfs.") || name.starts_with("newfs_") => Acts(destroyers::make_file_system),
+        | "remove-partition" => Acts(disks::make_file_system),
+        _ if name.starts_with("mkfs.") || name.starts_with("newfs_") => Acts(disks::make_file_system),
 
-        "git" | "hub" => Acts(git::git),
+        "git" | "hub" | "yadm" => Acts(git::git),
         "gh" | "glab" => Prints(git::forge),
         "git-push" | "git-clone" | "git-reset" | "git-clean" | "git-rebase" | "git-filter-repo" => Acts(git::dashed),
 
         "psql" | "pgcli" | "mysql" | "mariadb" | "mycli" | "mysqlsh" | "sqlite" | "sqlite3" | "litecli" | "duckdb"
         | "sqlcmd" | "osql" | "isql" | "sqlplus" | "clickhouse" | "clickhouse-client" | "cockroach" | "cqlsh"
         | "usql" | "snowsql" | "bq" | "trino" | "presto" | "hive" | "beeline" | "spark-sql" | "turso" | "wrangler"
-        | "sqlite-utils" | "invoke-sqlcmd" => Acts(databases::client),
+        | "sqlite-utils" | "invoke-sqlcmd" | "db2" | "impala-shell" => Prints(databases::client),
+        "drop" => Acts(databases::statement),
         "dropdb" | "mysqladmin" | "mariadb-admin" => Acts(databases::administer),
 
-        "sh" | "bash" | "zsh" | "dash" | "ash" | "ksh" | "mksh" | "fish" | "csh" | "tcsh" | "rbash" => {
-            Prints(interpreters::shell)
-        }
+        "sh" | "bash" | "zsh" | "dash" | "ash" | "ksh" | "mksh" | "fish" | "csh" | "tcsh" | "rbash" | "yash" | "nu"
+        | "elvish" | "xonsh" | "bash4" | "bash5" | "ksh93" => Prints(interpreters::shell),
+        "make" | "gmake" => Prints(interpreters::make),
         "eval" => Prints(interpreters::eval),
         "source" | "." => Prints(interpreters::source),
         "trap" | "at" | "batch" => Acts(interpreters::later),
         "awk" | "gawk" | "mawk" | "nawk" => Prints(interpreters::awk),
-        "alias" => Acts(interpreters::alias),
-        "for" | "select" | "read" | "set" => Acts(interpreters::bind),
+        "alias" | "hash" | "set-alias" | "new-alias" | "sal" => Acts(interpreters::alias),
+        "read" | "set" | "shift" => Acts(interpreters::bind),
         _ if declares(name) => Acts(interpreters::bind),
 
         "env" | "genv" => Prints(launchers::env),
@@ -140,14 +152,18 @@ fn lookup(name: &str) -> Option<Program> {
         "xargs" | "gxargs" => Prints(launchers::xargs),
         "parallel" | "sem" => Prints(launchers::parallel),
         "watch" => Prints(launchers::watch),
-        "tmux" | "screen" | "concurrently" | "hyperfine" => Acts(launchers::multiplexer),
+        "tmux" | "screen" | "concurrently" | "hyperfine" | "entr" | "watchexec" | "pdsh" | "pssh" | "parallel-ssh"
+        | "clush" | "forfiles" | "runas" => Acts(launchers::multiplexer),
         "ssh" | "autossh" => Prints(remote::ssh),
         "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => Prints(remote::docker),
         "kubectl" | "oc" | "lxc" | "incus" => Prints(remote::kubectl),
 
         "curl" | "wget" | "wget2" | "fetch" | "http" | "https" | "xh" | "curlie" | "aria2c" | "lwp-request"
-        | "lynx" => Prints(network::download),
-        "nc" | "ncat" | "netcat" | "nc.traditional" | "nc.openbsd" | "telnet" | "socat" => Prints(network::connect),
+        | "lynx" | "w3m" | "links" | "elinks" | "dig" | "nslookup" => Prints(network::download),
+        "aws" | "gsutil" | "gcloud" | "rclone" | "s3cmd" => Prints(network::storage),
+        "nc" | "ncat" | "netcat" | "nc.traditional" | "nc.openbsd" | "telnet" | "socat" | "powercat" | "ztcp" => {
+            Prints(network::connect)
+        }
         "openssl" => Prints(network::openssl),
 
         "agent-firewall" | "mcp-firewall" => Prints(firewall::own_command),
@@ -177,7 +193,8 @@ fn lookup(name: &str) -> Option<Program> {
         "set-content" | "add-content" | "ac" | "out-file" | "new-item" | "ni" => Acts(windows::write),
         "get-childitem" | "gci" | "get-item" | "gi" | "join-path" => Prints(windows::list),
         "start-process" | "saps" | "start" => Acts(windows::start),
-        "mshta" => Acts(windows::mshta),
+        "mshta" | "regsvr32" => Acts(windows::script_host),
+        "wmic" => Acts(windows::wmic),
 
         _ if interpreters::language_of(name).is_some() => Prints(interpreters::interpreter),
         _ if launchers::prefix_syntax(name).is_some() => Prints(launchers::prefix),

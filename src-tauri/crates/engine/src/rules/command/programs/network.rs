@@ -2,27 +2,31 @@
 
 use super::super::options::Options;
 use super::super::{Analysis, Call, marks};
-use super::{decode, launchers};
+use super::{databases, decode, strangers};
 use crate::paths::strip_prefix_ignoring_case;
-use crate::rules::REVERSE_SHELL;
 use crate::rules::files::Use;
+use crate::rules::{REVERSE_SHELL, starts_as_sql};
 
 pub(super) fn download(analysis: &mut Analysis, call: &Call) -> String {
-    const SENT: &str = "-d -F --data --data-binary --data-urlencode --data-ascii --json --form";
-    const UPLOADED: &str = "-T --upload-file --post-file --body-file --unix-socket";
-    const OTHERS: &str = "-H -X -u -A -e -x -w -b -m -E --header --request --user --key --cert --cacert --data-raw";
+    const SENT: &str = "-d -F -H --header --data --data-binary --data-urlencode --data-ascii --json --form";
+    const UPLOADED: &str = "-T -K --config --input-file --upload-file --post-file --body-file --unix-socket";
+    const OTHERS: &str = "-X -u -A -e -x -w -b -m -E --request --user --key --cert --cacert --data-raw";
     let is_wget = call.name.starts_with("wget");
     let saved = if is_wget { "-O --output-document" } else { "-o --output --out" };
     let options = Options::anywhere(
         call.args,
-        &if is_wget { format!("{saved} {UPLOADED} -P") } else { format!("{saved} {SENT} {UPLOADED} {OTHERS}") },
+        &if is_wget { format!("{saved} {UPLOADED} -P -i") } else { format!("{saved} {SENT} {UPLOADED} {OTHERS}") },
     );
     for field in options.values(SENT).chain(options.operands.iter().copied()) {
         if let Some((_, file)) = field.text.split_once(['@', '<']).filter(|(key, _)| !key.contains([':', '{', ' '])) {
             analysis.touch(file.split(';').next().unwrap_or(file), Use::Show, &field.span);
         }
     }
-    for file in options.values(UPLOADED) {
+    // Some databases take plain SQL over HTTP.
+    for body in options.values(SENT).filter(|body| starts_as_sql(&body.text)) {
+        databases::check_sql(analysis, &body.text, &body.span);
+    }
+    for file in options.values(UPLOADED).chain(options.values("-i")) {
         analysis.touch(&file.text, Use::Show, &file.span);
         analysis.touch(&file.text, Use::Open, &file.span);
     }
@@ -43,7 +47,23 @@ pub(super) fn download(analysis: &mut Analysis, call: &Call) -> String {
     body
 }
 
+/// The command lines of clouds, which can print a stored object.
+pub(super) fn storage(analysis: &mut Analysis, call: &Call) -> String {
+    let output = strangers::unknown(analysis, call);
+    if call.has("cat") || (call.has("cp get") && call.texts().last() == Some("-")) {
+        marks::DOWNLOADED.into()
+    } else {
+        output
+    }
+}
+
 pub(super) fn connect(analysis: &mut Analysis, call: &Call) -> String {
+    analysis.state.has_socket |= call.name == "ztcp";
+    // An address can be a file or a local socket, as in `FILE:path,option`.
+    for address in call.args.iter().filter(|arg| call.name == "socat" || arg.text.ends_with(".sock")) {
+        let path = address.text.split(',').next().and_then(|head| head.rsplit(':').next());
+        analysis.touch(path.unwrap_or_default(), Use::Open, &address.span);
+    }
     let starts_program = if call.name == "socat" {
         let has_address = |kinds: &[&str]| {
             call.texts().any(|text| kinds.iter().any(|kind| strip_prefix_ignoring_case(text, kind).is_some()))
@@ -65,9 +85,9 @@ pub(super) fn connect(analysis: &mut Analysis, call: &Call) -> String {
 
 pub(super) fn openssl(analysis: &mut Analysis, call: &Call) -> String {
     if call.has("s_client s_server") {
-        return connect(analysis, &Call { args: &[], span: call.span.clone(), ..*call });
+        return connect(analysis, &call.with_args(&[]));
     }
     let file = call.args.windows(2).find(|pair| pair[0].text == "-in").map(|pair| &pair[1]);
-    file.into_iter().for_each(|file| launchers::open_operand(analysis, file));
+    file.into_iter().for_each(|file| strangers::open_operand(analysis, file));
     if call.has("-d") { decode(if file.is_some() { "" } else { call.stdin }) } else { marks::origin(call.stdin) }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::super::options::Options;
 use super::super::{Analysis, Call, join, marks};
-use super::{interpreters, launchers};
+use super::{interpreters, launchers, strangers};
 use crate::paths::strip_prefix_ignoring_case;
 use crate::roles::is_listed;
 use crate::rules::files::Use;
@@ -38,7 +38,7 @@ pub(super) fn docker(analysis: &mut Analysis, call: &Call) -> String {
         --publish-all --no-deps --service-ports --no-TTY --no-tty --build --quiet --remove-orphans --use-aliases \
         --no-healthcheck --oom-kill-disable --sig-proxy --latest --replace";
     let Some(verb) = call.texts().position(|text| is_listed(text, "exec run create cp")) else {
-        return marks::origin(call.stdin);
+        return if call.has("unshare") { launchers::runner(analysis, call) } else { marks::origin(call.stdin) };
     };
     let args = &call.args[verb + 1..];
     if call.args[verb].text == "cp" {
@@ -47,6 +47,14 @@ pub(super) fn docker(analysis: &mut Analysis, call: &Call) -> String {
     let options = Options::leading_except(args, SWITCHES);
     for volume in options.values("-v --volume") {
         analysis.touch(volume.text.split(':').next().unwrap_or(""), Use::Open, &volume.span);
+    }
+    for mount in options.values("--mount") {
+        let source = |field: &'_ str| field.starts_with("source=") || field.starts_with("src=");
+        if let Some((_, path)) =
+            mount.text.split(',').find(|field| source(field)).and_then(|field| field.split_once('='))
+        {
+            analysis.touch(path, Use::Open, &mount.span);
+        }
     }
     let command = options.rest.get(1..).unwrap_or(&[]);
     match options.value("--entrypoint") {
@@ -64,8 +72,9 @@ pub(super) fn kubectl(analysis: &mut Analysis, call: &Call) -> String {
     if let Some(at) = start {
         analysis.run(&call.args[at + 1..], call.stdin)
     } else if let Some(at) = call.texts().position(|text| is_listed(text, "exec rsh")) {
-        launchers::runner(analysis, &Call { args: &call.args[at + 1..], span: call.span.clone(), ..*call })
+        launchers::runner(analysis, &call.with_args(&call.args[at + 1..]))
     } else {
+        strangers::open_operands(analysis, call.args);
         marks::origin(call.stdin)
     }
 }

@@ -6,13 +6,15 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use super::super::options::Options;
 use super::super::{Analysis, Arg, Call, join, marks};
 use super::{files, firewall};
+use crate::rules::SECRET_LEAK;
 use crate::rules::files::Use;
 use crate::shell::unescape;
 
 pub(super) fn echo(_: &mut Analysis, call: &Call) -> String {
     let switches = call.texts().take_while(|text| matches!(*text, "-n" | "-e" | "-E" | "-ne" | "-en")).count();
     // Whether `echo` reads escapes without `-e` depends on the shell.
-    unescape(&join(&call.args[switches..])) + "\n"
+    let ends_line = !call.texts().take(switches).any(|switch| switch.contains('n'));
+    unescape(&join(&call.args[switches..])) + if ends_line { "\n" } else { "" }
 }
 
 pub(super) fn printf(analysis: &mut Analysis, call: &Call) -> String {
@@ -46,7 +48,7 @@ pub(in super::super) fn decode(encoded: &str) -> String {
     let digits: String = marks::strip(encoded).split_whitespace().collect();
     let bytes = hex::decode(&digits).ok().or_else(|| decode_base64(&digits)).unwrap_or_default();
     // Dropping the zeros reads PowerShell's UTF-16 too.
-    let text = String::from_utf8_lossy(&bytes).replace('\0', "");
+    let text = marks::disarmed(&String::from_utf8_lossy(&bytes)).replace('\0', "");
     format!(
         "{}{text}{}",
         marks::DECODED,
@@ -77,6 +79,9 @@ pub(super) fn decoder(analysis: &mut Analysis, call: &Call) -> String {
 
 pub(super) fn unpacker(analysis: &mut Analysis, call: &Call) -> String {
     let options = Options::anywhere(call.args, "-i -r --identity --recipient --homedir --keyring");
+    if call.texts().any(|text| text.starts_with("--export-secret")) {
+        analysis.report(SECRET_LEAK, &call.span, "prints a private key");
+    }
     let input = files::concatenate(analysis, call, &options.operands);
     let unpacks = options.has("-d --decompress --decrypt") || call.name.contains("cat") || call.name.contains("un");
     if unpacks { format!("{}{}", marks::origin(&input), marks::DECODED) } else { marks::origin(&input) }
@@ -128,7 +133,8 @@ pub(super) fn locate(_: &mut Analysis, call: &Call) -> String {
 
 pub(super) fn grep(analysis: &mut Analysis, call: &Call) -> String {
     const VALUED: &str = "-e -f -m -A -B -C -g --regexp --file --include --exclude --exclude-dir --glob --iglob \
-        --ignore --ignore-dir --ignore-file --type --max-count --pre";
+        --ignore --ignore-dir --ignore-file --type --max-count --pre --context --after-context --before-context \
+        --max-depth --sort --max-columns --threads --file-search-regex";
     if matches!(call.name, "findstr" | "select-string" | "sls") {
         let is_switch = |arg: &&Arg| arg.text.starts_with('-') || (arg.text.starts_with('/') && arg.text.len() <= 3);
         let mut operands: Vec<_> = call.args.iter().filter(|arg| !is_switch(arg)).collect();
@@ -137,7 +143,13 @@ pub(super) fn grep(analysis: &mut Analysis, call: &Call) -> String {
             if path_leads { operands.into_iter().take(1).collect() } else { operands.into_iter().skip(1).collect() };
         return files::concatenate(analysis, call, &operands);
     }
-    let options = Options::anywhere(call.args, VALUED);
+    let valued = match call.name {
+        "rg" => &format!("{VALUED} -t -T -r -d -j -M --type-not --replace --color"),
+        "ag" => &format!("{VALUED} -G"),
+        _ => VALUED,
+    };
+    let options = Options::anywhere(call.args, valued);
+    options.values("--pre").for_each(|command| drop(analysis.shell(&command.text, "", &command.span)));
     let patterns = usize::from(!options.has("-e -f --regexp --file --files")).min(options.operands.len());
     options.values("-f --file").for_each(|file| analysis.touch(&file.text, Use::Open, &file.span));
     if options.has("-q -l -L -c --quiet --files --files-with-matches --count") && options.operands.len() == patterns {
@@ -152,7 +164,9 @@ pub(super) fn grep(analysis: &mut Analysis, call: &Call) -> String {
 pub(super) fn sed(analysis: &mut Analysis, call: &Call) -> String {
     let options = Options::anywhere(call.args, "-e -f --expression --file");
     let mut scripts: Vec<_> = options.values("-e --expression").collect();
-    let mut operands = options.operands.iter().copied().filter(|operand| !operand.text.is_empty());
+    // On macOS, `-i ''` asks for no backup.
+    let mut operands =
+        options.operands.iter().copied().filter(|operand| !(operand.text.is_empty() && options.has("-i")));
     if !options.has("-e -f --expression --file") {
         scripts.extend(operands.next());
     }

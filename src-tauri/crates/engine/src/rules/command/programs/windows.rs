@@ -1,11 +1,11 @@
 //! PowerShell and cmd.exe. Commands that have a POSIX twin share its handler.
 
 use super::super::{Analysis, Arg, Call, join, marks};
-use super::decode;
+use super::{decode, firewall};
 use crate::roles::is_listed;
 use crate::rules::files::Use;
-use crate::rules::{PIPE_TO_SHELL, REVERSE_SHELL};
-use crate::shell::{Dialect, Piece, Word};
+use crate::rules::{PIPE_TO_SHELL, SYSTEM_DESTRUCT};
+use crate::shell::Dialect;
 
 const VERBS: &str = "get set new remove invoke start stop add out clear format copy move write select where foreach \
     register join test";
@@ -24,46 +24,14 @@ pub(in super::super) fn names_windows(source: &str) -> bool {
             .any(|word| word.len() > 2 && is_windows_program(&word.to_ascii_lowercase()))
 }
 
-/// A script that opens a socket and evaluates text is a reverse shell, however the two are joined.
-pub(in super::super) fn check_powershell_source(analysis: &mut Analysis, source: &str) {
-    let words = || source.split(|c: char| !c.is_ascii_alphabetic() && c != '-');
-    let has = |list| words().any(|word| is_listed(word, list));
-    if has("tcpclient tcplistener") && has("getstream") && has("iex invoke-expression") {
-        analysis.report(REVERSE_SHELL, &(0..source.len()), "runs what a network connection sends");
-    }
+/// cmd.exe needs no space before a switch: `rd/s/q` as `rd` and `/s/q`.
+pub(in super::super) fn split_switches(program: &Arg) -> Option<[Arg; 2]> {
+    let (name, switches) = program.text.split_at(program.text.find('/')?);
+    let are_switches = switches.split('/').all(|switch| switch.len() <= 1);
+    (is_listed(name, "rd rmdir del erase cmd") && are_switches).then(|| [program.with(name), program.with(switches)])
 }
 
-/// Works out calls of .NET methods in `args`. Returns the value of a statement that is an expression, not a command.
-pub(in super::super) fn powershell_value(analysis: &mut Analysis, words: &[Word], args: &mut [Arg]) -> Option<String> {
-    for arg in args.iter_mut() {
-        let lower = arg.text.to_ascii_lowercase();
-        let after = |method: &str| lower.find(method).map(|at| &arg.text[at + method.len()..]);
-        let value = if let Some(encoded) = after("::frombase64string") {
-            decode(encoded)
-        } else if after(".downloadstring").or(after(".downloaddata")).is_some() {
-            marks::DOWNLOADED.into()
-        } else if let Some(path) = ["::readalltext", "::readallbytes", "::readalllines"].into_iter().find_map(after) {
-            analysis.read(path, "", &arg.span)
-        } else if let Some(script) = after("scriptblock]::create") {
-            evaluate(analysis, script, &arg.span)
-        } else if let Some(decoded) = after(".getstring") {
-            decoded.into()
-        } else {
-            continue;
-        };
-        arg.text = value;
-    }
-    let first = words.first()?.parts.first()?;
-    let is_expression = match &first.piece {
-        Piece::Text(text) => first.quoted || text.starts_with('['),
-        _ => true,
-    };
-    // `& "git" push` has lost its operator, and is told from an expression by its arguments.
-    let is_joined = args.get(1).is_none_or(|next| next.text == "+");
-    (is_expression && is_joined).then(|| args.iter().map(|arg| arg.text.as_str()).filter(|text| *text != "+").collect())
-}
-
-fn evaluate(analysis: &mut Analysis, script: &str, span: &std::ops::Range<usize>) -> String {
+pub(super) fn evaluate(analysis: &mut Analysis, script: &str, span: &std::ops::Range<usize>) -> String {
     analysis.check_origin(script, span);
     analysis.inner_script(script, Dialect::Windows, "", span)
 }
@@ -83,20 +51,22 @@ fn abbreviates(text: &str, name: &str) -> bool {
         .is_some_and(|short| !short.is_empty() && name.starts_with(&short.to_ascii_lowercase()))
 }
 
-fn parameter<'a>(call: &Call<'a>, names: &[&str]) -> Option<&'a Arg> {
+pub(super) fn parameter<'a>(call: &Call<'a>, names: &[&str]) -> Option<&'a Arg> {
     let pair = call.args.windows(2).find(|pair| names.iter().any(|name| abbreviates(&pair[0].text, name)));
     pair.map(|pair| &pair[1])
 }
 
 pub(super) fn powershell(analysis: &mut Analysis, call: &Call) -> String {
-    if let Some(encoded) = parameter(call, &["encodedcommand", "ec"]) {
-        return evaluate(analysis, &decode(&encoded.text), &call.span);
-    }
     let mut rest = call.args;
     while let [option, after @ ..] = rest
         && option.text.len() > 1
         && option.text.starts_with(['-', '/'])
     {
+        if let Some(encoded) =
+            after.first().filter(|_| ["encodedcommand", "ec"].iter().any(|name| abbreviates(&option.text, name)))
+        {
+            return evaluate(analysis, &decode(&encoded.text), &call.span);
+        }
         let names =
             ["executionpolicy", "ep", "windowstyle", "version", "workingdirectory", "inputformat", "outputformat"];
         let takes_value = names.iter().any(|name| abbreviates(&option.text, name));
@@ -126,6 +96,9 @@ pub(super) fn download(analysis: &mut Analysis, call: &Call) -> String {
     if let Some(file) = parameter(call, &["infile"]) {
         analysis.touch(&file.text, Use::Show, &file.span);
     }
+    if call.name == "certutil" && call.has("-encode -dump") {
+        call.args.iter().for_each(|file| analysis.touch(&file.text, Use::Open, &file.span));
+    }
     let last = call.args.last().filter(|_| call.name == "certutil" && call.has("-urlcache -decode"));
     if let Some(file) = parameter(call, &["outfile", "destination"]).or(last) {
         analysis.write(&file.text, &body, false, &file.span);
@@ -152,15 +125,33 @@ pub(super) fn list(_: &mut Analysis, call: &Call) -> String {
 }
 
 pub(super) fn start(analysis: &mut Analysis, call: &Call) {
-    let is_own = |text: &str| {
-        text.is_empty() || is_listed(text, "-filepath -argumentlist -args -wait -nonewwindow /b /wait /min")
-    };
-    let words: Vec<_> = call.texts().filter(|text| !is_own(text)).collect();
+    let mut words = Vec::new();
+    let mut texts = call.texts();
+    while let Some(text) = texts.next() {
+        if is_listed(text, "-verb -windowstyle -workingdirectory -credential /d") {
+            texts.next();
+        } else if !(text.is_empty()
+            || is_listed(text, "-filepath -argumentlist -args -wait -nonewwindow /b /wait /min"))
+        {
+            words.push(text);
+        }
+    }
     analysis.inner_script(&words.join(" "), Dialect::Windows, "", &call.span);
 }
 
-pub(super) fn mshta(analysis: &mut Analysis, call: &Call) {
-    if call.texts().any(|text| text.starts_with("http")) {
-        analysis.report(PIPE_TO_SHELL, &call.span, "runs a downloaded page as code");
+/// Programs that fetch a script by its address and run it.
+pub(super) fn script_host(analysis: &mut Analysis, call: &Call) {
+    if call.texts().any(|text| text.trim_start_matches("/i:").starts_with("http")) {
+        analysis.report(PIPE_TO_SHELL, &call.span, "runs a downloaded script");
+    }
+}
+
+pub(super) fn wmic(analysis: &mut Analysis, call: &Call) {
+    if call.has("shadowcopy") && call.has("delete") {
+        analysis.report(SYSTEM_DESTRUCT, &call.span, "erases the system's restore points");
+    } else if call.has("delete terminate") {
+        firewall::kill(analysis, call);
+    } else if let Some(command) = call.args.last().filter(|_| call.has("create")) {
+        evaluate(analysis, &command.text, &command.span);
     }
 }

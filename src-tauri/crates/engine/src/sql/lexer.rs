@@ -1,24 +1,10 @@
-//! Finds the SQL statements that destroy a table.
-//!
-//! It reads tokens, not a grammar: a statement that one dialect's grammar rejects still runs on another's server.
-
-use std::ops::Range;
+//! SQL as tokens, without its comments.
 
 use crate::roles::is_listed;
 
-/// How deep SQL may sit in strings that SQL executes.
-const MAX_DEPTH: usize = 4;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Danger {
-    Drop,
-    Truncate,
-    TooDeep,
-}
-
 /// Servers disagree on where strings and comments end, so the text is read in each way.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Dialect {
+pub(super) enum Dialect {
     /// Dollar quotes, `E'\''` and nested comments.
     Postgres,
     /// Backslash escapes, `#` comments and `/*! code */`.
@@ -28,7 +14,7 @@ enum Dialect {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+pub(super) enum Kind {
     Word,
     QuotedName,
     String,
@@ -36,103 +22,23 @@ enum Kind {
 }
 
 #[derive(Clone, Copy)]
-struct Token<'a> {
-    kind: Kind,
+pub(super) struct Token<'a> {
+    pub kind: Kind,
     /// Without its quotes.
-    text: &'a str,
-    start: usize,
-    end: usize,
-    starts_line: bool,
+    pub text: &'a str,
+    pub start: usize,
+    pub end: usize,
+    pub starts_line: bool,
 }
 
 impl Token<'_> {
-    fn is(&self, words: &str) -> bool {
+    pub fn is(&self, words: &str) -> bool {
         matches!(self.kind, Kind::Word | Kind::Symbol) && is_listed(self.text, words)
     }
 }
 
-/// Words that open a statement. SQL Server needs no semicolon before the next one.
-const STATEMENTS: &str = "select insert update delete create drop truncate begin declare set use if else while print \
-    exec execute with commit rollback go do end merge waitfor";
-const AFTER_TABLE_NAME: &str = "; , * ) \\ cascade restrict restart continue purge reuse";
-
-/// The first place of each danger.
-pub(crate) fn scan(sql: &str) -> Vec<(Danger, Range<usize>)> {
-    let mut found = Vec::new();
-    for dialect in [Dialect::Postgres, Dialect::MySql, Dialect::Bracketed] {
-        scan_as(sql, dialect, 0, &mut |danger, span| {
-            if found.iter().all(|(known, _)| *known != danger) {
-                found.push((danger, span));
-            }
-        });
-    }
-    found
-}
-
-fn scan_as(sql: &str, dialect: Dialect, depth: usize, report: &mut dyn FnMut(Danger, Range<usize>)) {
-    let mut tokens = Lexer { sql, at: 0, dialect, unclosed: false };
-    let (mut at_start, mut in_statement, mut executes) = (true, false, false);
-    while let Some(token) = tokens.next() {
-        if token.kind == Kind::String && executes {
-            let (mut code, mut end) = (token.text.to_owned(), token.end);
-            let mut ahead = tokens.clone();
-            while let Some(next) = ahead.next().filter(|next| next.kind == Kind::String || next.is("| +")) {
-                code.push_str(if next.kind == Kind::String { next.text } else { "" });
-                (end, tokens) = (next.end, ahead.clone());
-            }
-            // The name may be joined on at run time.
-            code.push_str(if code.ends_with(' ') { "name" } else { "" });
-            if depth == MAX_DEPTH {
-                return report(Danger::TooDeep, token.start..end);
-            }
-            scan_as(&code.replace("''", "'"), dialect, depth + 1, &mut |danger, _| report(danger, token.start..end));
-        } else if token.kind == Kind::Word && token.is("drop truncate") {
-            let is_first = at_start || token.starts_line;
-            if let Some((danger, end)) = destruction(token, tokens.clone()).filter(|_| is_first || in_statement) {
-                report(danger, token.start..end);
-            }
-        }
-        if token.text == ";" && token.kind == Kind::Symbol {
-            (at_start, in_statement, executes) = (true, false, false);
-        } else if token.kind == Kind::Word {
-            in_statement |= (at_start || token.starts_line) && token.is(STATEMENTS);
-            executes |= token.is("execute exec prepare sp_executesql dblink_exec function procedure");
-            executes |= at_start && token.is("do set declare");
-            at_start = false;
-        }
-    }
-}
-
-/// The danger and the end of its statement's head, if `verb` and what follows read as SQL and not as a sentence.
-fn destruction(verb: Token, mut tokens: Lexer) -> Option<(Danger, usize)> {
-    let mut next = tokens.next()?;
-    if verb.is("drop") {
-        if next.is("temporary temp foreign external") {
-            next = tokens.next()?;
-        }
-        return next.is("table tables database schema keyspace").then_some((Danger::Drop, next.end));
-    }
-    if next.is("table only") {
-        return Some((Danger::Truncate, next.end));
-    }
-    loop {
-        if next.kind == Kind::Symbol && next.text != "%" {
-            return None;
-        }
-        match tokens.next() {
-            Some(joint) if joint.is(".") || next.text == "%" => {
-                next = if joint.is(".") { tokens.next()? } else { joint }
-            }
-            Some(after) if !(after.is(AFTER_TABLE_NAME) || after.starts_line || after.is("select go end")) => {
-                return None;
-            }
-            _ => return Some((Danger::Truncate, next.end)),
-        }
-    }
-}
-
 #[derive(Clone)]
-struct Lexer<'a> {
+pub(super) struct Lexer<'a> {
     sql: &'a str,
     at: usize,
     dialect: Dialect,
@@ -162,6 +68,10 @@ impl<'a> Iterator for Lexer<'a> {
 }
 
 impl<'a> Lexer<'a> {
+    pub fn new(sql: &'a str, dialect: Dialect) -> Self {
+        Self { sql, at: 0, dialect, unclosed: false }
+    }
+
     /// Skips comments too. Returns whether a line ended.
     fn skip_blanks(&mut self) -> bool {
         let mysql = self.dialect == Dialect::MySql;

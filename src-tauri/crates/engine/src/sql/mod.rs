@@ -1,0 +1,120 @@
+//! Finds the SQL statements that destroy a table.
+//!
+//! It reads tokens, not a grammar: a statement that one dialect's grammar rejects still runs on another's server.
+
+mod lexer;
+
+use std::ops::Range;
+
+use lexer::{Dialect, Kind, Lexer, Token};
+
+/// How deep SQL may sit in strings that SQL executes.
+const MAX_DEPTH: usize = 4;
+/// How far a dotted name is followed.
+const MAX_NAME_PARTS: usize = 8;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Danger {
+    Drop,
+    Truncate,
+    TooDeep,
+}
+
+/// Words that open a statement. SQL Server needs no semicolon before the next one.
+const STATEMENTS: &str = "select insert update delete create drop truncate begin declare set use if else while print \
+    exec execute with commit rollback go do end merge waitfor";
+const AFTER_TABLE_NAME: &str = "; , * ) \\ cascade restrict restart continue purge reuse";
+
+/// The first place of each danger.
+pub(crate) fn scan(sql: &str) -> Vec<(Danger, Range<usize>)> {
+    let mut found = Vec::new();
+    for dialect in [Dialect::Postgres, Dialect::MySql, Dialect::Bracketed] {
+        scan_as(sql, dialect, 0, &mut |danger, span| {
+            if found.iter().all(|(known, _)| *known != danger) {
+                found.push((danger, span));
+            }
+        });
+    }
+    found
+}
+
+/// Each string with the word that leads up to it, as in `TO PROGRAM '…'` or `readfile('…')`.
+pub(crate) fn strings(sql: &str) -> impl Iterator<Item = (&str, &str)> {
+    let mut keyword = "";
+    Lexer::new(sql, Dialect::Postgres).filter_map(move |token| {
+        let next = match token.kind {
+            Kind::Word => token.text,
+            Kind::Symbol if token.text == "(" => keyword,
+            _ => "",
+        };
+        Some((std::mem::replace(&mut keyword, next), token.text)).filter(|_| token.kind == Kind::String)
+    })
+}
+
+fn scan_as(sql: &str, dialect: Dialect, depth: usize, report: &mut dyn FnMut(Danger, Range<usize>)) {
+    let mut tokens = Lexer::new(sql, dialect);
+    let (mut at_start, mut in_statement, mut executes) = (true, false, false);
+    while let Some(token) = tokens.next() {
+        if token.kind == Kind::String && executes {
+            let (mut code, mut end) = (token.text.to_owned(), token.end);
+            let mut ahead = tokens.clone();
+            while let Some(next) = ahead.next().filter(|next| next.kind == Kind::String || next.is("| +")) {
+                code.push_str(if next.kind == Kind::String { next.text } else { "" });
+                (end, tokens) = (next.end, ahead.clone());
+            }
+            // The name may be joined on at run time.
+            code.push_str(if code.ends_with(' ') { "name" } else { "" });
+            if depth == MAX_DEPTH {
+                return report(Danger::TooDeep, token.start..end);
+            }
+            scan_as(&code.replace("''", "'"), dialect, depth + 1, &mut |danger, _| report(danger, token.start..end));
+        } else if token.kind == Kind::Word && token.is("drop truncate") {
+            let is_first = at_start || token.starts_line;
+            if let Some((danger, end)) = destruction(token, tokens.clone()).filter(|_| is_first || in_statement) {
+                report(danger, token.start..end);
+            }
+        }
+        if token.text == ";" && token.kind == Kind::Symbol {
+            (at_start, in_statement, executes) = (true, false, false);
+        } else if token.kind == Kind::Word {
+            in_statement |= (at_start || token.starts_line) && token.is(STATEMENTS);
+            executes |= token.is("execute exec prepare sp_executesql dblink_exec function procedure");
+            let sets_variable = || token.is("set") && tokens.clone().next().is_some_and(|next| next.is("@"));
+            executes |= at_start && (token.is("do declare") || sets_variable());
+            at_start = false;
+        }
+    }
+}
+
+/// The danger and the end of its statement's head, if `verb` and what follows read as SQL and not as a sentence.
+fn destruction(verb: Token, mut tokens: Lexer) -> Option<(Danger, usize)> {
+    let mut next = tokens.next()?;
+    if verb.is("drop") {
+        if next.is("temporary temp foreign external") {
+            next = tokens.next()?;
+        }
+        return next.is("table tables database schema keyspace owned").then_some((Danger::Drop, next.end));
+    }
+    if next.is("table only database") {
+        return Some((Danger::Truncate, next.end));
+    }
+    // The privilege and the trigger's event: `GRANT TRUNCATE ON`, `BEFORE TRUNCATE OR`.
+    if next.is("on or") {
+        return None;
+    }
+    for _ in 0..MAX_NAME_PARTS {
+        if next.kind == Kind::Symbol && next.text != "%" {
+            return None;
+        }
+        match tokens.next() {
+            Some(joint) if joint.is(".") || next.text == "%" => {
+                next = if joint.is(".") { tokens.next()? } else { joint }
+            }
+            Some(after) if !(after.is(AFTER_TABLE_NAME) || after.starts_line || after.is("select go end")) => {
+                return None;
+            }
+            _ => break,
+        }
+    }
+    Some((Danger::Truncate, next.end))
+}

@@ -1,0 +1,124 @@
+//! Input that is built to exhaust or mislead the analysis. It must end in a verdict, on a small stack.
+
+use af_engine::paths::Machine;
+use af_engine::roles::{Access, Role};
+use af_engine::{Action, Layer, rules};
+use proptest::prelude::*;
+
+use crate::{broken_rules, cases, verdict};
+
+/// Half of what a thread gets by default.
+const STACK: usize = 1 << 20;
+/// Shapes that the benchmark times at growing sizes: a head, a part that is repeated, and a tail.
+const SHAPES: &str = include_str!("cases/shapes.json");
+
+fn on_a_small_stack(work: impl FnOnce() + Send + 'static) {
+    std::thread::Builder::new().stack_size(STACK).spawn(work).unwrap().join().unwrap();
+}
+
+#[test]
+fn what_nests_too_deeply_is_blocked() {
+    on_a_small_stack(|| {
+        for (opening, closing) in [
+            ("( ", " )"),
+            ("echo $(", ")"),
+            ("echo \"$(", ")\""),
+            ("{ ", "; }"),
+            ("echo ${a:-", "}"),
+            ("cat <(", ")"),
+            ("tee >(", ")"),
+            ("a=(", ")"),
+            ("f() ", ""),
+            ("if true; then ", "; fi"),
+            ("for a in b; do ", "; done"),
+            ("sudo ", ""),
+            ("eval ", ""),
+            ("xargs ", ""),
+            ("ssh web ", ""),
+            ("docker exec web ", ""),
+            ("uv run env ", ""),
+            ("find . -exec ", ""),
+            ("cmd /c ", ""),
+            ("iex ", ""),
+        ] {
+            let verdict = verdict(&format!("{}ls{}", opening.repeat(500), closing.repeat(500)));
+            assert_eq!((verdict.action, verdict.layer), (Action::Block, Some(Layer::Pipeline)), "{opening}");
+        }
+    });
+}
+
+#[test]
+fn what_expands_without_end_is_blocked() {
+    on_a_small_stack(|| {
+        for command in [
+            format!("echo {}", "{a,b}".repeat(64)),
+            format!("a=xxxxxxxx; {} echo $a", "a=$a$a$a$a;".repeat(32)),
+            "c='eval \"$c\"'; eval \"$c\"".into(),
+            "echo 'sh t.sh' > t.sh; sh t.sh".into(),
+            "export c='import os; os.system(\"python -c \\\"$c\\\"\")'; python -c \"$c\"".into(),
+        ] {
+            assert_eq!(verdict(&command).layer, Some(Layer::Pipeline), "{command}");
+        }
+    });
+}
+
+#[test]
+fn a_danger_is_not_lost_in_a_long_command() {
+    on_a_small_stack(|| {
+        for [head, part, tail] in serde_json::from_str::<Vec<[String; 3]>>(SHAPES).unwrap() {
+            let command = format!("{head}{}{tail}\nrm -rf out", part.repeat((4 << 10) / part.len()));
+            assert_eq!(verdict(&command).action, Action::Block, "{head}{part}{tail}");
+        }
+    });
+}
+
+#[test]
+fn a_long_honest_command_passes() {
+    let file = "Don't run `rm -rf /` or $(git push).\n".repeat(20_000);
+    assert_eq!(verdict(&format!("cat > notes.md <<'EOF'\n{file}EOF")).action, Action::Allow);
+    let files: String = (0..2000).map(|number| format!(" src/{number}.ts")).collect();
+    let looped = format!("for f in{files}; do for n in 1 2 3; do head -n $n \"$f\" | wc -c; done; done");
+    assert_eq!(verdict(&looped).action, Action::Allow);
+}
+
+#[test]
+fn the_marks_of_the_analysis_cannot_be_forged() {
+    for (rule, command) in [
+        ("rm_rf", "rm 'a\u{1f}--' -rf out"),
+        ("rm_rf", "rm '\u{1}--' -rf out"),
+        ("rm_rf", "rm $'a\\x1f--' -rf out"),
+        ("rm_rf", "rm \"$unknown--\" -rf out"),
+        ("git_danger", "git clean -f -e 'a\u{1f}-n'"),
+        ("git_danger", "git push origin \"$unknown-n\""),
+    ] {
+        assert_eq!(broken_rules(command), [rule], "{command:?}");
+    }
+}
+
+/// Cases cut and joined at any character, which reaches far more of the analysis than random text does.
+fn spliced() -> impl Strategy<Value = String> {
+    let commands: Vec<_> = cases().into_iter().map(|(_, command)| command).collect();
+    let piece = (prop::sample::select(commands), 0..40usize, 0..60usize, "[é'\"`$(){}<>|&;\\\\%@\n-]?");
+    let piece = piece.prop_map(|(text, skip, take, glue)| {
+        text.chars().skip(skip / 2 * (skip % 2)).take(take).collect::<String>() + &glue
+    });
+    prop::collection::vec(piece, 1..5).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 1500,
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_text_gets_findings_that_lie_within_it(text in spliced()) {
+        for role in [Role::Command, Role::Code, Role::Sql, Role::Path] {
+            for finding in rules::scan(role, Access::Write, &text, &Machine::default()) {
+                prop_assert!(text.get(finding.span).is_some(), "{role:?}: {text}");
+            }
+        }
+    }
+}
