@@ -4,7 +4,7 @@ action: block
 reason: This erases a disk or damages the system beyond what an undo can repair.
 safer: Work on an image file, or grant only the permission that is needed.
 covers: >-
-  Making a file system, writing to or wiping a device, `chmod -R 777`, removing or re-owning the root, a system
+  Making a file system, writing to or wiping a device or a volume, `chmod -R 777`, removing or re-owning the root, a system
   folder or the home folder, fork bombs, and `format`, `Format-Volume`, `Clear-Disk` and `diskutil erase…`.
 examples:
   stops:

@@ -13,7 +13,8 @@ const STACK: usize = 1 << 20;
 const SHAPES: &str = include_str!("cases/shapes.json");
 
 fn on_a_small_stack(work: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new().stack_size(STACK).spawn(work).unwrap().join().unwrap();
+    let thread = std::thread::Builder::new().stack_size(STACK).spawn(work).expect("a thread starts");
+    assert!(thread.join().is_ok());
 }
 
 #[test]

@@ -91,7 +91,7 @@ fn wrapped(script: &str, wrapper: &str, level: usize) -> String {
     let wrapper = wrapper.replace("LEVEL", &level.to_string());
     let forms =
         [("SCRIPT", script.into()), ("QUOTED", quoted(script)), ("JSON", serde_json::json!(script).to_string())];
-    let (place, form) = forms.iter().find(|(place, _)| wrapper.contains(place)).unwrap();
+    let (place, form) = forms.iter().find(|(place, _)| wrapper.contains(place)).expect("a wrapper has a place");
     wrapper.replacen(place, form, 1)
 }
 
@@ -155,7 +155,7 @@ proptest! {
 #[test]
 fn every_stopped_case_is_stopped_inside_a_shell_and_harmless_as_a_message() {
     let is_posix = |command: &&String| !crate::CASES[3].contains(&command.replace('\n', "⏎"));
-    // These two are about the text itself, or about a whole argument that is SQL.
+    // A credential counts wherever it stands, and `drop/**/table` is SQL only as a whole argument.
     let is_command = |label: &str, command: &str| label != "secret_exfil" && !command.starts_with("drop/");
     for (label, command) in cases().iter().filter(|(label, command)| *label != "allow" && is_command(label, command)) {
         let shell = if is_posix(&command) { "bash -c" } else { "pwsh -c" };

@@ -4,26 +4,26 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::tokens::{Language, Token, tokenise};
-use super::values::{Program, extent, is_download, receiver};
-use super::{Analysis, Arg, marks, programs};
+use super::values::{Program, extent, receiver};
+use super::{Analysis, Arg, marks, programs, signatures};
 use crate::roles::is_listed;
+use crate::rules::RM_RF;
 use crate::rules::files::Use;
-use crate::rules::{PIPE_TO_SHELL, REVERSE_SHELL, RM_RF, SYSTEM_DESTRUCT};
 
 const STARTS_PROCESS: &str = "system popen popen3 run call check_call check_output getoutput getstatusoutput exec \
     execSync execFile execFileSync execa spawn spawnSync execv execvp execl execlp shell_exec passthru proc_open \
-    execute capture2 capture3 Command create_subprocess_shell create_subprocess_exec script";
+    execute capture2 capture2e capture3 popen2 popen2e execaSync execaCommand Command \
+    create_subprocess_shell create_subprocess_exec script";
 const RUNS_CODE: &str = "eval exec Function runInThisContext instance_eval loadstring";
-const RUNS_SQL: &str = "execute executescript executemany exec query raw run prepare sql statement exec_driver_sql";
+const RUNS_SQL: &str = "execute executescript executemany exec query raw run prepare sql statement \
+    exec_driver_sql executeRaw executeRawUnsafe queryRaw queryRawUnsafe unsafe unprepared";
 const READS: &str = "open read readlines readFile readFileSync readTextFile createReadStream file_get_contents \
-    file binread dotenv_values copy copy2 copyfile copyFileSync";
+    file foreach binread dotenv_values copy copy2 copyfile copyFileSync";
 const WRITES: &str = "write writeFile writeFileSync writeTextFile appendFile appendFileSync createWriteStream \
     file_put_contents";
 /// Methods of an object that stands for a path.
 const PATH_METHODS: &str = "read_text read_bytes write_text write_bytes unlink open";
 const REMOVES: &str = "remove unlink unlinkSync rename renameSync rmtree remove_tree rm rmSync rmdirSync rm_r rm_rf";
-const SOCKETS: &str = "socket fsockopen TCPSocket INET net create_connection";
-const SHELLS: &str = "sh bash zsh dash ash cmd powershell pwsh";
 
 impl Analysis<'_> {
     /// Judges a program. Returns what it may print.
@@ -33,28 +33,14 @@ impl Analysis<'_> {
         if tokens.len() > crate::shell::MAX_PIECES {
             self.fuel = 0;
         }
-        if is_reverse_shell(&tokens) {
-            self.report(REVERSE_SHELL, span, "joins a shell to a socket");
+        if let Some((rule, note)) = signatures::breach(&tokens) {
+            self.report(rule, span, note);
         }
-        let names = |name| tokens.contains(&Token::Name(name));
-        let fetches =
-            || (0..tokens.len()).any(|at| matches!(tokens[at], Token::Name(name) if is_download(name, &tokens[at..])));
-        if tokens.windows(3).any(|call| matches!(call, [Token::Name("then"), _, Token::Name("eval")])) && fetches() {
-            self.report(PIPE_TO_SHELL, span, "runs downloaded text as code");
-        }
-        if tokens.starts_with(&[Token::Name("fork"), Token::Name("while")]) {
-            self.report(SYSTEM_DESTRUCT, span, "starts a fork bomb");
-        }
-        let is_module = |token: &Token| matches!(token, Token::Text(text) if ["child", "shell", "exec"].iter().any(|part| text.contains(part)));
-        let exec_starts_process = match language {
-            Language::JavaScript => names("child_process") || tokens.iter().any(is_module),
-            other => other != Language::Python,
-        };
         let mut program = Program {
             language,
             stdin,
             span,
-            exec_starts_process,
+            exec_starts_process: exec_starts_process(language, &tokens),
             aliases: BTreeMap::new(),
             constants: BTreeMap::new(),
         };
@@ -183,30 +169,15 @@ impl Analysis<'_> {
     }
 }
 
-fn is_writing(mode: &str) -> bool {
-    mode.len() <= 3 && mode.starts_with(['w', 'a', '>'])
+/// Python's `exec` runs Python, and in JavaScript every pattern has a method of that name.
+fn exec_starts_process(language: Language, tokens: &[Token]) -> bool {
+    let is_module = |token: &Token| match token {
+        Token::Text(text) => ["child", "shell", "exec"].iter().any(|part| text.contains(part)),
+        other => *other == Token::Name("child_process"),
+    };
+    language != Language::Python && (language != Language::JavaScript || tokens.iter().any(is_module))
 }
 
-fn is_reverse_shell(tokens: &[Token]) -> bool {
-    let names = |list| tokens.iter().any(|token| matches!(token, Token::Name(name) if is_listed(name, list)));
-    let has_text = |fits: fn(&str) -> bool| {
-        tokens.iter().any(|token| matches!(token, Token::Text(text) | Token::Command(text) if fits(text)))
-    };
-    let has_socket = names(SOCKETS) || has_text(|text| matches!(text, "net" | "node:net" | "socket"));
-    let connects = names("connect connect_ex createConnection create_connection fsockopen TCPSocket INET accept");
-    let starts_shell = || {
-        has_text(|text| {
-            let mut words = text.split(' ');
-            is_listed(&programs::name_of(words.next().unwrap_or("")), SHELLS)
-                && words.next().is_none_or(|next| next == "-i" || next.starts_with('<'))
-        })
-    };
-    let relays = || {
-        names("dup2")
-            || (names("fdopen") && names("system"))
-            || (names("popen") && names("gets recv"))
-            || (names("subprocess") && names("recv") && names("shell"))
-    };
-    has_text(|text| text.starts_with("/inet/tcp/")) && names("getline")
-        || (has_socket && connects && (starts_shell() || relays()))
+fn is_writing(mode: &str) -> bool {
+    mode.len() <= 3 && mode.starts_with(['w', 'a', '>'])
 }

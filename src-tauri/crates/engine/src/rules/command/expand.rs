@@ -145,7 +145,11 @@ impl Analysis<'_> {
         let operator = modifier.strip_prefix(':').unwrap_or(modifier);
         let operand = operator.get(1..).unwrap_or("");
         match (operator.chars().next(), value) {
-            (Some('+'), _) => operand.into(),
+            (Some('+'), value) => {
+                // An unknown variable may be unset, which the second walk tries.
+                self.reassigned |= value.is_none();
+                if value.is_none() && self.keeps_first_values { String::new() } else { operand.into() }
+            }
             (Some(sign @ ('-' | '=')), value) if value.as_ref().is_none_or(|value| marks::strip(value).is_empty()) => {
                 if sign == '=' {
                     self.assign(name, operand.into());

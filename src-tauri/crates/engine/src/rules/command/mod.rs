@@ -9,6 +9,8 @@ mod expand;
 mod marks;
 mod options;
 mod programs;
+mod signatures;
+mod strict;
 mod tokens;
 mod values;
 mod walk;
@@ -17,7 +19,6 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::files::Use;
 use super::{Finding, UNREADABLE};
 use crate::paths::Machine;
 use crate::shell::{self, Dialect, Flaw};
@@ -96,7 +97,7 @@ struct Analysis<'m> {
     loop_budget: usize,
     /// Set on meeting something that only PowerShell or cmd.exe would write.
     looks_like_windows: bool,
-    /// Set when a variable changes value, perhaps on a branch that never runs.
+    /// Set when a variable may have had another value, as the branch that changed it may never run.
     reassigned: bool,
     keeps_first_values: bool,
 }
@@ -257,33 +258,6 @@ impl<'m> Analysis<'m> {
         output
     }
 
-    /// For text that does not parse: quotes protect nothing, and any word may start a command.
-    fn strict_look(&mut self, source: &str) {
-        const REACH: usize = 16;
-        let mut start = 0;
-        let mut piped = String::new();
-        for segment in source.split_inclusive([';', '|', '&', '(', ')', '`', '\n']) {
-            let span = start..start + segment.len();
-            start = span.end;
-            let bare = segment.replace(['\'', '"', '\\', ';', '|', '&', '(', ')', '`'], "");
-            let words: Vec<_> =
-                bare.split_whitespace().map(|word| Arg { text: word.into(), span: span.clone() }).collect();
-            let stdin = std::mem::take(&mut piped);
-            for (at, word) in words.iter().enumerate() {
-                if word.text.starts_with('>') {
-                    let target = Some(word.text.trim_start_matches('>')).filter(|target| !target.is_empty());
-                    let target = target.or(words.get(at + 1).map(|next| next.text.as_str()));
-                    self.touch(target.unwrap_or(""), Use::Change, &span);
-                } else if programs::is_known(&word.text) && !(at > 0 && is_verb(&words[at..])) {
-                    let output = self.run(&words[at..words.len().min(at + REACH)], &stdin);
-                    if segment.ends_with('|') {
-                        piped.push_str(&marks::origin(&output));
-                    }
-                }
-            }
-        }
-    }
-
     fn assign(&mut self, name: &str, value: String) {
         let is_set = self.state.variables.get(name).is_some_and(|old| *old != value);
         self.reassigned |= is_set;
@@ -291,12 +265,6 @@ impl<'m> Analysis<'m> {
             self.state.variables.insert(name.into(), value);
         }
     }
-}
-
-/// "I can't truncate it" is English. The program needs an option, and SQL in a sentence says TABLE or shouts.
-fn is_verb(words: &[Arg]) -> bool {
-    let is_operand = |next: &Arg| next.text.starts_with('-') || next.text.eq_ignore_ascii_case("table");
-    matches!(words, [word, rest @ ..] if word.text == "truncate" && !rest.iter().any(is_operand))
 }
 
 fn join(args: &[Arg]) -> String {

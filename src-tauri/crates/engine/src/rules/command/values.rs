@@ -17,7 +17,6 @@ pub(super) struct Program<'a> {
     pub language: Language,
     pub stdin: &'a str,
     pub span: &'a Range<usize>,
-    /// Python's `exec` runs Python, and in JavaScript every pattern has a method of that name.
     pub exec_starts_process: bool,
     /// Other names that functions have been given.
     pub aliases: BTreeMap<&'a str, &'a str>,

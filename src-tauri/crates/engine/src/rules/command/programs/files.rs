@@ -154,7 +154,7 @@ pub(super) fn keychain(analysis: &mut Analysis, call: &Call) {
     let shows_password = call.has("find-generic-password find-internet-password") && call.has("-w -g -wa -ga -ws -gs");
     let shows_secret = match call.name {
         "security" => shows_password || call.has("dump-keychain"),
-        "getent" => call.has("shadow gshadow"),
+        "getent" => matches!(call.texts().next(), Some("shadow" | "gshadow")),
         _ => call.has("lookup search"),
     };
     if shows_secret {

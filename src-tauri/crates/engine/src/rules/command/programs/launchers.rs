@@ -97,15 +97,17 @@ pub(super) fn is_runner(name: &str) -> bool {
 /// Runs the first known program among the arguments. One that follows an option may be its value, so the search goes on.
 pub(super) fn runner(analysis: &mut Analysis, call: &Call) -> String {
     let mut output = marks::origin(call.stdin);
+    // In cmd.exe's `if exist FILE …`, the file is not opened.
+    let is_clause = matches!(call.name, "if" | "for");
     let is_program = |text: &str| !text.starts_with('-') && text != "." && is_known(text);
     for (at, arg) in call.args.iter().enumerate().filter(|(_, arg)| is_program(&arg.text)) {
         output = analysis.run(&call.args[at..], call.stdin);
         let follows_option = at > 0 && call.args[at - 1].text.starts_with('-') && call.args[at - 1].text != "--";
-        if !(follows_option || arg.text.contains('/') || matches!(call.name, "if" | "for")) {
+        if !(follows_option || arg.text.contains('/') || is_clause) {
             return output;
         }
     }
-    open_operands(analysis, call.args);
+    open_operands(analysis, if is_clause { &[] } else { call.args });
     output
 }
 

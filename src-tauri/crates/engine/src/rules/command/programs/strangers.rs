@@ -15,12 +15,12 @@ pub(super) fn unknown(analysis: &mut Analysis, call: &Call) -> String {
     }
     hosted_code(analysis, call);
     script_options(analysis, call.args);
-    // A Python environment is often called `.env`.
-    if matches!(call.texts().next(), Some("venv" | "activate")) {
-        return marks::UNKNOWN.into();
-    }
     if let Some(at) = spelt_command(call.args).filter(|_| !is_listed(call.name, VERSION_CONTROL)) {
         analysis.run(&call.args[at..], call.stdin);
+    }
+    // These make or choose an environment, which is often called `.env`.
+    if matches!(call.texts().next(), Some("venv" | "env" | "activate")) {
+        return marks::UNKNOWN.into();
     }
     let verb = call.texts().take(4).position(|text| is_listed(text, "run exec x dlx shell ssh"));
     let Some(at) = call.texts().position(|text| text == "--").or(verb) else {
@@ -64,17 +64,20 @@ pub(super) fn script_options(analysis: &mut Analysis, args: &[Arg]) {
     let is_watcher = args.first().is_some_and(|verb| verb.text == "watch");
     let mut previous = "";
     for arg in args {
-        let attached = arg.text.split_once('=').filter(|(name, _)| name.starts_with("--"));
+        let attached = arg.text.split_once('=').filter(|(name, _)| name.starts_with("--") || *name == "commands");
         let (option, script) = attached.unwrap_or((previous, &arg.text));
         let starts_program = || script.split_once(' ').is_some_and(|(program, _)| is_known(program));
         let is_script = match option {
             "--command" | "--sql" | "--exec" => true,
-            "-c" | "--cmd" | "--run" | "--shell" | "--script" => starts_program(),
+            "-c" | "--cmd" | "--run" | "--shell" | "--script" | "--scripts" | "cmd.run" => starts_program(),
             "-s" => is_watcher,
             _ => false,
         };
         if is_script {
             analysis.shell(script, "", &arg.span);
+        } else if option == "commands" {
+            // A cloud's list of lines: `commands=["…","…"]`.
+            analysis.shell(&script.trim_matches(['[', ']', '"']).replace("\",\"", "\n"), "", &arg.span);
         }
         previous = &arg.text;
     }
