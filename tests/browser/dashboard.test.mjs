@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { toolCall, wrapRecorder } from "../support/peer.mjs";
 import { jsonLines, scratch, until } from "../support/scratch.mjs";
 import { seedDay } from "../window/support/seed.mjs";
-import { choose, open } from "../window/support/tour.mjs";
+import { choose, open, tab } from "../window/support/tour.mjs";
 import { browse, serve } from "./dashboard.mjs";
 
 test("the browser UI needs its token, and saves no policy without --policy-write", async (t) => {
@@ -99,11 +99,40 @@ test("the browser UI", async (t) => {
     },
   );
 
+  await t.test("arguments show as they were sent, and a server with many tools can be searched", async () => {
+    const tools = Array.from({ length: 30 }, (_, index) => ({
+      name: `tool_${index}`,
+      inputSchema: { type: "object" },
+    }));
+    const peer = wrapRecorder(box, { flags: ["--name", "big"], script: { "tools/list": { tools } } });
+    await peer.request("tools/list", {});
+    const args = String.raw`{"id":9007199254740993,"text":"a\",{b}:","none":[]}`;
+    peer.send(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"tool_1","arguments":${args}}}`);
+    await peer.reply(1);
+    await page.click('//*[@role="option"][contains(., "tool_1")]');
+    const lines = ["{", '  "id": 9007199254740993,', String.raw`  "text": "a\",{b}:",`, '  "none": []', "}"];
+    assert.equal(await page.text("[aria-label='Event details'] pre"), lines.join("\n"));
+
+    await open(page, "policy");
+    await tab(page, "tools");
+    await page.click('//label[contains(., "30 tools")]');
+    await page.type("[aria-label='Search tools']", "_29");
+    await page.find("[data-tool=tool_29]:only-child");
+    await choose(page, "[data-tool=tool_29]", "block");
+    await page.press("Review and save…");
+    await page.press("Save policy");
+    await until(async () => (await peer.call("tool_29")).result.isError);
+    await peer.end();
+  });
+
   await t.test("a pause has an end, and can be ended", async () => {
     await open(page, "overview");
     await page.press("Pause");
     await page.press("For 5 minutes");
     await page.shows(/Resume [45]:\d\d/);
+    await open(page, "servers");
+    await page.shows("Every call passes for now");
+    await page.press("Open Overview");
     await page.click('//button[starts-with(normalize-space(), "Resume")]');
     await page.shows("Enforcing");
   });
@@ -116,8 +145,9 @@ test("the browser UI", async (t) => {
     await page.press("Add folder");
     await open(page, "servers");
     await page.find("[data-server=docs][data-status=unprotected]");
+    const applied = page.tab.waitForResponse((reply) => reply.request().postData()?.includes("apply_hosts"));
     await page.press("Protect all MCP hosts");
-    await page.shows("Nothing was changed");
+    assert.equal((await applied).status(), 200);
     assert.equal(box.read("work/shop/.cursor/mcp.json"), original);
 
     await page.click("[data-server=docs] > button");

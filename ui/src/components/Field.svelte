@@ -8,10 +8,12 @@
     label: string;
     value: string | number;
     width?: number;
+    /** Does not say that the value was saved. */
+    quiet?: boolean;
     onsave: (text: string) => Promise<unknown>;
   }
 
-  let { label, value, width = 230, onsave, ...rest }: Props = $props();
+  let { label, value, width = 230, quiet = false, onsave, ...rest }: Props = $props();
   let refused = $state(false);
 
   async function save(input: HTMLInputElement) {
@@ -19,7 +21,7 @@
       if (!input.checkValidity()) throw new Error(input.validationMessage);
       await onsave(input.value.trim());
       refused = false;
-      toasts.done(`${label} saved.`);
+      if (!quiet) toasts.done(`${label} saved.`);
     } catch (error) {
       refused = true;
       toasts.fail(`${label}: ${message(error)}`);

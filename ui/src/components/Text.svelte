@@ -1,17 +1,18 @@
 <!-- @component Text from an agent, a server or a file. It is never markup, and it hides nothing. -->
 <script lang="ts">
-  import { pieces } from "../lib/visible";
+  import { hidesSomething, pieces } from "../lib/visible";
 
   let { value }: { value: string } = $props();
+  const parts = $derived(hidesSomething(value) ? pieces(value) : undefined);
 </script>
 
 <bdi dir="ltr">
-  {#each pieces(value) as piece, index (index)}{#if piece.hidden}<span
-        class="hidden-character"
-        title="An invisible character"
-      >
-        {piece.text}
-      </span>{:else}{piece.text}{/if}{/each}
+  {#if !parts}{value}{:else}{#each parts as piece, index (index)}{#if piece.hidden}<span
+          class="hidden-character"
+          title="An invisible character"
+        >
+          {piece.text}
+        </span>{:else}{piece.text}{/if}{/each}{/if}
 </bdi>
 
 <style>

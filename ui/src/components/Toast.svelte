@@ -1,5 +1,6 @@
 <!-- @component The result of the last action. A dialog covers the window's toast, so it shows failures `inline`. -->
 <script lang="ts">
+  import { capitalised } from "../lib/format";
   import { toasts, type Toast } from "../lib/toasts.svelte";
   import Banner from "./Banner.svelte";
   import Button from "./Button.svelte";
@@ -21,14 +22,16 @@
     {#if toast}
       <div class="toast row">
         <Icon name={toast.tone === "good" ? "passed" : "warning"} tone={toast.tone} />
-        <span class="grow"><Text value={toast.text} /></span>
+        <span class="grow"><Text value={capitalised(toast.text)} /></span>
         {#if toast.action}<Button onclick={() => act(toast)}>{toast.action.label}</Button>{/if}
         <Button kind="quiet" icon="close" label="Dismiss" onclick={() => toasts.dismiss()} />
       </div>
     {/if}
   </div>
 {:else if toast?.tone === "bad" && toast !== earlier}
-  <div {@attach (banner) => banner.scrollIntoView()}><Banner tone="bad"><Text value={toast.text} /></Banner></div>
+  <div {@attach (banner) => banner.scrollIntoView()}>
+    <Banner tone="bad"><Text value={capitalised(toast.text)} /></Banner>
+  </div>
 {/if}
 
 <style>

@@ -2,7 +2,7 @@ import { call } from "./backend";
 import { message } from "./format";
 import type { Event, Filter } from "./generated/api";
 
-const PAGE = 200;
+const PAGE = 120;
 /** A list that nobody scrolls is cut back to this, so that a long day costs no memory. */
 const KEPT = 2000;
 
@@ -14,6 +14,8 @@ export class Feed {
   waiting = $state.raw<Event[]>([]);
   /** More arrived than `waiting` holds. */
   overflowed = $state(false);
+  /** How many have been put in front of the first page. */
+  prepended = $state(0);
   loading = $state(false);
   error = $state("");
 
@@ -32,6 +34,7 @@ export class Feed {
       const { events, total } = await call("events", { filter, limit: PAGE });
       return () => {
         [this.events, this.total, this.waiting, this.overflowed] = [events, total ?? events.length, [], false];
+        this.prepended = 0;
         this.#hasOlder = events.length === PAGE;
       };
     });
@@ -70,6 +73,7 @@ export class Feed {
     const all = [...this.waiting, ...this.events];
     this.#hasOlder ||= all.length > KEPT;
     this.total = (this.total ?? 0) + this.waiting.length;
+    this.prepended += this.waiting.length;
     [this.events, this.waiting] = [all.slice(0, KEPT), []];
   }
 

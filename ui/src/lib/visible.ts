@@ -13,6 +13,8 @@ function codePoint(character: string): string {
   return `U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0")}`;
 }
 
+export const hidesSomething = (text: string): boolean => HIDDEN.test(text);
+
 /** Splits text so that each hidden character stands alone, spelt as its code point. */
 export function pieces(text: string): Piece[] {
   return text

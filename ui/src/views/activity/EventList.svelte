@@ -14,7 +14,7 @@
   let { feed, reading }: { feed: Feed; reading: boolean } = $props();
 
   const ROW = 28;
-  const SPARE_ROWS = 8;
+  const SPARE_ROWS = 6;
   const POINTING_MS = 2000;
   const GIST_LENGTH = 200;
 
@@ -44,7 +44,7 @@
   }
 
   export function scrollToTop(): void {
-    scroller.scrollTop = top = 0;
+    if (top) scroller.scrollTop = top = 0;
   }
 
   function showNewest() {
@@ -114,7 +114,8 @@
     onpointerleave={() => (pointing = false)}
   >
     <div class="sheet" style:height="{feed.events.length * ROW}px" style:padding-top="{start * ROW}px">
-      {#each rows as event, index (event.seq)}
+      <!-- Keyed by place in the first page, so that a new filter refills the rows instead of building them again. -->
+      {#each rows as event, index (start + index - feed.prepended)}
         {const host = $derived(app.hostName(event.host))}
         <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus -->
         <div
@@ -193,6 +194,10 @@
     height: 28px;
     border-color: var(--line);
     font-weight: 500;
+  }
+
+  [role="option"] {
+    contain: strict;
   }
 
   [role="option"]:hover {

@@ -8,7 +8,14 @@
   import type { Loader } from "../../lib/loader.svelte";
   import { attempt, toasts } from "../../lib/toasts.svelte";
 
-  let { status, onclear }: { status: Loader<KeyStatus>; onclear: () => Promise<void> } = $props();
+  interface Props {
+    status: Loader<KeyStatus>;
+    /** False while the address on the screen is not the one that a test would go to. */
+    testable: boolean;
+    onclear: () => Promise<void>;
+  }
+
+  let { status, testable, onclear }: Props = $props();
   let typed = $state("");
 
   async function save() {
@@ -36,7 +43,7 @@
 >
   {#if status.value?.stored}
     <Badge tone="good" icon="lock" label="Stored" />
-    <Button onclick={test}>Test key</Button>
+    <Button disabled={!testable} onclick={test}>Test key</Button>
     <Button onclick={clear}>Clear key</Button>
   {:else}
     <input

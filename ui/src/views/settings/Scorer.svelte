@@ -7,13 +7,13 @@
   import Segmented from "../../components/Segmented.svelte";
   import { app } from "../../lib/app.svelte";
   import { call } from "../../lib/backend";
-  import type { ScorerKind, Settings } from "../../lib/generated/api";
+  import type { ScorerKind, ScorerSettings, Settings } from "../../lib/generated/api";
   import { derive } from "../../lib/loader.svelte";
   import { toasts } from "../../lib/toasts.svelte";
   import Key from "./Key.svelte";
 
   let { settings }: { settings: Settings } = $props();
-  const { scorer, classifier } = $derived(settings);
+  const classifier = $derived(settings.classifier);
 
   const KINDS = [
     { value: "offline", label: "Offline" },
@@ -27,26 +27,41 @@
   };
   const MILLISECONDS = { type: "number", min: 1, max: 600_000, width: 110 } as const;
 
-  const setScorer = (part: Partial<Settings["scorer"]>) => app.changeSettings({ scorer: { ...scorer, ...part } });
   const setClassifier = (part: Partial<Settings["classifier"]>) =>
     app.changeSettings({ classifier: { ...classifier, ...part } });
 
-  /** A remote scorer that cannot work blocks every call, so it is switched on only by a second, deliberate step. */
-  let chosen = $state<ScorerKind>();
-  const kind = $derived(chosen ?? scorer.kind);
+  /**
+   * A remote scorer that cannot work blocks every call, so it is set up here and switched on by a second, deliberate
+   * step. It starts blank, as one service's key must never go to the address of another.
+   */
+  let planned = $state.raw<ScorerSettings>();
+  const scorer = $derived(planned ?? settings.scorer);
+  const kind = $derived(scorer.kind);
 
   // Asking may make the keychain prompt for its password, so it waits until the key matters.
   const wantsKey = $derived(kind === "typesafe");
   const key = derive(async () => (wantsKey ? call("key_status") : { stored: false, error: null }));
 
+  async function use(wanted: ScorerSettings) {
+    await app.changeSettings({ scorer: wanted });
+    planned = undefined;
+  }
+
   async function choose(wanted: ScorerKind) {
-    chosen = wanted;
-    if (wanted === "offline") await setScorer({ kind: wanted });
+    const blank = { kind: wanted, url: "", model: "", timeout_ms: null };
+    if (wanted === settings.scorer.kind) planned = undefined;
+    else if (wanted === "offline") await use(blank);
+    else planned = blank;
+  }
+
+  async function setScorer(part: Partial<ScorerSettings>) {
+    if (planned) planned = { ...planned, ...part };
+    else await use({ ...scorer, ...part });
   }
 
   /** Without its key TypeSafe would block every call. */
   async function fallBack() {
-    if (scorer.kind !== "typesafe") return;
+    if (settings.scorer.kind !== "typesafe") return;
     await choose("offline");
     toasts.done("The key is removed, and calls are scored offline again.");
   }
@@ -56,11 +71,12 @@
   <Item title="Score calls with" hint={HINTS[kind]}>
     <Segmented label="Scorer" name="scorer" value={kind} options={KINDS} onchange={choose} />
   </Item>
-  {#if kind === "typesafe"}<Key status={key} onclear={fallBack} />{/if}
+  {#if kind === "typesafe"}<Key status={key} testable={!planned?.url} onclear={fallBack} />{/if}
   {#if kind !== "offline"}
     <Item title="Address">
       <Field
         label="Scorer address"
+        quiet={!!planned}
         type="url"
         width={300}
         placeholder={kind === "typesafe" ? "TypeSafe’s own" : "http://127.0.0.1:9000/evaluate"}
@@ -71,6 +87,7 @@
     <Item title="Model">
       <Field
         label="Scorer model"
+        quiet={!!planned}
         width={300}
         placeholder="The default"
         value={scorer.model}
@@ -80,6 +97,7 @@
     <Item title="Time limit in milliseconds">
       <Field
         label="Scorer time limit"
+        quiet={!!planned}
         {...MILLISECONDS}
         placeholder="Default"
         value={scorer.timeout_ms ?? ""}
@@ -90,14 +108,14 @@
 </Card>
 
 {#if kind !== "offline"}
-  <Banner tone={kind === scorer.kind ? "accent" : "warn"} icon="globe">
-    <strong>{kind === scorer.kind ? "In use." : "Not in use yet."}</strong>
+  <Banner tone={planned ? "warn" : "accent"} icon="globe">
+    <strong>{planned ? "Not in use yet." : "In use."}</strong>
     The text of each call is sent to this scorer, with secrets masked. If it does not answer, the call is blocked.
     {#snippet actions()}
-      {#if kind !== scorer.kind}<Button
+      {#if planned}<Button
           kind="primary"
           disabled={kind === "generic" ? !scorer.url : !key.value?.stored}
-          onclick={() => setScorer({ kind })}
+          onclick={() => use(scorer)}
         >
           Use this scorer
         </Button>{/if}
