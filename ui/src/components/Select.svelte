@@ -35,9 +35,9 @@
   .select {
     position: relative;
     display: inline-flex;
-    flex: none;
     align-items: center;
     gap: 3px;
+    min-width: 56px;
     max-width: 240px;
     height: var(--control);
     padding: 0 5px 0 9px;

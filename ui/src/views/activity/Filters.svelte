@@ -15,7 +15,7 @@
   const DECISION_OPTIONS = [
     { value: "", label: "Any decision" },
     ...Object.entries(DECISIONS).map(([value, { label }]) => ({ value, label })),
-    { value: "blocked,would_block", label: "Blocked or would block" },
+    { value: "blocked,would_block", label: "Blocked or would be" },
   ];
   const FIELDS = [
     { key: "host", facet: "hosts" },
@@ -47,7 +47,7 @@
   const setTime = (minutes: string) => query.replace({ ...filter, since: null, until: null }, Number(minutes) || null);
 </script>
 
-<div class="row wrap small" role="group" aria-label="Filters">
+<div class="row small" role="group" aria-label="Filters">
   <Select
     label="Decision"
     value={filter.decisions.join()}
