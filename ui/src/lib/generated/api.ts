@@ -218,7 +218,7 @@ export type Filter = {
  */
 search: string,
 /**
- * Any of these.
+ * Any of these. The firewall's own routine notices do not count as allowed.
  */
 decisions: Array<Decision>, host: string, server: string, method: string,
 /**

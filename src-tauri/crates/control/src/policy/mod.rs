@@ -26,6 +26,8 @@ use crate::failure::Result;
 use crate::services::Change;
 use crate::text::revision;
 
+const DEFAULT_REASON: &str = "The default policy";
+
 impl Control {
     pub fn policy(&self) -> Result<PolicyFile> {
         let mut file = self.policy_file();
@@ -53,7 +55,12 @@ impl Control {
 
     pub fn history(&self) -> Result<Vec<PolicyVersion>> {
         self.remember_outside_edit();
-        let mut versions = self.history_db()?.policy_versions()?;
+        let db = self.history_db()?;
+        // With a first policy that is broken, there is still something to go back to.
+        if db.policy_versions()?.is_empty() {
+            self.remember(DEFAULT_YAML, DEFAULT_REASON);
+        }
+        let mut versions = db.policy_versions()?;
         versions.truncate(self.effective_settings().policy_history as usize);
         Ok(versions)
     }
@@ -120,7 +127,7 @@ impl Control {
         if !file.yaml.is_empty() {
             self.remember(
                 &file.yaml,
-                if file.yaml == DEFAULT_YAML { "The default policy" } else { "Edited outside the app" },
+                if file.yaml == DEFAULT_YAML { DEFAULT_REASON } else { "Edited outside the app" },
             );
         }
     }

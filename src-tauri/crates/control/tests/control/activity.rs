@@ -61,6 +61,18 @@ fn events_of_other_processes_are_announced_and_a_flood_says_what_it_skips() {
 }
 
 #[test]
+fn routine_notices_are_listed_but_not_counted_as_allowed_traffic() {
+    let rig = Rig::new();
+    rig.set_enabled(false).unwrap();
+    rig.set_enabled(true).unwrap();
+    rig.log(Event { method: "firewall/toggle".into(), id: r#""transport":"system""#.into(), ..Event::default() });
+    let totals = rig.stats(Filter::default(), 60).unwrap().totals;
+    let listed = |decisions| rig.events(Filter { decisions, ..Filter::default() }, None, None, 9).unwrap().events.len();
+    assert_eq!((totals.allowed, totals.flagged), (1, 1));
+    assert_eq!([vec![Decision::Allowed], vec![Decision::Flagged], vec![]].map(listed), [1, 1, 3]);
+}
+
+#[test]
 fn a_shorter_retention_applies_at_once() {
     let rig = Rig::new();
     rig.db().append(numbered(20)).unwrap();

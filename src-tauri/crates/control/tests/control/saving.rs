@@ -77,6 +77,13 @@ fn history_survives_a_restart_and_a_rollback_loses_nothing() {
 }
 
 #[test]
+fn a_broken_first_policy_can_be_rolled_back_to_the_default() {
+    let rig = Rig::with_policy("tools: [");
+    rig.rollback(rig.history().unwrap()[0].id, None).unwrap();
+    assert_eq!(rig.policy_text(), DEFAULT_YAML);
+}
+
+#[test]
 fn history_keeps_twenty_versions_or_as_many_as_set() {
     let rig = Rig::new();
     (1..=22).for_each(|number| save(&rig, &denying(number)));

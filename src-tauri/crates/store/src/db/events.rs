@@ -16,13 +16,17 @@ use crate::{Retention, scrub};
 /// Words of a search beyond these are ignored.
 const MAX_SEARCH_WORDS: usize = 16;
 
+/// Leaves out our own routine notices, such as "Policy saved", which are no allowed traffic. The first two tests are
+/// for speed, and only the last is beyond a peer's reach.
+const NOT_ROUTINE: &str = r#"NOT (server = '' AND decision = 'allowed' AND instr(rest, '"transport":"system"'))"#;
+
 /// Every part that is set must match. An empty text or list matches everything.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default)]
 pub struct Filter {
     /// Words that must all occur somewhere in the event, ignoring ASCII case.
     pub search: String,
-    /// Any of these.
+    /// Any of these. The firewall's own routine notices do not count as allowed.
     pub decisions: Vec<Decision>,
     pub host: String,
     pub server: String,
@@ -101,7 +105,7 @@ impl Filter {
         let mut values = Vec::new();
         if !self.decisions.is_empty() {
             let names: Vec<_> = self.decisions.iter().map(|decision| format!("'{}'", decision.as_str())).collect();
-            sql += &format!(" AND decision IN ({})", names.join(","));
+            sql += &format!(" AND decision IN ({}) AND {NOT_ROUTINE}", names.join(","));
         }
         let Self { host, server, method, name, rule, .. } = self;
         for (column, text) in [("host", host), ("server", server), ("method", method), ("name", name), ("rule", rule)] {

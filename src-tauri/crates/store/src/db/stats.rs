@@ -12,6 +12,7 @@ use super::{Db, Filter, format_time};
 use crate::error::Result;
 
 const TOP: usize = 10;
+const DECISIONS: [Decision; 4] = [Decision::Allowed, Decision::Flagged, Decision::WouldBlock, Decision::Blocked];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS)]
 pub struct Counts {
@@ -82,7 +83,10 @@ impl Db {
         let mut totals = Counts::default();
         let mut buckets = BTreeMap::<i64, Counts>::new();
         let mut tallies: [BTreeMap<String, u32>; 4] = Default::default();
-        self.scan("rule, name, server, method, at, decision", filter, |row| {
+        // Naming the decisions leaves out routine notices, so that a total is what its filter lists.
+        let decisions = if filter.decisions.is_empty() { DECISIONS.into() } else { filter.decisions.clone() };
+        let filter = Filter { decisions, ..filter.clone() };
+        self.scan("rule, name, server, method, at, decision", &filter, |row| {
             let (at, decision): (i64, _) = (row.get(4)?, decision_named(row.get_ref(5)?.as_str()?));
             totals.add(decision);
             buckets.entry(at - at.rem_euclid(width)).or_default().add(decision);
@@ -138,8 +142,7 @@ impl Db {
 }
 
 fn decision_named(name: &str) -> Decision {
-    let others = [Decision::Blocked, Decision::WouldBlock, Decision::Flagged];
-    others.into_iter().find(|decision| decision.as_str() == name).unwrap_or(Decision::Allowed)
+    DECISIONS.into_iter().find(|decision| decision.as_str() == name).unwrap_or_default()
 }
 
 fn top(counts: BTreeMap<String, u32>) -> Vec<Tally> {
