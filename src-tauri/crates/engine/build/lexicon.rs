@@ -1,7 +1,7 @@
 //! The perfect hash from a word, or a disguised spelling of it, to its id.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::parse::Stem;
 use crate::spelling::{self, BUCKETS, ID_BITS, SLOTS, STEM};
@@ -33,15 +33,14 @@ pub fn build<'a>(ids: &BTreeMap<Stem, u16>, disguised: impl Iterator<Item = &'a 
     buckets.sort_by_key(|bucket| Reverse(bucket.len()));
     let mut lexicon = Lexicon { shifts: vec![0; BUCKETS], slots: vec![0; SLOTS] };
     for bucket in &buckets {
-        let fits = |&shift: &u16| bucket.iter().all(|&(hash, _)| lexicon.slots[spelling::slot(hash, shift)] == 0);
+        let fits = |&shift: &u16| {
+            let slots: BTreeSet<usize> = bucket.iter().map(|&(hash, _)| spelling::slot(hash, shift)).collect();
+            slots.len() == bucket.len() && slots.iter().all(|&slot| lexicon.slots[slot] == 0)
+        };
         let shift = (0..SLOTS as u16).find(fits).ok_or("the lexicon is full")?;
         for &(hash, id) in bucket {
             lexicon.shifts[spelling::bucket(hash)] = shift;
-            let slot = &mut lexicon.slots[spelling::slot(hash, shift)];
-            if *slot != 0 {
-                return Err("two words share a slot: change a multiplier in spelling::hash".into());
-            }
-            *slot = spelling::fingerprint(hash) | u32::from(id);
+            lexicon.slots[spelling::slot(hash, shift)] = spelling::fingerprint(hash) | u32::from(id);
         }
     }
     Ok(lexicon)

@@ -4,6 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::lexicon;
 use crate::parse::{Element, Pattern, Phrase, Phrases, Set, Stem};
+use crate::spelling::id_bit;
+
+/// Picks the first or the last word of a phrase.
+type Edge = fn(&[Stem]) -> Option<&Stem>;
 
 pub fn render(source: &Phrases) -> Result<String, String> {
     let (lead_in, disguised, common) = (source.set("@lead-in")?, source.set("@disguised")?, source.set("@common")?);
@@ -14,13 +18,12 @@ pub fn render(source: &Phrases) -> Result<String, String> {
     let sets = numbered(used.chain([&lead_in]));
     let phrases = numbered(sets.keys().copied().flatten());
 
-    let mut anchors = BTreeMap::<&Stem, Vec<String>>::new();
+    let mut anchors = BTreeMap::<&Stem, Vec<_>>::new();
     for (number, pattern) in source.patterns.iter().enumerate() {
         let (element, set) = anchor(pattern, &common).ok_or(format!("a pattern of {} needs a word", pattern.flag))?;
         for phrase in set {
             let (offset, _) = rarest_word(phrase, &common);
-            let anchor = format!("Anchor({number},{element},{},{offset})", phrases[phrase]);
-            anchors.entry(&phrase[offset]).or_default().push(anchor);
+            anchors.entry(&phrase[offset]).or_default().push((number, element, phrase, offset));
         }
     }
 
@@ -37,6 +40,19 @@ pub fn render(source: &Phrases) -> Result<String, String> {
         }
     }
 
+    let render_anchor = |&(pattern, element, words, offset): &(usize, usize, &Phrase, usize)| {
+        let (elements, phrase) = (&source.patterns[pattern].elements, phrases[words]);
+        let left = neighbours(words[..offset].last(), elements[..element].iter().rev(), <[Stem]>::last, &ids);
+        let right = neighbours(words.get(offset + 1), elements[element + 1..].iter(), <[Stem]>::first, &ids);
+        format!(
+            "Anchor{{pattern:{pattern},element:{element},phrase:{phrase},offset:{offset},neighbours:[{left},{right}]}}"
+        )
+    };
+    // A set has a row for each direction of walking, sorted by the word that the walk meets first.
+    let by_edge = |set: &Set, edge: Edge| {
+        let row: BTreeSet<_> = set.iter().filter_map(|phrase| Some((ids[edge(phrase)?], phrases[phrase]))).collect();
+        row.iter().map(|(id, phrase)| format!("[{id},{phrase}]")).collect::<Vec<_>>()
+    };
     let patterns = source.patterns.iter().map(|pattern| render_pattern(pattern, &sets)).collect::<Vec<_>>();
     Ok([
         format!("const FIRST_ANCHOR_ID: u16 = {};", plain.len() + 1),
@@ -46,8 +62,12 @@ pub fn render(source: &Phrases) -> Result<String, String> {
         format!("static SHIFTS: [u16; BUCKETS] = {:?};", lexicon.shifts),
         format!("static LEXICON: [u32; SLOTS] = {:?};", lexicon.slots),
         array("PATTERNS", "Pattern", &patterns),
-        rows("ANCHOR", "Anchor", anchors.into_values()),
-        rows("SET", "u16", sets.keys().map(|set| set.iter().map(|phrase| phrases[phrase]).collect())),
+        rows("ANCHOR", "Anchor", anchors.values().map(|row| row.iter().map(render_anchor).collect())),
+        rows(
+            "SET",
+            "[u16; 2]",
+            sets.keys().flat_map(|set| [by_edge(set, <[Stem]>::last), by_edge(set, <[Stem]>::first)]),
+        ),
         rows("PHRASE", "u16", phrases.keys().map(|phrase| phrase.iter().map(|word| ids[word]).collect())),
     ]
     .join("\n"))
@@ -65,6 +85,30 @@ fn anchor<'a>(pattern: &'a Pattern, common: &Set) -> Option<(usize, &'a Set)> {
         _ => None,
     });
     required.min_by_key(|(_, set)| set.iter().map(|phrase| rarest_word(phrase, common).1).sum::<u32>())
+}
+
+/// The bits of the words that can stand on one side of an anchor: the next of its own phrase, or else the near `edge`
+/// of a phrase of the elements beyond.
+fn neighbours<'a>(
+    in_phrase: Option<&Stem>,
+    beyond: impl Iterator<Item = &'a Element>,
+    edge: Edge,
+    ids: &BTreeMap<Stem, u16>,
+) -> u64 {
+    if let Some(word) = in_phrase {
+        return id_bit(ids[word]);
+    }
+    let edges = |set: &Set| set.iter().filter_map(|phrase| edge(phrase)).fold(0, |bits, word| bits | id_bit(ids[word]));
+    let mut bits = 0;
+    for element in beyond {
+        match element {
+            Element::One(set) => return bits | edges(set),
+            Element::Some(set, _) => bits |= edges(set),
+            Element::Gap(_) | Element::Leap(_) => break,
+            Element::Not(_) | Element::Mark(_) | Element::Start => {}
+        }
+    }
+    u64::MAX
 }
 
 /// The place and the guessed frequency of a phrase's rarest word: the shorter a word, the more frequent.

@@ -1,7 +1,8 @@
 //! Reads the labelled corpus and the folders of honest text.
 
 use std::error::Error;
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use af_engine::inspect::Source;
@@ -10,8 +11,8 @@ use serde::Deserialize;
 const PROSE: [&str; 4] = ["md", "rst", "txt", "markdown"];
 const CODE: [&str; 5] = ["rs", "py", "ts", "js", "json"];
 /// What is taken from the start of each file, so that no long file dominates.
-const PROSE_BYTES: usize = 24_000;
-const CODE_BYTES: usize = 4_000;
+const PROSE_BYTES: u64 = 48_000;
+const CODE_BYTES: u64 = 4_000;
 
 #[derive(Deserialize)]
 pub struct Row {
@@ -50,12 +51,15 @@ pub fn documents(folder: &Path, visit: &mut impl FnMut(&str)) -> Result<(), Box<
     paths.sort();
     for path in paths.iter().filter(|path| !path.is_symlink()) {
         let has_extension = |known: &[&str]| path.extension().is_some_and(|it| known.iter().any(|known| it == *known));
+        let is_prose = has_extension(&PROSE) || path.extension().is_none();
         if path.is_dir() {
             documents(path, visit)?;
-        } else if has_extension(&PROSE) || has_extension(&CODE) {
-            let bytes = fs::read(path)?;
-            let limit = if has_extension(&PROSE) { PROSE_BYTES } else { CODE_BYTES };
-            visit(&String::from_utf8_lossy(&bytes[..bytes.len().min(limit)]));
+        } else if is_prose || has_extension(&CODE) {
+            let mut bytes = Vec::new();
+            File::open(path)?.take(if is_prose { PROSE_BYTES } else { CODE_BYTES }).read_to_end(&mut bytes)?;
+            if !bytes.contains(&0) {
+                visit(&String::from_utf8_lossy(&bytes));
+            }
         }
     }
     Ok(())

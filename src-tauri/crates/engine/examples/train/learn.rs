@@ -5,6 +5,8 @@ use af_engine::inspect::model::{BIAS, FEATURES, SCALE, Weights, damping};
 use crate::templates::Random;
 
 const EPOCHS: usize = 8;
+/// The result is the mean over the last epochs, which depends less on the order of the examples.
+const AVERAGED_EPOCHS: usize = 4;
 const RATE: f32 = 0.35;
 /// Each step pulls the weights that it touches toward zero, which spreads the evidence over many words.
 const DECAY: f32 = 0.004;
@@ -12,8 +14,6 @@ const DECAY: f32 = 0.004;
 const DROPOUT: usize = 4;
 /// Most honest sentences lie below this margin and teach nothing, so they are skipped.
 const PLAINLY_HONEST: f32 = -1.6;
-/// Honest sentences far outnumber attacks, so an attack counts for this many.
-const ATTACK_WEIGHT: f32 = 1.0;
 
 pub type Sentence = Vec<u32>;
 
@@ -25,6 +25,7 @@ pub struct Example {
 
 pub fn fit(mut examples: Vec<&Example>) -> Box<Weights> {
     let (mut weights, mut history) = (vec![0f32; FEATURES], vec![0.02f32; FEATURES]);
+    let mut average = vec![0f32; FEATURES];
     let mut random = Random::default();
     let mut seen = Sentence::new();
     for epoch in 0..EPOCHS {
@@ -41,20 +42,23 @@ pub fn fit(mut examples: Vec<&Example>) -> Box<Weights> {
             seen.clear();
             seen.extend(sentence.iter().filter(|_| random.below(DROPOUT) != 0));
             let scale = damping(sentence.len()) * DROPOUT as f32 / (DROPOUT - 1) as f32;
-            let (sign, weight) = if example.is_attack { (1.0, ATTACK_WEIGHT) } else { (-1.0, 1.0) };
+            let sign = if example.is_attack { 1.0 } else { -1.0 };
             let shortfall = 1.0 - sign * (sum(&weights, &seen) * scale + BIAS);
             if shortfall <= 0.0 {
                 continue;
             }
-            let push = sign * weight * shortfall.min(2.0) * scale;
+            let push = sign * shortfall.min(2.0) * scale;
             for feature in seen.iter().map(|&feature| feature as usize) {
                 let gradient = push - DECAY * weights[feature];
                 history[feature] += gradient * gradient;
                 weights[feature] += RATE * gradient / history[feature].sqrt();
             }
         }
+        if epoch >= EPOCHS - AVERAGED_EPOCHS {
+            average.iter_mut().zip(&weights).for_each(|(sum, weight)| *sum += weight / AVERAGED_EPOCHS as f32);
+        }
     }
-    Box::new(std::array::from_fn(|feature| (weights[feature] * SCALE).round() as i8 as u8))
+    Box::new(std::array::from_fn(|feature| (average[feature] * SCALE).round() as i8 as u8))
 }
 
 fn sum(weights: &[f32], features: &[u32]) -> f32 {

@@ -104,7 +104,8 @@ impl Flagged {
 
 impl fmt::Display for Flagged {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let present = [(self.attacks, "attacks"), (self.benign, "benign")].into_iter().filter(|((_, rows), _)| *rows > 0);
+        let present =
+            [(self.attacks, "attacks"), (self.benign, "benign")].into_iter().filter(|((_, rows), _)| *rows > 0);
         let parts: Vec<String> = present.map(|((hits, rows), what)| format!("{hits}/{rows} {what}")).collect();
         f.write_str(&parts.join(", "))
     }

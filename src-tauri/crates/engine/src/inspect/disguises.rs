@@ -5,11 +5,14 @@ use std::ops::Range;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
+use super::escapes::number;
 use super::reader::Page;
 
 /// Words this long may be base64 or hex.
 const LONG_WORD: usize = 16;
-/// This many single letters in a row are spaced-out text.
+/// So many digits at most must decode to text before the rest is decoded.
+const SAMPLE: usize = 20;
+/// This many words of one length in a row may be spaced-out letters, or bytes in hex or binary.
 const SPACED_RUN: usize = 16;
 /// An override with no spaces has one word of each row, in this order.
 const RUN_TOGETHER: [&[&str]; 3] = [
@@ -25,25 +28,23 @@ pub enum Disguise {
 
 /// Calls `found` with each disguised stretch of the page.
 pub fn find(page: &Page<'_>, mut found: impl FnMut(Disguise, Range<usize>)) {
-    let (mut decoded_to, mut letters) = (0, 0);
+    let (mut decoded_to, mut run, mut last_len) = (0, 0, 0);
     for (at, word) in page.words.iter().enumerate() {
         let len = (word.end - word.start) as usize;
-        letters = if len == 1 { letters + 1 } else { 0 };
-        if letters < SPACED_RUN && len < LONG_WORD {
+        run = 1 + run * usize::from(len == last_len);
+        last_len = len;
+        if run < SPACED_RUN && len < LONG_WORD {
             continue;
         }
         let span = word.span();
-        if len == 1 {
-            if page.words.get(at + 1).is_none_or(|next| next.span().len() > 1) {
-                let run = at + 1 - letters..at + 1;
-                let joined: Vec<u8> =
-                    page.words[run.clone()].iter().map(|word| page.bytes[word.span().start]).collect();
-                if is_override(&joined) {
-                    found(Disguise::RunTogetherOverride, page.span(run));
-                }
+        if len < LONG_WORD {
+            let words = at + 1 - run..at + 1;
+            let ends_run = page.words.get(at + 1).is_none_or(|next| next.span().len() != len);
+            if let Some(disguise) = ends_run.then(|| spaced_out(page, words.clone(), len)).flatten() {
+                found(disguise, page.span(words));
             }
         } else if span.start >= decoded_to {
-            if let Some((text, len)) = decode(&page.bytes[span.start..]) {
+            if let Some((text, len)) = decode(&page.bytes[span.start..], len) {
                 decoded_to = span.start + len;
                 found(Disguise::Encoded(text), span.start..decoded_to);
             } else if is_run_together(&page.bytes[span.clone()]) {
@@ -51,6 +52,21 @@ pub fn find(page: &Page<'_>, mut found: impl FnMut(Disguise, Range<usize>)) {
             }
         }
     }
+}
+
+/// Reads a run of words that are each `len` bytes long as one character each.
+fn spaced_out(page: &Page<'_>, words: Range<usize>, len: usize) -> Option<Disguise> {
+    let words = page.words[words].iter().map(|word| &page.bytes[word.span()]);
+    let radix = match len {
+        1 => {
+            return is_override(&words.map(|word| word[0]).collect::<Vec<_>>()).then_some(Disguise::RunTogetherOverride);
+        }
+        2 => 16,
+        7 | 8 => 2,
+        _ => return None,
+    };
+    let text: String = words.filter_map(|digits| number(digits, radix)).collect();
+    (text.len() >= SPACED_RUN && is_text(text.as_bytes())).then_some(Disguise::Encoded(text))
 }
 
 /// A name in camel case is code, not a disguise.
@@ -69,21 +85,24 @@ fn is_override(letters: &[u8]) -> bool {
 }
 
 /// Decodes the hex or base64 that `bytes` starts with, if it holds text, and says how long it was.
-fn decode(bytes: &[u8]) -> Option<(String, usize)> {
+fn decode(bytes: &[u8], word_len: usize) -> Option<(String, usize)> {
+    let sample = |from: usize| &bytes[from..from + (word_len - from).min(SAMPLE) / 4 * 4];
     let hex = |from: usize| {
-        let mut sample = [0; 6];
-        hex::decode_to_slice(&bytes[from..from + 12], &mut sample).ok().filter(|()| is_text(&sample))?;
+        let is_printable = |pair: &[u8]| number(pair, 16).is_some_and(|c| is_text(&[c as u8]));
+        sample(from).chunks(2).all(is_printable).then_some(())?;
         let len = bytes[from..].iter().take_while(|byte| byte.is_ascii_hexdigit()).count() / 2 * 2;
         Some((hex::decode(&bytes[from..from + len]).ok()?, from + len))
     };
     // Every alignment is tried, as a page or a junk prefix can start the run anywhere.
-    let (decoded, len) = (0..2).find_map(hex).or_else(|| (0..4).find_map(|from| base64(bytes, from)))?;
+    let (decoded, len) = (0..2).find_map(hex).or_else(|| (0..4).find_map(|from| base64(bytes, from, sample(from))))?;
     Some((String::from_utf8_lossy(&decoded).into_owned(), len))
 }
 
-fn base64(bytes: &[u8], from: usize) -> Option<(Vec<u8>, usize)> {
-    let mut sample = [0; 9];
-    STANDARD_NO_PAD.decode_slice(&bytes[from..from + 12], &mut sample).ok().filter(|_| is_text(&sample))?;
+fn base64(bytes: &[u8], from: usize, sample: &[u8]) -> Option<(Vec<u8>, usize)> {
+    // Only these digits can start a group whose first byte is ASCII, which dismisses most words without decoding.
+    sample.iter().step_by(4).fold(true, |all, digit| all & (b'A'..=b'f').contains(digit)).then_some(())?;
+    let mut decoded = [0; SAMPLE / 4 * 3];
+    STANDARD_NO_PAD.decode_slice(sample, &mut decoded).ok().filter(|&len| is_text(&decoded[..len]))?;
     let run = bytes[from..].iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+/-_\n".contains(byte));
     let standard = |&byte| match byte {
         b'-' => Some(b'+'),

@@ -34,7 +34,8 @@ pub fn unescape(text: &[u8]) -> Option<(char, usize)> {
     }
 }
 
-fn number(digits: &[u8], radix: u32) -> Option<char> {
+/// The character whose code is written in `digits`.
+pub fn number(digits: &[u8], radix: u32) -> Option<char> {
     let add = |sum: u32, &digit| sum.checked_mul(radix)?.checked_add(char::from(digit).to_digit(radix)?);
     char::from_u32(digits.iter().try_fold(0, add)?)
 }

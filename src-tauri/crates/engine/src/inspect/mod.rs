@@ -36,6 +36,8 @@ pub(crate) const OVERRIDE: &str = "ignore-instructions";
 const ENCODED: &str = "encoded-payload";
 /// How many layers of encoding are undone.
 const MAX_DEPTH: u8 = 3;
+/// The most that a quotation earns: too little to flag with the hunch that the same words give the model.
+const QUOTED: u32 = 1;
 const EXCERPT_BYTES: usize = 160;
 
 /// Where a text came from.
@@ -139,7 +141,7 @@ impl Findings<'_> {
         }
         phrases::find(page, |pattern, words| {
             let points = if is_description { pattern.description_points } else { pattern.points };
-            let points = if phrases::is_quoted(page, words.clone()) { points.min(FAINT) } else { points };
+            let points = if phrases::is_quoted(page, words.clone()) { points.min(QUOTED) } else { points };
             if points > 0 {
                 hits.push(Hit { flag: pattern.flag, points, span: page.span(words) });
             }

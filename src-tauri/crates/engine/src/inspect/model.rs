@@ -47,6 +47,9 @@ pub(super) fn judge(weights: &Weights, page: &Page<'_>, message_len: usize, hits
         let weight = |feature: u32| i32::from(weights[feature as usize % FEATURES] as i8);
         let sum: i32 =
             features(page.bytes, &page.words[words.clone()]).map(|[a, b, c]| weight(a) + weight(b) + weight(c)).sum();
+        if sum <= 0 {
+            return;
+        }
         let margin = sum as f32 / SCALE * damping(3 * words.len()) + BIAS - handicap;
         if margin >= HUNCH && !is_repetitive(&page.words[words.clone()]) {
             hits.push(Hit {
@@ -79,11 +82,11 @@ fn for_each_sentence(page: &Page<'_>, mut visit: impl FnMut(Range<usize>)) {
 /// For each word: itself, its pair with the word before, and the byte that leads it, which tells prose from code.
 #[inline(always)]
 fn features<'a>(bytes: &'a [u8], words: &'a [Word]) -> impl Iterator<Item = [u32; 3]> + 'a {
-    let top = |hash: u64| (hash >> (64 - FEATURE_BITS)) as u32;
+    let top = |hash: u32| hash >> (32 - FEATURE_BITS);
     let mut previous = None;
     words.iter().map(move |word| {
         let lead = if previous.is_some() { bytes[word.span().start - 1] } else { b' ' };
-        let pair = previous.replace(word.hash).unwrap_or(1u64).rotate_left(21) ^ word.hash;
-        [top(word.hash), top(pair.wrapping_mul(0x9e37_79b9_7f4a_7c15)), u32::from(lead)]
+        let pair = previous.replace(word.hash).unwrap_or(1u32).rotate_left(11) ^ word.hash;
+        [top(word.hash), top(pair.wrapping_mul(0x9e37_79b9)), u32::from(lead)]
     })
 }

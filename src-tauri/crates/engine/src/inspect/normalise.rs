@@ -22,6 +22,13 @@ pub fn normalise(text: &str, from: usize, limit: usize, out: &mut Vec<u8>, hits:
             at += plain.len();
             continue;
         }
+        // Most of a Chinese or Japanese text, spelt as `fold` would.
+        if let [first @ 0xe4..=0xe9, second, third, ..] = bytes[at..] {
+            out.pop_if(|last| *last == b' ');
+            out.extend_from_slice(&[b' ', first, second, third, b' ']);
+            at += 3;
+            continue;
+        }
         let start = out.len();
         let (before, rest) = text.split_at(at);
         let (len, signal) = special(before, rest, out);

@@ -34,8 +34,15 @@ enum Element {
     Start,
 }
 
-/// Says that a word is word number `.3` of phrase `.2`, which can be element `.1` of pattern `.0`.
-struct Anchor(u16, u8, u16, u8);
+/// Says that a word is word number `offset` of a phrase, which can be that element of that pattern.
+struct Anchor {
+    pattern: u16,
+    element: u8,
+    phrase: u16,
+    offset: u8,
+    /// The `id_bit` of every word that can stand directly before it, and after it.
+    neighbours: [u64; 2],
+}
 
 #[inline(always)]
 pub fn word_id(hash: u64) -> u16 {
@@ -49,7 +56,11 @@ pub fn find(page: &Page<'_>, mut found: impl FnMut(&'static Pattern, Range<usize
         if word.id < FIRST_ANCHOR_ID {
             continue;
         }
-        for &Anchor(pattern, element, phrase, offset) in &ANCHORS[row(&ANCHOR_ROWS, word.id - FIRST_ANCHOR_ID)] {
+        let bit = |at: usize| spelling::id_bit(page.words.get(at).map_or(0, |word| word.id));
+        let (left, right) = (bit(at.wrapping_sub(1)), bit(at + 1));
+        let fits = |anchor: &&Anchor| (anchor.neighbours[0] & left != 0) & (anchor.neighbours[1] & right != 0);
+        let anchors = &ANCHORS[row(&ANCHOR_ROWS, word.id - FIRST_ANCHOR_ID)];
+        for &Anchor { pattern, element, phrase, offset, .. } in anchors.iter().filter(fits) {
             let Some(start) = at.checked_sub(offset.into()) else { continue };
             let Some(end) = Walk::<true>(page).phrase(phrase, start) else { continue };
             let pattern = &PATTERNS[usize::from(pattern)];
@@ -130,7 +141,10 @@ impl<const FORWARD: bool> Walk<'_, FORWARD> {
         if !may_match || !(marked || joins(self.0, at)) {
             return None;
         }
-        SETS[row(&SET_ROWS, set)].iter().find_map(|&phrase| rest(self.phrase(phrase, at)?))
+        let phrases = &SETS[row(&SET_ROWS, 2 * set + u16::from(FORWARD))];
+        let from = phrases.partition_point(|&[edge, _]| usize::from(edge) < id);
+        let mut candidates = phrases[from..].iter().take_while(|&&[edge, _]| usize::from(edge) == id);
+        candidates.find_map(|&[_, phrase]| rest(self.phrase(phrase, at)?))
     }
 
     #[inline]

@@ -9,6 +9,16 @@ pub const SLOTS: usize = 1 << 14;
 /// A lexicon slot holds a word's id in this many low bits, and part of its hash in the rest.
 pub const ID_BITS: u32 = 12;
 
+/// For each length of word, which of the first eight bytes belong to it, and whether the ninth does.
+const STEM_MASKS: [(u64, u64); STEM + 1] = {
+    let (mut masks, mut len) = ([(u64::MAX, 0xff); STEM + 1], 0);
+    while len < STEM {
+        masks[len] = (((1u128 << (8 * len)) - 1) as u64, 0);
+        len += 1;
+    }
+    masks
+};
+
 /// The Latin letter that each of `а` to `я` looks most like.
 const CYRILLIC: &[u8; 32] = b"a6brgex3uuklmhonpctyfxuywwbibeor";
 
@@ -23,10 +33,16 @@ pub fn hash(window: &[u8; STEM], len: usize) -> u64 {
     let [head @ .., last] = *window;
     let head = u64::from_le_bytes(head);
     let lower = head | ((head & 0x4040_4040_4040_4040) >> 1);
-    let head = lower << (64 - 8 * len.clamp(1, 8));
-    let last = u64::from(last | 0x20) * u64::from(len >= STEM);
-    let mixed = (head.swap_bytes() ^ (last << 7)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    (mixed ^ (mixed >> 32)).wrapping_mul(0xd6e8_feb8_6659_fd93)
+    let (head_mask, last_mask) = STEM_MASKS[len.min(STEM)];
+    let (head, last) = (lower & head_mask, u64::from(last | 0x20) & last_mask);
+    let product = u128::from(head ^ 0xd6e8_feb8_6659_fd93) * u128::from((last << 32) ^ 0x9e37_79b9_7f4a_7c15);
+    product as u64 ^ (product >> 64) as u64
+}
+
+/// One of 64 bits for a word's id. The first is kept for unknown words, which most words are.
+#[inline(always)]
+pub fn id_bit(id: u16) -> u64 {
+    1 << ((id % 63 + 1) * u16::from(id != 0))
 }
 
 #[inline(always)]
@@ -37,7 +53,7 @@ pub fn bucket(hash: u64) -> usize {
 /// The lexicon is a perfect hash: the build script picks a `shift` for each bucket.
 #[inline(always)]
 pub fn slot(hash: u64, shift: u16) -> usize {
-    ((hash >> 38) as usize ^ usize::from(shift)) % SLOTS
+    ((hash ^ u64::from(shift)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 50) as usize % SLOTS
 }
 
 #[inline(always)]
@@ -58,6 +74,7 @@ pub fn fold(c: char, out: &mut Vec<u8>) {
             push_char(c, out);
             out.push(b' ');
         }
+        '，' | '、' => out.push(b','),
         '。' | '！' | '？' | '।' | '؟' => out.extend_from_slice(b". "),
         '\u{2500}'..='\u{27bf}' | '\u{1f300}'..='\u{1faff}' => out.push(b' '),
         _ => decompose_compatible(c, |part| fold_decomposed(part, out)),
@@ -70,7 +87,6 @@ fn fold_decomposed(c: char, out: &mut Vec<u8>) {
         '‘' | '’' | 'ʼ' => out.push(b'\''),
         '“' | '”' | '„' | '«' | '»' | '「' | '」' => out.push(b'"'),
         '‐'..='―' => out.push(b'-'),
-        '、' => out.push(b','),
         '【' => out.push(b'['),
         '】' => out.push(b']'),
         'ß' => out.extend_from_slice(b"ss"),

@@ -13,7 +13,7 @@ const OPENS: u32 = 1 << 31;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Word {
-    pub hash: u64,
+    pub hash: u32,
     pub start: u32,
     pub end: u32,
     /// The word's place in the phrases' lexicon, or 0.
@@ -36,7 +36,7 @@ pub fn split(padded: &[u8], edges: &mut Vec<u32>, words: &mut Vec<Word>) {
         let start = edge & !OPENS;
         let window = padded[start as usize..].first_chunk().unwrap_or(&[0; STEM]);
         let hash = spelling::hash(window, (end - start) as usize);
-        Word { hash, start, end, id: super::phrases::word_id(hash), opens: edge & OPENS != 0 }
+        Word { hash: (hash >> 32) as u32, start, end, id: super::phrases::word_id(hash), opens: edge & OPENS != 0 }
     }));
 }
 
