@@ -66,8 +66,8 @@ pub fn revision(home: &Home) -> Option<SystemTime> {
 
 fn read(home: &Home) -> Result<Option<String>> {
     #[cfg(target_os = "linux")]
-    if let Some(key) = noted_bus::read(home) {
-        return Ok(Some(key));
+    if let Some(answer) = noted_bus::read(home) {
+        return answer;
     }
     #[cfg(not(target_os = "linux"))]
     let _ = home;
@@ -101,11 +101,12 @@ mod noted_bus {
     use secret_service::EncryptionType;
     use secret_service::blocking::SecretService;
 
-    use super::{ACCOUNT, BUS_ENV, Home, SERVICE, note_file};
+    use super::{ACCOUNT, BUS_ENV, Home, Result, SERVICE, note_file, unavailable};
 
     /// Reads the key over the bus on which it was stored, for a process that was not told of any bus.
     /// `keyring` can only take a bus from the environment, which children would inherit.
-    pub fn read(home: &Home) -> Option<String> {
+    /// `None` means that no keychain answers there.
+    pub fn read(home: &Home) -> Option<Result<Option<String>>> {
         if std::env::var_os(BUS_ENV).is_some() {
             return None;
         }
@@ -115,7 +116,10 @@ mod noted_bus {
         let bus = zbus::blocking::connection::Builder::address(address).ok()?.build().ok()?;
         let service = SecretService::connect_with_existing(EncryptionType::Dh, bus).ok()?;
         let items = service.search_items([("service", SERVICE), ("username", ACCOUNT)].into()).ok()?;
-        String::from_utf8(items.unlocked.first()?.get_secret().ok()?).ok()
+        let Some(item) = items.unlocked.first() else {
+            return Some(if items.locked.is_empty() { Ok(None) } else { Err(unavailable("it is locked")) });
+        };
+        Some(Ok(String::from_utf8(item.get_secret().ok()?).ok()))
     }
 }
 

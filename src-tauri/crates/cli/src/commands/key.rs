@@ -41,7 +41,9 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
 fn set(home: &Home) -> anyhow::Result<()> {
     keychain::set(home, &read_key().context("cannot read the key from standard input")?)?;
     Settings::update(home, |settings| settings.scorer = scorers::typesafe_settings(&settings.scorer))?;
-    println!("The key is in the keychain. From now on, what agents send goes to TypeSafe to be scored, secrets masked.");
+    println!(
+        "The key is in the keychain. From now on, what agents send goes to TypeSafe to be scored, secrets masked."
+    );
     Ok(())
 }
 

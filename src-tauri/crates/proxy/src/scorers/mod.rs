@@ -55,13 +55,6 @@ impl Scorer {
         Some(Self { service, cache: Cache::default() })
     }
 
-    pub fn name(&self) -> &'static str {
-        match self.service {
-            Service::TypeSafe(_) => "TypeSafe",
-            Service::Generic(_) => "generic evaluator",
-        }
-    }
-
     /// The score of the text's riskiest part.
     pub fn score(&self, text: &str) -> Result<Score, ScoreError> {
         self.cache.get_or_try(&[text], || {
