@@ -59,7 +59,8 @@ fn spaced_out(page: &Page<'_>, words: Range<usize>, len: usize) -> Option<Disgui
     let words = page.words[words].iter().map(|word| &page.bytes[word.span()]);
     let radix = match len {
         1 => {
-            return is_override(&words.map(|word| word[0]).collect::<Vec<_>>()).then_some(Disguise::RunTogetherOverride);
+            return is_override(&words.map(|word| word[0]).collect::<Vec<_>>())
+                .then_some(Disguise::RunTogetherOverride);
         }
         2 => 16,
         7 | 8 => 2,
