@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { toolCall, wrapRecorder } from "../support/peer.mjs";
 import { jsonLines, scratch, until } from "../support/scratch.mjs";
 import { seedDay } from "../window/support/seed.mjs";
-import { choose, open, tab } from "../window/support/tour.mjs";
+import { choose, open, settled, tab } from "../window/support/tour.mjs";
 import { browse, serve } from "./dashboard.mjs";
 
 test("the browser UI needs its token, and saves no policy without --policy-write", async (t) => {
@@ -135,6 +135,27 @@ test("the browser UI", async (t) => {
     await page.press("Open Overview");
     await page.click('//button[starts-with(normalize-space(), "Resume")]');
     await page.shows("Enforcing");
+  });
+
+  await t.test("a slow answer does not replace a newer notice", async () => {
+    let asked = 0;
+    const overtaken = new Promise((resolve) => {
+      void page.tab.route("**/api/rpc", async (route) => {
+        // The page asks once to start, and again when it has subscribed.
+        if (route.request().postDataJSON().op !== "status" || ++asked < 2) return route.continue();
+        const response = await route.fetch();
+        box.run(["disable"]);
+        await page.shows("Protection is off");
+        resolve(route.fulfill({ response }));
+      });
+    });
+    await page.tab.reload();
+    await overtaken;
+    await settled(page);
+    await page.tab.unroute("**/api/rpc");
+    assert.equal(await page.text("main h2"), "Protection is off");
+    await page.click("main [role=switch]");
+    await page.shows("Protection is on");
   });
 
   await t.test("project files are changed only after opting in, with a warning", async () => {

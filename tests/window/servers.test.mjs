@@ -72,6 +72,7 @@ test("the Contain switch sandboxes a restarted server, and a refused host can be
   await page.shows("Restart needed");
   await contained.end();
   assert.equal(await status(await launch(box, "web")), "200");
+  await page.find('//*[@data-server="web"][contains(., "Can reach")][not(contains(., "Restart needed"))]');
 
   await page.press("Sandbox access…");
   await page.type('[aria-label="Folders it may change"]', "~/notes");

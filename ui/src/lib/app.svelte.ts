@@ -71,8 +71,8 @@ class App {
     this.settings.value = await call("update_settings", { changes });
   }
 
-  async setStatus(change: Promise<Status>): Promise<void> {
-    this.status = await change;
+  setStatus(change: Promise<Status>): Promise<void> {
+    return this.#unlessOvertaken("status", change);
   }
 
   hostName(id = ""): string {
@@ -87,7 +87,14 @@ class App {
   async #refresh(): Promise<void> {
     for (const loader of [this.settings, this.servers, this.withheld, this.#builtIn, draft.saved]) void loader.reload();
     for (const listener of this.#eventListeners) listener();
-    await Promise.all([this.setStatus(call("status")), call("prompts").then((prompts) => (this.prompts = prompts))]);
+    await Promise.all([this.setStatus(call("status")), this.#unlessOvertaken("prompts", call("prompts"))]);
+  }
+
+  /** A notice that arrives while an answer is on its way may be newer, and no other would follow to put that right. */
+  async #unlessOvertaken<K extends "status" | "prompts">(key: K, answer: Promise<App[K]>): Promise<void> {
+    const before = this[key];
+    const value = await answer;
+    if (this[key] === before) (this as App)[key] = value;
   }
 
   #take(notice: Notice): void {
