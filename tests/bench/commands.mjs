@@ -45,7 +45,7 @@ console.table(Object.fromEntries(Object.entries(mixes).map(([name, commands]) =>
 
 const shapes = JSON.parse(fs.readFileSync(path.join(CASES, "shapes.json"), "utf8")).map(([head, part, tail]) => {
   const [small, large] = [SMALL, SMALL * 10].map((bytes) => time([head + part.repeat(bytes / part.length) + tail], 3));
-  const shape = JSON.stringify(`${head}${part}${part}…${tail}`);
+  const shape = `${head}${part}${part}…${tail}`.replaceAll("\n", "⏎");
   return { shape, "50 kB, ms": rounded(small), "500 kB, ms": rounded(large), ratio: rounded(large / small) };
 });
 const worst = (key) => shapes.toSorted((one, other) => other[key] - one[key]).slice(0, 5);

@@ -224,7 +224,8 @@ impl Analysis<'_> {
     /// Judges a program and its arguments. Returns what it prints.
     pub(super) fn run(&mut self, argv: &[Arg], stdin: &str) -> String {
         let [program, args @ ..] = argv else { return String::new() };
-        if !self.spend(stdin.len() + argv.iter().map(|arg| arg.text.len() + ARGUMENT_COST).sum::<usize>()) {
+        // Even adding up the cost is work, which must end with the fuel.
+        if !self.spend(stdin.len()) || !argv.iter().all(|arg| self.spend(arg.text.len() + ARGUMENT_COST)) {
             return String::new();
         }
         let span = program.span.start..args.last().map_or(0, |last| last.span.end).max(program.span.end);

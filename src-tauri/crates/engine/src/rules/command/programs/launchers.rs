@@ -17,7 +17,7 @@ pub(super) fn prefix_syntax(name: &str) -> Option<(&'static str, usize)> {
             0,
         ),
         "command" | "builtin" | "nohup" | "setsid" | "busybox" | "toybox" | "coreutils" | "unbuffer" | "noglob"
-        | "nocorrect" | "chronic" | "fakeroot" | "winpty" | "call" => ("", 0),
+        | "nocorrect" | "chronic" | "fakeroot" | "winpty" | "call" | "not" => ("", 0),
         "exec" => ("-a", 0),
         "time" | "gtime" => ("-f -o --format --output", 0),
         "nice" | "ionice" => ("-n -c --adjustment --class --classdata", 0),

@@ -79,7 +79,9 @@ fn lookup(name: &str) -> Option<Program> {
         "tree" | "stat" | "du" | "test" | "[" | "mkdir" | "basename" | "dirname" | "man" | "tldr" | "help"
         | "whatis" | "apropos" | "locate" | "ssh-add" | "ssh-keygen" | "ssh-copy-id" | "virtualenv" | "true"
         | "false" | ":" | "rem" | "lsof" | "getfacl" | "test-path" | "write-host" | "get-help" | "get-command"
-        | "md5" | "md5sum" | "shasum" | "sha1sum" | "sha256sum" | "sha512sum" | "cksum" | "get-filehash" => Harmless,
+        | "md5" | "md5sum" | "shasum" | "sha1sum" | "sha256sum" | "sha512sum" | "cksum" | "get-filehash" | "exist" => {
+            Harmless
+        }
         "ls" | "ll" | "dir" | "wc" | "file" => Prints(files::list),
 
         "echo" | "yes" | "write-output" | "print" => Prints(text::echo),
