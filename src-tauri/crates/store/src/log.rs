@@ -15,7 +15,7 @@ use crate::{Db, Home, Settings};
 const BATCH_DELAY: Duration = Duration::from_millis(50);
 const RETRY_DELAY: Duration = Duration::from_secs(1);
 /// A queue this large is written without waiting for `BATCH_DELAY`.
-const BATCH_BYTES: usize = 256 * 1024;
+const BATCH_BYTES: usize = 96 * 1024;
 /// Past this, the caller writes the queue itself; or, if the log is failing, the event is dropped.
 const MAX_QUEUE_BYTES: usize = 2 * 1024 * 1024;
 /// How many events wait for a failing log to come back.

@@ -111,6 +111,8 @@ fn a_mistake_is_an_error_at_its_place() {
         ("servers:\n  a:\n    servers: {b: {}}", 3, 14, "no `servers` inside"),
         ("tools:\n\tdeny: []", 2, 1, "this line has a tab"),
         ("version:\u{a0}1\ntools: {}", 2, 6, "no-break space"),
+        ("version: 1\ninsp\n\n", 2, 1, "expected ':'"),
+        ("tools:\n  deny: ['a]\n\n", 2, 10, "quoted"),
         ("", 1, 1, "empty"),
         ("# only a comment\n", 1, 1, "empty"),
     ];

@@ -40,8 +40,16 @@ impl PolicyError {
 impl From<serde_yaml::Error> for PolicyError {
     fn from(error: serde_yaml::Error) -> Self {
         let (line, column) = error.location().map_or((1, 1), |at| (at.line(), at.column()));
-        Self { message: error.to_string().replacen(&format!(" at line {line} column {column}"), "", 1), line, column }
+        let message = error.to_string().replacen(&format!(" at line {line} column {column}"), "", 1);
+        unfinished(&message).unwrap_or(Self { message, line, column })
     }
+}
+
+/// A key with no colon, or a quote left open, is noticed lines later. The message ends with where it began.
+fn unfinished(message: &str) -> Option<PolicyError> {
+    let (message, place) = message.rsplit_once(" at line ").filter(|(start, _)| start.contains(", while scanning a"))?;
+    let (line, column) = place.split_once(" column ")?;
+    Some(PolicyError { message: message.into(), line: line.parse().ok()?, column: column.parse().ok()? })
 }
 
 pub(super) fn parse(text: &str) -> Result<Document, PolicyError> {
