@@ -128,7 +128,7 @@ fn decide_in_time(guard: &Arc<Guard>, origin: Origin, request: Request) -> Verdi
     }
     let ((sender, decided), name) = (mpsc::channel(), request.name.clone());
     let (shared, signed) = (Arc::clone(guard), origin.clone());
-    thread::spawn(move || sender.send(shared.decide(&signed, request)));
+    thread::spawn(move || sender.send(shared.decide(&signed, request)).is_ok());
     let late = |_| refuse(guard, &origin, name, "the scorer did not answer before the host would give up".into());
     decided.recv_timeout(DEADLINE).unwrap_or_else(late)
 }
