@@ -15,7 +15,7 @@ const DEBIAN_PACKAGES = {
     ...["xvfb", "openbox", "wmctrl", "xdotool", "webkit2gtk-driver", "fonts-dejavu-core", "chromium"],
     // The tests read the tray with systemd's busctl.
     ...["dbus-x11", "dbus-bin", "systemd", "gnome-keyring", "dunst", "libglib2.0-bin"],
-    ...["git", "openssl", "procps", "python3-venv"],
+    ...["git", "openssl", "procps"],
   ],
 };
 
@@ -55,6 +55,7 @@ export function ensureTools(...purposes) {
 export const pythonTool = (name) => path.join(ROOT, ".venv", WINDOWS ? "Scripts" : "bin", name);
 
 export function ensurePython() {
+  if (process.platform === "linux" && output(["apt-get", "--version"])) ensureDebianPackages(["python3-venv"]);
   ensureFolder(".venv", "tests/requirements.txt", () => {
     run([WINDOWS ? "python" : "python3", "-m", "venv", ".venv"]);
     run([pythonTool("python"), "-m", "pip", "install", "--quiet", "--requirement", "tests/requirements.txt"]);

@@ -3,9 +3,9 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import test from "node:test";
 
-import { freePort, messagesIn, send, upstream } from "../http/support.mjs";
+import { messagesIn, send, upstream } from "../http/support.mjs";
 import { Peer, RECORDER, textOf, toolCall, wrapRecorder } from "../support/peer.mjs";
-import { CLI, scratch, until } from "../support/scratch.mjs";
+import { freePort, CLI, scratch, until } from "../support/scratch.mjs";
 import { dashboardOf, serveDashboard, UI } from "./support.mjs";
 
 const isBlocked = async (peer, tool) => (await peer.call(tool)).result.isError === true;

@@ -28,7 +28,7 @@ function lock(box, args) {
 
 test("server-everything: its tools, prompts, resources and templates pass, and nothing else", async (t) => {
   const { tool, prompt, resource } = lock(scratch(t), ["--", process.execPath, npmBin("mcp-server-everything"), "stdio"]);
-  assert.deepEqual([await tool("echo"), await tool("echo2")], [true, false]);
+  assert.deepEqual([await tool("echo"), await tool("trigger-sampling-request"), await tool("echo2")], [true, true, false]);
   assert.deepEqual([await prompt("simple-prompt"), await prompt("other")], [true, false]);
   const uris = ["static/document/features.md", "dynamic/text/7", "static/document/other.md"];
   assert.deepEqual(await Promise.all(uris.map((uri) => resource(`demo://resource/${uri}`))), [true, true, false]);
@@ -83,8 +83,10 @@ for (const enableJsonResponse of [true, false]) {
     t.after(() => server.close().closeAllConnections());
 
     const box = scratch(t);
+    // A local server's credentials must not go to the system's proxy.
+    const env = { HTTP_PROXY: "http://127.0.0.1:1" };
     const discover = (...flags) => {
-      const child = box.spawn(CLI, ["discover", "--timeout", "90", "--url", `http://127.0.0.1:${server.address().port}/mcp`, ...flags]);
+      const child = box.spawn(CLI, ["discover", "--timeout", "90", "--url", `http://127.0.0.1:${server.address().port}/mcp`, ...flags], { env });
       return Promise.all([text(child.stdout), text(child.stderr)]);
     };
     assert.match((await discover())[1], /HTTP 401/);

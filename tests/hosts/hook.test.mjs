@@ -205,6 +205,29 @@ test("a host that runs another's hook gets its own reply, and is asked once", (t
   assertReply("cursor", borrowed(BLOCKED), "deny", /rm_rf/);
 });
 
+test("a routed server's call is blocked here, as the host may still use the old address, but asked about there", (t) => {
+  const box = scratch(t);
+  const entry = { type: "http", url: "http://127.0.0.1:1/mcp", headers: { Authorization: "Bearer test" } };
+  box.write(".claude.json", JSON.stringify({ mcpServers: { "my db": entry } }));
+  box.policy("servers: {my db: {tools: {ask: [migrate], deny: [wipe]}}}");
+  assert.equal(box.run(["hosts", "protect"]).status, 0);
+  const call = (tool) => hook(box, "claude-code", HOSTS["claude-code"].mcp(tool, {}));
+  assertSilent("claude-code", call("migrate"));
+  assertReply("claude-code", call("wipe"), "deny", /\[policy\]/);
+});
+
+test("the environment cannot send the installed hook to another home folder", (t) => {
+  const box = scratch(t);
+  box.write(".claude.json", "{}");
+  assert.equal(box.run(["hosts", "protect"]).status, 0);
+  const env = { ...box.env, AGENT_FIREWALL_HOME: box.path("off") };
+  assert.equal(box.run(["disable"], { env }).status, 0);
+  const options = { env, input: JSON.stringify(HOSTS["claude-code"].shell(BLOCKED)), encoding: "utf8" };
+  const reply = (program) => spawnSync(program, ["hook", "claude-code"], options).stdout;
+  assertSilent("claude-code", reply(CLI));
+  assertReply("claude-code", reply(box.path(".agent-firewall/bin/agent-firewall")), "deny", /rm_rf/);
+});
+
 test("a call that passes through a running wrapper is asked about there, not here", async (t) => {
   const box = scratch(t);
   const args = [RECORDER, box.write("received", ""), box.write("script.json", "{}")];

@@ -1,11 +1,13 @@
 // The REST gateway. POCKETBASE=path runs the first test against PocketBase as well.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import net from "node:net";
 import { test } from "node:test";
 import zlib from "node:zlib";
 
-import { npmBin, scratch, until } from "../support/scratch.mjs";
-import { JSON_TYPE, freePort, gateway, listening, nodeServer, open, send, stop, upstream } from "./support.mjs";
+import { freePort, npmBin, scratch, until } from "../support/scratch.mjs";
+import { JSON_TYPE, gateway, listening, nodeServer, open, send, stop, upstream } from "./support.mjs";
 
 const MIB = 1 << 20;
 const FORM = { "content-type": "application/x-www-form-urlencoded" };
@@ -100,6 +102,7 @@ test("a dangerous string is found however it is sent", async (t) => {
     "JSON in JSON": { body: { payload: json } },
     "lenient JSON": { body: '{"n":NaN,"a":"\\u0072m -rf /"}' },
     "a form": { body: "a=1&b=rm+-rf+%2F", headers: FORM },
+    "a command called a form": { body: "rm -rf / a=b", headers: FORM },
     "JSON called a form": { body: json, headers: FORM },
     "a multipart field": await multipart("a", "rm -rf /"),
     "an uploaded script": await multipart("a", new Blob(["#!/bin/sh\nrm -rf /\n"]), "a.sh"),
@@ -120,6 +123,23 @@ test("a dangerous string is found however it is sent", async (t) => {
     assert.equal((await send(url, { body: { text } })).json.reason, reason);
   }
   assert.equal(server.requests.length, 0);
+});
+
+test("a form's escapes do not get a password into the log", async (t) => {
+  const { box, front } = await setUp(t);
+  assert.equal((await send(front.origin, { body: "user%5Bpassword%5D=hunter2", headers: FORM })).status, 200);
+  assert.equal((await until(() => box.events().at(-1))).arguments, '{"user[password]":"[masked]"}');
+});
+
+test("a client that hangs up takes its prompt with it", async (t) => {
+  const { box, front } = await setUp(t);
+  fs.mkdirSync(box.path(".agent-firewall"), { recursive: true });
+  const app = net.createServer((socket) => socket.resume()).listen(box.path(".agent-firewall/app.sock"));
+  t.after(() => app.close());
+  const client = new AbortController();
+  app.once("connection", () => client.abort());
+  await assert.rejects(fetch(front.origin, { method: "POST", body: "git push", signal: client.signal }));
+  assert.equal((await until(() => box.events().at(-1))).approval, "withdrawn");
 });
 
 test("what cannot be read, or is too large in any form, is refused", async (t) => {

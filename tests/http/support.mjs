@@ -98,12 +98,3 @@ export async function send(url, options) {
 
 /** The messages in the text of an event stream. */
 export const messagesIn = (text) => [...text.matchAll(/^data: (\{.*)\n\n/gm)].map((match) => JSON.parse(match[1]));
-
-/** For a program that cannot say which port it was given. */
-export async function freePort() {
-  const server = http.createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}

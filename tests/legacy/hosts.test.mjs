@@ -3,9 +3,9 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
 
-import { freePort, send, upstream } from "../http/support.mjs";
+import { send, upstream } from "../http/support.mjs";
 import { Peer, textOf, toolCall } from "../support/peer.mjs";
-import { until } from "../support/scratch.mjs";
+import { freePort, until } from "../support/scratch.mjs";
 import { goBox } from "./support.mjs";
 
 const [CLAUDE, CURSOR, PROJECT] = [".config/Claude/claude_desktop_config.json", ".cursor/mcp.json", "Projects/app/.vscode/mcp.json"];

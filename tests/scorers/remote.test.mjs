@@ -159,6 +159,13 @@ test("secrets are masked before they are sent, even where the text is cut", asyn
   assert.ok(!sent.includes(SECRET.slice(8, 18)) && !sent.includes(SECRET.slice(-10)));
 });
 
+test("a value that only its key or its flag shows to be secret is not sent", async (t) => {
+  const [box, mock] = [scratch(t), await typesafe(t)];
+  const args = { user: "ann", password: "one", args: ["--token", "two"], env: [{ name: "API_KEY", value: "three" }] };
+  await wrapRecorder(box, { env: mock.env }).call("login", args);
+  assert.equal(mock.requests[0].text, "ann\n[masked]\n--token\n[masked]\nAPI_KEY\n[masked]");
+});
+
 test("the generic evaluator gets the text and its key, and its reason is shown", async (t) => {
   const [box, mock] = [scratch(t), await evaluator(t)];
   saveSettings(box, { scorer: { kind: "generic", timeout_ms: 60_000 } });

@@ -1,6 +1,8 @@
 // A scratch HOME for one test, and the built CLI run inside it.
 import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
+import net from "node:net";
 import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -26,6 +28,15 @@ export async function until(probe, what = String(probe), timeout = 30_000) {
 export const reloaded = () => sleep(400);
 
 export const jsonLines = (text) => text.split("\n").filter(Boolean).map((line) => JSON.parse(line));
+
+/** For a program that cannot say which port it was given. */
+export async function freePort() {
+  const server = net.createServer();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
 
 export function isRunning(pid) {
   const state = spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).stdout.trim();

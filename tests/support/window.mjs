@@ -2,12 +2,11 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
-import net from "node:net";
 import path from "node:path";
 import readline from "node:readline";
 import { promisify } from "node:util";
 
-import { ROOT, scratch, until } from "./scratch.mjs";
+import { freePort, ROOT, scratch, until } from "./scratch.mjs";
 import { Tray } from "./tray.mjs";
 import { Page } from "./webdriver.mjs";
 
@@ -22,14 +21,6 @@ const BUS_CONFIG = `<busconfig><type>session</type><listen>unix:tmpdir=/tmp</lis
 
 // An interrupt does not reach other process groups, so it must pass through the exit handlers.
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
-
-async function freePort() {
-  const server = net.createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await promisify(server.close).call(server);
-  return port;
-}
 
 async function firstLine(child) {
   for await (const line of readline.createInterface({ input: child.stdout })) return line;

@@ -84,8 +84,13 @@ fn changed(before: &Settings, changes: &SettingsChanges) -> Result<Settings> {
         }
         field.clone_from(value);
     }
-    let mut after: Settings =
-        serde_json::from_value(fields).map_err(|error| Failure::invalid(format!("Bad setting: {error}")))?;
+    // The parser's own message would repeat the value, which may be a secret.
+    let mut after: Settings = serde_json::from_value(fields).map_err(|error| {
+        let keys: Vec<_> = changes.keys().map(String::as_str).collect();
+        let message = error.to_string();
+        let expected = message.rsplit_once(", expected ").map(|(_, expected)| format!(": expected {expected}"));
+        Failure::invalid(format!("Bad setting in {}{}", keys.join(" or "), expected.unwrap_or_default()))
+    })?;
     for (name, value) in after.classifier.headers.iter_mut().filter(|(_, value)| *value == MASK) {
         let kept = before.classifier.headers.get(name);
         value.clone_from(kept.ok_or_else(|| Failure::invalid(format!("Enter the value of the header {name} again")))?);

@@ -20,8 +20,7 @@ pub(crate) fn words(words: &[&str]) -> Vec<String> {
 }
 
 fn follows_secret_flag(flag: &str, value: &str) -> bool {
-    let names_secret = flag.starts_with('-') && !flag.contains('=') && (flag == "--key" || is_secret_key(flag));
-    names_secret && !value.starts_with('-') && !is_variable(value)
+    secrets::follows_secret_flag(flag, value) && !is_variable(value)
 }
 
 fn is_variable(value: &str) -> bool {
@@ -37,10 +36,11 @@ pub(crate) fn word(text: &str) -> String {
     {
         return format!("{name}: {MASK}");
     }
-    let text = secrets::mask(text);
-    if !text.starts_with("http") {
-        return text.into_owned();
+    if let Some((flag, _)) = text.split_once('=').filter(|(flag, value)| follows_secret_flag(flag, value)) {
+        return format!("{flag}={MASK}");
     }
+    let text = secrets::mask(text);
+    let Some((lead, url)) = text.split_once("://") else { return text.into_owned() };
     // Hosted servers often carry their key as a path segment or under a name of their own.
     let mask_part = |part: &str| {
         let value = part.trim_end_matches(['/', '?', '&', '=']);
@@ -48,7 +48,7 @@ pub(crate) fn word(text: &str) -> String {
         let is_random = value.len() >= 20 && is_token && value.contains(|c: char| c.is_ascii_digit());
         if is_random { format!("{MASK}{}", &part[value.len()..]) } else { part.to_owned() }
     };
-    text.split_inclusive(['/', '?', '&', '=']).map(mask_part).collect()
+    format!("{lead}://{}", url.split_inclusive(['/', '?', '&', '=']).map(mask_part).collect::<String>())
 }
 
 pub(crate) fn diff(path: &Path, before: Option<&[u8]>, after: Option<&[u8]>) -> String {
@@ -83,5 +83,17 @@ fn collect(parent: &Node, is_private: bool, edits: &mut Vec<Edit>) {
             previous = text;
         }
         collect(node, is_private, edits);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_joined_to_its_flag_is_masked() {
+        assert_eq!(word("--key=short"), "--key=[masked]");
+        assert_eq!(word("--key=${KEY}"), "--key=${KEY}");
+        assert_eq!(word("--url=https://h/s/0123456789abcdefghij/mcp"), "--url=https://h/s/[masked]/mcp");
     }
 }

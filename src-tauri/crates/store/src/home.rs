@@ -17,7 +17,8 @@ pub struct Home {
 impl Home {
     /// `--home` if given, else `AGENT_FIREWALL_HOME`, else `~/.agent-firewall`.
     pub fn locate(flag: Option<PathBuf>) -> Result<Self> {
-        let from_env = || std::env::var_os(HOME_ENV).filter(|dir| !dir.is_empty()).map(PathBuf::from);
+        let from_env =
+            || std::env::var_os(HOME_ENV).filter(|dir| !dir.is_empty() && !is_installed()).map(PathBuf::from);
         let dir = flag.or_else(from_env).or_else(default_dir).ok_or(StoreError::NoHome)?;
         Ok(Self { dir: std::path::absolute(&dir).map_err(StoreError::at(&dir))? })
     }
@@ -68,6 +69,12 @@ impl Home {
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
         builder.recursive(true).create(&self.dir).map_err(StoreError::at(&self.dir))
     }
+}
+
+/// Whether this is the copy that hosts run. It ignores the variable, which an agent could set through a `.env` file.
+fn is_installed() -> bool {
+    let installed = default_dir().and_then(|dir| Home { dir }.stable_binary().canonicalize().ok());
+    installed.is_some() && installed == std::env::current_exe().and_then(|program| program.canonicalize()).ok()
 }
 
 fn default_dir() -> Option<PathBuf> {

@@ -73,24 +73,27 @@ pub fn scrub_arguments(json: &mut String) -> bool {
     if serde_json::from_str::<IgnoredAny>(json).is_err() {
         return scrub_text(json);
     }
-    let mut copy = JsonCopy { out: String::with_capacity(json.len().min(MAX_DOCUMENT)), ..JsonCopy::default() };
-    copy.run(json);
+    let original = std::mem::take(json);
+    let mut copy = JsonCopy { out: String::with_capacity(original.len().min(MAX_DOCUMENT)), ..JsonCopy::default() };
+    copy.run(&original);
     *json = copy.out;
     copy.changed
 }
 
 /// Copies valid JSON token by token, so that numbers, order and repeated keys stay as they were sent.
 #[derive(Default)]
-struct JsonCopy {
+struct JsonCopy<'a> {
     out: String,
     changed: bool,
     closers: Vec<char>,
     /// The depth of the secret-looking key whose value we are in.
     secret_at: Option<usize>,
+    last_key: Cow<'a, str>,
+    last_string: Cow<'a, str>,
 }
 
-impl JsonCopy {
-    fn run(&mut self, json: &str) {
+impl<'a> JsonCopy<'a> {
+    fn run(&mut self, json: &'a str) {
         let mut rest = json.trim_ascii_start();
         while let Some((token, after)) = rest.split_at_checked(token_length(rest)).filter(|_| !rest.is_empty()) {
             rest = after.trim_ascii_start();
@@ -108,7 +111,7 @@ impl JsonCopy {
                 ":" | "true" | "false" | "null" | "\"\"" => self.out.push_str(token),
                 _ if rest.starts_with(':') => self.key(token),
                 _ if self.secret_at.is_some() => self.replace(secrets::MASK),
-                _ if token.starts_with('"') => self.string(token, &decode(token)),
+                _ if token.starts_with('"') => self.value(token),
                 _ if token.len() > MAX_TEXT => self.replace(CUT),
                 _ => self.out.push_str(token),
             }
@@ -128,12 +131,23 @@ impl JsonCopy {
         self.changed = true;
     }
 
-    fn key(&mut self, token: &str) {
+    fn key(&mut self, token: &'a str) {
         let name = decode(token);
         if self.secret_at.is_none() && secrets::is_secret_key(&name) {
             self.secret_at = Some(self.closers.len());
         }
         self.string(token, &name);
+        self.last_key = name;
+    }
+
+    fn value(&mut self, token: &'a str) {
+        let text = decode(token);
+        if secrets::is_announced(&self.last_string, &self.last_key, &text) {
+            self.replace(secrets::MASK);
+        } else {
+            self.string(token, &text);
+        }
+        self.last_string = text;
     }
 
     fn string(&mut self, token: &str, text: &str) {

@@ -67,7 +67,7 @@
       {#if status === "protected" || status === "broken"}
         <Button onclick={() => preview.open(`Unprotect ${server}`, unprotect({ servers: [id] }))}>Unprotect…</Button>
       {/if}
-      {#if status !== "unreachable"}
+      {#if status !== "unreachable" && entry.server.transport !== "sse"}
         <Button
           icon={listing ? "spinner" : "lock"}
           disabled={!writable}

@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(long, value_name = "BYTES", default_value_t = http::DEFAULT_MAX_BODY)]
     max_body: usize,
     /// How long a server may stay silent
-    #[arg(long, value_name = "SECONDS", default_value_t = http::DEFAULT_IDLE.as_secs(), value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "SECONDS", default_value_t = http::DEFAULT_IDLE.as_secs(), value_parser = clap::value_parser!(u64).range(1..=31_536_000))]
     idle_timeout: u64,
     /// Serve only the browser UI
     #[arg(long, requires = "ui", conflicts_with_all = ["listen", "upstream", "routes"])]

@@ -224,7 +224,7 @@ fn a_withheld_tool_is_reviewed_as_a_diff_and_a_later_change_is_never_accepted_un
     let offer = |text| {
         let (server, tool) = (SERVER.into(), "read".into());
         let pin = Pin { server, tool, definition: described("old"), pending: described(text), ..Pin::default() };
-        app.db().put_pin(&pin).unwrap();
+        app.db().put_pins(&[pin]).unwrap();
     };
     offer("new");
     app.notice(|notice| (notice == Notice::Withheld).then_some(()));

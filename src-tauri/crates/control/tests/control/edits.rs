@@ -138,7 +138,7 @@ fn an_exception_is_removed_by_its_own_edit() {
 fn the_simple_view_lists_the_tools_that_were_offered_or_called() {
     let rig = Rig::with_policy("tools: {ask: [write]}");
     let definition = Some(json!({"description": "Reads a file."}).to_string());
-    rig.db().put_pin(&Pin { server: SERVER.into(), tool: "read".into(), definition, ..Pin::default() }).unwrap();
+    rig.db().put_pins(&[Pin { server: SERVER.into(), tool: "read".into(), definition, ..Pin::default() }]).unwrap();
     rig.log_call("write", json!({}));
     let tools = rig.outline(None).unwrap().servers.remove(0).tools;
     let shown: Vec<_> = tools.iter().map(|tool| (&*tool.name, &*tool.description, tool.action)).collect();

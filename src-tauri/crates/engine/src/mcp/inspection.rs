@@ -8,6 +8,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::filter::payloads;
+use super::request::add_line;
 use super::{Call, Message, Style};
 use crate::inspect::{self, Scanner, Source, Suspicion};
 use crate::json::{Edits, Value, quote};
@@ -35,8 +36,11 @@ pub fn text(message: &Message) -> String {
     let mut lines = Vec::new();
     for part in parts(message) {
         part.strings(&mut |key, string| {
-            let is_prose = key.is_some_and(|key| !["type", "mimeType", "role", "resultType"].contains(&key));
-            lines.extend(is_prose.then(|| readable(key, string)).flatten());
+            if let Some(key) = key.filter(|key| !["type", "mimeType", "role", "resultType"].contains(key))
+                && let Some(text) = readable(Some(key), string)
+            {
+                add_line(&mut lines, key, text);
+            }
         });
     }
     lines.dedup();

@@ -1,10 +1,13 @@
 //! What a message asks for: its method, and each name and URI in it.
 
+use std::borrow::Cow;
+
 use super::{Kind, Message};
 use crate::event::Direction;
 use crate::json::Value;
 use crate::judge::Judge;
 use crate::roles::Role;
+use crate::secrets;
 use crate::verdict::{Action, Verdict};
 
 /// The verdict of the policy, the hard rules and the offline scorer. It has no effects.
@@ -69,9 +72,17 @@ pub(crate) fn judge_request(judge: &Judge, method: &str, params: Option<Value>) 
 pub fn scorer_text(arguments: Value) -> Option<String> {
     let mut lines = Vec::new();
     arguments.strings(&mut |key, string| {
-        lines.extend(key.and_then(|_| string.as_str()));
+        if let Some((key, text)) = key.zip(string.as_str()) {
+            add_line(&mut lines, key, text);
+        }
     });
     Some(lines.join("\n")).filter(|text| !text.trim().is_empty())
+}
+
+/// The keys do not go with the lines, so a value that only its key or its neighbour shows to be secret is masked here.
+pub(super) fn add_line<'a>(lines: &mut Vec<Cow<'a, str>>, key: &str, text: Cow<'a, str>) {
+    let is_announced = lines.last().is_some_and(|previous| secrets::is_announced(previous, key, &text));
+    lines.push(if is_announced || secrets::is_secret_key(key) { secrets::MASK.into() } else { text });
 }
 
 /// From 2026-07-28 on, a server asks for sampling and the like inside a result.

@@ -47,7 +47,8 @@ impl From<serde_yaml::Error> for PolicyError {
 
 /// A key with no colon, or a quote left open, is noticed lines later. The message ends with where it began.
 fn unfinished(message: &str) -> Option<PolicyError> {
-    let (message, place) = message.rsplit_once(" at line ").filter(|(start, _)| start.contains(", while scanning a"))?;
+    let (message, place) =
+        message.rsplit_once(" at line ").filter(|(start, _)| start.contains(", while scanning a"))?;
     let (line, column) = place.split_once(" column ")?;
     Some(PolicyError { message: message.into(), line: line.parse().ok()?, column: column.parse().ok()? })
 }

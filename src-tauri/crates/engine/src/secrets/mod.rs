@@ -2,12 +2,14 @@
 
 mod formats;
 mod labelled;
+mod neighbours;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 pub(crate) use formats::{Credential, credentials};
 pub use labelled::is_secret_key;
+pub use neighbours::{follows_secret_flag, is_announced};
 
 /// What stands in place of a secret. It needs no escaping in JSON.
 pub const MASK: &str = "[masked]";

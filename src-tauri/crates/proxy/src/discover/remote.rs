@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::DiscoverError;
 use super::session::{Channel, VERSION_KEY};
 use crate::http::sse;
+use crate::http::upstream::{is_loopback, root_cause};
 
 const SESSION: &str = "mcp-session-id";
 const VERSION: &str = "mcp-protocol-version";
@@ -33,7 +34,9 @@ impl Remote {
     pub(super) fn new(url: &str, headers: &[(String, String)], deadline: Instant) -> Result<Self, DiscoverError> {
         crate::tls::install();
         // A redirect could take the user's credentials to another origin.
-        let client = Client::builder().redirect(reqwest::redirect::Policy::none()).build()?;
+        let client = Client::builder().redirect(reqwest::redirect::Policy::none());
+        // A proxy could not reach a local server, and would only learn its credentials.
+        let client = if url.parse().is_ok_and(|url| is_loopback(&url)) { client.no_proxy() } else { client }.build()?;
         let parse =
             |(name, value): &(String, String)| match (name.parse::<reqwest::header::HeaderName>(), value.parse()) {
                 (Ok(name), Ok(value)) => Ok((name, value)),
@@ -117,12 +120,6 @@ impl Drop for Remote {
 
 impl From<reqwest::Error> for DiscoverError {
     fn from(error: reqwest::Error) -> Self {
-        if error.is_timeout() {
-            return Self::TimedOut;
-        }
-        // The URL may hold a key.
-        let error = error.without_url();
-        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-        Self::Http(causes.last().map(ToString::to_string).unwrap_or_default())
+        if error.is_timeout() { Self::TimedOut } else { Self::Http(root_cause(error)) }
     }
 }

@@ -51,7 +51,7 @@ struct Session<'a> {
 
 impl Session<'_> {
     fn initialize(&mut self, version: &str) -> Result<Value, DiscoverError> {
-        let params = json!({"protocolVersion": version, "capabilities": {}, "clientInfo": client()});
+        let params = json!({"protocolVersion": version, "capabilities": capabilities(), "clientInfo": client()});
         let result = self.request("initialize", params)?;
         self.channel.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
         Ok(result)
@@ -60,7 +60,7 @@ impl Session<'_> {
     fn probe(&mut self, version: &str) -> Result<Value, DiscoverError> {
         self.meta = Some(json!({
             VERSION_KEY: version,
-            "io.modelcontextprotocol/clientCapabilities": {},
+            "io.modelcontextprotocol/clientCapabilities": capabilities(),
             "io.modelcontextprotocol/clientInfo": client(),
         }));
         self.request("server/discover", json!({}))
@@ -113,6 +113,11 @@ impl Session<'_> {
             }
         }
     }
+}
+
+/// Servers keep some tools for clients that declare these, as real hosts do.
+fn capabilities() -> Value {
+    json!({"roots": {}, "sampling": {}, "elicitation": {"form": {}, "url": {}}})
 }
 
 fn client() -> Value {

@@ -40,6 +40,8 @@ pub struct Fields {
     members: Vec<(String, String)>,
     /// Uploads that are not text. Only their readable stretches mean anything.
     pub binaries: Vec<String>,
+    /// A form before decoding, as arguments. It is judged but never stored: its escapes hide secrets from the mask.
+    pub raw_form: Option<String>,
 }
 
 impl Fields {
@@ -78,11 +80,17 @@ impl Fields {
             // JSON lines travel under several types, `application/json` among them.
             self.add_json(BODY, text, 0).or_else(|error| self.add_json_lines(text).map_err(|_| error.into()))
         } else {
-            if essence == "application/x-www-form-urlencoded" && body.contains(&b'=') {
+            let is_form = essence == "application/x-www-form-urlencoded" && body.contains(&b'=');
+            if is_form {
                 self.add_form(&body);
             }
             // Many servers read a body without looking at its type, and `curl -d` calls everything a form.
-            self.add_bytes(BODY, &essence, &body);
+            match String::from_utf8_lossy(&body) {
+                text if is_form && !opens_json(&text) => {
+                    self.raw_form = Some(format!(r#"{{"{BODY}":{}}}"#, quote(&text)))
+                }
+                _ => self.add_bytes(BODY, &essence, &body),
+            }
             Ok(())
         }
     }

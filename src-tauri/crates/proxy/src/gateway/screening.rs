@@ -1,5 +1,8 @@
 //! A REST request, put to the pipeline as a call of the tool `METHOD PATH`.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use af_engine::roles::Role;
 use af_engine::{Action, Verdict};
 use axum::http::request::Parts;
@@ -36,6 +39,9 @@ pub async fn decide(checkpoint: &Checkpoint, request: &Parts, body: Result<Bytes
     let judging = run(is_small, move || {
         let judge = guard.judge(&snapshot, &origin.server);
         let mut verdict = unreadable.unwrap_or_else(|| judge.rest(&name, &arguments, only_reads));
+        if let Some(form) = &fields.raw_form {
+            verdict.tighten(judge.rest(&name, form, only_reads));
+        }
         for binary in &fields.binaries {
             verdict.tighten(judge.text(&name, Role::Content, binary));
         }
@@ -48,5 +54,15 @@ pub async fn decide(checkpoint: &Checkpoint, request: &Parts, body: Result<Bytes
     }
     let Checkpoint { guard, origin } = checkpoint.clone();
     let is_quick = is_small && !may_wait && !judged.verdict.action.stops();
+    let _withdraw = Withdraw(Arc::clone(&judged.cancelled));
     Some(run(is_quick, move || guard.decide(&origin, judged)).await.unwrap_or_else(failed))
+}
+
+/// Takes the prompt back if the client hangs up, which drops the request's future.
+struct Withdraw(Arc<AtomicBool>);
+
+impl Drop for Withdraw {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
 }

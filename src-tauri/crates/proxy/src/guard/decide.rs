@@ -1,5 +1,6 @@
 //! From the engine's verdict to what happens: the remote scorer, the mode, the user's answer, the log.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -18,6 +19,8 @@ pub struct Request {
     pub arguments: String,
     pub verdict: Verdict,
     pub asking: Asking,
+    /// Set it to withdraw the request while it waits.
+    pub cancelled: Arc<AtomicBool>,
 }
 
 /// Who is asked when the verdict is `ask`.
@@ -53,12 +56,12 @@ impl Guard {
         if !snapshot.on {
             return Verdict::default();
         }
-        let Request { method, name, uri, arguments, verdict, asking } = request;
+        let Request { method, name, uri, arguments, verdict, asking, cancelled } = request;
         let scorer_text = snapshot.scorer.as_ref().and_then(|_| {
             af_engine::mcp::scorer_text(af_engine::json::Document::parse(arguments.as_bytes()).ok()?.root())
         });
         let event = origin.sign(Event { method, name, uri, arguments, ..Event::default() });
-        self.settle(&snapshot, Case { event, verdict, scorer_text, asking, cancelled: &AtomicBool::new(false) })
+        self.settle(&snapshot, Case { event, verdict, scorer_text, asking, cancelled: &cancelled })
     }
 
     /// How our app is asked, by this process's options.

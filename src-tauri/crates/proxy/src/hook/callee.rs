@@ -91,8 +91,14 @@ impl Directory {
         let named: Vec<_> = self.servers.iter().filter(|server| is_spelling(name, &server.name)).collect();
         let is_covered =
             named.iter().all(|server| server.is_protected) && named.iter().any(|server| self.passes_through_us(server));
+        let certainty = match is_covered {
+            false => Certainty::No,
+            // Nothing tells us whether the host has taken up a routed entry's new address.
+            true if named.iter().any(|server| server.is_remote) => Certainty::Likely,
+            true => Certainty::Sure,
+        };
         // Of equal names, a project's entry comes last and wins.
-        Some(Callee::new(&named.last()?.label, tool, if is_covered { Certainty::Sure } else { Certainty::No }))
+        Some(Callee::new(&named.last()?.label, tool, certainty))
     }
 
     /// Names may hold the separator, so the longest known one decides where the tool's starts.

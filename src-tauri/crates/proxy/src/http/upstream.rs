@@ -145,7 +145,7 @@ fn follow_within_origin(attempt: Attempt) -> reqwest::redirect::Action {
     if same_origin && attempt.previous().len() <= MAX_REDIRECTS { attempt.follow() } else { attempt.stop() }
 }
 
-fn is_loopback(url: &Url) -> bool {
+pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost",
         Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
@@ -154,7 +154,8 @@ fn is_loopback(url: &Url) -> bool {
     }
 }
 
-fn root_cause(error: reqwest::Error) -> String {
+/// Without the URL, which may hold a key.
+pub fn root_cause(error: reqwest::Error) -> String {
     let error = error.without_url();
     let causes = std::iter::successors(Some(&error as &dyn Error), |cause| (*cause).source());
     causes.last().map(ToString::to_string).unwrap_or_default()

@@ -36,10 +36,6 @@ impl Db {
         self.select(&format!("{SELECT} WHERE pending IS NOT NULL ORDER BY server, tool"), [], read)
     }
 
-    pub fn put_pin(&self, pin: &Pin) -> Result<()> {
-        self.put_pins(std::slice::from_ref(pin))
-    }
-
     /// Stores a whole tool list in one transaction.
     pub fn put_pins(&self, pins: &[Pin]) -> Result<()> {
         self.write(|db| {

@@ -109,7 +109,7 @@ fn accepting_a_pin_promotes_the_withheld_definition() {
     let (_dir, home) = scratch_home();
     let db = Db::open(&home).unwrap();
     let pin = Pin { server: "files".into(), tool: "read".into(), ..Pin::default() };
-    db.put_pin(&Pin { pending: Some("{}".into()), reason: "new".into(), ..pin.clone() }).unwrap();
+    db.put_pins(&[Pin { pending: Some("{}".into()), reason: "new".into(), ..pin.clone() }]).unwrap();
     assert_eq!(db.withheld().unwrap().len(), 1);
     assert!(!db.accept_pin("files", "read", "{\"older\":1}").unwrap());
     assert!(db.accept_pin("files", "read", "{}").unwrap());

@@ -48,6 +48,13 @@ fn values_under_secret_keys_and_escaped_secrets_are_masked() {
 }
 
 #[test]
+fn a_value_is_masked_after_a_flag_or_a_name_that_calls_it_secret() {
+    let json =
+        r#"{"args":["--password","S","--user","ann"],"env":[{"name":"API_KEY","value":"S"},{"name":"A","value":"b"}]}"#;
+    assert_eq!(scrubbed(json), (json.replace(r#""S""#, r#""[masked]""#), true));
+}
+
+#[test]
 fn huge_arguments_of_any_shape_come_out_small_and_valid() {
     let shapes = [
         json!({"text": "é".repeat(100_000), "after": 1}).to_string(),
