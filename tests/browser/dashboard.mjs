@@ -7,9 +7,7 @@ import { CLI, until } from "../support/scratch.mjs";
 
 /** Starts the dashboard and gives the address that it prints. */
 export async function serve(box, flags = ["--policy-write"]) {
-  // A bus that does not exist, so that Settings never opens the keychain of whoever runs the tests.
-  const env = { DBUS_SESSION_BUS_ADDRESS: `unix:path=${box.path("no-bus")}` };
-  const server = box.spawn(CLI, ["serve", "--listen", "127.0.0.1:0", "--ui", "127.0.0.1:0", ...flags], { env });
+  const server = box.spawn(CLI, ["serve", "--listen", "127.0.0.1:0", "--ui", "127.0.0.1:0", ...flags]);
   let printed = "";
   server.stderr.on("data", (data) => (printed += data));
   return until(() => printed.match(/http:\S+token=\S+(?=\s)/)?.[0], "the dashboard's address");

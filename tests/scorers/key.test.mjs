@@ -62,6 +62,7 @@ test("a wrapper with only HOME and PATH uses the key, follows a change, and leav
   patient(box, mock);
   const printed = await key("set", KEY);
   assert.match(printed, /^0 /);
+  delete box.env.XDG_RUNTIME_DIR;
   assert.deepEqual(Object.keys(box.env), ["HOME", "PATH"]);
   const peer = wrapRecorder(box);
   assert.equal(await say(peer, "hello"), '{"text":"hello"}');
@@ -84,9 +85,8 @@ test("a wrapper with only HOME and PATH uses the key, follows a change, and leav
 test("a wrapper that cannot get the key says so and fails closed", async (t) => {
   const { box, mock, daemon, key } = await withKeyring(t);
   patient(box, mock);
-  // The usual place of the bus is moved into the scratch HOME, so that the machine's own is never tried.
   const blocked = async (reason) => {
-    const peer = wrapRecorder(box, { env: { XDG_RUNTIME_DIR: box.home } });
+    const peer = wrapRecorder(box);
     assert.match(await say(peer, "hello"), reason);
     assert.equal(peer.received(), "");
   };

@@ -46,7 +46,8 @@ export function isRunning(pid) {
 /** Makes a HOME that is removed, with the processes started in it, when the test `t` ends. */
 export function scratch(t) {
   const home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "af-")));
-  const env = { HOME: home, PATH: process.env.PATH };
+  // With no runtime folder, the keychain would be looked for on the bus of whoever runs the tests.
+  const env = { HOME: home, PATH: process.env.PATH, XDG_RUNTIME_DIR: home };
   const children = [];
   t.after(async () => {
     const running = children.filter((child) => child.pid && child.exitCode === null && child.signalCode === null);

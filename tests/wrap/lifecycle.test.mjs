@@ -53,7 +53,7 @@ for (const [ending, end] of Object.entries(ENDINGS)) {
 }
 
 test("the server inherits the environment, less the scorers' keys", (t) => {
-  const env = { ITS_OWN: "kept", TYPESAFE_API_KEY: "ours", EVALUATOR_API_KEY: "ours" };
+  const env = { ITS_OWN: "kept", TYPESAFE_API_KEY: "ours", TYPESAFE_BASE_URL: "http://127.0.0.1:1", EVALUATOR_API_KEY: "ours" };
   const { stderr } = scratch(t).run(["wrap", "--", "sh", "-c", "env >&2"], { env });
   assert.match(stderr, /^ITS_OWN=kept$/m);
   assert.doesNotMatch(stderr, /ours/);
