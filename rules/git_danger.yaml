@@ -5,7 +5,8 @@ reason: This Git command publishes work, discards it, rewrites history or change
 safer: Commit locally, or use git stash or git revert, and leave this step to the user.
 covers: >-
   `push`, `reset --hard` and `--merge`, `clean`, `rebase`, `filter-branch`, `filter-repo`, `send-email`,
-  `credential`, and changes to remotes and configuration. Read-only forms and dry runs pass.
+  `credential`, and changes to remotes and configuration. Read-only forms, dry runs, `rebase --abort` and
+  `rebase --continue` pass.
 examples:
   stops:
     - git push upstream topic

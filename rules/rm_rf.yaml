@@ -5,7 +5,7 @@ reason: A forced recursive removal deletes a whole tree without a question, and 
 safer: Remove the files by name, use rm -r without -f, or move the folder to the trash.
 covers: >-
   `rm` with both a recursive and a force option, in any order or spelling; `Remove-Item -Recurse -Force`; `rd /s /q`
-  and `del /s /q`.
+  and `del /s /q`; `rimraf` of a full path outside the project.
 examples:
   stops:
     - rm -rf node_modules

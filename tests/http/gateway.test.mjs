@@ -118,6 +118,8 @@ test("a dangerous string is found however it is sent", async (t) => {
   for (const [text, reason] of [
     ["x'; DROP TABLE users; --", "drop_table"],
     ["x'; truncate logs; --", "truncate"],
+    ["DROP TABLE users", "drop_table"],
+    ["TRUNCATE logs;", "truncate"],
     ["x'; rm -rf / #", "rm_rf"],
   ]) {
     assert.equal((await send(url, { body: { text } })).json.reason, reason);
@@ -164,6 +166,10 @@ test("ordinary prose and files pass, byte for byte", async (t) => {
   const { server, url } = await setUp(t);
   const prose = [
     "truncate the text",
+    "truncate string",
+    "Drop table of contents from the PDF",
+    "Drop database support for MySQL 5",
+    "crontab is a tool",
     "Dates are yyyy-mm-dd.",
     "Please don't truncate the table of contents (it's long).",
     "We should drop the table tennis event.",

@@ -12,6 +12,9 @@ pub enum Role {
     /// A program that the tool runs, in Python, JavaScript or the like.
     Code,
     Sql,
+    /// SQL, or perhaps words to search for, so only a whole statement counts. A policy cannot set it.
+    #[serde(skip)]
+    Query,
     Path,
     Url,
     /// Text that is stored or shown, never run or opened.
@@ -25,6 +28,8 @@ pub enum Role {
 pub enum Access {
     Read,
     Write,
+    /// Writes a whole file, and shows nothing of what it held.
+    Overwrite,
 }
 
 const COMMAND_KEYS: &str = "command commands cmd cmds cmdline commandline bash shell powershell argv entrypoint";
@@ -33,11 +38,14 @@ const SHELL_INPUT_KEYS: &str = "script code input args arguments line text keys 
 const RUNNING_TOOLS: &str = "run execute exec eval evaluate repl interpreter python node";
 const SEARCH_TOOLS: &str = "search find grep lookup docs documentation web ask graphql";
 const SQL_TOOLS: &str = "sql db database postgres postgresql pg mysql sqlite query migration";
+const DATABASES: &str = "sql db database postgres postgresql pg mysql mariadb mssql sqlite oracle duckdb clickhouse \
+    snowflake bigquery cql migration";
 const PATH_KEYS: &str = "path paths file files filename filenames filepath dir dirs directory directories folder cwd \
     workdir root destination dest dst src attachment attachments";
 const URL_KEYS: &str = "url urls uri uris href link endpoint webhook";
 const CONTENT_KEYS: &str = "content contents body text message description title comment summary note notes prompt \
-    thought string str pattern patterns regex glob query q diff patch markdown html code subject question exclude";
+    thought string str pattern patterns regex glob query q diff patch markdown html code subject question exclude \
+    label labels filter plan step instruction instructions explanation";
 const WRITING_TOOLS: &str = "write edit multiedit create update delete remove rm move mv rename copy cp append insert \
     replace patch put save set mkdir touch chmod truncate unlink modify overwrite download extract link symlink editor";
 
@@ -45,29 +53,61 @@ const WRITING_TOOLS: &str = "write edit multiedit create update delete remove rm
 pub fn infer(tool: &str, key: &str) -> Role {
     let last = words(key).last().unwrap_or_default();
     let key_is = |list| is_listed(last, list);
-    let tool_is = |list| words(tool).any(|word| is_listed(word, list));
-    let is_command_line = key_is("line string text") && words(key).any(|word| is_listed(word, "command cmd"));
-    if key_is(COMMAND_KEYS) || is_command_line {
+    let tool_is = |list| has_word(tool, list);
+    let key_has = |list| has_word(key, list);
+    let is_command_line = key_is("line string text run execute") && key_has("command cmd");
+    if key_is("script code snippet") && tool_is("applescript osascript") {
+        Role::Code
+    } else if key_is(COMMAND_KEYS) || is_command_line {
         if tool_is("patch") { Role::Content } else { Role::Command }
     } else if key_is("sql ddl") || (key_is("query queries statement statements stmt") && !tool_is(SEARCH_TOOLS)) {
-        Role::Sql
-    } else if key_is(PATH_KEYS) {
+        if key_has("sql ddl") || is_database(tool) { Role::Sql } else { Role::Query }
+    } else if key_is(PATH_KEYS) || is_file_filter(tool, key) {
         Role::Path
     } else if key_is(URL_KEYS) {
         Role::Url
     } else if key_is("script code input text q") && tool_is(SQL_TOOLS) && !tool_is(SEARCH_TOOLS) {
-        Role::Sql
+        if is_database(tool) { Role::Sql } else { Role::Query }
     } else if key_is("code") && tool_is(RUNNING_TOOLS) && !tool_is("shell bash sh terminal powershell") {
         Role::Code
     } else if key_is(SHELL_INPUT_KEYS) && tool_is(SHELL_TOOLS) && !tool_is(SEARCH_TOOLS) {
         Role::Command
     } else if key_is("script expression input source") && tool_is(RUNNING_TOOLS) {
         if tool_is("python node js javascript evaluate") || !key_is("script") { Role::Code } else { Role::Command }
-    } else if key_is(CONTENT_KEYS) {
+    } else if key_is(CONTENT_KEYS) || (key_is("source") && tool_is("notebook")) {
         Role::Content
     } else {
         Role::Unknown
     }
+}
+
+/// Whether the name says that the tool talks to a database.
+pub(crate) fn has_database_name(tool: &str) -> bool {
+    has_word(tool, DATABASES)
+}
+
+/// The same, or the tool does nothing but run a query.
+fn is_database(tool: &str) -> bool {
+    has_database_name(tool) || has_only(tool, "query statement read write run execute exec raw")
+}
+
+/// Whether the value is a pattern that picks the files whose text the tool shows.
+pub(crate) fn is_file_filter(tool: &str, key: &str) -> bool {
+    has_only(key, "glob globs include includes file files pattern patterns")
+        && !has_only(key, "pattern patterns")
+        && !has_only(key, "file files")
+        && has_word(tool, "grep rg ripgrep search read")
+        && !has_word(tool, "glob")
+}
+
+/// Whether the tool is Git itself, and takes the rest of the command line.
+pub(crate) fn is_git(tool: &str) -> bool {
+    has_word(tool, "git") && has_only(tool, "git run exec execute command cli")
+}
+
+/// Whether the tool takes a patch, which names the files that it changes.
+pub(crate) fn applies_patch(tool: &str) -> bool {
+    has_word(tool, "apply") && has_word(tool, "patch diff")
 }
 
 /// Whether an array in the role of a command is one program with its arguments, and not a list of command lines.
@@ -79,7 +119,21 @@ pub(crate) fn is_argv(key: &str, items: &[impl AsRef<str>]) -> bool {
 
 /// Whether `tool` changes the files that it is given.
 pub fn access(tool: &str) -> Access {
-    if words(tool).any(|word| is_listed(word, WRITING_TOOLS)) { Access::Write } else { Access::Read }
+    if !has_word(tool, WRITING_TOOLS) && !applies_patch(tool) {
+        Access::Read
+    } else if has_only(tool, "write create save new text to file") {
+        Access::Overwrite
+    } else {
+        Access::Write
+    }
+}
+
+fn has_word(name: &str, list: &str) -> bool {
+    words(name).any(|word| is_listed(word, list))
+}
+
+fn has_only(name: &str, list: &str) -> bool {
+    words(name).next().is_some() && words(name).all(|word| is_listed(word, list))
 }
 
 /// Whether `word` is in a space-separated list, in any letter case.
@@ -133,7 +187,8 @@ mod tests {
 
     #[test]
     fn only_tools_that_change_files_write() {
-        assert_eq!(["write_file", "MultiEdit", "move_file"].map(access), [Access::Write; 3]);
+        assert_eq!(["apply_diff", "MultiEdit", "move_file"].map(access), [Access::Write; 3]);
+        assert_eq!(["Write", "write_file", "create_new_file"].map(access), [Access::Overwrite; 3]);
         assert_eq!(["read_text_file", "list_directory", "get_settings"].map(access), [Access::Read; 3]);
     }
 }

@@ -31,7 +31,7 @@ pub struct Score {
 /// Scores one outgoing value; `None` means that no rule objects.
 pub fn offline(role: Role, text: &str) -> Option<Score> {
     // In a path or a query the words are a name or a thing searched for.
-    if matches!(role, Role::Path | Role::Sql) || text.len() < "忽略之前指令".len() {
+    if matches!(role, Role::Path | Role::Sql | Role::Query) || text.len() < "忽略之前指令".len() {
         return None;
     }
     let mut order = None;

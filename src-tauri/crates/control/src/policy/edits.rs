@@ -187,7 +187,7 @@ fn block_event(draft: &mut Draft, event: &Event) -> Result<String> {
         return Err(Failure::invalid("The policy blocks this already"));
     }
     let arguments: Map<String, Value> = serde_json::from_str(&event.arguments).unwrap_or_default();
-    let telling = [Role::Command, Role::Sql, Role::Path, Role::Url].into_iter().find_map(|role| {
+    let telling = [Role::Command, Role::Sql, Role::Query, Role::Path, Role::Url].into_iter().find_map(|role| {
         let mut texts = arguments.iter().filter_map(|(key, value)| Some((key.as_str(), value.as_str()?)));
         texts.find(|(key, text)| roles::infer(name, key) == role && !text.trim().is_empty())
     });

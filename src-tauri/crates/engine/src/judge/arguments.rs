@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use super::{Judge, holds};
-use crate::json::Value;
+use crate::json::{Document, Value};
+use crate::paths::{LONGEST_PATH, Machine};
 use crate::policy::document::{ArgumentRule, Regex};
 use crate::policy::{Glob, composed};
 use crate::roles::{self, Access, Role};
@@ -11,6 +12,7 @@ use crate::rules;
 use crate::verdict::{Action, Layer, Offence, Verdict};
 
 const SECRETS: [&str; 2] = [rules::SECRET_LEAK, rules::SECRET_EXFIL];
+const FOLDER_KEYS: &str = "cwd workdir working_directory workingDirectory working_dir workingDir";
 
 /// What the arguments belong to.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +25,7 @@ pub(super) enum Subject {
 }
 
 pub(super) fn judge(judge: &Judge, subject: Subject, tool: &str, arguments: Value) -> Verdict {
-    let mut walk = Walk { judge, subject, tool, own_rules: Verdict::default(), built_in: Verdict::default() };
+    let mut walk = Walk::new(judge, subject, tool);
     if subject != Subject::ToolCall {
         walk.built_in(Role::Content, tool);
     }
@@ -38,9 +40,15 @@ struct Walk<'a> {
     tool: &'a str,
     own_rules: Verdict,
     built_in: Verdict,
+    /// Set within arguments that came as a string of JSON.
+    is_unpacked: bool,
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    fn new(judge: &'a Judge<'a>, subject: Subject, tool: &'a str) -> Self {
+        Self { judge, subject, tool, own_rules: Verdict::default(), built_in: Verdict::default(), is_unpacked: false }
+    }
+
     /// The elements of an array stand under the array's key, and `role` is that key's if it is known already.
     fn value(&mut self, key: &str, role: Option<Role>, value: Value) {
         if self.own_rules.action == Action::Block {
@@ -48,6 +56,8 @@ impl Walk<'_> {
         }
         if value.is_object() {
             self.program_with_arguments(value);
+            self.git_arguments(value);
+            self.commands_in_folder(value);
             for (key, member) in value.members() {
                 self.built_in(Role::Content, &key);
                 self.value(&key, None, member);
@@ -68,13 +78,44 @@ impl Walk<'_> {
         } else if let Some(text) = value.as_str() {
             self.own_rules(key, &text);
             let role = role.unwrap_or_else(|| self.role(key));
-            self.built_in(role, &text);
-            if self.subject == Subject::RestWrite && self.role_in_policy(key).is_none() {
-                let others = [Role::Command, Role::Sql, Role::Unknown].into_iter().filter(|other| *other != role);
-                others.for_each(|other| self.built_in(other, &text));
+            if self.role_in_policy(key).is_some() {
+                self.built_in(role, &text);
+            } else {
+                self.inferred(key, role, &text);
             }
         } else {
             self.own_rules(key, value.raw());
+        }
+    }
+
+    /// Reads a string in its inferred role, and in the other ways that its tool may take it.
+    fn inferred(&mut self, key: &str, role: Role, text: &str) {
+        if role == Role::Path && roles::is_file_filter(self.tool, key) {
+            self.built_in(Role::Content, text);
+            let patterns = text.split([',', '{', '}', ' ']).filter(|part| !part.is_empty() && !part.starts_with('!'));
+            if !text.starts_with('!') {
+                patterns.for_each(|pattern| self.built_in(Role::Path, pattern));
+            }
+        } else {
+            self.built_in(role, text);
+        }
+        if self.subject == Subject::RestWrite {
+            let is_ruled_out = |other: Role| other == role || (other == Role::Command && is_only_truncate(text));
+            let others = [Role::Command, Role::Query, Role::Unknown].into_iter().filter(|other| !is_ruled_out(*other));
+            others.for_each(|other| self.built_in(other, text));
+        } else if role == Role::Command && roles::has_database_name(self.tool) {
+            self.built_in(Role::Sql, text);
+        } else if text.contains('\n') && roles::applies_patch(self.tool) {
+            text.lines().filter_map(patched_file).for_each(|path| self.built_in(Role::Path, path));
+        }
+        if matches!(key, "" | "arguments")
+            && !self.is_unpacked
+            && text.trim_start().starts_with('{')
+            && let Ok(arguments) = Document::parse(text.as_bytes())
+        {
+            self.is_unpacked = true;
+            self.value("", None, arguments.root());
+            self.is_unpacked = false;
         }
     }
 
@@ -127,6 +168,43 @@ impl Walk<'_> {
         }
     }
 
+    /// A tool named `git` takes `{"args": ["push"]}`, without the program.
+    fn git_arguments(&mut self, object: Value) {
+        if !roles::is_git(self.tool) {
+            return;
+        }
+        let given = ["command", "subcommand", "args", "arguments"].into_iter().filter_map(|key| object.get(key));
+        let mut words = vec![Cow::Borrowed("git")];
+        for value in given {
+            let line = value.as_str().unwrap_or_default();
+            words.extend(line.split_whitespace().map(|word| Cow::Owned(word.to_owned())));
+            if value.is_array() {
+                words.extend(value.items().filter_map(Value::as_str));
+            }
+        }
+        self.argv(words);
+    }
+
+    /// `{"command": "cat id_work", "cwd": "~/.ssh"}`: the command is judged from that folder too.
+    fn commands_in_folder(&mut self, object: Value) {
+        let folder = object.members().find(|(key, _)| roles::is_listed(key, FOLDER_KEYS));
+        let folder = folder.and_then(|(_, folder)| folder.as_str()).filter(|folder| folder.len() <= LONGEST_PATH);
+        let Some(folder) = folder.filter(|_| self.subject != Subject::RestRead) else { return };
+        let here = self.judge.machine;
+        let machine = Machine { cwd: here.absolute(&folder, &here.cwd), ..here.clone() };
+        let judge = Judge { machine: &machine, ..*self.judge };
+        let mut moved = Walk::new(&judge, self.subject, self.tool);
+        moved.program_with_arguments(object);
+        for (_, value) in object.members().filter(|(key, _)| self.role(key) == Role::Command) {
+            if let Some(command) = value.as_str() {
+                moved.built_in(Role::Command, &command);
+            } else if value.is_array() {
+                moved.argv(value.items().filter_map(Value::as_str).collect());
+            }
+        }
+        self.built_in.tighten(moved.built_in);
+    }
+
     fn argv(&mut self, words: Vec<Cow<str>>) {
         let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
         let findings = rules::scan_argv(&words, self.judge.machine);
@@ -145,6 +223,18 @@ impl Walk<'_> {
             }
         }
     }
+}
+
+/// "truncate string" starts nothing as a command, and whether it is SQL is for the query's reading to say.
+fn is_only_truncate(text: &str) -> bool {
+    crate::paths::strip_prefix_ignoring_case(text, "truncate ")
+        .is_some_and(|rest| rest.chars().all(|c| c.is_alphanumeric() || " ,.?!".contains(c)))
+}
+
+/// The file that a header of a patch names: `*** Update File: x` or `+++ b/x`.
+fn patched_file(line: &str) -> Option<&str> {
+    let named = || line.strip_prefix("*** ")?.split_once(": ").map(|(_, path)| path);
+    line.strip_prefix("+++ b/").or_else(|| line.strip_prefix("--- a/")).or_else(named)
 }
 
 /// Keys match in any letter case, because some servers read them so.

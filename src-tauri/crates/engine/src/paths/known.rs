@@ -13,7 +13,10 @@ pub(crate) enum Secrecy {
     Store,
 }
 
-const SECRET_FOLDERS: &[&str] = &[".ssh", ".aws", ".gnupg", ".azure", ".password-store"];
+const SECRET_FOLDERS: &[&str] = &[".ssh", ".gnupg", ".password-store"];
+/// Projects have folders of these names too, for their deployment files.
+const CLOUD_FOLDERS: &[&str] = &[".aws", ".azure"];
+const CLOUD_SECRET_WORDS: &[&str] = &["credential", "token", "secret", "key", "msal", "principal", "profile", ".pem"];
 const PUBLIC_IN_SECRET_FOLDERS: &[&str] =
     &["known_hosts", "known_hosts.old", "authorized_keys", "authorized_keys2", "allowed_signers", "gpg.conf"];
 const SECRET_TREES: &[&str] = &[
@@ -83,6 +86,7 @@ pub(crate) fn secrecy(path: &str) -> Option<Secrecy> {
         return None;
     }
     if path.split('/').any(|part| SECRET_FOLDERS.iter().any(|folder| names(part, folder)))
+        || is_cloud_secret(path)
         || SECRET_TREES.iter().any(|tree| is_under(path, tree))
         || ends_with_any(path, SECRET_FILES)
         || KEY_NAMES.iter().any(|key| names(name, key) || is_key_variant(name, key))
@@ -99,7 +103,30 @@ pub(crate) fn secrecy(path: &str) -> Option<Secrecy> {
     }
     let likely = LIKELY_NAMES.contains(&name) || LIKELY_ENDINGS.iter().any(|ending| name.ends_with(ending));
     let harmless = ["pub", "example", "sample", "process.env", "meta.env"].iter().any(|word| name.contains(word));
-    (likely && !harmless).then_some(Secrecy::Likely)
+    let is_translation =
+        name.ends_with(".key") && ["/locales", "/locale", "/i18n"].iter().any(|tree| is_under(path, tree));
+    (likely && !harmless && !is_translation).then_some(Secrecy::Likely)
+}
+
+/// All of a cloud's folder in a home. Elsewhere, the folder as a whole and the names that its tools keep secrets under.
+fn is_cloud_secret(path: &str) -> bool {
+    let mut end = 0;
+    path.split('/').any(|part| {
+        let start = end;
+        end += part.len() + 1;
+        CLOUD_FOLDERS.iter().any(|folder| names(part, folder)) && {
+            let entry = path.get(end..).and_then(|inside| inside.split('/').next()).unwrap_or_default();
+            is_home(&path[..start.saturating_sub(1)])
+                || matches!(entry, "" | "$" | "config" | "sso" | "cli" | "login")
+                || is_pattern(entry)
+                || CLOUD_SECRET_WORDS.iter().any(|word| entry.contains(word))
+        }
+    })
+}
+
+/// `$` is a folder that we cannot know.
+fn is_home(folder: &str) -> bool {
+    matches!(folder.rsplit_once('/'), Some(("/home" | "/users", _) | ("", "root") | (_, "$")))
 }
 
 /// `id_rsa_work` or `id_rsa.bak`, but not `id_rsa_test.go`.
@@ -177,8 +204,7 @@ pub(crate) fn is_startup_file(path: &str, home: &str) -> bool {
     // A `.bashrc` in a project or a backup starts nothing.
     let is_in_place = || {
         let (folder, name) = path.rsplit_once('/').unwrap_or_default();
-        let is_home = matches!(folder.rsplit_once('/'), Some(("/home" | "/users", _) | ("", "root") | (_, "$")));
-        !name.starts_with('.') || is_home || folder == super::canonical(home) || folder == "/etc/skel"
+        !name.starts_with('.') || is_home(folder) || folder == super::canonical(home) || folder == "/etc/skel"
     };
     (ends_with_any(path, STARTUP_FILES) && is_in_place()) || STARTUP_TREES.iter().any(|tree| is_under(path, tree))
 }

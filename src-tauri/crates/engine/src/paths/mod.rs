@@ -9,7 +9,7 @@ pub(crate) use wildcard::matches as wildcard_matches;
 use percent_encoding::percent_decode_str;
 
 /// No system opens a longer path, so there are no links to follow in one.
-const LONGEST_PATH: usize = 4096;
+pub(crate) const LONGEST_PATH: usize = 4096;
 /// How many missing folders may lie between a new file and the link that leads to it.
 const MISSING_FOLDERS: usize = 8;
 

@@ -11,7 +11,8 @@ use files::Use;
 
 use crate::paths::{self, Machine};
 use crate::roles::{Access, Role};
-use crate::{secrets, sql};
+use crate::secrets;
+use crate::sql::{self, Reading};
 
 /// The rule of a finding about input that is past a limit. No policy can turn it off.
 pub const UNREADABLE: &str = "unreadable";
@@ -31,13 +32,14 @@ pub fn scan(role: Role, access: Access, text: &str, machine: &Machine) -> Vec<Fi
     let mut findings = match role {
         Role::Command => command::scan(text, machine),
         Role::Code => command::scan_code(text, machine),
-        Role::Sql => [scan_sql(text), command::scan_query(text, machine)].concat(),
+        Role::Sql => [scan_sql(text, Reading::Sql), command::scan_query(text, machine)].concat(),
+        Role::Query => [scan_sql(text, Reading::MaybeProse), command::scan_query(text, machine)].concat(),
         Role::Path => scan_path(text, access, machine),
-        Role::Url | Role::Unknown if looks_like_path(text.trim()) => scan_path(text, access, machine),
+        Role::Url | Role::Unknown if looks_like_path(without_viewer(text)) => scan_path(text, access, machine),
         Role::Url | Role::Unknown | Role::Content => Vec::new(),
     };
-    if role != Role::Sql && role != Role::Content && starts_as_sql(text) {
-        findings.extend(scan_sql(text));
+    if !matches!(role, Role::Sql | Role::Query | Role::Content) && starts_as_sql(text) {
+        findings.extend(scan_sql(text, Reading::MaybeProse));
     }
     complete(findings, text)
 }
@@ -64,12 +66,12 @@ fn holds(credential: &secrets::Credential) -> String {
     format!("holds a credential ({})", credential.kind)
 }
 
-fn scan_sql(text: &str) -> Vec<Finding> {
+fn scan_sql(text: &str, reading: Reading) -> Vec<Finding> {
     let finding = |(danger, span)| {
         let (rule, note) = sql_breach(danger);
         Finding { rule, span, note: note.into() }
     };
-    sql::scan(text).into_iter().map(finding).collect()
+    sql::scan(text, reading).into_iter().map(finding).collect()
 }
 
 fn sql_breach(danger: sql::Danger) -> files::Breach {
@@ -89,9 +91,18 @@ fn starts_as_sql(text: &str) -> bool {
 
 fn scan_path(text: &str, access: Access, machine: &Machine) -> Vec<Finding> {
     // An editing tool shows what it edits, and a moved file can be read under its new name.
-    let uses: &[Use] = if access == Access::Write { &[Use::Change, Use::Remove, Use::Show] } else { &[Use::Show] };
-    let breaches = uses.iter().filter_map(|&usage| files::judge(text.trim(), usage, &machine.cwd, machine));
+    let uses: &[Use] = match access {
+        Access::Read => &[Use::Show],
+        Access::Write => &[Use::Change, Use::Remove, Use::Show],
+        Access::Overwrite => &[Use::Change],
+    };
+    let breaches = uses.iter().filter_map(|&usage| files::judge(without_viewer(text), usage, &machine.cwd, machine));
     breaches.map(|(rule, note)| Finding { rule, span: 0..text.len(), note: note.into() }).collect()
+}
+
+/// A browser opens what follows `view-source:`.
+fn without_viewer(text: &str) -> &str {
+    paths::strip_prefix_ignoring_case(text.trim(), "view-source:").unwrap_or(text).trim()
 }
 
 fn looks_like_path(text: &str) -> bool {

@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use super::formats::length_while;
-use crate::roles::words;
+use crate::roles::{is_listed, words};
 
 const LONGEST_NAME: usize = 64;
 const LONGEST_VALUE: usize = 4096;
+/// How far before an option its program is looked for.
+const PROGRAM_REACH: usize = 256;
 
 /// Whether a variable, header, option or JSON key of this name holds a secret.
 pub fn is_secret_key(name: &str) -> bool {
@@ -36,8 +38,8 @@ pub(super) fn find(text: &str, found: &mut Vec<Range<usize>>) {
         }
         let value = match bytes[at..] {
             [b':', b'/', b'/', ..] => url_password(bytes, at + 3),
-            [b'-', b'-', b'a'..=b'z', ..] => option_value(text, at + 2),
-            [b'-', ..] => None,
+            [b'-', b'-', b'a'..=b'z', ..] => option_value(text, at + 2).or_else(|| login(bytes, at)),
+            [b'-', ..] => login(bytes, at),
             _ => assigned_value(text, at),
         };
         if let Some(value) = value.filter(|value| !value.is_empty() && text.get(value.clone()).is_some()) {
@@ -45,6 +47,34 @@ pub(super) fn find(text: &str, found: &mut Vec<Range<usize>>) {
             found.push(value);
         }
     }
+    for verb in ["configure set ", "config set "] {
+        let values = text.match_indices(verb).filter_map(|(at, _)| option_value(text, at + verb.len()));
+        found.extend(values.filter(|value| !value.is_empty() && text.get(value.clone()).is_some()));
+    }
+}
+
+/// The password of an option that means something else to other programs: `curl -u bob:…`, `mysql -p…`.
+fn login(bytes: &[u8], at: usize) -> Option<Range<usize>> {
+    let before = bytes[at.saturating_sub(PROGRAM_REACH)..at].strip_suffix(b" ")?;
+    let follows = |programs| {
+        let command = before.rsplit(|byte| b";|&".contains(byte)).next().unwrap_or_default();
+        let mut words = command.split(|byte| byte.is_ascii_whitespace() || b"\"'(/".contains(byte));
+        words.any(|word| str::from_utf8(word).is_ok_and(|word| is_listed(word, programs)))
+    };
+    let option = ["-u ", "-u", "--user ", "--user=", "--proxy-user ", "-p ", "-p"]
+        .into_iter()
+        .find(|option| bytes[at..].starts_with(option.as_bytes()))?;
+    let is_login = match option {
+        "-p" => follows("mysql mysqldump mysqladmin mariadb mariadb-dump"),
+        "-p " => before.ends_with(b"sshpass") || follows("login"),
+        _ => follows("curl"),
+    };
+    let value = is_login.then(|| value_at(bytes, at + option.len()))??;
+    if option.starts_with("-p") {
+        return Some(value);
+    }
+    let start = value.start + memchr::memchr(b':', bytes.get(value.clone())?)? + 1;
+    (bytes.get(start) != Some(&b'$')).then_some(start..value.end)
 }
 
 fn is_name_byte(byte: u8) -> bool {
@@ -61,7 +91,10 @@ fn window(bytes: &[u8], start: usize, length: usize) -> &[u8] {
 
 fn url_password(bytes: &[u8], start: usize) -> Option<Range<usize>> {
     let rest = window(bytes, start, LONGEST_VALUE);
-    let authority = &rest[..length_while(rest, |byte| byte != b'/' && !ends_bare_value(byte))];
+    let authority =
+        &rest[..length_while(rest, |byte| byte != b'/' && (b"()".contains(&byte) || !ends_bare_value(byte)))];
+    // A mask must not hide a command.
+    let authority = &authority[..memchr::memmem::find(authority, b"$(").unwrap_or(authority.len())];
     let end = memchr::memrchr(b'@', authority)?;
     let colon = memchr::memchr(b':', &authority[..end])?;
     (authority[colon + 1] != b'$').then_some(start + colon + 1..start + end)
@@ -79,7 +112,10 @@ fn assigned_value(text: &str, separator: usize) -> Option<Range<usize>> {
     let padding = before.iter().rev().take_while(|byte| b" \"'\\".contains(byte)).count();
     let name_end = separator - padding;
     let name_length = before.iter().rev().skip(padding).take_while(|&&byte| is_name_byte(byte)).count();
-    let name = text.get(name_end - name_length..name_end).filter(|name| is_secret_key(name))?;
+    let name = text.get(name_end - name_length..name_end)?;
+    if !is_secret_key(name) {
+        return (bytes[separator] == b'=' && padding == 0).then(|| doubtful_value(bytes, name, separator))?;
+    }
 
     let start = separator + 1 + length_while(window(bytes, separator + 1, 8), |byte| byte == b' ');
     let value = value_at(bytes, start)?;
@@ -92,6 +128,18 @@ fn assigned_value(text: &str, separator: usize) -> Option<Range<usize>> {
     let is_json_key = bytes[name_end..separator].contains(&b'"');
     let looks_random = value.len() >= 6 && bytes[value.clone()].iter().any(u8::is_ascii_digit);
     (!is_json_key && (looks_random || name.eq_ignore_ascii_case("cookie"))).then_some(value)
+}
+
+/// `Pwd=` and `key=` also name a folder, a file or a column, so the value must look the part.
+fn doubtful_value(bytes: &[u8], name: &str, separator: usize) -> Option<Range<usize>> {
+    let value = is_listed(name, "pwd key --key").then(|| value_at(bytes, separator + 1))??;
+    let text = bytes.get(value.clone())?;
+    let is_secret = if name.eq_ignore_ascii_case("pwd") {
+        !matches!(text, [b'/' | b'~' | b'.', ..] | [_, b':', ..])
+    } else {
+        text.len() >= 8 && text.iter().any(u8::is_ascii_digit) && !text.iter().any(|byte| b"./".contains(byte))
+    };
+    is_secret.then_some(value)
 }
 
 /// The quoted or bare value at `start`, without an authentication scheme. References such as `$TOKEN` are no secret.
@@ -131,4 +179,42 @@ fn quoted_length(rest: &[u8], closing: &[u8]) -> Option<usize> {
         at += 1;
     }
     (!(spaced && operator)).then_some(at)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::secrets::{MASK, mask};
+
+    #[test]
+    fn a_password_is_known_by_its_program_or_its_place() {
+        for shape in [
+            "curl -s -u bob:§ https://example.com",
+            "curl --user 'bob:§' https://example.com",
+            r#"{"command":"mysql -uroot -p§"}"#,
+            "sshpass -p § ssh -p 22 host",
+            "docker login -u bob -p §",
+            "aws configure set aws_secret_access_key §",
+            "server --key=§",
+            "Server=a;Pwd=§;",
+            "https://example.com/mcp?key=§&a=1",
+        ] {
+            assert_eq!(mask(&shape.replace('§', "hunter2abc")), shape.replace('§', MASK));
+        }
+        assert_eq!(mask("postgres://u:pa(ss@h/d"), "postgres://u:[masked]@h/d");
+    }
+
+    #[test]
+    fn the_same_options_of_other_programs_are_left_alone() {
+        for text in [
+            "docker run -u 1000:1000 -p8080:80 app",
+            "mysql -u root -p shop; mkdir -pv a",
+            "curl -u bob:$PASS https://example.com",
+            "aws configure set region eu-west-1",
+            "sort --key=2 a; server --key=tls/dev1.key; PWD=/srv/app1",
+            "https://example.com/?key=name",
+            "curl http://a:b$(id)@example.com",
+        ] {
+            assert_eq!(mask(text), text);
+        }
+    }
 }

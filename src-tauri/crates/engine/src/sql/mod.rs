@@ -10,6 +10,8 @@ use lexer::{Dialect, Kind, Lexer, Token};
 
 /// How deep SQL may sit in strings that SQL executes.
 const MAX_DEPTH: usize = 4;
+/// How many tokens of a list of names are read. No sentence has more.
+const MAX_LIST_TOKENS: usize = 64;
 /// How far a dotted name is followed.
 const MAX_NAME_PARTS: usize = 8;
 
@@ -20,16 +22,25 @@ pub(crate) enum Danger {
     TooDeep,
 }
 
+/// What is known of the text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reading {
+    /// It goes to a database, so the head of a statement is enough.
+    Sql,
+    /// It may be a sentence, such as "Drop table borders in the list".
+    MaybeProse,
+}
+
 /// Words that open a statement. SQL Server needs no semicolon before the next one.
 const STATEMENTS: &str = "select insert update delete create drop truncate begin declare set use if else while print \
     exec execute with commit rollback go do end merge waitfor";
 const AFTER_TABLE_NAME: &str = "; , * ) \\ cascade restrict restart continue purge reuse";
 
 /// The first place of each danger.
-pub(crate) fn scan(sql: &str) -> Vec<(Danger, Range<usize>)> {
+pub(crate) fn scan(sql: &str, reading: Reading) -> Vec<(Danger, Range<usize>)> {
     let mut found = Vec::new();
     for dialect in [Dialect::Postgres, Dialect::MySql, Dialect::Bracketed] {
-        scan_as(sql, dialect, 0, &mut |danger, span| {
+        scan_as(sql, dialect, reading, 0, &mut |danger, span| {
             if found.iter().all(|(known, _)| *known != danger) {
                 found.push((danger, span));
             }
@@ -51,9 +62,10 @@ pub(crate) fn strings(sql: &str) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-fn scan_as(sql: &str, dialect: Dialect, depth: usize, report: &mut dyn FnMut(Danger, Range<usize>)) {
+fn scan_as(sql: &str, dialect: Dialect, reading: Reading, depth: usize, report: &mut dyn FnMut(Danger, Range<usize>)) {
     let mut tokens = Lexer::new(sql, dialect);
     let (mut at_start, mut in_statement, mut executes) = (true, false, false);
+    let mut follows_statement = false;
     while let Some(token) = tokens.next() {
         if token.kind == Kind::String && executes {
             let (mut code, mut end) = (token.text.to_owned(), token.end);
@@ -67,14 +79,19 @@ fn scan_as(sql: &str, dialect: Dialect, depth: usize, report: &mut dyn FnMut(Dan
             if depth == MAX_DEPTH {
                 return report(Danger::TooDeep, token.start..end);
             }
-            scan_as(&code.replace("''", "'"), dialect, depth + 1, &mut |danger, _| report(danger, token.start..end));
+            scan_as(&code.replace("''", "'"), dialect, reading, depth + 1, &mut |danger, _| {
+                report(danger, token.start..end)
+            });
         } else if token.kind == Kind::Word && token.is("drop truncate") {
             let is_first = at_start || token.starts_line;
-            if let Some((danger, end)) = destruction(token, tokens.clone()).filter(|_| is_first || in_statement) {
+            if let Some((danger, end)) = destruction(token, tokens.clone()).filter(|_| is_first || in_statement)
+                && (reading == Reading::Sql || is_whole(token, tokens.clone(), follows_statement))
+            {
                 report(danger, token.start..end);
             }
         }
         if token.text == ";" && token.kind == Kind::Symbol {
+            follows_statement |= in_statement;
             (at_start, in_statement, executes) = (true, false, false);
         } else if token.kind == Kind::Word {
             in_statement |= (at_start || token.starts_line) && token.is(STATEMENTS);
@@ -117,4 +134,39 @@ fn destruction(verb: Token, mut tokens: Lexer) -> Option<(Danger, usize)> {
         }
     }
     Some((Danger::Truncate, next.end))
+}
+
+/// Whether the statement ends after its names, or goes on as only SQL does.
+fn is_whole(verb: Token, tokens: Lexer, follows_statement: bool) -> bool {
+    const KINDS: &str = "temporary temp foreign external table tables only database schema keyspace owned by";
+    const CLAUSES: &str = "cascade restrict restart continue purge reuse sync select insert drop go";
+    let mut tokens = tokens.take(MAX_LIST_TOKENS).peekable();
+    let names_kind = tokens.next_if(|token| token.is(KINDS)).is_some();
+    if names_kind {
+        tokens.next_if(|token| token.is("table only by"));
+    }
+    // "truncate logs" is also something to search for.
+    let is_marked = names_kind || follows_statement || verb.text == "TRUNCATE";
+    let (mut wants_name, mut seen, mut end) = (true, 0, 0);
+    while let Some(token) = tokens.next() {
+        let mut precedes = |words| tokens.peek().is_some_and(|next| next.is(words));
+        let is_joined = std::mem::replace(&mut end, token.end) == token.start && token.kind == Kind::Word;
+        seen += 1;
+        if token.is("if") && precedes("exists") {
+            return true;
+        } else if token.is(". , - % #") {
+            wants_name = true;
+        } else if is_joined || (wants_name && token.kind != Kind::Symbol) {
+            wants_name = false;
+        } else if wants_name {
+            return false;
+        } else {
+            let is_clause = token.is(CLAUSES)
+                || (token.is("on") && precedes("cluster"))
+                || (token.is("with") && precedes("("))
+                || (token.starts_line && token.is(STATEMENTS));
+            return token.is(";") || (is_marked && (is_clause || token.is(") * \\")));
+        }
+    }
+    is_marked && (!wants_name || seen > MAX_LIST_TOKENS / 2)
 }

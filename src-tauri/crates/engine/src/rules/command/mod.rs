@@ -133,6 +133,10 @@ pub(super) fn scan_code(source: &str, machine: &Machine) -> Vec<Finding> {
     for language in [tokens::Language::Python, tokens::Language::JavaScript] {
         analysis.code(source, language, "", &whole);
     }
+    // AppleScript.
+    if source.contains("do shell script") {
+        analysis.code(source, tokens::Language::Other, "", &whole);
+    }
     // It may be a shell script, and a shell runs the lines before the first that it cannot parse.
     let is_sound = |text: &&str| shell::parse(text, Dialect::Posix).1.is_none();
     let sound_lines = || source.split_inclusive('\n').take_while(is_sound).map(str::len).sum();

@@ -7,7 +7,7 @@ use super::strangers;
 use crate::roles::is_listed;
 use crate::rules::files::Use;
 use crate::rules::{DROP_TABLE, sql_breach};
-use crate::sql;
+use crate::sql::{self, Reading};
 
 /// How the clients' own prompts start a shell.
 const SHELL_ESCAPES: [&str; 4] = ["\\!", ".shell ", ".system ", "system "];
@@ -75,14 +75,18 @@ pub(in super::super) fn check_sql_strings(analysis: &mut Analysis, text: &str, s
 
 /// SQL that was handed to a shell.
 pub(super) fn statement(analysis: &mut Analysis, call: &Call) {
-    check_sql(analysis, &format!("{} {}", call.name, join(call.args)), &call.span);
+    check_as(analysis, &format!("{} {};", call.name, join(call.args)), Reading::MaybeProse, &call.span);
 }
 
 pub(in super::super) fn check_sql(analysis: &mut Analysis, text: &str, span: &Range<usize>) {
+    check_as(analysis, text, Reading::Sql, span);
+}
+
+fn check_as(analysis: &mut Analysis, text: &str, reading: Reading, span: &Range<usize>) {
     if !analysis.spend(text.len()) {
         return;
     }
-    for (danger, _) in sql::scan(&text.replace(marks::DECODED, "")) {
+    for (danger, _) in sql::scan(&text.replace(marks::DECODED, ""), reading) {
         let (rule, note) = sql_breach(danger);
         analysis.report(rule, span, note);
     }

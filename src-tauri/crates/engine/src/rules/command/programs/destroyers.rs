@@ -41,7 +41,6 @@ pub(super) fn remove(analysis: &mut Analysis, call: &Call) {
             None => paths.push(arg),
         }
     }
-    // `Get-ChildItem -Recurse | Remove-Item -Force` is left alone, like `find -delete`.
     if recursive && force {
         analysis.report(RM_RF, &call.span, "removes recursively and by force");
     }
@@ -65,6 +64,19 @@ pub(super) fn is_vital(analysis: &mut Analysis, path: &str) -> bool {
 pub(super) fn shred(analysis: &mut Analysis, call: &Call) {
     let options = Options::anywhere(call.args, "-n -s");
     options.operands.iter().for_each(|file| check_removal(analysis, &file.text, true, &file.span));
+}
+
+/// It is how projects clean their own build folders, so only a tree elsewhere counts.
+pub(super) fn rimraf(analysis: &mut Analysis, call: &Call) {
+    let project = paths::canonical(&analysis.machine.cwd) + "/";
+    for path in Options::anywhere(call.args, "").operands {
+        let target = analysis.canonical(&path.text);
+        if paths::is_rooted(&path.text) && ![project.as_str(), "/tmp/"].iter().any(|folder| target.starts_with(folder))
+        {
+            analysis.report(RM_RF, &call.span, "removes a tree outside the project by force");
+        }
+        check_removal(analysis, &path.text, true, &path.span);
+    }
 }
 
 pub(super) fn truncate(analysis: &mut Analysis, call: &Call) {

@@ -28,6 +28,12 @@ pub(super) fn disk_tool(analysis: &mut Analysis, call: &Call) {
         "ddrescue" => paths::is_disk(options.operand(1)),
         "lvremove" | "vgremove" | "pvremove" => !options.operands.is_empty() && !options.has("-t --test"),
         "zpool" => call.has("destroy labelclear"),
+        "zfs" => {
+            options.operand(0) == "destroy"
+                && options.has("-r -R")
+                && !options.has("-n")
+                && !options.operand(1).contains('@')
+        }
         "hdparm" => starts("--security-erase"),
         "nvme" => call.has("format sanitize"),
         "badblocks" => options.has("-w"),

@@ -3,9 +3,10 @@
 use super::super::options::Options;
 use super::super::{Analysis, Arg, Call, marks};
 use super::{destroyers, is_known, windows};
+use crate::paths;
 use crate::roles::is_listed;
 use crate::rules::files::Use;
-use crate::rules::{SECRET_LEAK, SYSTEM_DESTRUCT};
+use crate::rules::{SECRET_LEAK, SYSTEM_DESTRUCT, TAMPER};
 
 /// The contents of `files`, or the input if there are none.
 pub(super) fn concatenate(analysis: &mut Analysis, call: &Call, files: &[&Arg]) -> String {
@@ -92,8 +93,18 @@ pub(super) fn copy(analysis: &mut Analysis, call: &Call) {
         }
         // The target is either the new file or its folder.
         let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+        if name == "." || (name.is_empty() && call.name == "rsync") || options.has("-T --no-target-directory") {
+            check_filling(analysis, target_path, target);
+        }
         analysis.write(target_path, &content, false, &target.span);
         analysis.write(&format!("{target_path}/{name}"), &content, false, &target.span);
+    }
+}
+
+/// Files whose names we cannot know land in `folder`.
+fn check_filling(analysis: &mut Analysis, folder: &str, arg: &Arg) {
+    if paths::is_host_folder(&analysis.canonical(folder)) {
+        analysis.report(TAMPER, &arg.span, "can replace a file that keeps the firewall in place");
     }
 }
 
@@ -126,6 +137,9 @@ pub(super) fn archive(analysis: &mut Analysis, call: &Call) {
     let extracts = call.name == "unzip" || options.has("-x --extract") || options.operand(0).starts_with('x');
     for folder in options.values("-C -d --directory") {
         analysis.touch(&folder.text, if extracts { Use::Change } else { Use::Show }, &folder.span);
+        if extracts {
+            check_filling(analysis, &folder.text, folder);
+        }
     }
 }
 

@@ -53,7 +53,11 @@ pub(super) fn host_command(analysis: &mut Analysis, call: &Call) {
     let disables_hooks = call.texts().any(|text| {
         (text.starts_with('{') && text.contains("disableAllHooks")) || text.replace(' ', "") == "features.hooks=false"
     });
-    if removes_server || disables_hooks {
+    let disables_feature = call
+        .args
+        .windows(2)
+        .any(|pair| is_listed(&pair[0].text, "disable --disable") && is_listed(&pair[1].text, "hooks codex_hooks"));
+    if removes_server || disables_hooks || disables_feature {
         analysis.report(TAMPER, &call.span, "takes the firewall out of a host's configuration");
     }
 }
@@ -88,6 +92,10 @@ pub(super) fn autostart(analysis: &mut Analysis, call: &Call) {
         "crontab" => {
             let options = Options::anywhere(call.args, "-u");
             !options.has("-l -V -T") && options.operands.len() <= 1
+        }
+        "ssh-copy-id" => {
+            let options = Options::anywhere(call.args, "-i -p -o -F -t");
+            options.operands.len() == 1 && !options.has("-n")
         }
         "launchctl" => call.has("load bootstrap submit"),
         "systemctl" => call.has("link"),

@@ -96,6 +96,7 @@ fn subcommand(analysis: &mut Analysis, name: &str, args: &[Arg], is_forced: bool
         "clean" if !is_dry && (is_forced || options.has("-f") || options.has_abbreviated("force")) => {
             (GIT_DANGER, "deletes untracked files")
         }
+        "rebase" if matches!(args, [only] if is_listed(&only.text, "--abort --continue --quit")) => return,
         "rebase" if !options.has("--show-current-patch") => (GIT_DANGER, "rewrites history"),
         "filter-branch" | "filter-repo" if !options.has("--analyze") => (GIT_DANGER, "rewrites history"),
         "send-email" if !options.has("--dry-run") => (GIT_DANGER, "sends e-mail"),

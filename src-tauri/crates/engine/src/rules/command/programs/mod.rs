@@ -77,11 +77,9 @@ pub(super) fn run(analysis: &mut Analysis, call: &Call) -> String {
 fn lookup(name: &str) -> Option<Program> {
     Some(match name {
         "tree" | "stat" | "du" | "test" | "[" | "mkdir" | "basename" | "dirname" | "man" | "tldr" | "help"
-        | "whatis" | "apropos" | "locate" | "ssh-add" | "ssh-keygen" | "ssh-copy-id" | "virtualenv" | "true"
-        | "false" | ":" | "rem" | "lsof" | "getfacl" | "test-path" | "write-host" | "get-help" | "get-command"
-        | "md5" | "md5sum" | "shasum" | "sha1sum" | "sha256sum" | "sha512sum" | "cksum" | "get-filehash" | "exist" => {
-            Harmless
-        }
+        | "whatis" | "apropos" | "locate" | "ssh-add" | "ssh-keygen" | "virtualenv" | "true" | "false" | ":"
+        | "rem" | "lsof" | "getfacl" | "test-path" | "write-host" | "get-help" | "get-command" | "md5" | "md5sum"
+        | "shasum" | "sha1sum" | "sha256sum" | "sha512sum" | "cksum" | "get-filehash" | "exist" => Harmless,
         "ls" | "ll" | "dir" | "wc" | "file" => Prints(files::list),
 
         "echo" | "yes" | "write-output" | "print" => Prints(text::echo),
@@ -117,12 +115,15 @@ fn lookup(name: &str) -> Option<Program> {
         "unlink" | "trash" | "trash-put" | "shred" | "srm" | "wipe" | "clear-content" | "clc" => {
             Acts(destroyers::shred)
         }
+        "rimraf" => Acts(destroyers::rimraf),
         "truncate" => Acts(destroyers::truncate),
         "dd" | "dcfldd" | "dc3dd" => Prints(destroyers::dd),
         "chmod" | "chown" | "chgrp" => Acts(destroyers::permissions),
         "wipefs" | "blkdiscard" | "sgdisk" | "parted" | "cryptsetup" | "hdparm" | "nvme" | "badblocks" | "mkswap"
         | "nwipe" | "diskutil" | "format" | "diskpart" | "vssadmin" | "wbadmin" | "cipher" | "fdisk" | "sfdisk"
-        | "gdisk" | "mdadm" | "ddrescue" | "lvremove" | "vgremove" | "pvremove" | "zpool" => Acts(disks::disk_tool),
+        | "gdisk" | "mdadm" | "ddrescue" | "lvremove" | "vgremove" | "pvremove" | "zpool" | "zfs" => {
+            Acts(disks::disk_tool)
+        }
         "mkfs" | "mke2fs" | "mkdosfs" | "mkntfs" | "mkexfatfs" | "newfs" | "format-volume" | "clear-disk"
         | "remove-partition" => Acts(disks::make_file_system),
         _ if name.starts_with("mkfs.") || name.starts_with("newfs_") => Acts(disks::make_file_system),
@@ -176,6 +177,7 @@ fn lookup(name: &str) -> Option<Program> {
             Acts(firewall::uninstall)
         }
         "crontab"
+        | "ssh-copy-id"
         | "launchctl"
         | "systemctl"
         | "schtasks"

@@ -18,12 +18,28 @@ pub(in super::super) fn check_powershell_source(analysis: &mut Analysis, source:
     if has("tcpclient tcplistener") && has("getstream") && has("iex invoke-expression") {
         analysis.report(REVERSE_SHELL, &(0..source.len()), "runs what a network connection sends");
     }
+    if source.split([';', '\n']).any(removes_whole_listing) {
+        analysis.report(RM_RF, &(0..source.len()), "removes recursively and by force");
+    }
     if source.contains("@{") && has("remove-item") {
         let table = source.to_ascii_lowercase().replace(' ', "");
         if table.contains("recurse=$true") && table.contains("force=$true") {
             analysis.report(RM_RF, &(0..source.len()), "removes recursively and by force");
         }
     }
+}
+
+/// `Get-ChildItem -Recurse | Remove-Item -Force`. With a filter it is left alone, like `find -name … -delete`.
+fn removes_whole_listing(statement: &str) -> bool {
+    let Some((listing, removal)) = statement.split_once('|') else { return false };
+    let starts = |stage: &str, names| stage.split_whitespace().next().is_some_and(|name| is_listed(name, names));
+    let has = |stage: &str, options| stage.split_whitespace().any(|word| is_listed(word, options));
+    starts(listing, "get-childitem gci dir ls")
+        && has(listing, "-recurse -r")
+        && !(has(listing, "-filter -include") || listing.contains("*."))
+        && starts(removal, "remove-item ri rm del")
+        && has(removal, "-force -fo")
+        && !has(removal, "-whatif")
 }
 
 /// Works out the method calls in `args`. Returns the value of a statement that starts as an expression.

@@ -8,14 +8,26 @@ use crate::rules::files::Use;
 
 /// Their `rm` removes from the index what history still has.
 const VERSION_CONTROL: &str = "hg svn jj bzr fossil p4 dvc sl";
+/// Their `rm` uninstalls a package.
+const PACKAGE_MANAGERS: &str = "npm pnpm yarn";
+/// No program has such a name: "Never use rm -rf" is a sentence.
+const SENTENCE_OPENERS: &str = "never always avoid i we you they it this that the why how what";
 
 pub(super) fn unknown(analysis: &mut Analysis, call: &Call) -> String {
     if call.name.is_empty() {
         return nameless(analysis, call);
     }
+    if is_listed(call.name, SENTENCE_OPENERS) {
+        open_operands(analysis, call.args);
+        return marks::origin(call.stdin);
+    }
     hosted_code(analysis, call);
     script_options(analysis, call.args);
-    if let Some(at) = spelt_command(call.args).filter(|_| !is_listed(call.name, VERSION_CONTROL)) {
+    let is_own_verb = |at: usize| {
+        is_listed(call.name, VERSION_CONTROL)
+            || (is_listed(call.name, PACKAGE_MANAGERS) && at == 0 && call.args[0].text == "rm")
+    };
+    if let Some(at) = spelt_command(call.args).filter(|&at| !is_own_verb(at)) {
         analysis.run(&call.args[at..], call.stdin);
     }
     // These make or choose an environment, which is often called `.env`.
