@@ -52,4 +52,4 @@ async def main(url: str, mode: str) -> None:
     print(json.dumps(seen))
 
 
-anyio.run(main, *sys.argv[1:])
+anyio.run(main, sys.argv[1], sys.argv[2])
