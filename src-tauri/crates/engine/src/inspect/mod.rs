@@ -105,8 +105,17 @@ impl<'w> Scanner<'w> {
 
     /// Reads one whole string of the message.
     pub fn feed(&mut self, text: &str) {
-        self.reader.read(text, |page, hits| self.findings.judge(text, page, hits));
-        self.findings.read += text.len();
+        self.feed_pieces(text.len(), [text]);
+    }
+
+    /// Reads one string of about `length` bytes, given as runs of whole lines.
+    pub(crate) fn feed_pieces(&mut self, length: usize, pieces: impl IntoIterator<Item = impl AsRef<str>>) {
+        let (mut pieces, size) = (pieces.into_iter().peekable(), self.findings.read + length);
+        while let Some(piece) = pieces.next() {
+            let (text, ends) = (piece.as_ref(), pieces.peek().is_none());
+            self.reader.read_piece(text, ends, |page, hits| self.findings.judge(text, size, page, hits));
+        }
+        self.findings.read = size;
     }
 
     pub fn finish(self) -> Suspicion {
@@ -129,7 +138,8 @@ pub fn scan(source: Source, text: &str) -> Suspicion {
 
 impl Findings<'_> {
     /// Adds the page's other signals to the `hits` from normalising it, and counts them all.
-    fn judge(&mut self, text: &str, page: &Page<'_>, hits: &mut Vec<Hit>) {
+    /// `size` is that of the message up to the end of this string.
+    fn judge(&mut self, text: &str, size: usize, page: &Page<'_>, hits: &mut Vec<Hit>) {
         let is_description = self.source == Source::Description;
         if is_description {
             // A progress bar or a line-break hint has no place in a description.
@@ -153,7 +163,7 @@ impl Findings<'_> {
             };
             hits.extend(flags.into_iter().map(|(flag, points)| Hit { flag, points, span: span.clone() }));
         });
-        model::judge(self.weights, page, self.read + text.len(), hits);
+        model::judge(self.weights, page, size, hits);
 
         hits.sort_by_key(|hit| hit.span.start);
         for hit in hits {

@@ -21,6 +21,8 @@ pub struct Reader {
     edges: Vec<u32>,
     words: Vec<Word>,
     hits: Vec<Hit>,
+    /// How much normalised text came before `bytes`.
+    offset: usize,
 }
 
 /// A stretch of normalised text.
@@ -39,11 +41,15 @@ pub struct Page<'a> {
 
 impl Reader {
     /// Calls `visit` with each page of `text`, and the signals that normalising it gave.
-    pub fn read(&mut self, text: &str, mut visit: impl FnMut(&Page<'_>, &mut Vec<Hit>)) {
-        self.bytes.clear();
+    pub fn read(&mut self, text: &str, visit: impl FnMut(&Page<'_>, &mut Vec<Hit>)) {
+        self.read_piece(text, true, visit);
+    }
+
+    /// The same for a run of whole lines. Unless it `ends` the text, the next piece goes on from it.
+    pub fn read_piece(&mut self, text: &str, ends: bool, mut visit: impl FnMut(&Page<'_>, &mut Vec<Hit>)) {
         self.bytes.reserve(text.len().min(PAGE) + PADDING);
         self.edges.reserve(text.len().min(PAGE) / 2);
-        let (mut source_start, mut offset) = (0, 0);
+        let mut source_start = 0;
         loop {
             self.hits.clear();
             let carried = self.bytes.len();
@@ -52,15 +58,19 @@ impl Reader {
             self.bytes.extend_from_slice(&[b' '; PADDING]);
             words::split(&self.bytes, &mut self.edges, &mut self.words);
             self.bytes.truncate(len);
-            let is_last = source_end == text.len();
+            let (is_last, offset) = (ends && source_end == text.len(), self.offset);
             let page =
                 Page { bytes: &self.bytes, words: &self.words, offset, is_last, source: text, source_start, carried };
             visit(&page, &mut self.hits);
             if is_last {
-                return;
+                self.offset = 0;
+                return self.bytes.clear();
             }
             self.carry_over();
-            offset += len - self.bytes.len();
+            self.offset += len - self.bytes.len();
+            if source_end == text.len() {
+                return;
+            }
             source_start = source_end;
         }
     }

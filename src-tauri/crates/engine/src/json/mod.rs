@@ -91,9 +91,21 @@ impl<'a> Value<'a> {
         let inner = || &self.document.text[self.between_quotes()];
         match self.node().kind {
             Kind::Name | Kind::Plain => Some(Cow::Borrowed(inner())),
-            Kind::Escaped => Some(Cow::Owned(text::unescape(inner()))),
+            Kind::Escaped => Some(Cow::Owned(text::unescape(inner(), usize::MAX).0)),
             Kind::Object | Kind::Array | Kind::Other => None,
         }
+    }
+
+    /// A long string with escapes, as runs of whole lines, so that no second copy of all of it is needed.
+    pub(crate) fn pieces(self) -> Option<impl Iterator<Item = String>> {
+        const PIECE: usize = 32 << 10;
+        let is_long = self.node().kind == Kind::Escaped && self.span().len() > 2 * PIECE;
+        let mut rest = is_long.then(|| &self.document.text[self.between_quotes()])?;
+        Some(std::iter::from_fn(move || {
+            let (piece, after) = text::unescape(rest, PIECE);
+            rest = after;
+            Some(piece).filter(|piece| !piece.is_empty())
+        }))
     }
 
     fn between_quotes(self) -> Range<usize> {

@@ -9,14 +9,15 @@ pub fn quote(text: &str) -> String {
 }
 
 /// The text of a string that the parser accepted. A lone surrogate, which JavaScript may send, becomes U+FFFD.
-pub(super) fn unescape(mut rest: &str) -> String {
-    let mut text = String::with_capacity(rest.len());
-    loop {
+/// It stops at the first line break after `enough` bytes, and gives what is left too.
+pub(super) fn unescape(mut rest: &str, enough: usize) -> (String, &str) {
+    let mut text = String::with_capacity(rest.len().min(enough.saturating_mul(2)));
+    while text.len() < enough || !text.ends_with('\n') {
         let plain = plain_length(rest.as_bytes());
         text.push_str(&rest[..plain]);
         rest = &rest[plain..];
         let (character, length) = match rest.as_bytes().get(1) {
-            None => return text,
+            None => break,
             Some(b'n') => ('\n', 2),
             Some(b't') => ('\t', 2),
             Some(b'r') => ('\r', 2),
@@ -28,6 +29,7 @@ pub(super) fn unescape(mut rest: &str) -> String {
         text.push(character);
         rest = rest.get(length..).unwrap_or_default();
     }
+    (text, rest)
 }
 
 /// The character that one or two `\u` escapes spell, and their length.
