@@ -98,11 +98,14 @@ test("activity", async (t) => {
       assert.doesNotMatch(await page.text(), /\u202E/);
       assert.deepEqual(await page.all("#name, #argument, #result, #description, b, i"), []);
     }
+    // The last event must be in before the first click, as an open row holds the list still.
+    const flagged = '//*[@role="option"][@data-decision="flagged"][contains(., "page")]';
+    await page.find(flagged);
     await page.click(row("id=argument"));
     await inert("[aria-label='Event details']", "name");
     await inert("[aria-label='Event details']", "argument");
     assert.equal(await page.text("[aria-label='Event details'] .hidden-character"), "U+202E");
-    await page.click('//*[@role="option"][@data-decision="flagged"][contains(., "page")]');
+    await page.click(flagged);
     await inert("[aria-label='Event details']", "result");
 
     await open(page, "policy");

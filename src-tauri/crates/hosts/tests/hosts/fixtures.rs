@@ -30,7 +30,9 @@ fn protected(name: &str, file: &str, (stdio, remote): (usize, usize), left_alone
             if left_alone.contains(&old.name.as_str()) { ServerStatus::Unreachable } else { ServerStatus::Protected };
         assert_eq!(new.status, status, "{}", new.name);
         assert_eq!(new.reason.is_empty(), status == ServerStatus::Protected);
-        assert_eq!(*old, ServerReport { status: old.status, reason: old.reason.clone(), route: None, ..new });
+        assert_eq!(new.behind_firewall, status == ServerStatus::Protected);
+        let (status, reason) = (old.status, old.reason.clone());
+        assert_eq!(*old, ServerReport { status, reason, route: None, behind_firewall: false, ..new });
     }
     assert_eq!(machine.protect().changes, []);
     machine.unprotect();
