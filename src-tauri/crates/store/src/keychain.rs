@@ -110,16 +110,29 @@ mod noted_bus {
         if std::env::var_os(BUS_ENV).is_some() {
             return None;
         }
-        let note: serde_json::Value = serde_json::from_slice(&std::fs::read(note_file(home)).ok()?).ok()?;
-        // Other kinds of address can name a host, or a program to run.
-        let address = note["bus"].as_str().filter(|address| address.starts_with("unix:"))?;
-        let bus = zbus::blocking::connection::Builder::address(address).ok()?.build().ok()?;
+        let address = address(&std::fs::read(note_file(home)).ok()?)?;
+        let bus = zbus::blocking::connection::Builder::address(address.as_str()).ok()?.build().ok()?;
         let service = SecretService::connect_with_existing(EncryptionType::Dh, bus).ok()?;
         let items = service.search_items([("service", SERVICE), ("username", ACCOUNT)].into()).ok()?;
         let Some(item) = items.unlocked.first() else {
             return Some(if items.locked.is_empty() { Ok(None) } else { Err(unavailable("it is locked")) });
         };
         Some(Ok(String::from_utf8(item.get_secret().ok()?).ok()))
+    }
+
+    fn address(note: &[u8]) -> Option<String> {
+        let note: serde_json::Value = serde_json::from_slice(note).ok()?;
+        // Other kinds of address can name a host, or a program to run.
+        note["bus"].as_str().filter(|address| address.starts_with("unix:")).map(str::to_owned)
+    }
+
+    #[test]
+    fn a_note_of_version_1_gives_its_bus_but_never_a_program() {
+        assert_eq!(
+            address(include_bytes!("../tests/samples/v1/keychain.json")).unwrap(),
+            "unix:path=/run/user/1000/bus"
+        );
+        assert_eq!(address(br#"{"version":1,"bus":"unixexec:path=true"}"#), None);
     }
 }
 
