@@ -209,3 +209,11 @@ test("neither a server nor a shell command inherits a key", async (t) => {
   assert.match(textOf(await shell.call("execute_bash_command", { command: "sh show.sh" })), /^\[\] 1m$/m);
   assert.match(textOf(await shell.call("execute_bash_command", { command: `echo ${RISKY}` })), new RegExp(BLOCK));
 });
+
+test("`shell` names its remote scorer when it starts, and says nothing offline", async (t) => {
+  const [box, first, second] = [scratch(t), await typesafe(t), await evaluator(t)];
+  const said = (/** @type {object} */ env) => box.run(["shell"], { env, input: "" }).stderr;
+  assert.equal(said({}), "");
+  assert.match(said(second.env), /sent to the generic evaluator/);
+  assert.match(said({ ...first.env, ...second.env }), /sent to TypeSafe System One/);
+});

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use af_engine::Mode;
-use af_proxy::GuardOptions;
+use af_proxy::{Guard, GuardOptions};
 
 #[derive(clap::Args, Default)]
 pub struct GuardArgs {
@@ -26,5 +26,12 @@ impl GuardArgs {
     pub fn options(self) -> GuardOptions {
         let ask_timeout = self.ask_timeout.map(|seconds| Duration::from_secs(seconds.into()));
         GuardOptions { policy_file: self.policy, mode: self.mode, ask_timeout, ..self.base }
+    }
+}
+
+/// A stray variable is enough to select a remote scorer, so say that text will leave the machine.
+pub fn announce_scorer(guard: &Guard) {
+    if let Some(name) = guard.snapshot().scorer_name() {
+        eprintln!("agent-firewall: calls are sent to {name} for scoring");
     }
 }

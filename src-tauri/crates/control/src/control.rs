@@ -1,17 +1,17 @@
 //! The service itself: what it was started with, and what it keeps between requests.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use af_engine::{Decision, Event, Transport};
 use af_hosts::{HostScan, System};
 use af_proxy::GuardOptions;
 use af_store::{Db, EventLog, Home};
+use parking_lot::Mutex;
 
 use crate::api::{About, Notice};
 use crate::desk::Desk;
 use crate::failure::Result;
-use crate::locked;
 use crate::services::{Change, Services};
 
 /// The kind of process that we run in.
@@ -76,7 +76,7 @@ impl Control {
 
     /// Calls `subscriber` with every notice until it returns false. It must not block or subscribe.
     pub fn subscribe(&self, subscriber: impl FnMut(&Notice) -> bool + Send + 'static) {
-        locked(&self.subscribers).push(Box::new(subscriber));
+        self.subscribers.lock().push(Box::new(subscriber));
     }
 
     pub fn about(&self) -> Result<About> {
@@ -90,11 +90,11 @@ impl Control {
     }
 
     pub(crate) fn announce(&self, notice: &Notice) {
-        locked(&self.subscribers).retain_mut(|subscriber| subscriber(notice));
+        self.subscribers.lock().retain_mut(|subscriber| subscriber(notice));
     }
 
     pub(crate) fn drop_subscribers(&self) {
-        locked(&self.subscribers).clear();
+        self.subscribers.lock().clear();
     }
 
     /// A connection of its own for each request, so that a slow query delays no other.

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
@@ -12,10 +12,10 @@ use af_proxy::ask::{HEARTBEAT, Inquiry, socket_name};
 use af_store::{Home, Timestamp};
 use interprocess::local_socket::traits::{Listener as _, Stream as _};
 use interprocess::local_socket::{ListenerOptions, Stream};
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use crate::api::{Answer, Prompt};
-use crate::locked;
 use crate::policy::Exemption;
 
 const HOUR_MS: i64 = 60 * 60 * 1000;
@@ -81,7 +81,7 @@ impl Desk {
         let accept = move || {
             loop {
                 let accepted = listener.accept();
-                if locked(&desk.state).closed {
+                if desk.state.lock().closed {
                     return;
                 }
                 let desk = Arc::clone(&desk);
@@ -97,7 +97,7 @@ impl Desk {
 
     /// Denies what is held, and stops listening.
     pub fn close(&self, home: &Home) {
-        let mut state = locked(&self.state);
+        let mut state = self.state.lock();
         state.closed = true;
         state.cases.drain(..).for_each(|case| case.settle(Approval::Unanswerable));
         drop(state);
@@ -106,17 +106,17 @@ impl Desk {
     }
 
     pub fn prompts(&self) -> Vec<Prompt> {
-        locked(&self.state).cases.iter().map(Case::prompt).collect()
+        self.state.lock().cases.iter().map(Case::prompt).collect()
     }
 
     /// What "Always allow" would write for a prompt that is still there.
     pub fn exemption(&self, id: u64) -> Option<Result<Exemption, &'static str>> {
-        locked(&self.state).cases.iter().find(|case| case.id == id).map(Case::exemption)
+        self.state.lock().cases.iter().find(|case| case.id == id).map(Case::exemption)
     }
 
     /// Returns whether the prompt was still there.
     pub fn settle(&self, id: u64, answer: Answer) -> bool {
-        let mut state = locked(&self.state);
+        let mut state = self.state.lock();
         let Some(index) = state.cases.iter().position(|case| case.id == id) else { return false };
         let case = state.cases.remove(index);
         if answer == Answer::Hour {
@@ -155,7 +155,7 @@ impl Desk {
 
     fn admit(&self, inquiry: Inquiry, now: i64, expires_at: i64) -> (u64, Receiver<Approval>) {
         let action = Action::of(&inquiry);
-        let mut state = locked(&self.state);
+        let mut state = self.state.lock();
         state.allowed_until.retain(|_, until| *until > now);
         state.last_id += 1;
         let (id, (reply, answer)) = (state.last_id, mpsc::channel());
@@ -173,7 +173,7 @@ impl Desk {
     }
 
     fn leave(&self, waiter: u64) {
-        locked(&self.state).cases.retain_mut(|case| {
+        self.state.lock().cases.retain_mut(|case| {
             case.waiters.retain(|other| other.id != waiter);
             !case.waiters.is_empty()
         });

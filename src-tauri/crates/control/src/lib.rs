@@ -21,15 +21,8 @@ mod settings;
 mod status;
 mod text;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use af_engine as engine;
 pub use af_store as store;
 pub use control::{Control, Options, Role};
 pub use export::{visible, visible_json};
 pub use self_test::judge_self_test;
-
-/// A request that panicked must not take the later ones with it.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

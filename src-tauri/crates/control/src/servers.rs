@@ -14,13 +14,13 @@ use af_proxy::contain::grants;
 use af_sandbox::{REMOTE_SERVER, Report, uncontainable};
 use af_store::{Filter, Page, Routes, Run, Settings, Timestamp};
 
+use crate::Control;
 use crate::api::{Notice, Running, ServerState, Servers};
 use crate::failure::Result;
 use crate::policy::own_grants;
 use crate::services::Change;
 use crate::status::SANDBOX;
 use crate::text::counted;
-use crate::{Control, locked};
 
 /// How far back refused hosts are offered.
 const REFUSALS: u32 = 500;
@@ -124,7 +124,7 @@ impl Control {
 
     /// The watcher's latest scan, or a new one if nothing watches.
     pub(crate) fn current_scan(&self) -> Arc<HostScan> {
-        let kept = locked(&self.scan).clone().filter(|_| self.services.is_running());
+        let kept = self.scan.lock().clone().filter(|_| self.services.is_running());
         kept.unwrap_or_else(|| self.rescan())
     }
 
@@ -132,7 +132,7 @@ impl Control {
     pub(crate) fn rescan(&self) -> Arc<HostScan> {
         let unusable = |problem| HostScan { errors: vec![problem], ..HostScan::default() };
         let scan = Arc::new(self.hosts().map_or_else(unusable, |hosts| hosts.scan()));
-        let earlier = locked(&self.scan).replace(Arc::clone(&scan));
+        let earlier = self.scan.lock().replace(Arc::clone(&scan));
         if earlier.is_some_and(|earlier| earlier != scan) {
             self.announce(&Notice::Servers);
             self.services.feed.ring(Change::Home);

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use af_engine::policy::Containment;
 use af_engine::{Decision, Event, Layer, Mode, Transport};
 use af_sandbox::{Grants, Refusal, Report, Request, Sandbox, SandboxError};
 use af_store::{Run, RunGuard};
+use parking_lot::Mutex;
 
 use crate::scorers::SECRET_ENV;
 use crate::{Guard, Origin};
@@ -105,7 +106,7 @@ fn event(origin: &Origin, decision: Decision, reason: &str, detail: String) -> E
 fn refusal_logger(guard: &Arc<Guard>, origin: &Origin) -> impl Fn(&Refusal) + Send + Sync + use<> {
     let (guard, origin, recent) = (Arc::clone(guard), origin.clone(), Mutex::new(HashMap::<String, Instant>::new()));
     move |refusal| {
-        let mut recent = recent.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut recent = recent.lock();
         recent.retain(|_, logged| logged.elapsed() < QUIET);
         if recent.len() >= MOST_HOSTS || recent.contains_key(&refusal.host) {
             return;

@@ -2,11 +2,12 @@
 
 use std::mem::take;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use af_engine::{Decision, Event, Transport};
 use jiff::Timestamp;
+use parking_lot::{Condvar, Mutex};
 
 use crate::db::{Row, set_aside_if_damaged};
 use crate::error::Result;
@@ -81,7 +82,7 @@ impl EventLog {
 
     /// Stores all that is queued, trying once more if the log is failing.
     pub fn flush(&self) {
-        self.shared.write(&mut lock(&self.shared.writer));
+        self.shared.write(&mut self.shared.writer.lock());
     }
 
     /// Whether the last write failed.
@@ -101,7 +102,7 @@ impl EventLog {
 
 impl Drop for EventLog {
     fn drop(&mut self) {
-        lock(&self.shared.queue).closed = true;
+        self.shared.queue.lock().closed = true;
         self.shared.wake.notify_one();
         self.flush();
     }
@@ -111,7 +112,7 @@ impl Shared {
     /// Returns the queue's size before and after.
     fn enqueue(&self, event: Event) -> (usize, usize) {
         let (now, bytes) = (Timestamp::now(), size(&event));
-        let mut queue = lock(&self.queue);
+        let mut queue = self.queue.lock();
         let before = queue.bytes;
         if before > MAX_QUEUE_BYTES && self.failing.load(Relaxed) {
             self.dropped.fetch_add(1, Relaxed);
@@ -125,20 +126,22 @@ impl Shared {
     fn run(&self) {
         loop {
             let is_idle = |queue: &mut Queue| !queue.closed && queue.events.is_empty() && !self.failing.load(Relaxed);
-            let queue = self.wake.wait_while(lock(&self.queue), is_idle).unwrap_or_else(PoisonError::into_inner);
+            let mut queue = self.queue.lock();
+            self.wake.wait_while(&mut queue, is_idle);
             let (delay, enough) =
                 if self.failing.load(Relaxed) { (RETRY_DELAY, usize::MAX) } else { (BATCH_DELAY, BATCH_BYTES) };
-            let waited = self.wake.wait_timeout_while(queue, delay, |queue| !queue.closed && queue.bytes < enough);
-            if waited.unwrap_or_else(PoisonError::into_inner).0.closed {
+            self.wake.wait_while_for(&mut queue, |queue| !queue.closed && queue.bytes < enough, delay);
+            if queue.closed {
                 return;
             }
-            self.write(&mut lock(&self.writer));
+            drop(queue);
+            self.write(&mut self.writer.lock());
         }
     }
 
     fn write_unless_failing(&self) {
         if !self.failing.load(Relaxed) {
-            let mut writer = lock(&self.writer);
+            let mut writer = self.writer.lock();
             // The write that we waited for may have just failed.
             if !self.failing.load(Relaxed) {
                 self.write(&mut writer);
@@ -148,7 +151,7 @@ impl Shared {
 
     fn write(&self, writer: &mut Writer) {
         let events = {
-            let mut queue = lock(&self.queue);
+            let mut queue = self.queue.lock();
             queue.bytes = 0;
             take(&mut queue.events)
         };
@@ -210,9 +213,4 @@ fn size(event: &Event) -> usize {
     let offence = event.offence.iter().flat_map(|offence| [&offence.before, &offence.marked, &offence.after]);
     let texts = [arguments, diff, id, method, name, uri, reason, detail].into_iter().chain(offence);
     size_of::<Event>() + texts.map(String::len).sum::<usize>()
-}
-
-/// A panic elsewhere must not take the log with it.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

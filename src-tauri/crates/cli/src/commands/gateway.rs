@@ -6,7 +6,7 @@ use af_proxy::Guard;
 use af_proxy::gateway::{self, GatewayConfig};
 use af_store::Home;
 
-use crate::guard_args::GuardArgs;
+use crate::guard_args::{GuardArgs, announce_scorer};
 use crate::listening::{AccessArgs, announce, until_stopped};
 
 #[derive(clap::Args)]
@@ -28,6 +28,7 @@ pub struct Args {
 
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     let guard = Guard::open(home, args.guard.options())?;
+    announce_scorer(&guard);
     let what = if args.target.is_some() { "gateway" } else { "no --target, so a demo answers: gateway" };
     let (listen, target, name, access) = (args.listen, args.target, args.name, args.access.into());
     until_stopped(&guard, async {

@@ -9,7 +9,7 @@ use af_proxy::{Guard, Origin, child, shell_tool};
 use af_store::Home;
 use clap::value_parser;
 
-use crate::guard_args::GuardArgs;
+use crate::guard_args::{GuardArgs, announce_scorer};
 use crate::sandbox_args::SandboxArgs;
 
 /// Even with every byte escaped, a reply stays within the limit for a message.
@@ -37,6 +37,7 @@ pub struct Args {
 
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     let guard = Guard::open(home, args.guard.options())?;
+    announce_scorer(&guard);
     let signalled = Arc::clone(&guard);
     // Running commands end with this process, however it ends.
     child::on_stop_signal(move || {

@@ -10,7 +10,7 @@ use tokio::runtime::{Builder, Runtime};
 use super::Change;
 use crate::api::{Failure, ListenerKind, ListenerStatus};
 use crate::failure::Result;
-use crate::{Control, Role, locked};
+use crate::{Control, Role};
 
 const WORKERS: usize = 2;
 
@@ -33,7 +33,7 @@ pub(super) struct Listeners {
 impl Control {
     /// Stops and starts listeners to match the settings, and tries again those that failed.
     pub(crate) fn sync_listeners(&self) {
-        let mut listeners = locked(&self.services.listeners);
+        let mut listeners = self.services.listeners.lock();
         let plans = self.planned_listeners();
         listeners.stop_all_but(&plans);
         let status = |plan: &Plan| match listeners.ensure(plan, self) {
@@ -45,7 +45,7 @@ impl Control {
             }
         };
         let statuses: Vec<_> = plans.iter().map(status).collect();
-        if std::mem::replace(&mut *locked(&self.services.listening), statuses.clone()) != statuses {
+        if std::mem::replace(&mut *self.services.listening.lock(), statuses.clone()) != statuses {
             self.services.feed.ring(Change::Home);
         }
     }

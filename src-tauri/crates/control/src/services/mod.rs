@@ -5,13 +5,15 @@ mod feed;
 mod listeners;
 mod watch;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 use std::thread;
 
 pub(crate) use self::watch::{Bell, Change};
+use parking_lot::Mutex;
+
 use crate::api::{Concern, ConcernKind, ListenerStatus};
-use crate::{Control, Role, locked};
+use crate::{Control, Role};
 
 pub(crate) struct Services {
     /// Wakes the watcher of our home folder.
@@ -37,7 +39,7 @@ impl Services {
     }
 
     pub fn condition(&self) -> (Vec<ListenerStatus>, Vec<Concern>) {
-        let (listeners, mut concerns) = (locked(&self.listening).clone(), locked(&self.troubles).clone());
+        let (listeners, mut concerns) = (self.listening.lock().clone(), self.troubles.lock().clone());
         let errors = listeners.iter().filter_map(|listener| listener.error.clone());
         concerns.extend(errors.map(|message| Concern { kind: ConcernKind::Listener, message }));
         (listeners, concerns)
@@ -45,7 +47,7 @@ impl Services {
 
     fn report(&self, kind: ConcernKind, message: String) {
         tracing::warn!("{message}");
-        locked(&self.troubles).push(Concern { kind, message });
+        self.troubles.lock().push(Concern { kind, message });
     }
 }
 

@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 use std::mem::take;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use notify::event::{AccessKind, AccessMode};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
-
-use crate::locked;
+use parking_lot::{Condvar, Mutex};
 
 /// What may have changed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,15 +28,16 @@ pub(crate) struct Bell(Arc<(Mutex<BTreeSet<Change>>, Condvar)>);
 
 impl Bell {
     pub fn ring(&self, change: Change) {
-        if locked(&self.0.0).insert(change) {
+        if self.0.0.lock().insert(change) {
             self.0.1.notify_one();
         }
     }
 
     /// What has rung, or nothing if `timeout` passes first.
     pub(super) fn wait(&self, timeout: Duration) -> BTreeSet<Change> {
-        let waited = self.0.1.wait_timeout_while(locked(&self.0.0), timeout, |changes| changes.is_empty());
-        take(&mut waited.unwrap_or_else(PoisonError::into_inner).0)
+        let mut changes = self.0.0.lock();
+        self.0.1.wait_while_for(&mut changes, |changes| changes.is_empty(), timeout);
+        take(&mut changes)
     }
 }
 
@@ -61,7 +61,7 @@ impl Files {
             let touches = |target: &Path| {
                 event.paths.iter().any(|path| target.starts_with(path) || path.parent() == Some(target))
             };
-            let targets = locked(&shared);
+            let targets = shared.lock();
             targets
                 .iter()
                 .filter(|(target, _)| event.need_rescan() || touches(target))
@@ -79,7 +79,7 @@ impl Files {
         let targets: Vec<_> = targets.into_iter().flat_map(both).collect();
         let nearest = |(path, _): &(PathBuf, Change)| path.ancestors().find(|folder| folder.is_dir()).map(resolved);
         let folders: BTreeSet<_> = targets.iter().filter_map(nearest).collect();
-        *locked(&self.targets) = targets;
+        *self.targets.lock() = targets;
         let Some(watcher) = &mut self.watcher else { return };
         for gone in self.folders.difference(&folders) {
             // It fails when the folder was deleted, which has ended the watch already.

@@ -5,8 +5,8 @@ use std::io;
 use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use win32job::{ExtendedLimitInfo, Job};
 
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;
@@ -32,11 +32,11 @@ impl Tree {
     }
 
     pub fn kill(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+        self.0.lock().take();
     }
 
     pub fn is_running(&self) -> bool {
-        let job = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let job = self.0.lock();
         job.as_ref().is_some_and(|job| job.query_process_id_list().is_ok_and(|processes| !processes.is_empty()))
     }
 

@@ -1,10 +1,11 @@
 //! Messages that wait for a remote scorer or the user.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use af_engine::Direction;
 use af_engine::json::Document;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::turn::Turn;
 use super::{Conversation, Delivery, Forward};
@@ -32,7 +33,7 @@ pub(super) struct Tickets(Mutex<Vec<Arc<Ticket>>>);
 
 impl Tickets {
     fn all(&self) -> MutexGuard<'_, Vec<Arc<Ticket>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     /// Withdraws the request `id`, if it is being held. A batch goes on, for the sake of its other requests.

@@ -4,12 +4,13 @@ mod held;
 mod inspection;
 mod turn;
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use af_engine::Direction;
 use af_engine::json::{Document, JsonError, Skimmer};
 use af_engine::mcp::{self, Pending};
+use parking_lot::{Mutex, MutexGuard};
 
 use held::Tickets;
 pub use held::{Canceller, Held};
@@ -116,7 +117,7 @@ impl Conversation {
     }
 
     fn pending(&self) -> MutexGuard<'_, Pending> {
-        self.pending.lock().unwrap_or_else(PoisonError::into_inner)
+        self.pending.lock()
     }
 }
 

@@ -4,10 +4,10 @@ use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use af_engine::{Decision, Event, Transport};
 use af_store::{EventLog, Home, Timestamp, scrub, scrub_text};
+use parking_lot::Mutex;
 
 use super::GuardError;
 
@@ -44,7 +44,7 @@ impl Journal {
             event.trace_id = if event.id.is_empty() { &event.request_id } else { &event.id }.clone();
         }
         if let Some(lines) = &self.lines {
-            lines.lock().unwrap_or_else(PoisonError::into_inner).write(&event);
+            lines.lock().write(&event);
         }
         // A hook's process ends at once, so a thread for batches would only slow it.
         if event.decision == Decision::Blocked || event.transport == Transport::Hook {

@@ -3,12 +3,13 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use af_engine::policy::MAX_POLICY_BYTES;
 use af_engine::{Mode, Policy};
 use af_store::{ClassifierSettings, Home, Settings, Timestamp};
+use parking_lot::Mutex;
 
 use super::journal::Journal;
 use super::{GuardError, GuardOptions};
@@ -32,6 +33,11 @@ impl Snapshot {
     /// Whether verdicts are carried out, and not only logged.
     pub fn enforces(&self) -> bool {
         self.on && self.mode != Mode::Observe
+    }
+
+    /// The service that outgoing text is sent to, if any.
+    pub fn scorer_name(&self) -> Option<&'static str> {
+        self.scorer.as_deref().map(Scorer::name)
     }
 
     /// Whether [`super::Guard::decide`] may have to wait for a remote scorer.
@@ -67,7 +73,7 @@ impl Live {
     }
 
     pub fn current(&self, home: &Home, options: &GuardOptions, journal: &Journal) -> Arc<Snapshot> {
-        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.0.lock();
         if state.read_at.elapsed() >= FRESH_FOR {
             let policy = state.reread_policy(home, options);
             state.refresh(home, options, journal, policy, false);

@@ -1,10 +1,10 @@
 //! The pinned tool definitions, in the database.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
 
 use af_engine::mcp::{Pin, Pins};
 use af_store::{Db, Home, StoreError};
+use parking_lot::Mutex;
 
 /// Why each withheld tool of a server is withheld.
 type Withheld = HashMap<String, String>;
@@ -34,8 +34,8 @@ impl PinBook {
         look().flatten()
     }
 
-    fn memory(&self) -> std::sync::MutexGuard<'_, HashMap<String, Withheld>> {
-        self.withheld.lock().unwrap_or_else(PoisonError::into_inner)
+    fn memory(&self) -> parking_lot::MutexGuard<'_, HashMap<String, Withheld>> {
+        self.withheld.lock()
     }
 }
 

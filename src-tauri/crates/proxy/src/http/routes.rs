@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use af_engine::Transport;
 use af_store::{Home, Routes};
+use parking_lot::Mutex;
 use url::Url;
 
 use super::upstream::{self, BadUrl};
@@ -76,7 +77,7 @@ impl RouteTable {
             Source::One(route) => return id.is_empty().then(|| Ok(route.clone())),
             Source::File(file, loaded) => (file, loaded),
         };
-        let mut loaded = loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut loaded = loaded.lock();
         if loaded.at.elapsed() > RELOAD_AFTER || !loaded.routes.contains_key(id) {
             loaded.at = Instant::now();
             match Routes::load_file(file) {

@@ -1,10 +1,11 @@
 //! What we remember between requests: a conversation for each session.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::http::HeaderValue;
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 use tokio::sync::mpsc;
 use url::Url;
@@ -33,7 +34,7 @@ pub struct Sessions(Mutex<HashMap<SessionKey, (Arc<Conversation>, Instant)>>);
 impl Sessions {
     /// The session's conversation; `open` supplies it if the session is new to us.
     pub fn join(&self, key: SessionKey, open: impl FnOnce() -> Arc<Conversation>) -> Arc<Conversation> {
-        let mut sessions = lock(&self.0);
+        let mut sessions = self.0.lock();
         if !sessions.contains_key(&key) {
             sessions.retain(|_, (conversation, used)| in_use(conversation) || used.elapsed() < FORGET_AFTER);
             if sessions.len() >= MAX_SESSIONS {
@@ -49,7 +50,7 @@ impl Sessions {
     }
 
     pub fn forget(&self, key: SessionKey) {
-        lock(&self.0).remove(&key);
+        self.0.lock().remove(&key);
     }
 }
 
@@ -77,19 +78,15 @@ impl Channels {
 
     pub fn open(&self, channel: Channel) -> Result<String, getrandom::Error> {
         let token = format!("{:016x}{:016x}", getrandom::u64()?, getrandom::u64()?);
-        lock(&self.0).insert(token.clone(), channel);
+        self.0.lock().insert(token.clone(), channel);
         Ok(token)
     }
 
     pub fn find(&self, token: &str) -> Option<Channel> {
-        lock(&self.0).get(token).cloned()
+        self.0.lock().get(token).cloned()
     }
 
     pub fn close(&self, token: &str) {
-        lock(&self.0).remove(token);
+        self.0.lock().remove(token);
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

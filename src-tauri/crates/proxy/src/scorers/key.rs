@@ -1,9 +1,9 @@
 //! The TypeSafe key: from the environment, else from the keychain.
 
-use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
 use af_store::{Home, keychain};
+use parking_lot::Mutex;
 
 use super::{ScoreError, TYPESAFE_KEY_ENV, env};
 
@@ -22,7 +22,7 @@ impl Key {
         if let Some(key) = env(TYPESAFE_KEY_ENV) {
             return Ok(keychain::checked(&key)?.into());
         }
-        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = || self.known.lock();
         let revision = keychain::revision(&self.home);
         if let Some((_, key)) = known().as_ref().filter(|(read_at, _)| *read_at == revision) {
             return Ok(key.clone());

@@ -55,6 +55,13 @@ impl Scorer {
         Some(Self { service, cache: Cache::default() })
     }
 
+    pub fn name(&self) -> &'static str {
+        match self.service {
+            Service::TypeSafe(_) => "TypeSafe System One",
+            Service::Generic(_) => "the generic evaluator",
+        }
+    }
+
     /// The score of the text's riskiest part.
     pub fn score(&self, text: &str) -> Result<Score, ScoreError> {
         self.cache.get_or_try(&[text], || {

@@ -1,9 +1,9 @@
 //! Masks a text, cuts it into parts that a service accepts, and remembers the answers.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
 use std::thread;
 
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use super::ScoreError;
@@ -75,7 +75,7 @@ impl<T: Clone> Cache<T> {
     pub fn get_or_try(&self, question: &[&str], ask: impl FnOnce() -> Result<T, ScoreError>) -> Result<T, ScoreError> {
         let digest = question.iter().fold(Sha256::new(), |digest, part| digest.chain_update(part).chain_update([0xff]));
         let digest = digest.finalize().into();
-        let entries = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let entries = || self.0.lock();
         if let Some(answer) = entries().get(&digest) {
             return Ok(answer.clone());
         }

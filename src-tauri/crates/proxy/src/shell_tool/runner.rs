@@ -2,14 +2,15 @@
 
 use std::io::{self, Read};
 use std::process::Stdio;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use af_sandbox::{Report, Sandbox, SandboxError};
 use af_store::RunGuard;
+use parking_lot::Mutex;
 
 use super::Options;
 use super::output::Output;
@@ -55,7 +56,7 @@ impl Runner {
         let mut output = Output::new(self.max_output);
         let code = collect(&happenings, &mut output, self.timeout, cancelled);
 
-        let mut background = self.background.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut background = self.background.lock();
         background.extend(code.map(|_| (tree, sandbox)));
         background.retain(|(tree, _)| tree.is_running());
         let failure = match code {
@@ -68,7 +69,7 @@ impl Runner {
 
     fn sandbox(&self) -> Result<Sandbox, SandboxError> {
         let sandbox = contain::sandbox(&self.guard, &self.origin, &self.launch)?;
-        let (report, mut listed) = (sandbox.report(), self.listed.lock().unwrap_or_else(PoisonError::into_inner));
+        let (report, mut listed) = (sandbox.report(), self.listed.lock());
         if listed.0.needs_restart(report.contain, &report.policy) {
             *listed = (report.clone(), contain::announce(&self.guard, &self.origin, report));
         }

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::io::{Read, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 use std::thread::{self, Scope};
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::runner::Runner;
@@ -103,7 +104,7 @@ impl<W: Write + Send> Server<W> {
 
     fn send(&self, message: &Value) {
         // If the reader has gone, so has the client.
-        let _ = self.output.lock().unwrap_or_else(PoisonError::into_inner).write_all(format!("{message}\n").as_bytes());
+        let _ = self.output.lock().write_all(format!("{message}\n").as_bytes());
     }
 }
 

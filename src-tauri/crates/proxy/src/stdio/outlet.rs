@@ -1,7 +1,8 @@
 //! A peer's input, which several threads write whole messages to.
 
 use std::io::{self, BufWriter, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use parking_lot::{Mutex, MutexGuard};
 
 use super::framing::Framing;
 
@@ -19,7 +20,7 @@ impl Outlet {
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Writer> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     pub fn send_now(&self, message: &[u8]) {

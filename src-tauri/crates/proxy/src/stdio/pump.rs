@@ -2,11 +2,12 @@
 //! so a reader that stalls slows the sender instead of filling our memory.
 
 use std::io::{self, Read, Write};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::Arc;
 use std::thread;
 
 use af_engine::Direction;
 use af_engine::json::Skimmer;
+use parking_lot::{Condvar, Mutex};
 
 use super::framing::{Frame, Frames, Framing};
 use super::outlet::Outlet;
@@ -133,12 +134,11 @@ impl Errands {
     }
 
     fn wait_until(&self, is_ready: impl Fn(usize, usize) -> bool) {
-        let load = self.load.lock().unwrap_or_else(PoisonError::into_inner);
-        drop(self.changed.wait_while(load, |(count, bytes)| !is_ready(*count, *bytes)));
+        self.changed.wait_while(&mut self.load.lock(), |(count, bytes)| !is_ready(*count, *bytes));
     }
 
     fn change(&self, to: impl FnOnce(usize, usize) -> (usize, usize)) {
-        let mut load = self.load.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut load = self.load.lock();
         *load = to(load.0, load.1);
         self.changed.notify_all();
     }
