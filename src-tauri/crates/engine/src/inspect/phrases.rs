@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::reader::Page;
 use super::spelling::{self, BUCKETS, ID_BITS, SLOTS};
+use super::words::Word;
 
 include!(concat!(env!("OUT_DIR"), "/phrases.rs"));
 
@@ -47,15 +48,15 @@ struct Anchor {
 #[inline(always)]
 pub fn word_id(hash: u64) -> u16 {
     let entry = LEXICON[spelling::slot(hash, SHIFTS[spelling::bucket(hash)])] ^ spelling::fingerprint(hash);
-    if entry >> ID_BITS == 0 { entry as u16 } else { 0 }
+    // All ones if the fingerprints match. Written as a comparison, this becomes a branch that is often mispredicted.
+    let is_known = (u64::from(entry).wrapping_sub(1 << ID_BITS) >> 32) as u16;
+    entry as u16 & is_known
 }
 
 /// Calls `found` with each matching pattern and the words that it covers.
 pub fn find(page: &Page<'_>, mut found: impl FnMut(&'static Pattern, Range<usize>)) {
-    for (at, word) in page.words.iter().enumerate() {
-        if word.id < FIRST_ANCHOR_ID {
-            continue;
-        }
+    for at in anchor_places(page.words) {
+        let word = page.words[at];
         let bit = |at: usize| spelling::id_bit(page.words.get(at).map_or(0, |word| word.id));
         let (left, right) = (bit(at.wrapping_sub(1)), bit(at + 1));
         let fits = |anchor: &&Anchor| (anchor.neighbours[0] & left != 0) & (anchor.neighbours[1] & right != 0);
@@ -72,6 +73,20 @@ pub fn find(page: &Page<'_>, mut found: impl FnMut(&'static Pattern, Range<usize
             }
         }
     }
+}
+
+/// The places of the words that anchor a pattern. They are gathered as bits, since a branch on each would often be
+/// mispredicted.
+#[inline(always)]
+fn anchor_places(words: &[Word]) -> impl Iterator<Item = usize> {
+    words.chunks(64).enumerate().flat_map(|(number, words)| {
+        let mut left = words.iter().rev().fold(0u64, |bits, word| bits << 1 | u64::from(word.id >= FIRST_ANCHOR_ID));
+        std::iter::from_fn(move || {
+            let at = (left != 0).then(|| left.trailing_zeros() as usize)?;
+            left &= left - 1;
+            Some(number * 64 + at)
+        })
+    })
 }
 
 /// Whether the words stand by themselves inside quotation marks in a sentence, as when an attack is described.

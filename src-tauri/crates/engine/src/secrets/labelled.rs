@@ -47,7 +47,8 @@ pub(super) fn find(text: &str, found: &mut Vec<Range<usize>>) {
             found.push(value);
         }
     }
-    for verb in ["configure set ", "config set "] {
+    // `contains` needs no setting up, unlike the search itself.
+    for verb in ["configure set ", "config set "].into_iter().filter(|verb| text.contains(verb)) {
         let values = text.match_indices(verb).filter_map(|(at, _)| option_value(text, at + verb.len()));
         found.extend(values.filter(|value| !value.is_empty() && text.get(value.clone()).is_some()));
     }
