@@ -38,6 +38,10 @@ impl Pending {
         })
     }
 
+    pub fn count(&self) -> usize {
+        self.calls.len()
+    }
+
     /// Whether a response is still due. A subscription has none coming.
     pub fn is_waiting(&self) -> bool {
         self.calls.values().any(|call| call.method != "subscriptions/listen")

@@ -107,6 +107,11 @@ impl Conversation {
         self.pending().is_waiting()
     }
 
+    /// How many of the client's requests the server has yet to answer.
+    pub fn in_flight(&self) -> usize {
+        self.pending().count()
+    }
+
     /// Withdraws the held calls, and gives an error for each call that the server will now never answer.
     pub fn abandon(&self, reason: &str) -> Vec<Vec<u8>> {
         let mut ids = self.tickets.withdraw_all();

@@ -6,6 +6,9 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::framing::Framing;
 
+/// Small, so that a server can start on a burst of calls while we judge the rest.
+const BUFFER: usize = 4 << 10;
+
 pub(super) struct Outlet(Mutex<Writer>);
 
 /// Once the peer has stopped reading, writes are dropped: the end of its output tells us that it has gone.
@@ -16,7 +19,7 @@ pub(super) struct Writer {
 
 impl Outlet {
     pub fn new(out: impl Write + Send + 'static, framing: Framing) -> Self {
-        Self(Mutex::new(Writer { out: Some(BufWriter::with_capacity(32 << 10, Box::new(out))), framing }))
+        Self(Mutex::new(Writer { out: Some(BufWriter::with_capacity(BUFFER, Box::new(out))), framing }))
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Writer> {

@@ -4,6 +4,7 @@
 use std::io::{self, Read, Write};
 use std::sync::Arc;
 use std::thread;
+use std::time::Duration;
 
 use af_engine::Direction;
 use af_engine::json::Skimmer;
@@ -16,6 +17,9 @@ use crate::conversation::{Conversation, Delivery, Forward, Step};
 /// With this many messages held, or this many bytes, the pump reads no more until one is settled.
 const MOST_HELD: usize = 256;
 const MOST_HELD_BYTES: usize = 128 << 20;
+/// This many unanswered calls are a burst.
+const BURST: usize = 16;
+const GATHER_FOR: Duration = Duration::from_micros(100);
 
 #[derive(Clone)]
 pub(super) struct Pump {
@@ -38,12 +42,23 @@ impl Pump {
             }
             match frame {
                 Frame::End => break,
-                Frame::Whole => self.carry(frames.message(), !frames.has_more()),
+                Frame::Whole if frames.has_more() => self.carry(frames.message(), false),
+                Frame::Whole => {
+                    self.carry(frames.message(), true);
+                    self.let_replies_gather();
+                }
                 Frame::Oversized { length } => self.carry_oversized(&mut frames, length),
             }
         }
         self.receiver.lock().flush();
         self.errands.wait_until(|count, _| count == 0);
+    }
+
+    /// In a burst, waking the client and us for each reply costs more than judging it. A lone call never waits.
+    fn let_replies_gather(&self) {
+        if self.direction == Direction::ToClient && self.conversation.in_flight() >= BURST {
+            thread::sleep(GATHER_FOR);
+        }
     }
 
     /// Messages that arrived together leave together, in one write after the last.
