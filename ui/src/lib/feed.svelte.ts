@@ -9,7 +9,7 @@ const KEPT = 2000;
 /** The events that match a filter, newest first, loaded a page at a time. New ones wait until `release`. */
 export class Feed {
   events = $state.raw<Event[]>([]);
-  /** Undefined until the first page is in. */
+  /** Undefined until the first count is in. */
   total = $state<number>();
   waiting = $state.raw<Event[]>([]);
   /** More arrived than `waiting` holds. */
@@ -26,16 +26,20 @@ export class Feed {
   #work: Promise<void> = Promise.resolve();
 
   open(filter: Partial<Filter> = this.#filter): Promise<void> {
-    this.#turn++;
+    const turn = ++this.#turn;
     this.#filter = filter;
     this.#queued = { newer: false, older: false };
     this.loading = true;
     return this.#next(async () => {
-      const { events, total } = await call("events", { filter, limit: PAGE });
+      const { events } = await call("events", { filter, before: Number.MAX_SAFE_INTEGER, limit: PAGE });
+      const oldest = events[PAGE - 1]?.seq;
+      if (turn !== this.#turn) return () => undefined;
+      // Counting reads the whole log, so the rows are drawn meanwhile.
+      [this.events, this.waiting, this.overflowed, this.prepended] = [events, [], false, 0];
+      this.#hasOlder = oldest !== undefined;
+      const older = oldest === undefined ? 0 : await call("count", { filter, before: oldest });
       return () => {
-        [this.events, this.total, this.waiting, this.overflowed] = [events, total ?? events.length, [], false];
-        this.prepended = 0;
-        this.#hasOlder = events.length === PAGE;
+        this.total = events.length + older;
       };
     });
   }

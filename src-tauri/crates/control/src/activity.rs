@@ -33,6 +33,10 @@ impl Control {
         Ok(EventPage { events, total: None })
     }
 
+    pub fn count(&self, filter: Filter, before: i64) -> Result<u32> {
+        Ok(self.db()?.count_before(&filter, before)?)
+    }
+
     pub fn facets(&self) -> Result<Facets> {
         Ok(self.db()?.facets()?)
     }

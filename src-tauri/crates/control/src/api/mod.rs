@@ -96,6 +96,8 @@ requests! {
         #[ts(optional = nullable)] after: Option<i64>,
         limit: u32
     ) -> EventPage;
+    /// How many matches are older than the `seq` in `before`.
+    Count = count(filter: Filter, before: i64) -> u32;
     /// The values for the filter menus.
     Facets = facets() -> Facets;
     /// Decisions in buckets of `seconds`, and the top blocked.

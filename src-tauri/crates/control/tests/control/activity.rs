@@ -30,6 +30,7 @@ fn pages_run_both_ways_and_the_first_counts_every_match() {
     assert_eq!(page(Some(12), None, 2), (vec![9, 6], None));
     assert_eq!(page(None, Some(9), 9), (vec![15, 12], None));
     assert_eq!(page(None, Some(3), 2), (vec![15, 12], None));
+    assert_eq!([3, 12, i64::MAX].map(|before| rig.count(blocked(), before).unwrap()), [0, 3, 5]);
 }
 
 #[test]

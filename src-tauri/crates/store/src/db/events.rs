@@ -13,9 +13,6 @@ use super::{Db, format_time};
 use crate::error::Result;
 use crate::{Retention, scrub};
 
-/// Words of a search beyond these are ignored.
-const MAX_SEARCH_WORDS: usize = 16;
-
 /// Leaves out our own routine notices, such as "Policy saved", which are no allowed traffic. The first two tests are
 /// for speed, and only the last is beyond a peer's reach.
 const NOT_ROUTINE: &str = r#"NOT (server = '' AND decision = 'allowed' AND instr(rest, '"transport":"system"'))"#;
@@ -85,7 +82,7 @@ impl Row {
     }
 }
 
-/// One text, since one `LIKE` a row is far quicker than one a column.
+/// One text, since one search a row is far quicker than one a column.
 fn searchable_words(event: &Event) -> String {
     let Event { host, server, method, name, uri, reason, detail, policy_rule, suspicion_excerpt, .. } = event;
     let texts = [host, server, method, name, uri, reason, detail, policy_rule, suspicion_excerpt];
@@ -120,18 +117,12 @@ impl Filter {
                 values.push(time.as_millisecond().into());
             }
         }
-        for word in self.search.split_whitespace().take(MAX_SEARCH_WORDS) {
-            sql += r" AND (words LIKE ? ESCAPE '\' OR arguments LIKE ? ESCAPE '\')";
-            // Arguments are stored as JSON, where quotes and backslashes are escaped.
-            let in_json = word.replace('\\', r"\\").replace('"', "\\\"");
-            values.extend([word, &in_json].map(like_pattern));
+        if !self.search.is_empty() {
+            sql += " AND has_words(?, words, arguments)";
+            values.push(self.search.clone().into());
         }
         (sql, values)
     }
-}
-
-fn like_pattern(text: &str) -> Value {
-    format!("%{}%", text.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_")).into()
 }
 
 impl Db {

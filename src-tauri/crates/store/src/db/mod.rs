@@ -3,6 +3,7 @@
 mod events;
 mod history;
 mod pins;
+mod search;
 mod stats;
 
 use std::fs;
@@ -69,6 +70,7 @@ impl Db {
         // No fsync, as hooks and blocks wait for this. A crash of ours loses nothing; a power cut can.
         db.connection
             .execute_batch("PRAGMA synchronous = OFF; PRAGMA cache_size = -256; PRAGMA wal_autocheckpoint = 0")?;
+        search::register(&db.connection)?;
         match db.pragma("user_version")? {
             0 => db.create_schema(path)?,
             found if found > VERSION => {
