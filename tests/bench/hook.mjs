@@ -31,7 +31,7 @@ function measure(command, args, input, expected) {
 const CASES = [
   ["allowed command", "Bash", { command: "cargo test --workspace 2>&1 | tail -20" }, /^$/],
   ["denied command", "Bash", { command: "cat ~/.ssh/id_rsa" }, /"deny"/],
-  ["file write, 10 KB", "Write", { file_path: "/work/a.rs", content: "fn main() {}\n".repeat(800) }, /^$/],
+  ["file write, 10 KB", "Write", { file_path: "/srv/a.rs", content: "fn main() {}\n".repeat(800) }, /^$/],
   ["MCP call", "mcp__db__query", { sql: "SELECT name FROM users" }, /^$/],
 ];
 

@@ -97,6 +97,7 @@ try {
     rows[`filter: ${name}`] = await measure(MAX_FILTER_MS, async () => {
       const took = await page.evaluate(timeFilter, label, value);
       await page.evaluate(timeFilter, label, "");
+      await sleep(200); // With no GPU, painting that frame takes the processor from the next round.
       return took;
     });
   }

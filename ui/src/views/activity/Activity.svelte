@@ -32,8 +32,8 @@
   $effect(() => () => (query.selected = undefined));
 
   async function show(filter: Filter) {
-    await feed.open(filter);
     list?.scrollToTop();
+    await feed.open(filter);
     if (!selected && !feed.loading) query.selected = undefined;
   }
 

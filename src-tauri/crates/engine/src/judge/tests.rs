@@ -38,11 +38,11 @@ fn the_policy_sets_a_rules_action() {
 #[test]
 fn an_exception_lifts_only_what_it_names() {
     let yaml = "exceptions: [{rule: secret_leak, server: srv, tool: read, match: '*/app/.env'}]";
-    assert_eq!(call(yaml, "read", json!({"path": "/work/app/.env"})), ALLOWED);
-    assert_eq!(call(yaml, "read", json!({"path": "/work/other/.env"})).0, Action::Block);
-    assert_eq!(call(yaml, "send", json!({"path": "/work/app/.env"})).0, Action::Block);
-    assert_eq!(call(yaml, "read", json!({"paths": ["/work/app/.env", "~/.ssh/id_rsa"]})).0, Action::Block);
-    assert_eq!(call(&yaml.replace("srv", "other"), "read", json!({"path": "/work/app/.env"})).0, Action::Block);
+    assert_eq!(call(yaml, "read", json!({"path": "/srv/app/.env"})), ALLOWED);
+    assert_eq!(call(yaml, "read", json!({"path": "/srv/other/.env"})).0, Action::Block);
+    assert_eq!(call(yaml, "send", json!({"path": "/srv/app/.env"})).0, Action::Block);
+    assert_eq!(call(yaml, "read", json!({"paths": ["/srv/app/.env", "~/.ssh/id_rsa"]})).0, Action::Block);
+    assert_eq!(call(&yaml.replace("srv", "other"), "read", json!({"path": "/srv/app/.env"})).0, Action::Block);
 }
 
 #[test]
