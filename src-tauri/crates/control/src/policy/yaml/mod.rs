@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 use yamlpath::{Component, Document, Route};
 
 const BOM: &str = "\u{feff}";
+/// These end a line for the engine's parser (YAML 1.1) but not for this one, so the two could see different keys.
+const OLD_LINE_BREAKS: [char; 3] = ['\u{85}', '\u{2028}', '\u{2029}'];
 const STEP: usize = 2;
 
 #[derive(Debug, thiserror::Error)]
@@ -36,7 +38,7 @@ enum Shape {
 
 impl Yaml {
     pub fn new(source: &str) -> Self {
-        let mut text = source.trim_start_matches(BOM).replace("\r\n", "\n");
+        let mut text = source.trim_start_matches(BOM).replace("\r\n", "\n").replace('\r', "\n");
         if !text.ends_with('\n') {
             text.push('\n');
         }
@@ -131,6 +133,9 @@ impl Yaml {
 
     /// The parser follows aliases, so each key on the way is checked for being shared.
     fn parse(&self, path: &[&str]) -> Result<Document, Uneditable> {
+        if self.text.contains(OLD_LINE_BREAKS) {
+            return Err(uneditable(path));
+        }
         let document = Document::new(self.text.as_str()).map_err(|_| uneditable(path))?;
         (1..path.len()).try_for_each(|depth| locate(&document, &path[..depth]).map(drop))?;
         Ok(document)

@@ -17,9 +17,17 @@ fn a_scalar_is_set_wherever_its_parents_stop() {
         ("a: {c: x}\n", "a: {c: x, b: new}\n"),
         ("# top\nd: 1\n# end", "# top\nd: 1\na:\n  b: new\n# end\n"),
         ("{}", "{a: {b: new}}\n"),
+        ("# top\ra:\n  c: x\n", "# top\na:\n  c: x\n  b: new\n"),
         ("\u{feff}d: é\r\n", "\u{feff}d: é\r\na:\r\n  b: new\r\n"),
     ] {
         assert_eq!(edited(before, |yaml| yaml.set(&["a", "b"], &json!("new"))), after);
+    }
+}
+
+#[test]
+fn a_line_break_that_only_the_engine_knows_refuses_the_edit() {
+    for line_break in OLD_LINE_BREAKS {
+        assert!(Yaml::new(&format!("# top{line_break}a: 1\nb: 1\n")).set(&["a"], &json!(2)).is_err());
     }
 }
 
