@@ -5,6 +5,8 @@ import type { Event, Filter } from "./generated/api";
 const PAGE = 120;
 /** A list that nobody scrolls is cut back to this, so that a long day costs no memory. */
 const KEPT = 2000;
+/** Counting reads the whole log. Past this, the rows are drawn without their count. */
+const COUNT_PATIENCE_MS = 100;
 
 /** The events that match a filter, newest first, loaded a page at a time. New ones wait until `release`. */
 export class Feed {
@@ -33,12 +35,16 @@ export class Feed {
     return this.#next(async () => {
       const { events } = await call("events", { filter, before: Number.MAX_SAFE_INTEGER, limit: PAGE });
       const oldest = events[PAGE - 1]?.seq;
-      if (turn !== this.#turn) return () => undefined;
-      // Counting reads the whole log, so the rows are drawn meanwhile.
-      [this.events, this.waiting, this.overflowed, this.prepended] = [events, [], false, 0];
-      this.#hasOlder = oldest !== undefined;
-      const older = oldest === undefined ? 0 : await call("count", { filter, before: oldest });
+      const showRows = () => {
+        if (turn !== this.#turn) return;
+        [this.events, this.waiting, this.overflowed, this.prepended] = [events, [], false, 0];
+        this.#hasOlder = oldest !== undefined;
+      };
+      const timer = setTimeout(showRows, COUNT_PATIENCE_MS);
+      const counted = oldest === undefined ? Promise.resolve(0) : call("count", { filter, before: oldest });
+      const older = await counted.finally(() => clearTimeout(timer));
       return () => {
+        showRows();
         this.total = events.length + older;
       };
     });
