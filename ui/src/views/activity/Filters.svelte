@@ -89,6 +89,7 @@
 <style>
   div {
     flex: none;
+    flex-wrap: wrap;
     gap: 6px;
     padding: 8px var(--gutter);
     border-bottom: 1px solid var(--line);
