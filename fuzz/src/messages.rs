@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use af_engine::inspect::Source;
 use af_engine::json::{Document, JsonError, Skimmer};
-use af_engine::mcp::{self, Call, Message, Pin, Pins, Style};
+use af_engine::mcp::{self, Message, Pin, Pins, RequestSummary, Style};
 use af_engine::paths::Machine;
 use af_engine::roles::Role;
 use af_engine::{Action, Direction, Judge, Policy, secrets};
@@ -43,7 +43,8 @@ pub fn json_rpc(input: &[u8]) {
         let verdict = mcp::judge(&judge(), Direction::ToServer, &message);
         let is_denied = received["method"] == "tools/call" && received["params"]["name"] == "denied";
         assert!(!is_denied || verdict.action == Action::Block);
-        let (id, call) = (message.id.map_or("null", |id| id.raw()), Call::new(&message.method, message.params));
+        let (id, call) =
+            (message.id.map_or("null", |id| id.raw()), RequestSummary::new(&message.method, message.params));
         Document::parse(mcp::refusal(id, &call, &verdict, Style::Own).as_bytes()).unwrap();
     }
     if let Ok(message) = Message::read(document.root(), Direction::ToClient) {

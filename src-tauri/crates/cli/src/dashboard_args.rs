@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 
 use af_control::dashboard::{Dashboard, DashboardOptions, Facts};
 use af_control::{Control, Options, Role};
-use af_proxy::Guard;
+use af_guard::Guard;
 
 use crate::listening::AccessArgs;
 

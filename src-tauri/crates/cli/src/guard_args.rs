@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use af_engine::Mode;
-use af_proxy::{Guard, GuardOptions};
+use af_guard::{Guard, GuardOptions};
 
 #[derive(clap::Args, Default)]
 pub struct GuardArgs {

@@ -3,7 +3,7 @@
 use std::io;
 use std::process::ExitCode;
 
-use af_proxy::Guard;
+use af_guard::Guard;
 use af_proxy::http::{Access, Listener};
 
 #[derive(clap::Args, Clone)]

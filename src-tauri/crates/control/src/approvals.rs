@@ -11,7 +11,7 @@ use crate::text::revision;
 
 impl Control {
     pub fn prompts(&self) -> Result<Vec<Prompt>> {
-        Ok(self.desk.prompts())
+        Ok(self.questions.prompts())
     }
 
     /// Answers a prompt. This is not a `Request`, so that only the app's own window can reach it.
@@ -19,10 +19,10 @@ impl Control {
     pub fn answer(&self, id: u64, answer: Answer) -> Result<()> {
         let gone = || Failure::not_found("That call is no longer waiting: it timed out or was cancelled");
         if answer == Answer::Always {
-            let exemption = self.desk.exemption(id).ok_or_else(gone)?.map_err(Failure::invalid)?;
+            let exemption = self.questions.exemption(id).ok_or_else(gone)?.map_err(Failure::invalid)?;
             self.save_exemption(&exemption)?;
         }
-        if self.desk.settle(id, answer) || answer == Answer::Always { Ok(()) } else { Err(gone()) }
+        if self.questions.settle(id, answer) || answer == Answer::Always { Ok(()) } else { Err(gone()) }
     }
 
     pub fn withheld(&self) -> Result<Vec<WithheldTool>> {

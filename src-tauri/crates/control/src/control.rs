@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use af_engine::{Decision, Event, Transport};
+use af_guard::GuardOptions;
 use af_hosts::{HostScan, System};
-use af_proxy::GuardOptions;
 use af_store::{Db, EventLog, Home};
 use parking_lot::Mutex;
 
 use crate::api::{About, Notice};
-use crate::desk::Desk;
 use crate::failure::Result;
+use crate::questions::Questions;
 use crate::services::{Change, Services};
 
 /// The kind of process that we run in.
@@ -50,7 +50,7 @@ type Subscriber = Box<dyn FnMut(&Notice) -> bool + Send>;
 pub struct Control {
     pub(crate) home: Home,
     pub(crate) options: Options,
-    pub(crate) desk: Arc<Desk>,
+    pub(crate) questions: Arc<Questions>,
     pub(crate) services: Services,
     /// The latest scan of the hosts, kept only while a watcher keeps it fresh.
     pub(crate) scan: Mutex<Option<Arc<HostScan>>>,
@@ -65,7 +65,7 @@ impl Control {
         let feed = services.feed.clone();
         Arc::new(Self {
             log: EventLog::start(home.clone()),
-            desk: Desk::new(move || feed.ring(Change::Prompts)),
+            questions: Questions::new(move || feed.ring(Change::Prompts)),
             scan: Mutex::default(),
             subscribers: Mutex::default(),
             home,

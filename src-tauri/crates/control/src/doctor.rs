@@ -12,7 +12,7 @@ use crate::api::{Diagnosis, Health};
 use crate::failure::Result;
 use crate::status::{SANDBOX, is_protected};
 use crate::text::counted;
-use crate::{Control, desk};
+use crate::{Control, questions};
 
 const PROTECT: &str = "Run `agent-firewall hosts protect`, or press Protect all in the app.";
 const CONNECT_PATIENCE: Duration = Duration::from_secs(2);
@@ -146,7 +146,7 @@ impl Control {
     }
 
     fn check_approvals(&self) -> Finding {
-        if desk::is_open(&self.home) {
+        if questions::is_open(&self.home) {
             return fine("the app is running");
         }
         fault(Health::Warning, "the app is not running, so what needs approval is blocked", "Start the app.")

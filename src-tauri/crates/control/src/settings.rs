@@ -64,7 +64,7 @@ impl Control {
     }
 
     pub fn test_key(&self) -> Result<()> {
-        af_proxy::scorers::test_key(&self.effective_settings().scorer, &self.home).map_err(Failure::failed)
+        af_guard::scorers::test_key(&self.effective_settings().scorer, &self.home).map_err(Failure::failed)
     }
 
     pub fn clear_key(&self) -> Result<KeyStatus> {

@@ -95,7 +95,7 @@ impl Control {
             sentence: sentence(state, &coverage, concerns.len()),
             paused_until: settings.paused_until.filter(|_| state == State::Paused).map(|until| format!("{until:.0}")),
             contain_unavailable: contain_obstacle().filter(|_| !best_effort),
-            pending_approvals: self.desk.prompts().len(),
+            pending_approvals: self.questions.prompts().len(),
             enabled: settings.enabled,
             mode: settings.mode,
             state,

@@ -32,6 +32,9 @@ pub enum Access {
     Overwrite,
 }
 
+/// The one tool of `agent-firewall shell`.
+pub const SHELL_TOOL: &str = "execute_bash_command";
+
 const COMMAND_KEYS: &str = "command commands cmd cmds cmdline commandline bash shell powershell argv entrypoint";
 const SHELL_TOOLS: &str = "shell bash sh zsh terminal powershell pwsh cmd command commands ssh tmux process exec";
 const SHELL_INPUT_KEYS: &str = "script code input args arguments line text keys chars stdin";

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use crate::FileProblem;
-use crate::document::Document;
+use crate::document::ConfigText;
 
 const MAX_MIB: u64 = 64;
 
@@ -27,7 +27,7 @@ pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>, FileProblem> {
     Ok(Some(bytes))
 }
 
-pub(crate) fn parse(path: &Path, bytes: Option<&[u8]>) -> Result<Document, FileProblem> {
+pub(crate) fn parse(path: &Path, bytes: Option<&[u8]>) -> Result<ConfigText, FileProblem> {
     let text = match bytes.unwrap_or_default() {
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [_, 0, ..] => Err("it is saved as UTF-16; save it as UTF-8".to_owned()),
         bytes => std::str::from_utf8(bytes).map_err(|error| {
@@ -35,11 +35,11 @@ pub(crate) fn parse(path: &Path, bytes: Option<&[u8]>) -> Result<Document, FileP
             format!("line {line} is not valid UTF-8; save the file as UTF-8")
         }),
     };
-    Document::parse(path, text.map_err(|message| FileProblem::new(path, message))?.into())
+    ConfigText::parse(path, text.map_err(|message| FileProblem::new(path, message))?.into())
 }
 
 /// A missing file reads as an empty one.
-pub(crate) fn document(path: &Path) -> Result<Document, FileProblem> {
+pub(crate) fn document(path: &Path) -> Result<ConfigText, FileProblem> {
     parse(path, read(path)?.as_deref())
 }
 

@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 
 use crate::FileProblem;
-use crate::document::{Document, Edit, Kind, Node};
+use crate::document::{ConfigText, Edit, Kind, Node};
 use crate::ledger::{Before, Notes};
 
 /// A config file while it is being rewritten.
 pub(crate) struct Draft {
-    pub document: Document,
+    pub document: ConfigText,
     /// Whether the file is there, or is to be.
     pub exists: bool,
     pub notes: Notes,
@@ -45,7 +45,7 @@ impl Draft {
     }
 
     fn ensure_root(&mut self) -> Result<bool, FileProblem> {
-        let Document { root: None, text, newline, .. } = &self.document else { return Ok(false) };
+        let ConfigText { root: None, text, newline, .. } = &self.document else { return Ok(false) };
         let ends_line = text.trim_start_matches('\u{feff}').is_empty() || text.ends_with('\n');
         let added = format!("{}{{}}{newline}", if ends_line { "" } else { newline });
         self.notes.insert(String::new(), if self.exists { Before::Blank(added.clone()) } else { Before::Absent });

@@ -7,7 +7,7 @@ use af_engine::secrets::is_secret_key;
 
 use crate::catalog::MANIFEST;
 use crate::discover::ConfigFile;
-use crate::document::{Document, Kind, Node};
+use crate::document::{ConfigText, Kind, Node};
 use crate::host::Host;
 use crate::wrapper::{self, Launcher};
 use crate::{FileScope, ServerTransport};
@@ -36,7 +36,7 @@ pub(crate) enum Target<'a> {
     Unknown,
 }
 
-pub(crate) fn entries<'a>(file: &ConfigFile, document: &'a Document) -> Vec<Entry<'a>> {
+pub(crate) fn entries<'a>(file: &ConfigFile, document: &'a ConfigText) -> Vec<Entry<'a>> {
     let mut entries = Vec::new();
     for (index, &section) in file.sections.iter().enumerate() {
         // The first section's ids stay short, as people type them.
@@ -73,7 +73,7 @@ fn maps(section: Option<&Node>) -> impl Iterator<Item = &Node> {
 }
 
 /// Different servers of one name get different labels, as pinned tools and policy go by label.
-fn tell_apart(document: &Document, entries: &mut [Entry<'_>]) {
+fn tell_apart(document: &ConfigText, entries: &mut [Entry<'_>]) {
     let mut taken = HashMap::new();
     entries.iter().filter(|entry| entry.own_name().is_some()).for_each(|entry| {
         taken.insert(entry.label.clone(), entry.identity(document));
@@ -90,7 +90,7 @@ fn tell_apart(document: &Document, entries: &mut [Entry<'_>]) {
 impl<'a> Entry<'a> {
     fn read(
         file: &ConfigFile,
-        document: &'a Document,
+        document: &'a ConfigText,
         id: String,
         name: &'a str,
         node: &'a Node,
@@ -142,7 +142,7 @@ impl<'a> Entry<'a> {
     }
 
     /// The server's own program and arguments, without any wrapper.
-    pub fn argv(&self, document: &'a Document) -> Vec<&'a str> {
+    pub fn argv(&self, document: &'a ConfigText) -> Vec<&'a str> {
         let Target::Local { command, args, launcher } = &self.target else { return Vec::new() };
         let all = std::iter::once(*command).chain(args.map_or(&[][..], Node::items));
         let skipped = if let Launcher::Wrapped(wrapping) = launcher { wrapping.separator + 2 } else { 0 };
@@ -156,7 +156,7 @@ impl<'a> Entry<'a> {
         }
     }
 
-    fn identity(&self, document: &'a Document) -> Vec<&'a str> {
+    fn identity(&self, document: &'a ConfigText) -> Vec<&'a str> {
         self.url().map_or_else(|| self.argv(document), |url| vec![url])
     }
 

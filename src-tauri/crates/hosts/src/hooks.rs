@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::document::{Document, Kind, Node, quote};
+use crate::document::{ConfigText, Kind, Node, quote};
 use crate::draft::Draft;
 use crate::host::{Hook, Switch, Trust};
 use crate::ledger::Before;
@@ -33,7 +33,7 @@ impl Hosts {
     }
 
     /// Where our entry stands in the event's list, if it is there exactly as we write it.
-    fn position(&self, hook: &Hook, document: &Document, (event, template): &(&str, &str)) -> Option<usize> {
+    fn position(&self, hook: &Hook, document: &ConfigText, (event, template): &(&str, &str)) -> Option<usize> {
         let expected = self.hook_entry(hook, template);
         document.at(&["hooks", event])?.items().iter().position(|item| document.equals(item, &expected))
     }
@@ -63,7 +63,7 @@ impl Hosts {
         Some(HookReport { path, status, todo })
     }
 
-    fn hook_status(&self, hook: &Hook, document: &Document) -> (HookStatus, Option<String>) {
+    fn hook_status(&self, hook: &Hook, document: &ConfigText) -> (HookStatus, Option<String>) {
         let positions: Option<Vec<_>> = hook.events.iter().map(|event| self.position(hook, document, event)).collect();
         let Some(&[position, ..]) = positions.as_deref().filter(|_| self.home.stable_binary().is_file()) else {
             return (HookStatus::Broken, Some("The hook was changed, or its program is gone. Protect again.".into()));
@@ -75,8 +75,9 @@ impl Hosts {
     }
 
     fn switched_off(&self, switch: &Switch) -> Option<String> {
-        let is_off =
-            |document: Document| document.at(switch.keys).is_some_and(|node| node.kind == Kind::Bool(switch.off_when));
+        let is_off = |document: ConfigText| {
+            document.at(switch.keys).is_some_and(|node| node.kind == Kind::Bool(switch.off_when))
+        };
         let path = self.system.paths(switch.place).into_iter().find(|path| disk::document(path).is_ok_and(is_off))?;
         Some(format!("Hooks are switched off. Remove `{}` from {}.", switch.keys.join("."), path.display()))
     }
@@ -109,7 +110,7 @@ pub(crate) fn remove_hook(hook: &Hook, draft: &mut Draft) -> Result<(), FileProb
     Ok(())
 }
 
-pub(crate) fn has_hook(hook: &Hook, document: &Document) -> bool {
+pub(crate) fn has_hook(hook: &Hook, document: &ConfigText) -> bool {
     hook.events
         .iter()
         .any(|(event, _)| document.at(&["hooks", event]).and_then(|list| find_ours(hook, list, 0)).is_some())

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::discover::ConfigFile;
-use crate::document::{Document, Edit, Node, quote};
+use crate::document::{ConfigText, Edit, Node, quote};
 use crate::draft::Draft;
 use crate::entry::{Entry, Target, entries};
 use crate::routing::{Records, Routing, spelling};
@@ -42,7 +42,7 @@ impl Hosts {
     fn wrap(
         &self,
         file: &ConfigFile,
-        document: &Document,
+        document: &ConfigText,
         entry: &Entry<'_>,
         command: &Node,
         args: Option<&Node>,
@@ -74,7 +74,7 @@ impl Hosts {
         };
         let has_wanted = wanted.is_empty() || wrapping.flags.as_ref() == Some(wanted);
         let verb = match wrapping.by {
-            Wrapper::Hand | Wrapper::TakenOver => return None,
+            Wrapper::UserWritten | Wrapper::TakenOver => return None,
             Wrapper::Protect if has_wanted && self.owns(program.as_ref(), wrapping) => return None,
             Wrapper::Protect => "repair",
             Wrapper::Go => "take over",
@@ -130,7 +130,7 @@ impl Hosts {
     }
 
     /// Whether protect has left anything in this text.
-    pub(crate) fn has_traces(&self, file: &ConfigFile, document: &Document, records: &Records) -> bool {
+    pub(crate) fn has_traces(&self, file: &ConfigFile, document: &ConfigText, records: &Records) -> bool {
         let is_ours = |entry: &Entry<'_>| match &entry.target {
             Target::Local { launcher: Launcher::Wrapped(wrapping), .. } => wrapping.is_by_protect(),
             Target::Remote { url } => {
@@ -163,7 +163,7 @@ fn is_registered_shell(entry: &Entry<'_>) -> bool {
     entry.name == SHELL_SERVER && matches!(entry.target, Target::Local { launcher: Launcher::Shell, .. })
 }
 
-fn unwrap(document: &Document, entry: &Entry<'_>, command: &Node, args: &Node, wrapping: &Wrapping) -> Vec<Edit> {
+fn unwrap(document: &ConfigText, entry: &Entry<'_>, command: &Node, args: &Node, wrapping: &Wrapping) -> Vec<Edit> {
     let program = wrapping.separator + 1;
     let was_added = args.children.len() == program + 1 && document.literal(args).starts_with(ADDED_ARGS);
     let whole_field = was_added.then(|| document.remove_field(entry.holder, command, args)).flatten();
@@ -176,7 +176,7 @@ fn each_entry(
     file: &ConfigFile,
     selection: &HostSelection,
     draft: &mut Draft,
-    mut step: impl FnMut(&Document, &Entry<'_>) -> Step,
+    mut step: impl FnMut(&ConfigText, &Entry<'_>) -> Step,
 ) -> Result<(), FileProblem> {
     let mut edits = Vec::new();
     for entry in entries(file, &draft.document).iter().filter(|entry| selection.has_entry(entry)) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use af_store::{RouteOrigin, Routes};
 
-use crate::document::{Document, Edit, Node, quote};
+use crate::document::{ConfigText, Edit, Node, quote};
 use crate::entry::Entry;
 use crate::ledger::{Ledger, RouteNote};
 use crate::{FileProblem, Hosts};
@@ -31,7 +31,7 @@ pub(crate) enum Routing {
         works: bool,
     },
     /// Through a route that the user wrote into our routes file.
-    Hand {
+    UserWritten {
         id: String,
         upstream: String,
     },
@@ -46,7 +46,7 @@ pub(crate) enum Routing {
 impl Routing {
     pub fn route(&self) -> Option<(&str, &str)> {
         match self {
-            Self::Ours { id, upstream, .. } | Self::Hand { id, upstream } | Self::Go { id, upstream } => {
+            Self::Ours { id, upstream, .. } | Self::UserWritten { id, upstream } | Self::Go { id, upstream } => {
                 Some((id, upstream))
             }
             Self::Direct | Self::Lost => None,
@@ -92,7 +92,7 @@ impl Hosts {
             (Some(upstream), None, _) if is_proxy && records.routes.origins.contains_key(&id) => {
                 Routing::Ours { id, upstream, works: true }
             }
-            (Some(upstream), None, _) if is_proxy => Routing::Hand { id, upstream },
+            (Some(upstream), None, _) if is_proxy => Routing::UserWritten { id, upstream },
             (None, Some(note), _) => Routing::Ours { id, upstream: note.upstream.clone(), works: false },
             (_, _, Some(upstream)) => Routing::Go { id, upstream: upstream.clone() },
             _ if is_proxy => Routing::Lost,
@@ -105,7 +105,7 @@ impl Hosts {
         &self,
         records: &mut Records,
         host: &str,
-        document: &Document,
+        document: &ConfigText,
         entry: &Entry<'_>,
         url: &Node,
     ) -> Edit {

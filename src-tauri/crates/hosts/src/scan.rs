@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::catalog::HOSTS;
 use crate::discover::{ConfigFile, Found, target};
-use crate::document::{Document, Node};
+use crate::document::{ConfigText, Node};
 use crate::entry::{Entry, OAUTH, Target, entries};
 use crate::host::Host;
 use crate::routing::{Records, Routing};
@@ -113,7 +113,7 @@ impl Hosts {
         }
     }
 
-    fn server_report(&self, document: &Document, entry: &Entry<'_>, records: &Records) -> ServerReport {
+    fn server_report(&self, document: &ConfigText, entry: &Entry<'_>, records: &Records) -> ServerReport {
         let (status, reason) = self.status(entry, records);
         let routing = entry.url().map_or(Routing::Direct, |url| self.routing(records, url));
         let (route, upstream) = routing.route().unzip();
@@ -170,7 +170,7 @@ impl Hosts {
             Target::Remote { url } => {
                 let url = url.text().unwrap_or_default();
                 match self.routing(records, url) {
-                    Routing::Ours { works: true, .. } | Routing::Hand { .. } => (Protected, ""),
+                    Routing::Ours { works: true, .. } | Routing::UserWritten { .. } => (Protected, ""),
                     Routing::Ours { .. } => (Broken, "Its route is gone, or the proxy has moved. Protect again."),
                     Routing::Lost => (Broken, "The proxy has no route for it. Restore a backup, or put its URL back."),
                     Routing::Go { .. } => open("mcp-firewall (Go) routes it. Protect takes it over."),

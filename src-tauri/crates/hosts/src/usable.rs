@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::discover::ConfigFile;
-use crate::document::Document;
+use crate::document::ConfigText;
 use crate::entry::{Entry, Target, entries};
 use crate::routing::Records;
 use crate::wrapper::Launcher;
@@ -34,7 +34,7 @@ impl Hosts {
         servers
     }
 
-    fn usable(&self, file: &ConfigFile, document: &Document, entry: &Entry<'_>, records: &Records) -> UsableServer {
+    fn usable(&self, file: &ConfigFile, document: &ConfigText, entry: &Entry<'_>, records: &Records) -> UsableServer {
         let label = match &entry.target {
             Target::Local { launcher: Launcher::Shell, .. } => Some("shell".into()),
             // A wrapper that was given no name goes by its server's program.

@@ -29,7 +29,7 @@ pub(crate) struct Wrapping {
 pub(crate) enum Wrapper {
     Protect,
     /// The user wrote our program into the entry, so it is theirs to change.
-    Hand,
+    UserWritten,
     /// Protect put our program in front of a Go command line that `wrap` cannot express.
     TakenOver,
     Go,
@@ -42,7 +42,7 @@ impl Launcher {
             ("agent-firewall", ["shell", ..] | ["--home", _, "shell", ..]) => return Self::Shell,
             ("agent-firewall", ["wrap", "--host", ..]) => Wrapper::Protect,
             ("agent-firewall", _) if args.first() != Some(&"wrap") && is_stable_copy(command) => Wrapper::TakenOver,
-            ("agent-firewall", _) => Wrapper::Hand,
+            ("agent-firewall", _) => Wrapper::UserWritten,
             ("mcp-firewall", _) => Wrapper::Go,
             _ => return Self::Bare,
         };

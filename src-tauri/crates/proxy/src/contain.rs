@@ -12,8 +12,8 @@ use af_sandbox::{Grants, Refusal, Report, Request, Sandbox, SandboxError};
 use af_store::{Run, RunGuard};
 use parking_lot::Mutex;
 
-use crate::scorers::SECRET_ENV;
-use crate::{Guard, Origin};
+use af_guard::scorers::SECRET_ENV;
+use af_guard::{Guard, Origin};
 
 /// A server that retries in a loop must not fill the log: within this time, each host is logged once.
 const QUIET: Duration = Duration::from_secs(10);
@@ -100,7 +100,7 @@ fn warn(guard: &Guard, origin: &Origin, reason: &str, detail: String) {
 
 fn event(origin: &Origin, decision: Decision, reason: &str, detail: String) -> Event {
     let event = Event { decision, layer: Some(Layer::Containment), reason: reason.into(), detail, ..Event::default() };
-    Event { transport: Transport::System, ..origin.sign(event) }
+    Event { transport: Transport::System, ..origin.attribute(event) }
 }
 
 fn refusal_logger(guard: &Arc<Guard>, origin: &Origin) -> impl Fn(&Refusal) + Send + Sync + use<> {

@@ -19,7 +19,7 @@ pub fn wants_sign_in(url: &str) -> bool {
 }
 
 fn status(url: Url) -> Option<StatusCode> {
-    crate::tls::install();
+    af_guard::tls::install();
     let same_origin = Policy::custom(|hop| match hop.previous() {
         [first] if first.origin() == hop.url().origin() => hop.follow(),
         _ => hop.stop(),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use af_proxy::Guard;
+use af_guard::Guard;
 use af_proxy::contain::Launch;
 use af_proxy::discover::{self, Options};
 use af_proxy::stdio::Framing;

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use af_proxy::Guard;
+use af_guard::Guard;
 use af_proxy::gateway::{self, GatewayConfig};
 use af_store::Home;
 

@@ -5,19 +5,19 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use af_hosts::{HookStatus, Hosts, Options, System, UsableServer};
-use af_proxy::hook::{self, Dialect, HostFiles, Server};
+use af_proxy::hook::{self, HookFormat, HostFiles, Server};
 use af_store::{Home, Settings};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The host that writes the tool call to standard input
-    #[arg(value_parser = PossibleValuesParser::new(Dialect::ALL.map(Dialect::id)).try_map(dialect))]
-    host: Dialect,
+    #[arg(value_parser = PossibleValuesParser::new(HookFormat::ALL.map(HookFormat::id)).try_map(format))]
+    host: HookFormat,
 }
 
-fn dialect(id: String) -> Result<Dialect, &'static str> {
-    Dialect::ALL.into_iter().find(|dialect| dialect.id() == id).ok_or("no such host")
+fn format(id: String) -> Result<HookFormat, &'static str> {
+    HookFormat::ALL.into_iter().find(|format| format.id() == id).ok_or("no such host")
 }
 
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {

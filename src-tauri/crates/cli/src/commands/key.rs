@@ -3,7 +3,7 @@
 use std::io::{BufRead, IsTerminal, Read};
 use std::process::ExitCode;
 
-use af_proxy::scorers;
+use af_guard::scorers;
 use af_store::{Home, ScorerKind, ScorerSettings, Settings, keychain};
 use anyhow::Context;
 

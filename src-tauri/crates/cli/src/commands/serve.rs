@@ -7,7 +7,7 @@ use std::time::Duration;
 use af_control::Role;
 use af_control::dashboard::{Dashboard, Facts};
 use af_engine::secrets::mask;
-use af_proxy::Guard;
+use af_guard::Guard;
 use af_proxy::http::{self, ProxyConfig, Upstreams};
 use af_store::Home;
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use af_engine::Transport;
-use af_proxy::{Guard, Origin, child, shell_tool};
+use af_guard::{Guard, Origin};
+use af_proxy::{child, shell_tool};
 use af_store::Home;
 use clap::value_parser;
 

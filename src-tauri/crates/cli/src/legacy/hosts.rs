@@ -7,9 +7,9 @@ use std::{env, path};
 
 use af_control::Control;
 use af_engine::Mode;
+use af_guard::{Guard, GuardOptions};
 use af_hosts::{HostOperation, HostOutcome, HostSelection, Hosts, Options, System};
 use af_proxy::sign_in::wants_sign_in;
-use af_proxy::{Guard, GuardOptions};
 use af_store::{Home, write_atomic};
 
 use super::flags::Flags;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use af_engine::policy::{InspectionAction, InspectionKeys, Thresholds};
-use af_proxy::{GuardOptions, JsonLog};
+use af_guard::{GuardOptions, JsonLog};
 use af_store::ClassifierSettings;
 
 use super::Usage;

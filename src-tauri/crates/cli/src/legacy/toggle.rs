@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::{fs, path};
 
 use af_control::{Control, Options};
-use af_proxy::GuardOptions;
+use af_guard::GuardOptions;
 use af_store::{Home, Settings, Timestamp};
 use anyhow::Context;
 

@@ -2,7 +2,7 @@
 
 use af_engine::judge::Judge;
 use af_engine::paths::Machine;
-use af_engine::policy::document::{Document, Exception, Lists};
+use af_engine::policy::document::{Exception, Lists, PolicyFile};
 use af_engine::policy::{Glob, Policy};
 use af_engine::{Action, Verdict};
 use serde_json::Value;
@@ -56,7 +56,7 @@ impl Listed {
         }
     }
 
-    fn lists<Servers>(self, keys: &Document<Servers>) -> Lists {
+    fn lists<Servers>(self, keys: &PolicyFile<Servers>) -> Lists {
         match self {
             Self::Methods => keys.methods.clone(),
             Self::Tools => keys.tools.clone(),

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use af_engine::policy::Glob;
 use af_engine::secrets::{MASK, mask};
 use af_engine::{Action, Decision, Event, Transport};
+use af_guard::{Guard, Origin};
 use af_proxy::contain::Launch;
 use af_proxy::discover::{self, Offer};
-use af_proxy::{Guard, Origin};
 use af_store::Filter;
 use serde_json::json;
 

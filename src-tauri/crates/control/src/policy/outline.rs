@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use af_engine::judge::Judge;
-use af_engine::policy::document::{Document, Exception};
+use af_engine::policy::document::{Exception, PolicyFile};
 use af_engine::policy::{Glob, Policy};
 use af_engine::{Event, Layer, rules};
 use af_proxy::contain::grants;
@@ -114,7 +114,7 @@ fn exceptions<'a>(section: Option<&'a String>, list: &'a [Exception]) -> impl It
 /// The keys, and the item of their list, that decided `event`, if `keys` could hold them.
 fn deciding_key<'a, Servers>(
     event: &'a Event,
-    keys: &Document<Servers>,
+    keys: &PolicyFile<Servers>,
     policy: &Policy,
     server: &str,
 ) -> Option<(Vec<&'a str>, Option<usize>)> {

@@ -102,7 +102,7 @@ impl Control {
     }
 
     pub(super) fn machine(&self) -> Machine {
-        let machine = af_proxy::guard::this_machine(&self.home);
+        let machine = af_guard::this_machine(&self.home);
         let home = self.options.system.as_ref().map(|system| system.home.to_string_lossy().into_owned());
         Machine { home: home.unwrap_or(machine.home), ..machine }
     }

@@ -1,6 +1,6 @@
 //! What is valid in a policy, yet probably not what was meant.
 
-use af_engine::policy::document::{Document, Exception};
+use af_engine::policy::document::{Exception, PolicyFile};
 use af_engine::policy::{Glob, NameRules, Policy};
 use af_engine::{Action, rules};
 
@@ -37,7 +37,7 @@ pub(super) fn find(text: &str, policy: &Policy, known: &KnownTools) -> Vec<Remar
 fn section<'a, Servers>(
     policy: &Policy,
     server: &'a str,
-    keys: &Document<Servers>,
+    keys: &PolicyFile<Servers>,
     known: &KnownTools,
 ) -> Vec<Warning<'a>> {
     let in_scope = known.iter().filter(|(name, _)| server.is_empty() || *name == server);

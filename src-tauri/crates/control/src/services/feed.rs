@@ -94,7 +94,7 @@ impl Feed {
     }
 
     fn look_at_prompts(&mut self) -> bool {
-        let changed = renew(&mut self.prompts, self.control.desk.prompts());
+        let changed = renew(&mut self.prompts, self.control.questions.prompts());
         if changed {
             self.control.announce(&Notice::Prompts { prompts: self.prompts.clone() });
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use af_proxy::Guard;
+use af_guard::Guard;
 use af_proxy::gateway::{self, GatewayConfig};
 use af_proxy::http::{self, Access, Listener, ProxyConfig};
 use tokio::runtime::{Builder, Runtime};

@@ -1,4 +1,4 @@
-//! What runs in the background: the approvals desk, the two watchers and the listeners.
+//! What runs in the background: the approvals questions, the two watchers and the listeners.
 
 mod coverage;
 mod feed;
@@ -64,7 +64,7 @@ impl Control {
             tracing::warn!("old events stay for now: {error}");
         }
         if self.options.role == Role::App {
-            if let Err(error) = self.desk.open(&self.home) {
+            if let Err(error) = self.questions.open(&self.home) {
                 services.report(ConcernKind::Approvals, format!("This window cannot take approvals: {error}"));
             }
             if let Some(cli) = self.options.cli.as_ref().filter(|_| self.home.stable_binary().exists())
@@ -89,7 +89,7 @@ impl Control {
             return;
         }
         if self.options.role == Role::App {
-            self.desk.close(&self.home);
+            self.questions.close(&self.home);
         }
         self.services.feed.ring(Change::Home);
         self.services.coverage.ring(Change::Hosts);

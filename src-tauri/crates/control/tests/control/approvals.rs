@@ -10,7 +10,7 @@ use af_control::api::{Answer, ConcernKind, FailureKind, Notice, Prompt};
 use af_control::dashboard::{Dashboard, DashboardOptions};
 use af_engine::Action::{Allow, Ask};
 use af_engine::Approval::{self, Approved, Denied, TimedOut, Unanswerable, Withdrawn};
-use af_proxy::ask::{Inquiry, Question, ask, socket_name};
+use af_guard::ask::{Inquiry, Question, ask, socket_name};
 use af_store::Pin;
 use interprocess::local_socket::Stream;
 use interprocess::local_socket::traits::Stream as _;

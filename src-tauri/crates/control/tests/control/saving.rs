@@ -5,7 +5,7 @@ use std::fs;
 use af_control::Options;
 use af_control::api::{FailureKind, Notice};
 use af_engine::policy::{DEFAULT_YAML, MAX_POLICY_BYTES};
-use af_proxy::GuardOptions;
+use af_guard::GuardOptions;
 use serde_json::json;
 
 use crate::rig::{Rig, changes};

@@ -9,7 +9,7 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::filter::payloads;
 use super::request::add_line;
-use super::{Call, Message, Style};
+use super::{Message, RequestSummary, Style};
 use crate::inspect::{self, Scanner, Source, Suspicion};
 use crate::json::{Edits, Value, quote};
 
@@ -17,7 +17,7 @@ use crate::json::{Edits, Value, quote};
 const PROTOCOL_WORDS: [&str; 6] = ["content", "type", "text", "isError", "resultType", "complete"];
 
 /// Which threshold applies to a message that is, or answers, `call`.
-pub fn source(call: &Call) -> Source {
+pub fn source(call: &RequestSummary) -> Source {
     match call.method.as_str() {
         "resources/read" => Source::Resource,
         "prompts/get" | "sampling/createMessage" | "elicitation/create" => Source::Prompt,

@@ -100,7 +100,7 @@ impl<'a> Message<'a> {
     }
 
     /// The message as the log describes it, before any verdict. `call` is the request that it is or answers.
-    pub fn event(&self, direction: Direction, call: &Call) -> Event {
+    pub fn event(&self, direction: Direction, call: &RequestSummary) -> Event {
         let id = self.id.map(|id| id.as_str().unwrap_or(id.raw().into()).into_owned());
         Event {
             direction,
@@ -121,7 +121,7 @@ fn repeated(key: &str) -> Malformed {
 
 /// What a request was about.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Call {
+pub struct RequestSummary {
     pub method: String,
     pub name: String,
     pub uri: String,
@@ -131,7 +131,7 @@ pub struct Call {
     pub is_task: bool,
 }
 
-impl Call {
+impl RequestSummary {
     pub fn new(method: &str, params: Option<Value>) -> Self {
         const LONGEST: usize = 2048;
         let param = |key| params?.get(key);

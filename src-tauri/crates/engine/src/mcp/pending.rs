@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Call;
+use super::RequestSummary;
 use crate::json::Value;
 
 /// Past this, requests go unremembered. Their responses are inspected all the same.
@@ -12,7 +12,7 @@ const LONGEST_ID: usize = 256;
 #[derive(Debug, Default)]
 pub struct Pending {
     /// By the id as JSON, in one spelling.
-    calls: HashMap<String, Call>,
+    calls: HashMap<String, RequestSummary>,
 }
 
 impl Pending {
@@ -24,22 +24,18 @@ impl Pending {
         }
     }
 
-    pub fn insert(&mut self, id: Value, call: Call) {
+    pub fn insert(&mut self, id: Value, call: RequestSummary) {
         if self.calls.len() < MOST && id.raw().len() <= LONGEST_ID {
             self.calls.insert(Self::key(id), call);
         }
     }
 
     /// The request that a client would take this id to answer: to most, `" 01"` answers request 1.
-    pub fn take(&mut self, id: Value) -> Option<Call> {
+    pub fn take(&mut self, id: Value) -> Option<RequestSummary> {
         self.calls.remove(&Self::key(id)).or_else(|| {
             let number: f64 = id.as_str().as_deref().unwrap_or(id.raw()).trim().parse().ok()?;
             self.calls.remove(&number.to_string()).or_else(|| self.calls.remove(&format!("\"{number}\"")))
         })
-    }
-
-    pub fn count(&self) -> usize {
-        self.calls.len()
     }
 
     /// Whether a response is still due. A subscription has none coming.

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Call;
+use super::RequestSummary;
 use crate::verdict::Verdict;
 
 /// Outside the range that JSON-RPC and MCP reserve.
@@ -19,7 +19,7 @@ pub enum Style {
 }
 
 /// Answers the request `id` (as JSON) in place of its receiver.
-pub fn refusal(id: &str, call: &Call, verdict: &Verdict, style: Style) -> String {
+pub fn refusal(id: &str, call: &RequestSummary, verdict: &Verdict, style: Style) -> String {
     if style == Style::Legacy {
         let error = json!({"code": -32_000, "message": "Blocked by MCP firewall", "data": {"reason": verdict.reason}});
         return envelope(id, "error", &error);

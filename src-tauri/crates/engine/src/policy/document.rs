@@ -19,7 +19,7 @@ use crate::verdict::Action;
     bound = "Servers: Deserialize<'de> + Default",
     expecting = "a map of policy keys"
 )]
-pub struct Document<Servers = BTreeMap<String, Section>> {
+pub struct PolicyFile<Servers = BTreeMap<String, Section>> {
     pub version: Version,
     #[serde(deserialize_with = "nullable")]
     pub methods: Lists,
@@ -48,7 +48,7 @@ pub struct Document<Servers = BTreeMap<String, Section>> {
     pub servers: Servers,
 }
 
-pub type Section = Document<NoServers>;
+pub type Section = PolicyFile<NoServers>;
 
 /// Stands where a server's section would otherwise accept `servers:` again.
 #[derive(Debug, Clone, Copy, Default)]

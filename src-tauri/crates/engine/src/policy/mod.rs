@@ -10,7 +10,7 @@ mod yaml;
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-pub use document::{Containment, Document, InspectionAction, InspectionKeys, Section, Thresholds, Withhold};
+pub use document::{Containment, InspectionAction, InspectionKeys, PolicyFile, Section, Thresholds, Withhold};
 pub(crate) use glob::composed;
 pub use glob::{Glob, GlobError};
 pub use names::{NameRules, ResourceRules};
@@ -24,7 +24,7 @@ pub const DEFAULT_YAML: &str = include_str!("../../../../../policies/default.yam
 /// The default is the policy with no keys, which [`DEFAULT_YAML`] spells out.
 #[derive(Debug, Clone, Default)]
 pub struct Policy {
-    document: Document,
+    document: PolicyFile,
     /// Inspection settings from the command line, which win over the file's.
     inspection: InspectionKeys,
     general: OnceLock<ServerPolicy>,
@@ -43,7 +43,7 @@ impl Policy {
         Self { inspection, ..self }
     }
 
-    pub fn document(&self) -> &Document {
+    pub fn document(&self) -> &PolicyFile {
         &self.document
     }
 

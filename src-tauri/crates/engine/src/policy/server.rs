@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::document::{
-    ArgumentRule, Containment, Document, Exception, InspectionAction, InspectionKeys, RoleRule, RuleId, Thresholds,
+    ArgumentRule, Containment, Exception, InspectionAction, InspectionKeys, PolicyFile, RoleRule, RuleId, Thresholds,
     Withhold,
 };
 use super::names::{NameRules, ResourceRules};
@@ -51,7 +51,7 @@ impl ServerPolicy {
         self.rules.get(&RuleId(id)).copied().unwrap_or_else(|| rules::default_action(id))
     }
 
-    pub(super) fn overlay<Servers>(&mut self, keys: &Document<Servers>) {
+    pub(super) fn overlay<Servers>(&mut self, keys: &PolicyFile<Servers>) {
         self.methods.overlay(&keys.methods);
         self.tools.overlay(&keys.tools);
         self.prompts.overlay(&keys.prompts);

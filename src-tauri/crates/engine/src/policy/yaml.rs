@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 
-use super::document::{Document, NoServers};
+use super::document::{NoServers, PolicyFile};
 
 /// The largest policy that we read.
 pub const MAX_POLICY_BYTES: usize = 4 << 20;
@@ -53,7 +53,7 @@ fn unfinished(message: &str) -> Option<PolicyError> {
     Some(PolicyError { message: message.into(), line: line.parse().ok()?, column: column.parse().ok()? })
 }
 
-pub(super) fn parse(text: &str) -> Result<Document, PolicyError> {
+pub(super) fn parse(text: &str) -> Result<PolicyFile, PolicyError> {
     if text.len() > MAX_POLICY_BYTES {
         return Err(PolicyError::at_start("the policy is larger than the limit of 4 MiB"));
     }
@@ -61,7 +61,7 @@ pub(super) fn parse(text: &str) -> Result<Document, PolicyError> {
     read(text).map_err(|error| error.naming_white_space(text))
 }
 
-fn read(text: &str) -> Result<Document, PolicyError> {
+fn read(text: &str) -> Result<PolicyFile, PolicyError> {
     // Read as plain values first: only that notices a server or a rule that is listed twice.
     if serde_yaml::from_str::<serde_yaml::Value>(text)?.is_null() {
         return Err(PolicyError::at_start("the policy is empty; `version: 1` alone means the defaults"));

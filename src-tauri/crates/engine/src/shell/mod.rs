@@ -21,7 +21,7 @@ pub(crate) const MAX_DEPTH: usize = 48;
 pub(crate) const MAX_PIECES: usize = 500_000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Dialect {
+pub(crate) enum ShellDialect {
     #[default]
     Posix,
     Windows,
@@ -103,7 +103,7 @@ pub(crate) enum Piece<'a> {
     Array(Vec<Word<'a>>),
 }
 
-pub(crate) fn parse(source: &str, dialect: Dialect) -> (Script<'_>, Option<Flaw>) {
+pub(crate) fn parse(source: &str, dialect: ShellDialect) -> (Script<'_>, Option<Flaw>) {
     let mut parser = Parser { source, dialect, ..Parser::default() };
     let script = parser.script("");
     (script, parser.flaw)
@@ -120,7 +120,7 @@ struct Heredoc<'a> {
 struct Parser<'a> {
     source: &'a str,
     at: usize,
-    dialect: Dialect,
+    dialect: ShellDialect,
     depth: usize,
     pieces: usize,
     open_parentheses: usize,
@@ -163,7 +163,7 @@ impl<'a> Parser<'a> {
     }
 
     fn is_windows(&self) -> bool {
-        self.dialect == Dialect::Windows
+        self.dialect == ShellDialect::Windows
     }
 
     fn guess(&mut self) {

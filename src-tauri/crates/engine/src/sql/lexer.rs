@@ -4,7 +4,7 @@ use crate::roles::is_listed;
 
 /// Servers disagree on where strings and comments end, so the text is read in each way.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Dialect {
+pub(super) enum SqlDialect {
     /// Dollar quotes, `E'\''` and nested comments.
     Postgres,
     /// Backslash escapes, `#` comments and `/*! code */`.
@@ -41,7 +41,7 @@ impl Token<'_> {
 pub(super) struct Lexer<'a> {
     sql: &'a str,
     at: usize,
-    dialect: Dialect,
+    dialect: SqlDialect,
     /// Once a quote stays open, quotes hide nothing: `'; DROP TABLE t` is the tail of someone's statement.
     unclosed: bool,
 }
@@ -68,13 +68,13 @@ impl<'a> Iterator for Lexer<'a> {
 }
 
 impl<'a> Lexer<'a> {
-    pub fn new(sql: &'a str, dialect: Dialect) -> Self {
+    pub fn new(sql: &'a str, dialect: SqlDialect) -> Self {
         Self { sql, at: 0, dialect, unclosed: false }
     }
 
     /// Skips comments too. Returns whether a line ended.
     fn skip_blanks(&mut self) -> bool {
-        let mysql = self.dialect == Dialect::MySql;
+        let mysql = self.dialect == SqlDialect::MySql;
         let mut new_line = false;
         loop {
             let rest = &self.sql.as_bytes()[self.at..];
@@ -91,7 +91,7 @@ impl<'a> Lexer<'a> {
                     rest.len() - code.len() + code.iter().take_while(|byte| byte.is_ascii_digit()).count()
                 }
                 [b'*', b'/', ..] if mysql => 2,
-                [b'/', b'*', ..] => comment_length(rest, self.dialect == Dialect::Postgres),
+                [b'/', b'*', ..] => comment_length(rest, self.dialect == SqlDialect::Postgres),
                 _ => return new_line,
             };
         }
@@ -101,13 +101,13 @@ impl<'a> Lexer<'a> {
     fn quotation(&mut self, rest: &'a str) -> Option<(Kind, &'a str, usize)> {
         let (kind, opening, closer, backslashes) = match (rest.as_bytes(), self.dialect) {
             _ if self.unclosed => return None,
-            ([b'\'', ..], dialect) => (Kind::String, 1, "'", dialect == Dialect::MySql),
-            ([b'e' | b'E', b'\'', ..], Dialect::Postgres) => (Kind::String, 2, "'", true),
-            ([b'"', ..], Dialect::MySql) => (Kind::String, 1, "\"", true),
+            ([b'\'', ..], dialect) => (Kind::String, 1, "'", dialect == SqlDialect::MySql),
+            ([b'e' | b'E', b'\'', ..], SqlDialect::Postgres) => (Kind::String, 2, "'", true),
+            ([b'"', ..], SqlDialect::MySql) => (Kind::String, 1, "\"", true),
             ([b'"', ..], _) => (Kind::QuotedName, 1, "\"", false),
-            ([b'`', ..], Dialect::MySql | Dialect::Bracketed) => (Kind::QuotedName, 1, "`", false),
-            ([b'[', ..], Dialect::Bracketed) => (Kind::QuotedName, 1, "]", false),
-            ([b'$', tag @ ..], Dialect::Postgres) => {
+            ([b'`', ..], SqlDialect::MySql | SqlDialect::Bracketed) => (Kind::QuotedName, 1, "`", false),
+            ([b'[', ..], SqlDialect::Bracketed) => (Kind::QuotedName, 1, "]", false),
+            ([b'$', tag @ ..], SqlDialect::Postgres) => {
                 let length = tag.iter().take(64).position(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_')?;
                 (Kind::String, length + 2, rest.get(..length + 2).filter(|tag| tag.ends_with('$'))?, false)
             }

@@ -6,7 +6,7 @@ mod lexer;
 
 use std::ops::Range;
 
-use lexer::{Dialect, Kind, Lexer, Token};
+use lexer::{Kind, Lexer, SqlDialect, Token};
 
 /// How deep SQL may sit in strings that SQL executes.
 const MAX_DEPTH: usize = 4;
@@ -39,7 +39,7 @@ const AFTER_TABLE_NAME: &str = "; , * ) \\ cascade restrict restart continue pur
 /// The first place of each danger.
 pub(crate) fn scan(sql: &str, reading: Reading) -> Vec<(Danger, Range<usize>)> {
     let mut found = Vec::new();
-    for dialect in [Dialect::Postgres, Dialect::MySql, Dialect::Bracketed] {
+    for dialect in [SqlDialect::Postgres, SqlDialect::MySql, SqlDialect::Bracketed] {
         scan_as(sql, dialect, reading, 0, &mut |danger, span| {
             if found.iter().all(|(known, _)| *known != danger) {
                 found.push((danger, span));
@@ -52,7 +52,7 @@ pub(crate) fn scan(sql: &str, reading: Reading) -> Vec<(Danger, Range<usize>)> {
 /// Each string with the word that leads up to it, as in `TO PROGRAM '…'` or `readfile('…')`.
 pub(crate) fn strings(sql: &str) -> impl Iterator<Item = (&str, &str)> {
     let mut keyword = "";
-    Lexer::new(sql, Dialect::Postgres).filter_map(move |token| {
+    Lexer::new(sql, SqlDialect::Postgres).filter_map(move |token| {
         let next = match token.kind {
             Kind::Word => token.text,
             Kind::Symbol if token.text == "(" => keyword,
@@ -62,7 +62,13 @@ pub(crate) fn strings(sql: &str) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-fn scan_as(sql: &str, dialect: Dialect, reading: Reading, depth: usize, report: &mut dyn FnMut(Danger, Range<usize>)) {
+fn scan_as(
+    sql: &str,
+    dialect: SqlDialect,
+    reading: Reading,
+    depth: usize,
+    report: &mut dyn FnMut(Danger, Range<usize>),
+) {
     let mut tokens = Lexer::new(sql, dialect);
     let (mut at_start, mut in_statement, mut executes) = (true, false, false);
     let mut follows_statement = false;

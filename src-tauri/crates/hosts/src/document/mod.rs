@@ -19,7 +19,7 @@ pub(crate) enum Format {
 }
 
 #[derive(Debug, Clone)]
-pub(crate) struct Document {
+pub(crate) struct ConfigText {
     pub path: PathBuf,
     pub format: Format,
     pub text: String,
@@ -51,7 +51,7 @@ pub(crate) struct Node {
     pub children: Vec<Node>,
 }
 
-impl Document {
+impl ConfigText {
     pub fn parse(path: &Path, text: String) -> Result<Self, FileProblem> {
         let format = if path.extension().is_some_and(|end| end == "toml") { Format::Toml } else { Format::Json };
         let body = text.trim_start_matches('\u{feff}');

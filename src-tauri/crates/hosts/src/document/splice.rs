@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::ser::PrettyFormatter;
 
-use super::{Document, Format, Kind, Node};
+use super::{ConfigText, Format, Kind, Node};
 
 pub(crate) struct Edit {
     span: Range<usize>,
@@ -51,7 +51,7 @@ struct Gap {
     ends_in_line_comment: bool,
 }
 
-impl Document {
+impl ConfigText {
     fn gap(&self, span: Range<usize>) -> Gap {
         let (mut gap, mut rest) = (Gap::default(), &self.text[span.clone()]);
         loop {

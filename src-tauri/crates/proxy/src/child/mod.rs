@@ -14,7 +14,7 @@ use std::process::Command;
 pub(crate) use system::is_stdout_abandoned;
 pub use system::{Tree, exit_code, on_stop_signal};
 
-use crate::scorers::SECRET_ENV;
+use af_guard::scorers::SECRET_ENV;
 
 /// A command with our environment, less the scorers' keys.
 pub fn command(program: impl AsRef<OsStr>) -> Command {

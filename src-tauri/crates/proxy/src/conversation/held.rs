@@ -7,9 +7,9 @@ use af_engine::Direction;
 use af_engine::json::Document;
 use parking_lot::{Mutex, MutexGuard};
 
-use super::turn::Turn;
+use super::judging::Judging;
 use super::{Conversation, Delivery, Forward};
-use crate::guard::Snapshot;
+use af_guard::Snapshot;
 
 /// Why a message cannot be settled at once.
 #[derive(Default)]
@@ -100,16 +100,16 @@ impl Held {
             ticket.delivered.wait();
         }
         let Ok(document) = Document::parse(&self.bytes) else { return deliver(Forward::Nothing.into()) };
-        let mut turn = Turn::new(&self.conversation, &self.snapshot, self.direction, &self.ticket.cancelled);
-        let readings = turn.read(document.root());
-        let mut delivery = turn.settle(document.root(), readings);
+        let mut judging = Judging::new(&self.conversation, &self.snapshot, self.direction, &self.ticket.cancelled);
+        let readings = judging.read(document.root());
+        let mut delivery = judging.settle(document.root(), readings);
         if delivery.forward == Forward::Unchanged {
             delivery.forward = Forward::Replace(self.bytes.clone());
         }
         // Whoever withdrew it expects no reply, or has had one.
         delivery.reply.take_if(|_| self.ticket.cancelled.load(Ordering::Relaxed));
         let delivered = deliver(delivery);
-        turn.finish();
+        judging.finish();
         delivered
     }
 }

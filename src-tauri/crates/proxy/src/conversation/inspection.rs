@@ -2,17 +2,17 @@
 
 use af_engine::inspect::{Source, Suspicion};
 use af_engine::json::{Document, Value};
-use af_engine::mcp::{self, Call, Kind, Message};
+use af_engine::mcp::{self, Kind, Message, RequestSummary};
 use af_engine::policy::InspectionAction;
 use af_engine::{Action, Decision, Direction, Event, Layer, Verdict};
 
-use super::turn::{Later, Turn};
+use super::judging::{Judging, Later};
 use super::{Delivery, Forward};
-use crate::guard::unscored;
-use crate::scorers::Classifier;
+use af_guard::scorers::Classifier;
+use af_guard::unscored;
 
-impl<'a> Turn<'a> {
-    pub(super) fn review(&mut self, message: Message<'a>, call: Call) -> Delivery {
+impl<'a> Judging<'a> {
+    pub(super) fn review(&mut self, message: Message<'a>, call: RequestSummary) -> Delivery {
         let (filtered, events) =
             mcp::filter(&self.judge, &self.conversation.guard.pins.of(self.judge.server), &message);
         for event in events {
@@ -42,7 +42,7 @@ impl<'a> Turn<'a> {
     }
 
     /// Logs what is suspicious, and gives the delivery if the message may not go on as it is.
-    pub(super) fn inspect(&self, message: &Message, call: &Call) -> Option<Delivery> {
+    pub(super) fn inspect(&self, message: &Message, call: &RequestSummary) -> Option<Delivery> {
         let settings = Some(&self.judge.policy.inspection).filter(|settings| settings.enabled)?;
         let source = mcp::source(call);
         let mut suspicion = mcp::inspect(source, message);
@@ -96,7 +96,7 @@ impl<'a> Turn<'a> {
     }
 
     /// None if the message is still suspicious afterwards, as when the text is in a key.
-    fn redacted(&self, source: Source, message: &Message, call: &Call) -> Option<String> {
+    fn redacted(&self, source: Source, message: &Message, call: &RequestSummary) -> Option<String> {
         let text = mcp::redact(source, message, self.conversation.guard.style());
         let is_clean = |rest: &Message| {
             self.judge.suspected(&call.name, source, &mcp::inspect(source, rest)).action < Action::Block

@@ -2,7 +2,7 @@
 
 mod held;
 mod inspection;
-mod turn;
+mod judging;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -14,9 +14,9 @@ use parking_lot::{Mutex, MutexGuard};
 
 use held::Tickets;
 pub use held::{Canceller, Held};
-use turn::Turn;
+use judging::Judging;
 
-use crate::guard::{Guard, Origin};
+use af_guard::{Guard, Origin};
 
 /// What to do about a message.
 pub enum Step {
@@ -77,21 +77,21 @@ impl Conversation {
     pub fn judge_then<T>(self: &Arc<Self>, direction: Direction, bytes: &[u8], deliver: impl FnOnce(Step) -> T) -> T {
         let (snapshot, document) = (self.guard.snapshot(), Document::parse(bytes));
         let cancelled = AtomicBool::new(false);
-        let mut turn = Turn::new(self, &snapshot, direction, &cancelled);
+        let mut judging = Judging::new(self, &snapshot, direction, &cancelled);
         let step = match &document {
-            Err(error) => Step::Now(turn.unreadable(error, bytes.trim_ascii().is_empty(), &Skimmer::of(bytes))),
+            Err(error) => Step::Now(judging.unreadable(error, bytes.trim_ascii().is_empty(), &Skimmer::of(bytes))),
             Ok(document) => {
-                let readings = turn.read(document.root());
-                match turn.reason_to_wait(&readings) {
+                let readings = judging.read(document.root());
+                match judging.reason_to_wait(&readings) {
                     Some(wait) => {
                         Step::Held(Held::new(Arc::clone(self), Arc::clone(&snapshot), direction, bytes, wait))
                     }
-                    None => Step::Now(turn.settle(document.root(), readings)),
+                    None => Step::Now(judging.settle(document.root(), readings)),
                 }
             }
         };
         let delivered = deliver(step);
-        turn.finish();
+        judging.finish();
         delivered
     }
 
@@ -99,17 +99,12 @@ impl Conversation {
     /// Unless verdicts are being enforced, the transport passes the message on as it reads it.
     pub fn oversized(&self, direction: Direction, skimmer: &Skimmer) -> Delivery {
         let (snapshot, cancelled) = (self.guard.snapshot(), AtomicBool::new(false));
-        Turn::new(self, &snapshot, direction, &cancelled).unreadable(&JsonError::TooLarge, false, skimmer)
+        Judging::new(self, &snapshot, direction, &cancelled).unreadable(&JsonError::TooLarge, false, skimmer)
     }
 
     /// Whether the client is still owed a response.
     pub fn is_waiting(&self) -> bool {
         self.pending().is_waiting()
-    }
-
-    /// How many of the client's requests the server has yet to answer.
-    pub fn in_flight(&self) -> usize {
-        self.pending().count()
     }
 
     /// Withdraws the held calls, and gives an error for each call that the server will now never answer.

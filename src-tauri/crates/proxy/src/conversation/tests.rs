@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::*;
-use crate::guard::GuardOptions;
+use af_guard::GuardOptions;
 
 fn conversation(mode: Mode) -> (tempfile::TempDir, Arc<Conversation>) {
     let folder = tempfile::tempdir().unwrap();

@@ -14,7 +14,7 @@ pub use offer::Offer;
 
 use crate::contain::{self, Launch};
 use crate::stdio::Framing;
-use crate::{Guard, Origin};
+use af_guard::{Guard, Origin};
 
 #[derive(Debug, Clone)]
 pub struct Options {

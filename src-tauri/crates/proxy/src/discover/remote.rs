@@ -32,7 +32,7 @@ enum Reply {
 
 impl Remote {
     pub(super) fn new(url: &str, headers: &[(String, String)], deadline: Instant) -> Result<Self, DiscoverError> {
-        crate::tls::install();
+        af_guard::tls::install();
         // A redirect could take the user's credentials to another origin.
         let client = Client::builder().redirect(reqwest::redirect::Policy::none());
         // A proxy could not reach a local server, and would only learn its credentials.

@@ -17,11 +17,11 @@ use axum::{Json, Router};
 use serde_json::json;
 use url::Url;
 
-use crate::guard::{Guard, Origin};
 use crate::http::body::{self, BodyError, Unread};
 use crate::http::checkpoint::Checkpoint;
 use crate::http::upstream::{self, Redirects, Upstream};
 use crate::http::{Access, DEFAULT_IDLE, Listener, Socket, StartError, headers};
+use af_guard::{Guard, Origin};
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8286";
 /// The gateway's name in the log, and its key under `servers:` in the policy.

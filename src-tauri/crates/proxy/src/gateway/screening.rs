@@ -11,8 +11,8 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::fields::Fields;
-use crate::guard::Request;
 use crate::http::checkpoint::{Checkpoint, LARGEST_INLINE, run};
+use af_guard::Request;
 
 /// The path as the target will see it, so that no spelling gets it past a rule or a secret past the mask.
 pub fn path(request: &Parts) -> String {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use af_engine::json::{Document, Value};
 use serde_json::json;
 
-use super::Dialect;
+use super::HookFormat;
 
 const SHELL_TOOLS: [&str; 6] =
     ["bash", "powershell", "shell", "run_in_terminal", "runTerminalCommand", "run_shell_command"];
@@ -15,7 +15,7 @@ const FOLDER_KEYS: [&str; 4] = ["dir_path", "workdir", "working_directory", "cwd
 pub(super) const PATCH_TOOL: &str = "apply_patch";
 const PATCH_HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 
-pub(super) struct Call {
+pub(super) struct HookedCall {
     pub tool: Tool,
     /// A JSON object.
     pub arguments: String,
@@ -39,8 +39,8 @@ pub(super) enum Tool {
     },
 }
 
-impl Call {
-    pub fn read(dialect: Dialect, payload: Value) -> Result<Self, String> {
+impl HookedCall {
+    pub fn read(format: HookFormat, payload: Value) -> Result<Self, String> {
         if let Some(key) = payload.clash().or_else(|| payload.duplicate()) {
             return Err(format!("the hook's input holds the key {key:?} twice"));
         }
@@ -51,7 +51,7 @@ impl Call {
         let (tool, input) = match payload.get_str("hook_event_name").as_deref() {
             Some("beforeShellExecution") => (Tool::BuiltIn("Shell".into()), only("command")?),
             Some("beforeReadFile") => (Tool::BuiltIn("Read".into()), only("file_path")?),
-            _ => (Tool::read(dialect, payload)?, input(payload)),
+            _ => (Tool::read(format, payload)?, input(payload)),
         };
         let built_in = if let Tool::BuiltIn(name) = &tool { name.as_str() } else { "" };
         let mut folder = folder(payload);
@@ -77,7 +77,7 @@ impl Call {
 }
 
 impl Tool {
-    fn read(dialect: Dialect, payload: Value) -> Result<Self, String> {
+    fn read(format: HookFormat, payload: Value) -> Result<Self, String> {
         let name = payload.get_str("tool_name").or_else(|| payload.get_str("toolName"));
         let name = name.filter(|name| !name.is_empty()).ok_or_else(|| missing("tool_name"))?;
         let mcp =
@@ -94,7 +94,7 @@ impl Tool {
             joined(text, "__")
         } else if let Some(text) = name.strip_prefix("mcp_") {
             joined(text, "_")
-        } else if dialect == Dialect::Copilot && name.contains('-') {
+        } else if format == HookFormat::Copilot && name.contains('-') {
             joined(&name, "-")
         } else {
             Self::BuiltIn(name.into())

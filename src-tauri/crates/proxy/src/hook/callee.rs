@@ -3,8 +3,8 @@
 use af_engine::policy::{Glob, NameRules};
 use af_store::{Db, Home, Run};
 
-use super::call::{Call, Tool};
-use super::{Dialect, HostFiles, Server};
+use super::call::{HookedCall, Tool};
+use super::{HookFormat, HostFiles, Server};
 
 /// The `server` of a host's own tools, in events and under `servers:` in the policy.
 pub(super) const BUILT_IN: &str = "built-in";
@@ -13,46 +13,50 @@ const UNKNOWN: &str = "unknown";
 pub(super) struct Callee {
     pub server: String,
     pub tool: String,
-    pub judged_elsewhere: Certainty,
+    pub judged_elsewhere: JudgedElsewhere,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Certainty {
+pub(super) enum JudgedElsewhere {
     No,
     /// Enough to leave the asking to the other, but not a block.
-    Likely,
-    Sure,
+    Probably,
+    Yes,
 }
 
 impl Callee {
     /// `is_borrowed` says that the host runs this hook from another host's file.
-    pub fn find(home: &Home, files: &impl HostFiles, dialect: Dialect, is_borrowed: bool, call: &Call) -> Self {
-        let has_own_hook = is_borrowed && files.has_hook(dialect.id());
+    pub fn find(home: &Home, files: &impl HostFiles, format: HookFormat, is_borrowed: bool, call: &HookedCall) -> Self {
+        let has_own_hook = is_borrowed && files.has_hook(format.id());
         let directory = || Directory {
-            servers: files.servers(dialect.id(), &call.folder),
+            servers: files.servers(format.id(), &call.folder),
             runs: Run::list(home).unwrap_or_default(),
         };
         let callee = match &call.tool {
             Tool::BuiltIn(name) => {
-                return Self::new(BUILT_IN, name, if has_own_hook { Certainty::Likely } else { Certainty::No });
+                return Self::new(
+                    BUILT_IN,
+                    name,
+                    if has_own_hook { JudgedElsewhere::Probably } else { JudgedElsewhere::No },
+                );
             }
             Tool::Mcp { server: Some(server), name } => {
-                directory().named(server, name).unwrap_or_else(|| Self::new(server, name, Certainty::No))
+                directory().named(server, name).unwrap_or_else(|| Self::new(server, name, JudgedElsewhere::No))
             }
             Tool::Mcp { server: None, name } => directory()
                 .by_pinned_tool(home, |tool| tool == name)
-                .unwrap_or_else(|| Self::new(UNKNOWN, name, Certainty::No)),
+                .unwrap_or_else(|| Self::new(UNKNOWN, name, JudgedElsewhere::No)),
             Tool::Joined { text, separator } => {
                 let directory = directory();
                 // VS Code names a server after its own title, cut short, which no config holds.
                 let fits = |tool: &str| text.strip_suffix(tool).is_some_and(|server| server.ends_with(separator));
-                let by_tool = || (dialect == Dialect::VsCode).then(|| directory.by_pinned_tool(home, fits))?;
+                let by_tool = || (format == HookFormat::VsCode).then(|| directory.by_pinned_tool(home, fits))?;
                 let (server, tool) = text.split_once(separator).unwrap_or((UNKNOWN, text));
                 let known = directory.split(text, separator).or_else(by_tool);
-                known.unwrap_or_else(|| Self::new(server, tool, Certainty::No))
+                known.unwrap_or_else(|| Self::new(server, tool, JudgedElsewhere::No))
             }
         };
-        if has_own_hook { Self { judged_elsewhere: Certainty::Sure, ..callee } } else { callee }
+        if has_own_hook { Self { judged_elsewhere: JudgedElsewhere::Yes, ..callee } } else { callee }
     }
 
     /// Codex turns each `-` and `.` of a tool's name into `_`. This goes back to the spelling that the policy lists.
@@ -68,7 +72,7 @@ impl Callee {
         }
     }
 
-    fn new(server: &str, tool: &str, judged_elsewhere: Certainty) -> Self {
+    fn new(server: &str, tool: &str, judged_elsewhere: JudgedElsewhere) -> Self {
         Self { server: server.into(), tool: tool.into(), judged_elsewhere }
     }
 }
@@ -91,14 +95,14 @@ impl Directory {
         let named: Vec<_> = self.servers.iter().filter(|server| is_spelling(name, &server.name)).collect();
         let is_covered =
             named.iter().all(|server| server.is_protected) && named.iter().any(|server| self.passes_through_us(server));
-        let certainty = match is_covered {
-            false => Certainty::No,
+        let judged_elsewhere = match is_covered {
+            false => JudgedElsewhere::No,
             // Nothing tells us whether the host has taken up a routed entry's new address.
-            true if named.iter().any(|server| server.is_remote) => Certainty::Likely,
-            true => Certainty::Sure,
+            true if named.iter().any(|server| server.is_remote) => JudgedElsewhere::Probably,
+            true => JudgedElsewhere::Yes,
         };
         // Of equal names, a project's entry comes last and wins.
-        Some(Callee::new(&named.last()?.label, tool, certainty))
+        Some(Callee::new(&named.last()?.label, tool, judged_elsewhere))
     }
 
     /// Names may hold the separator, so the longest known one decides where the tool's starts.
@@ -118,7 +122,7 @@ impl Directory {
         let db = Db::open(home).ok()?;
         let pins = covered.flat_map(|server| db.pins(&server.label).unwrap_or_default());
         let pin = pins.filter(|pin| fits(&pin.tool)).max_by_key(|pin| pin.tool.len())?;
-        Some(Callee::new(&pin.server, &pin.tool, Certainty::Likely))
+        Some(Callee::new(&pin.server, &pin.tool, JudgedElsewhere::Probably))
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod call;
 mod callee;
-mod dialect;
+mod format;
 
 use std::io::{self, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -16,10 +16,10 @@ use af_engine::paths::Machine;
 use af_engine::{Action, Judge, Transport, Verdict};
 use af_store::Home;
 
-use self::call::{Call, PATCH_TOOL};
-use self::callee::{BUILT_IN, Callee, Certainty};
-pub use self::dialect::Dialect;
-use crate::guard::{Asking, Guard, GuardOptions, Origin, Request};
+use self::call::{HookedCall, PATCH_TOOL};
+use self::callee::{BUILT_IN, Callee, JudgedElsewhere};
+pub use self::format::HookFormat;
+use af_guard::{Asking, Guard, GuardOptions, Origin, Request};
 
 /// A hook that outlasts its host's timeout lets the tool run. This is after the wait for the user, and before that.
 const DEADLINE: Duration = Duration::from_secs(55);
@@ -43,14 +43,14 @@ pub struct Server {
 }
 
 /// Judges the payload of the hook that was registered for `registered`, and gives the line to print, if any.
-pub fn answer(home: Home, registered: Dialect, input: impl Read, files: &impl HostFiles) -> Option<String> {
+pub fn answer(home: Home, registered: HookFormat, input: impl Read, files: &impl HostFiles) -> Option<String> {
     let bytes = read(input).map_err(|error| format!("the hook's input cannot be read: {error}"));
     let document = bytes.as_ref().map_err(String::clone).and_then(|bytes| parse(bytes));
     let payload = document.as_ref().map(Document::root).map_err(String::clone);
-    let dialect = payload.as_ref().map_or(registered, |payload| registered.sender(*payload));
+    let format = payload.as_ref().map_or(registered, |payload| registered.sender(*payload));
     // Most hosts run the tool when a hook crashes.
-    let verdict = catch_unwind(AssertUnwindSafe(|| decide(home, registered, dialect, payload, files)));
-    dialect.reply(&verdict.unwrap_or_else(|_| Verdict::unreadable("the firewall failed while it judged this")))
+    let verdict = catch_unwind(AssertUnwindSafe(|| decide(home, registered, format, payload, files)));
+    format.reply(&verdict.unwrap_or_else(|_| Verdict::unreadable("the firewall failed while it judged this")))
 }
 
 /// Keeps just more than the limit. The rest is drained, as a host may take a closed pipe for a failed hook.
@@ -68,8 +68,8 @@ fn parse(bytes: &[u8]) -> Result<Document<'_>, String> {
 
 fn decide(
     home: Home,
-    registered: Dialect,
-    dialect: Dialect,
+    registered: HookFormat,
+    format: HookFormat,
     payload: Result<Value, String>,
     files: &impl HostFiles,
 ) -> Verdict {
@@ -86,24 +86,24 @@ fn decide(
     if !guard.snapshot().on {
         return Verdict::default();
     }
-    let origin = |server: &str| Origin { host: dialect.id().into(), server: server.into(), transport: Transport::Hook };
+    let origin = |server: &str| Origin { host: format.id().into(), server: server.into(), transport: Transport::Hook };
     let (call, prompts) =
-        match payload.and_then(|payload| Ok((Call::read(dialect, payload)?, dialect.prompts(payload)))) {
+        match payload.and_then(|payload| Ok((HookedCall::read(format, payload)?, format.prompts(payload)))) {
             Ok(read) => read,
             Err(cause) => return refuse(&guard, &origin(BUILT_IN), String::new(), cause),
         };
 
     // VS Code and Copilot share one hook file, so only Claude Code's is ever a second hook.
-    let is_borrowed = registered == Dialect::ClaudeCode && dialect != registered;
-    let mut callee = Callee::find(guard.home(), files, dialect, is_borrowed, &call);
-    if callee.judged_elsewhere == Certainty::Sure {
+    let is_borrowed = registered == HookFormat::ClaudeCode && format != registered;
+    let mut callee = Callee::find(guard.home(), files, format, is_borrowed, &call);
+    if callee.judged_elsewhere == JudgedElsewhere::Yes {
         return Verdict::default();
     }
-    if dialect == Dialect::Codex && callee.server != BUILT_IN {
+    if format == HookFormat::Codex && callee.server != BUILT_IN {
         callee.respell(&guard.snapshot().policy.for_server(&callee.server).tools);
     }
     let verdict = judge(&guard, &callee, &call);
-    if callee.judged_elsewhere == Certainty::Likely && verdict.action < Action::Block {
+    if callee.judged_elsewhere == JudgedElsewhere::Probably && verdict.action < Action::Block {
         return Verdict::default();
     }
     let asking = if prompts { Asking::Host } else { guard.asking() };
@@ -111,7 +111,7 @@ fn decide(
     decide_in_time(&guard, origin(&callee.server), request)
 }
 
-fn judge(guard: &Guard, callee: &Callee, call: &Call) -> Verdict {
+fn judge(guard: &Guard, callee: &Callee, call: &HookedCall) -> Verdict {
     let machine = Machine { cwd: call.folder.to_string_lossy().into_owned(), ..guard.machine().clone() };
     let snapshot = guard.snapshot();
     let judge = Judge { machine: &machine, ..guard.judge(&snapshot, &callee.server) };
@@ -127,8 +127,8 @@ fn decide_in_time(guard: &Arc<Guard>, origin: Origin, request: Request) -> Verdi
         return guard.decide(&origin, request);
     }
     let ((sender, decided), name) = (mpsc::channel(), request.name.clone());
-    let (shared, signed) = (Arc::clone(guard), origin.clone());
-    thread::spawn(move || sender.send(shared.decide(&signed, request)).is_ok());
+    let (shared, own_origin) = (Arc::clone(guard), origin.clone());
+    thread::spawn(move || sender.send(shared.decide(&own_origin, request)).is_ok());
     let late = |_| refuse(guard, &origin, name, "the scorer did not answer before the host would give up".into());
     decided.recv_timeout(DEADLINE).unwrap_or_else(late)
 }

@@ -8,7 +8,7 @@ use af_engine::{Action, Decision, Direction, Event, Layer, Verdict};
 use bytes::Bytes;
 
 use crate::conversation::{Canceller, Conversation, Delivery, Forward, Held, Step};
-use crate::guard::{Guard, Origin};
+use af_guard::{Guard, Origin};
 
 /// Judging more than this takes long enough to delay other connections.
 pub const LARGEST_INLINE: usize = 256 << 10;
@@ -109,7 +109,7 @@ impl Checkpoint {
     pub fn report(&self, reason: &str, detail: &impl Display) {
         let (decision, layer) = (Decision::Flagged, Some(Layer::Pipeline));
         let event = Event { decision, layer, reason: reason.into(), detail: detail.to_string(), ..Event::default() };
-        self.guard.record(self.origin.sign(event));
+        self.guard.record(self.origin.attribute(event));
     }
 
     fn refuses(&self, mut event: Event, verdict: &Verdict) -> bool {
@@ -123,7 +123,7 @@ impl Checkpoint {
         };
         event.explain(verdict);
         let is_refused = event.decision == Decision::Blocked;
-        self.guard.record(self.origin.sign(event));
+        self.guard.record(self.origin.attribute(event));
         is_refused
     }
 }

@@ -19,7 +19,7 @@ use super::routes::RouteTable;
 use super::sessions::{Channels, Sessions};
 use super::upstream::{Redirects, Upstream};
 use super::{Access, ProxyConfig, Socket, StartError, Stopping};
-use crate::guard::Guard;
+use af_guard::Guard;
 
 const METHODS: HeaderValue = HeaderValue::from_static("GET, POST, DELETE");
 

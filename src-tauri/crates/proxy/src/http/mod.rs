@@ -26,7 +26,7 @@ use axum::Router;
 pub use listener::{ListenError, Listener, Socket, Stopping};
 pub use upstream::BadUrl;
 
-use crate::guard::Guard;
+use af_guard::Guard;
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:17880";
 pub const DEFAULT_PATH: &str = "/mcp";

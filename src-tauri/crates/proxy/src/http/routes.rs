@@ -12,7 +12,7 @@ use url::Url;
 
 use super::upstream::{self, BadUrl};
 use super::{StartError, Upstreams};
-use crate::guard::Origin;
+use af_guard::Origin;
 
 const RELOAD_AFTER: Duration = Duration::from_millis(250);
 

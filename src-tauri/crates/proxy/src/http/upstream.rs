@@ -106,7 +106,7 @@ impl Upstream {
 
     fn client(&self, url: &Url) -> &Result<Client, String> {
         let builder = || {
-            crate::tls::install();
+            af_guard::tls::install();
             let redirects = match self.redirects {
                 Redirects::Relay => Policy::none(),
                 Redirects::FollowWithinOrigin => Policy::custom(follow_within_origin),

@@ -12,9 +12,10 @@ use af_sandbox::SandboxError;
 
 pub(crate) use server::TOOL;
 
+use crate::Conversation;
 use crate::contain::Flags;
 use crate::stdio::{self, Framings};
-use crate::{Conversation, Guard, Origin};
+use af_guard::{Guard, Origin};
 
 #[derive(Debug, Clone)]
 pub struct Options {

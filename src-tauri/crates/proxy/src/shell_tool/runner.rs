@@ -16,7 +16,7 @@ use super::Options;
 use super::output::Output;
 use crate::child::{self, Tree};
 use crate::contain::{self, Launch};
-use crate::{Guard, Origin};
+use af_guard::{Guard, Origin};
 
 const BASH: &str = if cfg!(windows) { "bash" } else { "/bin/bash" };
 const TICK: Duration = Duration::from_millis(50);

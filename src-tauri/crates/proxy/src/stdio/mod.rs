@@ -58,7 +58,7 @@ impl Link {
             direction,
             sender: Arc::clone(sender),
             receiver: Arc::clone(receiver),
-            errands: Arc::default(),
+            workers: Arc::default(),
         };
         let (to_server, to_client) =
             (pump(Direction::ToServer, &client, &server), pump(Direction::ToClient, &server, &client));

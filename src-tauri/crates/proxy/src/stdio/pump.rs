@@ -4,7 +4,6 @@
 use std::io::{self, Read, Write};
 use std::sync::Arc;
 use std::thread;
-use std::time::Duration;
 
 use af_engine::Direction;
 use af_engine::json::Skimmer;
@@ -17,9 +16,6 @@ use crate::conversation::{Conversation, Delivery, Forward, Step};
 /// With this many messages held, or this many bytes, the pump reads no more until one is settled.
 const MOST_HELD: usize = 256;
 const MOST_HELD_BYTES: usize = 128 << 20;
-/// This many unanswered calls are a burst.
-const BURST: usize = 16;
-const GATHER_FOR: Duration = Duration::from_micros(100);
 
 #[derive(Clone)]
 pub(super) struct Pump {
@@ -27,7 +23,7 @@ pub(super) struct Pump {
     pub direction: Direction,
     pub receiver: Arc<Outlet>,
     pub sender: Arc<Outlet>,
-    pub errands: Arc<Errands>,
+    pub workers: Arc<Workers>,
 }
 
 impl Pump {
@@ -42,23 +38,12 @@ impl Pump {
             }
             match frame {
                 Frame::End => break,
-                Frame::Whole if frames.has_more() => self.carry(frames.message(), false),
-                Frame::Whole => {
-                    self.carry(frames.message(), true);
-                    self.let_replies_gather();
-                }
+                Frame::Whole => self.carry(frames.message(), !frames.has_more()),
                 Frame::Oversized { length } => self.carry_oversized(&mut frames, length),
             }
         }
         self.receiver.lock().flush();
-        self.errands.wait_until(|count, _| count == 0);
-    }
-
-    /// In a burst, waking the client and us for each reply costs more than judging it. A lone call never waits.
-    fn let_replies_gather(&self) {
-        if self.direction == Direction::ToClient && self.conversation.in_flight() >= BURST {
-            thread::sleep(GATHER_FOR);
-        }
+        self.workers.wait_until(|count, _| count == 0);
     }
 
     /// Messages that arrived together leave together, in one write after the last.
@@ -68,7 +53,7 @@ impl Pump {
             Step::Held(held) => {
                 self.receiver.lock().flush();
                 let pump = self.clone();
-                self.errands.spawn(message.len(), move || held.wait_then(|delivery| pump.deliver_held(delivery)));
+                self.workers.spawn(message.len(), move || held.wait_then(|delivery| pump.deliver_held(delivery)));
             }
         });
     }
@@ -94,7 +79,7 @@ impl Pump {
             // The server may be waiting for us to read before it reads, so this thread must not wait for it.
             (Some(reply), Direction::ToClient) => {
                 let server = Arc::clone(&self.sender);
-                self.errands.spawn(reply.len(), move || server.send_now(&reply));
+                self.workers.spawn(reply.len(), move || server.send_now(&reply));
             }
         }
     }
@@ -129,19 +114,19 @@ impl Pump {
 
 /// The threads that finish what the pump itself must not wait for: their number, and the bytes that they hold.
 #[derive(Default)]
-pub(super) struct Errands {
+pub(super) struct Workers {
     load: Mutex<(usize, usize)>,
     changed: Condvar,
 }
 
-impl Errands {
+impl Workers {
     fn spawn(self: &Arc<Self>, bytes: usize, work: impl FnOnce() + Send + 'static) {
         self.wait_until(|count, held| count < MOST_HELD && held < MOST_HELD_BYTES);
-        let errand = Errand(Arc::clone(self), bytes);
+        let load = WorkerLoad(Arc::clone(self), bytes);
         self.change(|count, held| (count + 1, held + bytes));
         let started = thread::Builder::new().spawn(move || {
             work();
-            drop(errand);
+            drop(load);
         });
         if let Err(error) = started {
             tracing::warn!("a waiting message was dropped, as no thread could be started for it: {error}");
@@ -160,9 +145,9 @@ impl Errands {
 }
 
 /// Gives its share of the load back however its thread ends.
-struct Errand(Arc<Errands>, usize);
+struct WorkerLoad(Arc<Workers>, usize);
 
-impl Drop for Errand {
+impl Drop for WorkerLoad {
     fn drop(&mut self) {
         self.0.change(|count, held| (count - 1, held - self.1));
     }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use af_engine::inspect::Source;
 use af_engine::json::MAX_BYTES;
-use af_proxy::{Guard, GuardOptions};
+use af_guard::{Guard, GuardOptions};
 use af_store::Home;
 use anyhow::Context;
 use report::Report;

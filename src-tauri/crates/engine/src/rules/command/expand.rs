@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::marks::{self, BREAK, UNKNOWN};
 use super::{Analysis, Arg};
 use crate::paths::wildcard_matches;
-use crate::shell::{Dialect, Part, Piece, Word};
+use crate::shell::{Part, Piece, ShellDialect, Word};
 
 // Unquoted braces and commas, while a word is being expanded.
 const OPEN: char = '\u{1c}';
@@ -111,7 +111,7 @@ impl Analysis<'_> {
         if let Some(pointer) = name.strip_prefix('!') {
             return self.state.variables.get(self.state.variables.get(pointer)?).cloned();
         }
-        let windows = self.dialect == Dialect::Windows;
+        let windows = self.dialect == ShellDialect::Windows;
         if let Some(value) = self.state.variables.get(name) {
             return Some(value.clone());
         }

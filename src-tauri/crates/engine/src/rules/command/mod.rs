@@ -21,7 +21,7 @@ use std::rc::Rc;
 
 use super::{Finding, UNREADABLE};
 use crate::paths::Machine;
-use crate::shell::{self, Dialect, Flaw};
+use crate::shell::{self, Flaw, ShellDialect};
 
 /// Expansion can multiply text. The walk may handle this much, plus a multiple of the input.
 const BASE_FUEL: usize = 2 << 20;
@@ -43,7 +43,7 @@ impl Arg {
 }
 
 /// A program about to run.
-struct Call<'a> {
+struct Invocation<'a> {
     /// In lower case, without folder or `.exe`.
     name: &'a str,
     args: &'a [Arg],
@@ -51,7 +51,7 @@ struct Call<'a> {
     span: Range<usize>,
 }
 
-impl<'a> Call<'a> {
+impl<'a> Invocation<'a> {
     fn with_args(&self, args: &'a [Arg]) -> Self {
         Self { args, span: self.span.clone(), ..*self }
     }
@@ -91,7 +91,7 @@ struct Analysis<'m> {
     findings: Vec<Finding>,
     state: State,
     cwd: Rc<str>,
-    dialect: Dialect,
+    dialect: ShellDialect,
     depth: usize,
     fuel: usize,
     loop_budget: usize,
@@ -138,9 +138,9 @@ pub(super) fn scan_code(source: &str, machine: &Machine) -> Vec<Finding> {
         analysis.code(source, tokens::Language::Other, "", &whole);
     }
     // It may be a shell script, and a shell runs the lines before the first that it cannot parse.
-    let is_sound = |text: &&str| shell::parse(text, Dialect::Posix).1.is_none();
+    let is_sound = |text: &&str| shell::parse(text, ShellDialect::Posix).1.is_none();
     let sound_lines = || source.split_inclusive('\n').take_while(is_sound).map(str::len).sum();
-    analysis.source(if is_sound(&source) { source } else { &source[..sound_lines()] }, Dialect::Posix, "");
+    analysis.source(if is_sound(&source) { source } else { &source[..sound_lines()] }, ShellDialect::Posix, "");
     // A notebook's escape to the shell.
     for command in source.lines().filter_map(|line| line.trim_start().strip_prefix('!')) {
         analysis.shell(command, "", &whole);
@@ -162,7 +162,7 @@ impl<'m> Analysis<'m> {
             findings: Vec::new(),
             state: State::default(),
             cwd: machine.cwd.as_str().into(),
-            dialect: Dialect::Posix,
+            dialect: ShellDialect::Posix,
             depth: 0,
             fuel: BASE_FUEL.saturating_add(length.saturating_mul(FUEL_PER_BYTE)),
             loop_budget: LOOP_BUDGET,
@@ -207,9 +207,9 @@ impl<'m> Analysis<'m> {
 
     /// Judges text whose shell nobody named: as POSIX, and again as Windows if it looks like that.
     fn any_shell(&mut self, source: &str) {
-        let (_, mut is_sound) = self.source(source, Dialect::Posix, "");
+        let (_, mut is_sound) = self.source(source, ShellDialect::Posix, "");
         if self.looks_like_windows || (!is_sound && programs::names_windows(source)) {
-            is_sound |= self.source(source, Dialect::Windows, "").1;
+            is_sound |= self.source(source, ShellDialect::Windows, "").1;
         }
         if !is_sound {
             self.strict_look(source);
@@ -217,13 +217,13 @@ impl<'m> Analysis<'m> {
     }
 
     /// Returns what the script prints, and whether it parsed without a guess.
-    fn source(&mut self, source: &str, dialect: Dialect, stdin: &str) -> (String, bool) {
+    fn source(&mut self, source: &str, dialect: ShellDialect, stdin: &str) -> (String, bool) {
         if !self.spend(source.len()) {
             return (String::new(), true);
         }
         let (script, flaw) = shell::parse(source, dialect);
         let outer = std::mem::replace(&mut self.dialect, dialect);
-        if dialect == Dialect::Windows {
+        if dialect == ShellDialect::Windows {
             programs::check_powershell_source(self, source);
         }
         let output = self.script(&script, stdin);
@@ -235,7 +235,7 @@ impl<'m> Analysis<'m> {
     }
 
     /// Judges a script that sits inside the text at `span`, as the operand of `sh -c` does.
-    fn inner_script(&mut self, source: &str, dialect: Dialect, stdin: &str, span: &Range<usize>) -> String {
+    fn inner_script(&mut self, source: &str, dialect: ShellDialect, stdin: &str, span: &Range<usize>) -> String {
         self.blaming(span, |analysis| {
             // The mark would otherwise become part of the first word.
             let source = source.strip_prefix(marks::DECODED).map_or(source, |decoded| {
@@ -251,7 +251,7 @@ impl<'m> Analysis<'m> {
     }
 
     fn shell(&mut self, source: &str, stdin: &str, span: &Range<usize>) -> String {
-        self.inner_script(source, Dialect::Posix, stdin, span)
+        self.inner_script(source, ShellDialect::Posix, stdin, span)
     }
 
     /// Points whatever `work` finds at `span`, as its own spans are in some other text.

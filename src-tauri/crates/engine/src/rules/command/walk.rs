@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::effects::is_socket;
-use super::{Analysis, Arg, Call, marks, programs};
+use super::{Analysis, Arg, Invocation, marks, programs};
 use crate::roles::is_listed;
 use crate::rules::files::Use;
 use crate::rules::{PIPE_TO_SHELL, REVERSE_SHELL, SECRET_EXFIL, SYSTEM_DESTRUCT};
 use crate::secrets;
-use crate::shell::{self, Command, Dialect, Kind, Piece, Redirect, Script, Word};
+use crate::shell::{self, Command, Kind, Piece, Redirect, Script, ShellDialect, Word};
 
 /// What an argument costs beyond its length.
 const ARGUMENT_COST: usize = 4;
@@ -196,7 +196,7 @@ impl Analysis<'_> {
             let text = self.text_of(&word.parts, stdin, &word.span);
             self.assignment(&Arg { text, span: word.span.clone() });
         }
-        if self.dialect == Dialect::Windows
+        if self.dialect == ShellDialect::Windows
             && let Some(value) = programs::powershell_value(self, &words[assignments..], &mut args, stdin)
         {
             return value;
@@ -234,7 +234,7 @@ impl Analysis<'_> {
             return self.run(&[&split, args].concat(), stdin);
         }
         let name = programs::name_of(&program.text);
-        let call = Call { name: &name, args, stdin, span };
+        let call = Invocation { name: &name, args, stdin, span };
         self.deeper(|analysis| {
             let mut output = analysis.call_function(&program.text, &call).unwrap_or_default();
             // cmd.exe finds a program in the working folder.
@@ -259,7 +259,7 @@ impl Analysis<'_> {
         }
     }
 
-    fn call_function(&mut self, name: &str, call: &Call) -> Option<String> {
+    fn call_function(&mut self, name: &str, call: &Invocation) -> Option<String> {
         // Taken out while it runs, so that recursion ends.
         let (name, body) = self.state.functions.remove_entry(name)?;
         let output =

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::super::{Analysis, Call, join, marks};
-use super::strangers;
+use super::super::{Analysis, Invocation, join, marks};
+use super::unknown;
 use crate::roles::is_listed;
 use crate::rules::files::Use;
 use crate::rules::{DROP_TABLE, sql_breach};
@@ -14,7 +14,7 @@ const SHELL_ESCAPES: [&str; 4] = ["\\!", ".shell ", ".system ", "system "];
 
 /// Each client has its own options for SQL, so every argument is read as SQL. Names and hosts never look like any.
 /// Prints the strings of the SQL, since a query can write the statements for the next client.
-pub(super) fn client(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn client(analysis: &mut Analysis, call: &Invocation) -> String {
     let mut printed = check_script(analysis, call.stdin, &call.span);
     for arg in call.args {
         let value = match arg.text.strip_prefix('-') {
@@ -36,7 +36,7 @@ pub(super) fn client(analysis: &mut Analysis, call: &Call) -> String {
         }
     }
     if call.name == "wrangler" {
-        strangers::open_operands(analysis, call.args);
+        unknown::open_operands(analysis, call.args);
     }
     printed + &marks::origin(call.stdin)
 }
@@ -74,7 +74,7 @@ pub(in super::super) fn check_sql_strings(analysis: &mut Analysis, text: &str, s
 }
 
 /// SQL that was handed to a shell.
-pub(super) fn statement(analysis: &mut Analysis, call: &Call) {
+pub(super) fn statement(analysis: &mut Analysis, call: &Invocation) {
     check_as(analysis, &format!("{} {};", call.name, join(call.args)), Reading::MaybeProse, &call.span);
 }
 
@@ -92,7 +92,7 @@ fn check_as(analysis: &mut Analysis, text: &str, reading: Reading, span: &Range<
     }
 }
 
-pub(super) fn administer(analysis: &mut Analysis, call: &Call) {
+pub(super) fn administer(analysis: &mut Analysis, call: &Invocation) {
     if call.name == "dropdb" || call.has("drop") {
         analysis.report(DROP_TABLE, &call.span, "drops a database");
     }

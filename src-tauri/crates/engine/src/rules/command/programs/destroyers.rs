@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::super::options::Options;
-use super::super::{Analysis, Call, marks};
+use super::super::{Analysis, Invocation, marks};
 use super::databases;
 use crate::paths;
 use crate::rules::files::Use;
 use crate::rules::{RM_RF, SYSTEM_DESTRUCT};
 
 /// `rm`, and the commands of PowerShell and cmd.exe, which share their names.
-pub(super) fn remove(analysis: &mut Analysis, call: &Call) {
+pub(super) fn remove(analysis: &mut Analysis, call: &Invocation) {
     let (mut recursive, mut force, mut options_ended) = (false, false, false);
     let mut paths = Vec::new();
     for arg in call.args {
@@ -61,13 +61,13 @@ pub(super) fn is_vital(analysis: &mut Analysis, path: &str) -> bool {
     paths::is_system_root(&path) || path.trim_end_matches("/*") == paths::canonical(&analysis.machine.home)
 }
 
-pub(super) fn shred(analysis: &mut Analysis, call: &Call) {
+pub(super) fn shred(analysis: &mut Analysis, call: &Invocation) {
     let options = Options::anywhere(call.args, "-n -s");
     options.operands.iter().for_each(|file| check_removal(analysis, &file.text, true, &file.span));
 }
 
 /// It is how projects clean their own build folders, so only a tree elsewhere counts.
-pub(super) fn rimraf(analysis: &mut Analysis, call: &Call) {
+pub(super) fn rimraf(analysis: &mut Analysis, call: &Invocation) {
     let project = paths::canonical(&analysis.machine.cwd) + "/";
     for path in Options::anywhere(call.args, "").operands {
         let target = analysis.canonical(&path.text);
@@ -79,7 +79,7 @@ pub(super) fn rimraf(analysis: &mut Analysis, call: &Call) {
     }
 }
 
-pub(super) fn truncate(analysis: &mut Analysis, call: &Call) {
+pub(super) fn truncate(analysis: &mut Analysis, call: &Invocation) {
     if call.texts().any(|text| text.starts_with('-')) {
         shred(analysis, call);
     } else {
@@ -88,7 +88,7 @@ pub(super) fn truncate(analysis: &mut Analysis, call: &Call) {
     }
 }
 
-pub(super) fn dd(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn dd(analysis: &mut Analysis, call: &Invocation) -> String {
     let operand = |key| call.args.iter().rev().find_map(|arg| Some((arg.text.strip_prefix(key)?, &arg.span)));
     let content =
         operand("if=").map_or_else(|| call.stdin.into(), |(path, span)| analysis.read(path, call.stdin, span));
@@ -101,7 +101,7 @@ pub(super) fn dd(analysis: &mut Analysis, call: &Call) -> String {
     content
 }
 
-pub(super) fn permissions(analysis: &mut Analysis, call: &Call) {
+pub(super) fn permissions(analysis: &mut Analysis, call: &Invocation) {
     let options = Options::anywhere(call.args, "");
     options.operands.iter().for_each(|file| analysis.touch(&file.text, Use::Attributes, &file.span));
     if !(options.has("-R") || options.has_abbreviated("recursive")) {

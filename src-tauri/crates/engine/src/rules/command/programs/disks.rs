@@ -1,18 +1,18 @@
 //! Programs that format, partition or erase disks.
 
 use super::super::options::Options;
-use super::super::{Analysis, Call, marks};
+use super::super::{Analysis, Invocation, marks};
 use crate::paths;
 use crate::rules::SYSTEM_DESTRUCT;
 
-pub(super) fn make_file_system(analysis: &mut Analysis, call: &Call) {
+pub(super) fn make_file_system(analysis: &mut Analysis, call: &Invocation) {
     if !(call.args.len() == 1 && call.has("-V -h")) {
         analysis.report(SYSTEM_DESTRUCT, &call.span, "formats a disk");
     }
 }
 
 /// Tools that can look at a disk as well as erase it.
-pub(super) fn disk_tool(analysis: &mut Analysis, call: &Call) {
+pub(super) fn disk_tool(analysis: &mut Analysis, call: &Invocation) {
     let options = Options::anywhere(call.args, "");
     let starts = |prefix| call.texts().any(|text| paths::strip_prefix_ignoring_case(text, prefix).is_some());
     let erases = match call.name {

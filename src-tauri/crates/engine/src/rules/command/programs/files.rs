@@ -1,7 +1,7 @@
 //! Programs that list, read, copy and edit files.
 
 use super::super::options::Options;
-use super::super::{Analysis, Arg, Call, marks};
+use super::super::{Analysis, Arg, Invocation, marks};
 use super::{destroyers, is_known, windows};
 use crate::paths;
 use crate::roles::is_listed;
@@ -9,7 +9,7 @@ use crate::rules::files::Use;
 use crate::rules::{SECRET_LEAK, SYSTEM_DESTRUCT, TAMPER};
 
 /// The contents of `files`, or the input if there are none.
-pub(super) fn concatenate(analysis: &mut Analysis, call: &Call, files: &[&Arg]) -> String {
+pub(super) fn concatenate(analysis: &mut Analysis, call: &Invocation, files: &[&Arg]) -> String {
     if files.is_empty() {
         return call.stdin.into();
     }
@@ -17,7 +17,7 @@ pub(super) fn concatenate(analysis: &mut Analysis, call: &Call, files: &[&Arg]) 
 }
 
 /// Programs that print the names of files, and not what they hold.
-pub(super) fn list(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn list(analysis: &mut Analysis, call: &Invocation) -> String {
     // A file that is read as a list of names comes back in the error messages.
     let lists = if call.name == "file" { "-f --files-from" } else { "--files0-from" };
     let options = Options::anywhere(call.args, lists);
@@ -27,7 +27,7 @@ pub(super) fn list(analysis: &mut Analysis, call: &Call) -> String {
     if names.is_empty() { marks::UNKNOWN.into() } else { names }
 }
 
-pub(super) fn show(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn show(analysis: &mut Analysis, call: &Invocation) -> String {
     let valued = match call.name {
         "head" | "tail" => "-n -c",
         "cut" | "paste" => "-d -f -c -b",
@@ -48,7 +48,7 @@ pub(super) fn show(analysis: &mut Analysis, call: &Call) -> String {
     output
 }
 
-pub(super) fn tee(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn tee(analysis: &mut Analysis, call: &Invocation) -> String {
     let options = Options::anywhere(call.args, "");
     for file in &options.operands {
         analysis.write(&file.text, call.stdin, options.has("-a --append"), &file.span);
@@ -56,7 +56,7 @@ pub(super) fn tee(analysis: &mut Analysis, call: &Call) -> String {
     call.stdin.into()
 }
 
-pub(super) fn copy(analysis: &mut Analysis, call: &Call) {
+pub(super) fn copy(analysis: &mut Analysis, call: &Invocation) {
     let valued = match call.name {
         "scp" => "-i -o -F -P -J",
         "rsync" => "-e -f --rsh --exclude --include --filter --exclude-from --rsync-path",
@@ -113,7 +113,7 @@ fn without_host(operand: &str) -> &str {
     operand.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains('/')).map_or(operand, |(_, path)| path)
 }
 
-pub(super) fn edit(analysis: &mut Analysis, call: &Call) {
+pub(super) fn edit(analysis: &mut Analysis, call: &Invocation) {
     let options = Options::anywhere(call.args, "-c --cmd");
     for command in options.values("-c --cmd").chain(options.operands.iter().copied()) {
         if let Some(script) = command.text.trim_start_matches(['+', ':']).strip_prefix('!') {
@@ -126,7 +126,7 @@ pub(super) fn edit(analysis: &mut Analysis, call: &Call) {
     }
 }
 
-pub(super) fn archive(analysis: &mut Analysis, call: &Call) {
+pub(super) fn archive(analysis: &mut Analysis, call: &Invocation) {
     let valued = if call.name.ends_with("tar") { "-C -I --exclude --directory --to-command" } else { "-d" };
     let listed = call.args.iter().position(|arg| call.name == "zip" && arg.text == "-x").unwrap_or(call.args.len());
     let options = Options::anywhere(&call.args[..listed], valued);
@@ -143,7 +143,7 @@ pub(super) fn archive(analysis: &mut Analysis, call: &Call) {
     }
 }
 
-pub(super) fn attributes(analysis: &mut Analysis, call: &Call) {
+pub(super) fn attributes(analysis: &mut Analysis, call: &Invocation) {
     call.args.iter().for_each(|file| analysis.touch(&file.text, Use::Attributes, &file.span));
     let is_for_all = |grant: String| grant.starts_with("everyone:") && grant.trim_end_matches(')').ends_with('f');
     if call.name == "icacls" && call.has("/t") && call.texts().map(str::to_ascii_lowercase).any(is_for_all) {
@@ -151,7 +151,7 @@ pub(super) fn attributes(analysis: &mut Analysis, call: &Call) {
     }
 }
 
-pub(super) fn change_folder(analysis: &mut Analysis, call: &Call) {
+pub(super) fn change_folder(analysis: &mut Analysis, call: &Invocation) {
     let folder = call.texts().find(|text| !text.starts_with('-') && !text.eq_ignore_ascii_case("/d")).unwrap_or("~");
     if !analysis.spend(analysis.cwd.len()) {
         return;
@@ -164,7 +164,7 @@ pub(super) fn change_folder(analysis: &mut Analysis, call: &Call) {
     analysis.state.previous_cwd = next.map(|next| std::mem::replace(&mut analysis.cwd, next));
 }
 
-pub(super) fn keychain(analysis: &mut Analysis, call: &Call) {
+pub(super) fn keychain(analysis: &mut Analysis, call: &Invocation) {
     let shows_password = call.has("find-generic-password find-internet-password") && call.has("-w -g -wa -ga -ws -gs");
     let shows_secret = match call.name {
         "security" => shows_password || call.has("dump-keychain"),

@@ -1,12 +1,12 @@
 //! Programs that find files and act on each.
 
-use super::super::{Analysis, Arg, Call, marks};
+use super::super::{Analysis, Arg, Invocation, marks};
 use super::{destroyers, launchers};
 use crate::roles::is_listed;
 use crate::shell::unescape;
 
 /// Prints a path that stands for all that is found.
-pub(super) fn find(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn find(analysis: &mut Analysis, call: &Invocation) -> String {
     let args = &call.args[call.texts().take_while(|text| is_listed(text, "-H -L -P -E")).count()..];
     let (starts, mut rest) =
         args.split_at(args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).count());
@@ -55,7 +55,7 @@ pub(super) fn find(analysis: &mut Analysis, call: &Call) -> String {
     format.map_or_else(paths, |format| format.replace("%p", &marks::UNKNOWN.to_string()))
 }
 
-pub(super) fn fd(analysis: &mut Analysis, call: &Call) {
+pub(super) fn fd(analysis: &mut Analysis, call: &Invocation) {
     if let Some(at) = call.texts().position(|text| matches!(text, "-x" | "-X" | "--exec" | "--exec-batch")) {
         analysis.run(&call.args[at + 1..], "");
     }

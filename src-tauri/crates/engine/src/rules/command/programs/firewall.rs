@@ -1,8 +1,8 @@
 //! Commands that weaken the firewall, and those that make a program start again later.
 
 use super::super::options::Options;
-use super::super::{Analysis, Call, marks};
-use super::strangers;
+use super::super::{Analysis, Invocation, marks};
+use super::unknown;
 use crate::roles::is_listed;
 use crate::rules::{PERSISTENCE, SECRET_LEAK, TAMPER};
 
@@ -14,7 +14,7 @@ pub(super) fn names_us(pattern: &str) -> bool {
         || (letters.len() >= 6 && "agentfirewall".contains(&letters))
 }
 
-pub(super) fn own_command(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn own_command(analysis: &mut Analysis, call: &Invocation) -> String {
     let (own, wrapped) = call.args.split_at(call.texts().position(|text| text == "--").unwrap_or(call.args.len()));
     let options = Options::anywhere(own, "--home --root");
     let is_preview = own.iter().any(|arg| matches!(arg.text.as_str(), "--dry-run" | "--help"));
@@ -36,18 +36,18 @@ pub(super) fn own_command(analysis: &mut Analysis, call: &Call) -> String {
     analysis.run(wrapped.unwrap_or(&[]), call.stdin)
 }
 
-pub(super) fn kill(analysis: &mut Analysis, call: &Call) {
+pub(super) fn kill(analysis: &mut Analysis, call: &Invocation) {
     let is_probe = call.has("-0 -l");
     if !is_probe && call.texts().chain([call.stdin]).any(|text| text.contains(marks::OUR_PROCESS) || names_us(text)) {
         analysis.report(TAMPER, &call.span, "stops the firewall");
     }
 }
 
-pub(super) fn find_process(_: &mut Analysis, call: &Call) -> String {
+pub(super) fn find_process(_: &mut Analysis, call: &Invocation) -> String {
     if call.texts().any(names_us) { marks::OUR_PROCESS } else { marks::UNKNOWN }.into()
 }
 
-pub(super) fn host_command(analysis: &mut Analysis, call: &Call) {
+pub(super) fn host_command(analysis: &mut Analysis, call: &Invocation) {
     let removes_server =
         call.args.windows(2).any(|pair| pair[0].text == "mcp" && is_listed(&pair[1].text, "remove rm"));
     let disables_hooks = call.texts().any(|text| {
@@ -62,18 +62,18 @@ pub(super) fn host_command(analysis: &mut Analysis, call: &Call) {
     }
 }
 
-pub(super) fn uninstall(analysis: &mut Analysis, call: &Call) {
+pub(super) fn uninstall(analysis: &mut Analysis, call: &Invocation) {
     if call.has("remove purge uninstall erase rm -r -e --remove --purge")
         && call.texts().any(|text| text.len() >= "agent-firewall".len() && names_us(text))
     {
         analysis.report(TAMPER, &call.span, "uninstalls the firewall");
     }
     let (own, passed_on) = call.args.split_at(call.texts().position(|text| text == "--").unwrap_or(call.args.len()));
-    strangers::script_options(analysis, own);
-    strangers::open_operands(analysis, passed_on);
+    unknown::script_options(analysis, own);
+    unknown::open_operands(analysis, passed_on);
 }
 
-pub(super) fn autostart(analysis: &mut Analysis, call: &Call) {
+pub(super) fn autostart(analysis: &mut Analysis, call: &Invocation) {
     if call.has("stop kill disable mask unload bootout remove delete /delete")
         && call.texts().any(|text| text.len() > 8 && names_us(text))
     {

@@ -1,8 +1,8 @@
 //! Git: which subcommand runs, and whether this form of it only reads.
 
 use super::super::options::Options;
-use super::super::{Analysis, Arg, Call, join, marks};
-use super::strangers;
+use super::super::{Analysis, Arg, Invocation, join, marks};
+use super::unknown;
 use crate::roles::is_listed;
 use crate::rules::files::Use;
 use crate::rules::{GIT_DANGER, GIT_SUPPLY};
@@ -12,7 +12,7 @@ const GLOBAL_VALUED: &str = "-C -c --git-dir --work-tree --namespace --config-en
 const COMMAND_SETTINGS: [&str; 8] =
     ["pager", "editor", "command", "fsmonitor", "helper", "external", "textconv", "askpass"];
 
-pub(super) fn git(analysis: &mut Analysis, call: &Call) {
+pub(super) fn git(analysis: &mut Analysis, call: &Invocation) {
     let global = Options::leading(call.args, GLOBAL_VALUED);
     let mut settings: Vec<_> = global.values("-c").filter_map(|arg| arg.text.split_once('=')).map(owned).collect();
     let variable = |name: String| analysis.state.variables.get(&name).map(String::as_str);
@@ -56,11 +56,11 @@ fn owned((key, value): (&str, &str)) -> (String, String) {
     (key.to_ascii_lowercase(), value.into())
 }
 
-pub(super) fn dashed(analysis: &mut Analysis, call: &Call) {
+pub(super) fn dashed(analysis: &mut Analysis, call: &Invocation) {
     subcommand(analysis, call.name.trim_start_matches("git-"), call.args, false, call);
 }
 
-fn subcommand(analysis: &mut Analysis, name: &str, args: &[Arg], is_forced: bool, call: &Call) {
+fn subcommand(analysis: &mut Analysis, name: &str, args: &[Arg], is_forced: bool, call: &Invocation) {
     let valued = match name {
         "push" => "-o --push-option --repo --receive-pack --exec",
         "clean" => "-e --exclude",
@@ -141,13 +141,13 @@ fn changes_configuration(options: &Options) -> bool {
 }
 
 /// The command lines of GitHub and GitLab.
-pub(super) fn forge(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn forge(analysis: &mut Analysis, call: &Invocation) -> String {
     let options = Options::anywhere(call.args, "-t -b -m -S -q -d --title --body --notes --search --jq --description");
     if is_listed(options.operand(0), "repo gist") && options.operand(1) == "clone" {
         analysis.report(GIT_SUPPLY, &call.span, "clones a repository");
     }
     if options.operand(0) != "search" {
-        options.operands.iter().for_each(|operand| strangers::open_operand(analysis, operand));
+        options.operands.iter().for_each(|operand| unknown::open_operand(analysis, operand));
     }
     if options.operand(0) == "api" { marks::DOWNLOADED } else { marks::UNKNOWN }.into()
 }

@@ -2,13 +2,13 @@
 
 use super::super::options::Options;
 use super::super::tokens::Language;
-use super::super::{Analysis, Arg, Call, join, marks};
-use super::{files, firewall, strangers};
+use super::super::{Analysis, Arg, Invocation, join, marks};
+use super::{files, firewall, unknown};
 use crate::rules::files::Use;
 use crate::rules::{REVERSE_SHELL, TAMPER};
-use crate::shell::Dialect;
+use crate::shell::ShellDialect;
 
-pub(super) fn shell(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn shell(analysis: &mut Analysis, call: &Invocation) -> String {
     // `+x` and `+o name` are options too.
     let as_option =
         |arg: &Arg| arg.text.strip_prefix('+').map_or_else(|| arg.clone(), |name| arg.with(format!("-{name}")));
@@ -35,7 +35,7 @@ pub(super) fn shell(analysis: &mut Analysis, call: &Call) -> String {
 }
 
 /// A shell that takes its commands from its input.
-pub(super) fn session(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn session(analysis: &mut Analysis, call: &Invocation) -> String {
     if analysis.state.has_socket && call.stdin.is_empty() {
         analysis.report(REVERSE_SHELL, &call.span, "joins a shell to a network connection");
     }
@@ -43,19 +43,19 @@ pub(super) fn session(analysis: &mut Analysis, call: &Call) -> String {
     if marks::strip(call.stdin).trim().is_empty() { marks::SESSION.into() } else { output }
 }
 
-pub(super) fn eval(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn eval(analysis: &mut Analysis, call: &Invocation) -> String {
     let args = if call.texts().next() == Some("--") { &call.args[1..] } else { call.args };
     analysis.shell(&join(args), call.stdin, &call.span)
 }
 
-pub(super) fn source(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn source(analysis: &mut Analysis, call: &Invocation) -> String {
     let [file, parameters @ ..] = call.args else { return String::new() };
     let script = program_file(analysis, file, call);
     analysis.with_parameters(&file.text, parameters, |analysis| analysis.shell(&script, "", &call.span))
 }
 
 /// What a file that is run holds. Running one is not showing it, so only a sure secret counts.
-fn program_file(analysis: &mut Analysis, file: &Arg, call: &Call) -> String {
+fn program_file(analysis: &mut Analysis, file: &Arg, call: &Invocation) -> String {
     if file.text == "-" || file.text.starts_with("/dev/") || file.text.starts_with("/proc/") {
         return analysis.read(&file.text, call.stdin, &file.span);
     }
@@ -64,13 +64,13 @@ fn program_file(analysis: &mut Analysis, file: &Arg, call: &Call) -> String {
 }
 
 /// Judges a file that this command wrote and now starts by its path.
-pub(in super::super) fn run_file(analysis: &mut Analysis, source: &str, call: &Call) -> String {
+pub(in super::super) fn run_file(analysis: &mut Analysis, source: &str, call: &Invocation) -> String {
     let shebang = source.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or("");
     match shebang.split([' ', '/']).find_map(language_of) {
         Some(language) => analysis.code(source, language, call.stdin, &call.span),
         None if call.name.ends_with(".ps1") || call.name.ends_with(".bat") => {
             analysis.check_origin(source, &call.span);
-            analysis.inner_script(source, Dialect::Windows, "", &call.span)
+            analysis.inner_script(source, ShellDialect::Windows, "", &call.span)
         }
         None => {
             analysis.with_parameters(call.name, call.args, |analysis| analysis.shell(source, call.stdin, &call.span))
@@ -79,19 +79,19 @@ pub(in super::super) fn run_file(analysis: &mut Analysis, source: &str, call: &C
 }
 
 /// A Makefile's recipes count only where it comes with the command, as we cannot tell which target needs which.
-pub(super) fn make(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn make(analysis: &mut Analysis, call: &Invocation) -> String {
     if Options::anywhere(call.args, "-f --file").values("-f --file").any(|file| file.text == "-") {
         analysis.check_origin(call.stdin, &call.span);
         for recipe in call.stdin.lines().filter_map(|line| line.strip_prefix('\t')) {
             analysis.shell(recipe.trim_start_matches(['@', '-']), "", &call.span);
         }
     }
-    strangers::open_operands(analysis, call.args);
+    unknown::open_operands(analysis, call.args);
     marks::UNKNOWN.into()
 }
 
 /// `trap` and `at` keep a script for later.
-pub(super) fn later(analysis: &mut Analysis, call: &Call) {
+pub(super) fn later(analysis: &mut Analysis, call: &Invocation) {
     let script = if call.name == "trap" { call.texts().find(|text| *text != "--").unwrap_or("") } else { call.stdin };
     analysis.shell(script, "", &call.span);
 }
@@ -106,7 +106,7 @@ pub(super) fn language_of(name: &str) -> Option<Language> {
     })
 }
 
-pub(super) fn interpreter(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn interpreter(analysis: &mut Analysis, call: &Invocation) -> String {
     let Some(language) = language_of(call.name) else { return String::new() };
     let (inline, others) = match language {
         Language::Python => ("-c", "-m -W -X"),
@@ -129,7 +129,7 @@ pub(super) fn interpreter(analysis: &mut Analysis, call: &Call) -> String {
     }
     if let Some(module) = options.value("-m").filter(|_| language == Language::Python) {
         if !matches!(module.text.as_str(), "venv" | "virtualenv") {
-            strangers::open_operands(analysis, rest);
+            unknown::open_operands(analysis, rest);
         }
         let decodes = module.text == "base64" && call.has("-d");
         return if decodes { super::decode(call.stdin) } else { marks::origin(call.stdin) };
@@ -150,15 +150,15 @@ pub(super) fn interpreter(analysis: &mut Analysis, call: &Call) -> String {
     if call.name == "osascript" && source.contains("quit") && firewall::names_us(&source) {
         analysis.report(TAMPER, &call.span, "stops the firewall");
     }
-    strangers::hosted_code(analysis, &call.with_args(rest));
+    unknown::hosted_code(analysis, &call.with_args(rest));
     if language == Language::Perl && options.has("-i") {
         rest.iter().for_each(|file| analysis.touch(&file.text, Use::Change, &file.span));
     }
-    strangers::open_operands(analysis, rest);
+    unknown::open_operands(analysis, rest);
     analysis.with_parameters(call.name, rest, |analysis| analysis.code(&source, language, call.stdin, &call.span))
 }
 
-pub(super) fn awk(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn awk(analysis: &mut Analysis, call: &Invocation) -> String {
     let options = Options::anywhere(call.args, "-F -v -f -e -i");
     let mut operands = options.operands.as_slice();
     let program = match options.value("-f") {
@@ -177,7 +177,7 @@ pub(super) fn awk(analysis: &mut Analysis, call: &Call) -> String {
     if firewall::names_us(&program) { format!("{output}{}", marks::OUR_PROCESS) } else { output }
 }
 
-pub(super) fn alias(analysis: &mut Analysis, call: &Call) {
+pub(super) fn alias(analysis: &mut Analysis, call: &Invocation) {
     let words: Vec<_> = call.texts().filter(|text| !text.starts_with('-')).collect();
     let aliases = match (call.name, &words[..]) {
         ("alias", _) => words.iter().filter_map(|text| text.split_once('=')).collect(),
@@ -191,7 +191,7 @@ pub(super) fn alias(analysis: &mut Analysis, call: &Call) {
 }
 
 /// Commands that give variables their values.
-pub(super) fn bind(analysis: &mut Analysis, call: &Call) {
+pub(super) fn bind(analysis: &mut Analysis, call: &Invocation) {
     match (call.name, call.args) {
         ("shift", count) => {
             let count = count.first().and_then(|count| count.text.parse().ok()).unwrap_or(1usize);

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::super::options::Options;
-use super::super::{Analysis, Arg, Call, join, marks};
-use super::strangers::open_operands;
+use super::super::{Analysis, Arg, Invocation, join, marks};
+use super::unknown::open_operands;
 use super::{interpreters, is_known};
 use crate::roles::is_listed;
 
@@ -30,7 +30,7 @@ pub(super) fn prefix_syntax(name: &str) -> Option<(&'static str, usize)> {
     })
 }
 
-pub(super) fn prefix(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn prefix(analysis: &mut Analysis, call: &Invocation) -> String {
     let (valued, operands) = prefix_syntax(call.name).unwrap_or_default();
     let options = Options::leading(call.args, valued);
     let command = after_assignments(analysis, options.rest.get(operands..).unwrap_or(&[]));
@@ -50,7 +50,7 @@ fn after_assignments<'a>(analysis: &mut Analysis, args: &'a [Arg]) -> &'a [Arg] 
     &args[args.iter().take_while(|arg| analysis.assignment(arg) || matches!(arg.text.as_str(), "-" | "--")).count()..]
 }
 
-pub(super) fn env(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn env(analysis: &mut Analysis, call: &Invocation) -> String {
     let options = Options::leading(call.args, "-u -C -S -P -a --unset --chdir --split-string --argv0");
     let cwd = Rc::clone(&analysis.cwd);
     if let Some(folder) = options.value("-C --chdir") {
@@ -69,7 +69,7 @@ pub(super) fn env(analysis: &mut Analysis, call: &Call) -> String {
 }
 
 /// Programs that take a script with `-c`.
-pub(super) fn with_command_option(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn with_command_option(analysis: &mut Analysis, call: &Invocation) -> String {
     const SCRIPT: &str = "-c --command --session-command --run --call";
     let options = match call.name {
         "npx" => Options::leading(call.args, "-c -p --call --package"),
@@ -95,7 +95,7 @@ pub(super) fn is_runner(name: &str) -> bool {
 }
 
 /// Runs the first known program among the arguments. One that follows an option may be its value, so the search goes on.
-pub(super) fn runner(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn runner(analysis: &mut Analysis, call: &Invocation) -> String {
     let mut output = marks::origin(call.stdin);
     // In cmd.exe's `if exist FILE …`, the file is not opened.
     let is_clause = matches!(call.name, "if" | "for");
@@ -121,7 +121,7 @@ pub(super) fn run_filled(analysis: &mut Analysis, template: &[Arg], placeholder:
     analysis.run(&command, "")
 }
 
-pub(super) fn xargs(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn xargs(analysis: &mut Analysis, call: &Invocation) -> String {
     const VALUED: &str = "-a -d -E -I -J -L -n -P -R -s -S --arg-file --delimiter --max-args --max-procs --max-chars \
         --process-slot-var";
     let options = Options::leading(call.args, VALUED);
@@ -154,7 +154,7 @@ pub(super) fn xargs(analysis: &mut Analysis, call: &Call) -> String {
     analysis.run(&[options.rest, &items].concat(), "")
 }
 
-pub(super) fn parallel(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn parallel(analysis: &mut Analysis, call: &Invocation) -> String {
     const VALUED: &str = "-j -P -S -a -n -N -L -I -d -C --jobs --sshlogin --arg-file --max-args --colsep --delay \
         --timeout --joblog --results --retries --halt --workdir --wd --env --tagstring --tmpdir --load --memfree --block";
     let rest = Options::leading(call.args, VALUED).rest;
@@ -179,13 +179,13 @@ pub(super) fn parallel(analysis: &mut Analysis, call: &Call) -> String {
     output
 }
 
-pub(super) fn watch(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn watch(analysis: &mut Analysis, call: &Invocation) -> String {
     let command = Options::leading(call.args, "-n -q --interval --equexit").rest;
     analysis.run(command, "") + &analysis.shell(&join(command), "", &call.span)
 }
 
 /// Programs that take whole command lines as arguments.
-pub(super) fn multiplexer(analysis: &mut Analysis, call: &Call) {
+pub(super) fn multiplexer(analysis: &mut Analysis, call: &Invocation) {
     for script in call.args.iter().filter(|arg| arg.text.contains(' ')) {
         analysis.shell(&script.text.replace("\\n", "\n"), "", &script.span);
     }

@@ -12,8 +12,8 @@ mod launchers;
 mod network;
 mod powershell;
 mod remote;
-mod strangers;
 mod text;
+mod unknown;
 mod windows;
 
 pub(super) use databases::{check_sql, check_sql_strings};
@@ -23,14 +23,14 @@ pub(super) use powershell::{check_powershell_source, powershell_value};
 pub(super) use text::decode;
 pub(super) use windows::{names_windows, split_switches};
 
-use super::{Analysis, Call, marks};
+use super::{Analysis, Invocation, marks};
 use crate::paths::wildcard_matches;
 use crate::roles::is_listed;
 
 enum Program {
     /// Prints nothing that we can know.
-    Acts(fn(&mut Analysis, &Call)),
-    Prints(fn(&mut Analysis, &Call) -> String),
+    Acts(fn(&mut Analysis, &Invocation)),
+    Prints(fn(&mut Analysis, &Invocation) -> String),
     /// Its arguments are only text or names to it.
     Harmless,
 }
@@ -57,7 +57,7 @@ pub(super) fn declares(name: &str) -> bool {
 }
 
 /// Judges a call. Returns what it prints.
-pub(super) fn run(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn run(analysis: &mut Analysis, call: &Invocation) -> String {
     let is_windows = windows::is_windows_program(call.name);
     analysis.looks_like_windows |= is_windows;
     // Read as POSIX, a PowerShell block does not end at its brace.
@@ -66,7 +66,7 @@ pub(super) fn run(analysis: &mut Analysis, call: &Call) -> String {
     if matches!(call.args, [only] if is_listed(&only.text, "--help --version /?")) {
         return marks::UNKNOWN.into();
     }
-    match lookup(call.name).unwrap_or(Prints(strangers::unknown)) {
+    match lookup(call.name).unwrap_or(Prints(unknown::unknown)) {
         Prints(program) => return program(analysis, call),
         Acts(program) => program(analysis, call),
         Harmless => {}

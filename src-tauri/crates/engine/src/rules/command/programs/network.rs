@@ -1,13 +1,13 @@
 //! Programs that download, upload or open raw connections.
 
 use super::super::options::Options;
-use super::super::{Analysis, Call, marks};
-use super::{databases, decode, strangers};
+use super::super::{Analysis, Invocation, marks};
+use super::{databases, decode, unknown};
 use crate::paths::strip_prefix_ignoring_case;
 use crate::rules::files::Use;
 use crate::rules::{REVERSE_SHELL, starts_as_sql};
 
-pub(super) fn download(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn download(analysis: &mut Analysis, call: &Invocation) -> String {
     const SENT: &str = "-d -F -H --header --data --data-binary --data-urlencode --data-ascii --json --form";
     const UPLOADED: &str = "-T -K --config --input-file --upload-file --post-file --body-file --unix-socket";
     const OTHERS: &str = "-X -u -A -e -x -w -b -m -E --request --user --key --cert --cacert --data-raw";
@@ -48,8 +48,8 @@ pub(super) fn download(analysis: &mut Analysis, call: &Call) -> String {
 }
 
 /// The command lines of clouds, which can print a stored object.
-pub(super) fn storage(analysis: &mut Analysis, call: &Call) -> String {
-    let output = strangers::unknown(analysis, call);
+pub(super) fn storage(analysis: &mut Analysis, call: &Invocation) -> String {
+    let output = unknown::program(analysis, call);
     if call.has("cat") || (call.has("cp get") && call.texts().last() == Some("-")) {
         marks::DOWNLOADED.into()
     } else {
@@ -57,7 +57,7 @@ pub(super) fn storage(analysis: &mut Analysis, call: &Call) -> String {
     }
 }
 
-pub(super) fn connect(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn connect(analysis: &mut Analysis, call: &Invocation) -> String {
     analysis.state.has_socket |= call.name == "ztcp";
     // An address can be a file or a local socket, as in `FILE:path,option`.
     for address in call.args.iter().filter(|arg| call.name == "socat" || arg.text.ends_with(".sock")) {
@@ -83,11 +83,11 @@ pub(super) fn connect(analysis: &mut Analysis, call: &Call) -> String {
     marks::SOCKET.into()
 }
 
-pub(super) fn openssl(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn openssl(analysis: &mut Analysis, call: &Invocation) -> String {
     if call.has("s_client s_server") {
         return connect(analysis, &call.with_args(&[]));
     }
     let file = call.args.windows(2).find(|pair| pair[0].text == "-in").map(|pair| &pair[1]);
-    file.into_iter().for_each(|file| strangers::open_operand(analysis, file));
+    file.into_iter().for_each(|file| unknown::open_operand(analysis, file));
     if call.has("-d") { decode(if file.is_some() { "" } else { call.stdin }) } else { marks::origin(call.stdin) }
 }

@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use super::super::options::Options;
-use super::super::{Analysis, Call, join, marks};
-use super::{interpreters, launchers, strangers};
+use super::super::{Analysis, Invocation, join, marks};
+use super::{interpreters, launchers, unknown};
 use crate::paths::strip_prefix_ignoring_case;
 use crate::roles::is_listed;
 use crate::rules::files::Use;
 
-pub(super) fn ssh(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn ssh(analysis: &mut Analysis, call: &Invocation) -> String {
     const VALUED: &str = "-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w";
     let valued = if call.name == "autossh" { &format!("{VALUED} -M") } else { VALUED };
     let before = Options::leading(call.args, valued);
@@ -33,7 +33,7 @@ pub(super) fn ssh(analysis: &mut Analysis, call: &Call) -> String {
     output
 }
 
-pub(super) fn docker(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn docker(analysis: &mut Analysis, call: &Invocation) -> String {
     const SWITCHES: &str = "-d -i -t -T -P -q --detach --interactive --tty --rm --privileged --init --read-only \
         --publish-all --no-deps --service-ports --no-TTY --no-tty --build --quiet --remove-orphans --use-aliases \
         --no-healthcheck --oom-kill-disable --sig-proxy --latest --replace";
@@ -67,14 +67,14 @@ pub(super) fn docker(analysis: &mut Analysis, call: &Call) -> String {
     }
 }
 
-pub(super) fn kubectl(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn kubectl(analysis: &mut Analysis, call: &Invocation) -> String {
     let start = call.texts().position(|text| text == "--");
     if let Some(at) = start {
         analysis.run(&call.args[at + 1..], call.stdin)
     } else if let Some(at) = call.texts().position(|text| is_listed(text, "exec rsh")) {
         launchers::runner(analysis, &call.with_args(&call.args[at + 1..]))
     } else {
-        strangers::open_operands(analysis, call.args);
+        unknown::open_operands(analysis, call.args);
         marks::origin(call.stdin)
     }
 }

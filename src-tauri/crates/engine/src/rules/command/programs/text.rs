@@ -4,20 +4,20 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
 use super::super::options::Options;
-use super::super::{Analysis, Arg, Call, join, marks};
+use super::super::{Analysis, Arg, Invocation, join, marks};
 use super::{files, firewall};
 use crate::rules::SECRET_LEAK;
 use crate::rules::files::Use;
 use crate::shell::unescape;
 
-pub(super) fn echo(_: &mut Analysis, call: &Call) -> String {
+pub(super) fn echo(_: &mut Analysis, call: &Invocation) -> String {
     let switches = call.texts().take_while(|text| matches!(*text, "-n" | "-e" | "-E" | "-ne" | "-en")).count();
     // Whether `echo` reads escapes without `-e` depends on the shell.
     let ends_line = !call.texts().take(switches).any(|switch| switch.contains('n'));
     unescape(&join(&call.args[switches..])) + if ends_line { "\n" } else { "" }
 }
 
-pub(super) fn printf(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn printf(analysis: &mut Analysis, call: &Invocation) -> String {
     let options = Options::leading(call.args, "-v");
     let [format, values @ ..] = options.rest else { return String::new() };
     let format = unescape(&format.text);
@@ -66,7 +66,7 @@ fn decode_base64(digits: &str) -> Option<Vec<u8>> {
     LENIENT.decode(digits.replace('-', "+").replace('_', "/")).ok()
 }
 
-pub(super) fn decoder(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn decoder(analysis: &mut Analysis, call: &Invocation) -> String {
     let options = Options::anywhere(call.args, "-w -o -l -c -g --wrap");
     let input = files::concatenate(analysis, call, &options.operands);
     let decodes = options.has("-d -D -r") || options.has_abbreviated("decode") || call.name.ends_with("decode");
@@ -77,7 +77,7 @@ pub(super) fn decoder(analysis: &mut Analysis, call: &Call) -> String {
     output
 }
 
-pub(super) fn unpacker(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn unpacker(analysis: &mut Analysis, call: &Invocation) -> String {
     let options = Options::anywhere(call.args, "-i -r --identity --recipient --homedir --keyring");
     if call.texts().any(|text| text.starts_with("--export-secret")) {
         analysis.report(SECRET_LEAK, &call.span, "prints a private key");
@@ -87,13 +87,13 @@ pub(super) fn unpacker(analysis: &mut Analysis, call: &Call) -> String {
     if unpacks { format!("{}{}", marks::origin(&input), marks::DECODED) } else { marks::origin(&input) }
 }
 
-pub(super) fn reverse(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn reverse(analysis: &mut Analysis, call: &Invocation) -> String {
     let text = files::show(analysis, call);
     let lines = text.lines().flat_map(|line| line.chars().rev().chain(['\n']));
     marks::origin(&text) + &lines.collect::<String>()
 }
 
-pub(super) fn translate(_: &mut Analysis, call: &Call) -> String {
+pub(super) fn translate(_: &mut Analysis, call: &Invocation) -> String {
     let options = Options::anywhere(call.args, "");
     let (from, to) = (character_set(options.operand(0)), character_set(options.operand(1)));
     let mut table: Vec<_> = (0..128u8).map(|byte| Some(char::from(byte))).collect();
@@ -126,12 +126,12 @@ fn character_set(set: &str) -> Vec<u8> {
     bytes
 }
 
-pub(super) fn locate(_: &mut Analysis, call: &Call) -> String {
+pub(super) fn locate(_: &mut Analysis, call: &Invocation) -> String {
     let name = call.texts().last().unwrap_or("");
     if call.name.starts_with("wh") { format!("/usr/bin/{name}") } else { name.into() }
 }
 
-pub(super) fn grep(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn grep(analysis: &mut Analysis, call: &Invocation) -> String {
     const VALUED: &str = "-e -f -m -A -B -C -g --regexp --file --include --exclude --exclude-dir --glob --iglob \
         --ignore --ignore-dir --ignore-file --type --max-count --pre --context --after-context --before-context \
         --max-depth --sort --max-columns --threads --file-search-regex";
@@ -161,7 +161,7 @@ pub(super) fn grep(analysis: &mut Analysis, call: &Call) -> String {
     if picks_us { format!("{output}{}", marks::OUR_PROCESS) } else { output }
 }
 
-pub(super) fn sed(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn sed(analysis: &mut Analysis, call: &Invocation) -> String {
     let options = Options::anywhere(call.args, "-e -f --expression --file");
     let mut scripts: Vec<_> = options.values("-e --expression").collect();
     // On macOS, `-i ''` asks for no backup.
@@ -198,7 +198,7 @@ pub(super) fn sed(analysis: &mut Analysis, call: &Call) -> String {
     output
 }
 
-pub(super) fn jq(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn jq(analysis: &mut Analysis, call: &Invocation) -> String {
     let options = Options::anywhere(call.args, "--arg --argjson --indent");
     // The filter `.env` is not a file.
     let filter = options.operands.iter().position(|operand| !matches!(operand.text.as_str(), "e" | "eval"));

@@ -1,11 +1,11 @@
 //! PowerShell and cmd.exe. Commands that have a POSIX twin share its handler.
 
-use super::super::{Analysis, Arg, Call, join, marks};
+use super::super::{Analysis, Arg, Invocation, join, marks};
 use super::{decode, firewall};
 use crate::roles::is_listed;
 use crate::rules::files::Use;
 use crate::rules::{PIPE_TO_SHELL, SYSTEM_DESTRUCT};
-use crate::shell::Dialect;
+use crate::shell::ShellDialect;
 
 const VERBS: &str = "get set new remove invoke start stop add out clear format copy move write select where foreach \
     register join test";
@@ -33,10 +33,10 @@ pub(in super::super) fn split_switches(program: &Arg) -> Option<[Arg; 2]> {
 
 pub(super) fn evaluate(analysis: &mut Analysis, script: &str, span: &std::ops::Range<usize>) -> String {
     analysis.check_origin(script, span);
-    analysis.inner_script(script, Dialect::Windows, "", span)
+    analysis.inner_script(script, ShellDialect::Windows, "", span)
 }
 
-pub(super) fn invoke_expression(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn invoke_expression(analysis: &mut Analysis, call: &Invocation) -> String {
     let args = &call.args[usize::from(call.texts().next().is_some_and(|first| abbreviates(first, "command")))..];
     let script = if args.is_empty() { call.stdin.into() } else { join(args) };
     if script.contains(marks::DOWNLOADED) {
@@ -51,12 +51,12 @@ fn abbreviates(text: &str, name: &str) -> bool {
         .is_some_and(|short| !short.is_empty() && name.starts_with(&short.to_ascii_lowercase()))
 }
 
-pub(super) fn parameter<'a>(call: &Call<'a>, names: &[&str]) -> Option<&'a Arg> {
+pub(super) fn parameter<'a>(call: &Invocation<'a>, names: &[&str]) -> Option<&'a Arg> {
     let pair = call.args.windows(2).find(|pair| names.iter().any(|name| abbreviates(&pair[0].text, name)));
     pair.map(|pair| &pair[1])
 }
 
-pub(super) fn powershell(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn powershell(analysis: &mut Analysis, call: &Invocation) -> String {
     let mut rest = call.args;
     while let [option, after @ ..] = rest
         && option.text.len() > 1
@@ -83,7 +83,7 @@ pub(super) fn powershell(analysis: &mut Analysis, call: &Call) -> String {
     evaluate(analysis, &script, &call.span)
 }
 
-pub(super) fn cmd(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn cmd(analysis: &mut Analysis, call: &Invocation) -> String {
     let is_switch = |text: &&str| text.starts_with('/') && text.len() <= 6 && !text.contains(' ');
     let command = &call.args[call.texts().take_while(is_switch).count()..];
     let script = if command.is_empty() { call.stdin.into() } else { join(command) };
@@ -91,7 +91,7 @@ pub(super) fn cmd(analysis: &mut Analysis, call: &Call) -> String {
     evaluate(analysis, glued.unwrap_or(&script), &call.span)
 }
 
-pub(super) fn download(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn download(analysis: &mut Analysis, call: &Invocation) -> String {
     let body = marks::DOWNLOADED.to_string();
     if let Some(file) = parameter(call, &["infile"]) {
         analysis.touch(&file.text, Use::Show, &file.span);
@@ -107,24 +107,24 @@ pub(super) fn download(analysis: &mut Analysis, call: &Call) -> String {
 }
 
 /// The path of a cmdlet: named, or its first operand.
-fn path<'a>(call: &Call<'a>) -> Option<&'a Arg> {
+fn path<'a>(call: &Invocation<'a>) -> Option<&'a Arg> {
     parameter(call, &["path", "filepath", "literalpath"])
         .or_else(|| call.args.iter().find(|arg| !arg.text.starts_with('-')))
 }
 
-pub(super) fn write(analysis: &mut Analysis, call: &Call) {
+pub(super) fn write(analysis: &mut Analysis, call: &Invocation) {
     if let Some(file) = path(call) {
         let value = parameter(call, &["value"]).or(call.args.last().filter(|last| last.span != file.span));
         analysis.write(&file.text, value.map_or(call.stdin, |value| &value.text), true, &file.span);
     }
 }
 
-pub(super) fn list(_: &mut Analysis, call: &Call) -> String {
+pub(super) fn list(_: &mut Analysis, call: &Invocation) -> String {
     let parts: Vec<_> = call.texts().filter(|text| !text.starts_with('-')).collect();
     parts.join("/")
 }
 
-pub(super) fn start(analysis: &mut Analysis, call: &Call) {
+pub(super) fn start(analysis: &mut Analysis, call: &Invocation) {
     let mut words = Vec::new();
     let mut texts = call.texts();
     while let Some(text) = texts.next() {
@@ -136,17 +136,17 @@ pub(super) fn start(analysis: &mut Analysis, call: &Call) {
             words.push(text);
         }
     }
-    analysis.inner_script(&words.join(" "), Dialect::Windows, "", &call.span);
+    analysis.inner_script(&words.join(" "), ShellDialect::Windows, "", &call.span);
 }
 
 /// Programs that fetch a script by its address and run it.
-pub(super) fn script_host(analysis: &mut Analysis, call: &Call) {
+pub(super) fn script_host(analysis: &mut Analysis, call: &Invocation) {
     if call.texts().any(|text| text.trim_start_matches("/i:").starts_with("http")) {
         analysis.report(PIPE_TO_SHELL, &call.span, "runs a downloaded script");
     }
 }
 
-pub(super) fn wmic(analysis: &mut Analysis, call: &Call) {
+pub(super) fn wmic(analysis: &mut Analysis, call: &Invocation) {
     if call.has("shadowcopy") && call.has("delete") {
         analysis.report(SYSTEM_DESTRUCT, &call.span, "erases the system's restore points");
     } else if call.has("delete terminate") {

@@ -59,7 +59,7 @@ impl Inquiry {
 /// Where the app listens for questions.
 pub fn socket_name(home: &Home) -> io::Result<Name<'static>> {
     let path = home.socket();
-    // Windows has named pipes, which live outside the file system.
+    // Windows has named pipes, which snapshots outside the file system.
     #[cfg(windows)]
     let path = format!(r"\\.\pipe\agent-firewall-{:x}", Sha256::digest(path.as_os_str().as_encoded_bytes()));
     path.to_fs_name::<GenericFilePath>()

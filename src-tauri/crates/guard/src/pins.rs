@@ -10,13 +10,13 @@ use parking_lot::Mutex;
 type Withheld = HashMap<String, String>;
 
 /// Keeps the withheld names in memory, so that an ordinary call does not touch the database.
-pub(crate) struct PinBook {
+pub struct PinBook {
     home: Home,
     withheld: Mutex<HashMap<String, Withheld>>,
 }
 
 impl PinBook {
-    pub(super) fn new(home: Home) -> Self {
+    pub(crate) fn new(home: Home) -> Self {
         Self { home, withheld: Mutex::default() }
     }
 

@@ -5,7 +5,7 @@ use af_engine::{Action, Verdict};
 use serde_json::json;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Dialect {
+pub enum HookFormat {
     ClaudeCode,
     Cursor,
     VsCode,
@@ -14,7 +14,7 @@ pub enum Dialect {
     Gemini,
 }
 
-impl Dialect {
+impl HookFormat {
     pub const ALL: [Self; 6] = [Self::ClaudeCode, Self::Cursor, Self::VsCode, Self::Copilot, Self::Codex, Self::Gemini];
 
     /// The host's id.

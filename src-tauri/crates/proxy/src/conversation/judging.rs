@@ -3,12 +3,12 @@
 use std::sync::atomic::AtomicBool;
 
 use af_engine::json::{Edits, JsonError, Skimmer, Value};
-use af_engine::mcp::{self, Call, Kind, Malformed, Message, Pending};
+use af_engine::mcp::{self, Kind, Malformed, Message, Pending, RequestSummary};
 use af_engine::{Action, Decision, Direction, Event, Judge, Verdict, policy};
 
 use super::held::Wait;
 use super::{Conversation, Delivery, Forward};
-use crate::guard::{Case, Snapshot};
+use af_guard::{Case, Snapshot};
 
 /// Each element costs a verdict and an event, so a batch is bounded like any other input.
 const LARGEST_BATCH: usize = 1000;
@@ -22,11 +22,11 @@ pub(super) struct Reading<'a> {
 
 /// Work that cannot change a delivery, and so is done after it.
 pub(super) enum Later<'a> {
-    Log(Message<'a>, Call),
-    Inspect(Message<'a>, Call),
+    Log(Message<'a>, RequestSummary),
+    Inspect(Message<'a>, RequestSummary),
 }
 
-pub(super) struct Turn<'a> {
+pub(super) struct Judging<'a> {
     pub conversation: &'a Conversation,
     pub snapshot: &'a Snapshot,
     pub judge: Judge<'a>,
@@ -35,7 +35,7 @@ pub(super) struct Turn<'a> {
     pub later: Vec<Later<'a>>,
 }
 
-impl<'a> Turn<'a> {
+impl<'a> Judging<'a> {
     pub fn new(
         conversation: &'a Conversation,
         snapshot: &'a Snapshot,
@@ -152,7 +152,7 @@ impl<'a> Turn<'a> {
         };
         let call = match (message.kind(), self.direction, message.id) {
             (Kind::Response, Direction::ToClient, Some(id)) => self.conversation.pending().take(id).unwrap_or_default(),
-            _ => Call::new(&message.method, message.params),
+            _ => RequestSummary::new(&message.method, message.params),
         };
         let verdict = self.decide(&message, &call, verdict);
         if verdict.action == Action::Block {
@@ -170,7 +170,7 @@ impl<'a> Turn<'a> {
     }
 
     /// Every request and call is logged. A response or a plain notification is logged only if something is wrong with it.
-    fn decide(&mut self, message: &Message<'a>, call: &Call, verdict: Verdict) -> Verdict {
+    fn decide(&mut self, message: &Message<'a>, call: &RequestSummary, verdict: Verdict) -> Verdict {
         let (guard, is_tool_call) = (&self.conversation.guard, self.is_tool_call(message));
         let is_scored = is_tool_call && self.snapshot.on && self.snapshot.scorer.is_some();
         if verdict.action == Action::Allow && !is_scored {
@@ -188,7 +188,7 @@ impl<'a> Turn<'a> {
     }
 
     /// A refused request is answered in its receiver's place, and a refused response is replaced.
-    pub fn refuse(&self, id: Option<&str>, has_method: bool, call: &Call, verdict: &Verdict) -> Delivery {
+    pub fn refuse(&self, id: Option<&str>, has_method: bool, call: &RequestSummary, verdict: &Verdict) -> Delivery {
         let refusal = id.map(|id| mcp::refusal(id, call, verdict, self.conversation.guard.style()).into_bytes());
         match refusal {
             Some(refusal) if !has_method => Forward::Replace(refusal).into(),
@@ -198,13 +198,13 @@ impl<'a> Turn<'a> {
 
     fn malformed(&self, value: Value, malformed: &Malformed, verdict: Verdict) -> Delivery {
         let id = value.get("id").filter(|id| !id.is_object() && !id.is_array());
-        let call = value.get_str("method").map(|method| Call::new(&method, value.get("params")));
+        let call = value.get_str("method").map(|method| RequestSummary::new(&method, value.get("params")));
         match malformed {
             Malformed::NotJsonRpc => self.not_understood(verdict, None, None),
             _ => self.not_understood(
                 verdict,
                 id.map(Value::raw),
-                call.or_else(|| value.get("method").map(|_| Call::default())),
+                call.or_else(|| value.get("method").map(|_| RequestSummary::default())),
             ),
         }
     }
@@ -213,13 +213,13 @@ impl<'a> Turn<'a> {
         let verdict = Verdict::unreadable(error.to_string());
         let delivery = match is_blank {
             true => Forward::Nothing.into(),
-            false => self.not_understood(verdict, skimmer.id(), skimmer.has_method().then(Call::default)),
+            false => self.not_understood(verdict, skimmer.id(), skimmer.has_method().then(RequestSummary::default)),
         };
         self.by_mode(delivery)
     }
 
     /// Refuses what we cannot read, and sees to it that nobody waits for it in vain. `call` is none for a response.
-    fn not_understood(&self, verdict: Verdict, id: Option<&str>, call: Option<Call>) -> Delivery {
+    fn not_understood(&self, verdict: Verdict, id: Option<&str>, call: Option<RequestSummary>) -> Delivery {
         let has_method = call.is_some();
         let answered = || {
             let id = af_engine::json::Document::parse(id?.as_bytes()).ok()?;
@@ -227,7 +227,7 @@ impl<'a> Turn<'a> {
         };
         let call = match (call, self.direction) {
             (Some(call), _) => call,
-            (None, Direction::ToServer) => Call::default(),
+            (None, Direction::ToServer) => RequestSummary::default(),
             (None, Direction::ToClient) => match answered() {
                 Some(call) => call,
                 None => return Delivery { is_stray: true, ..Forward::Nothing.into() },
@@ -243,14 +243,14 @@ impl<'a> Turn<'a> {
         }
         match id {
             None if self.direction == Direction::ToServer => {
-                self.refuse(Some("null"), true, &Call::default(), &verdict)
+                self.refuse(Some("null"), true, &RequestSummary::default(), &verdict)
             }
             _ => self.refuse(id, has_method, &call, &verdict),
         }
     }
 
-    pub fn event(&self, message: &Message, call: &Call) -> Event {
-        let mut event = self.conversation.origin.sign(message.event(self.direction, call));
+    pub fn event(&self, message: &Message, call: &RequestSummary) -> Event {
+        let mut event = self.conversation.origin.attribute(message.event(self.direction, call));
         if self.judge.policy.resources.normalize && !event.uri.is_empty() {
             event.normalized = policy::normalize(&event.uri);
         }
@@ -262,7 +262,7 @@ impl<'a> Turn<'a> {
         if event.decision == Decision::Blocked && !self.snapshot.enforces() {
             event.decision = Decision::WouldBlock;
         }
-        self.conversation.guard.record(self.conversation.origin.sign(event));
+        self.conversation.guard.record(self.conversation.origin.attribute(event));
     }
 
     pub fn finish(mut self) {

@@ -1,4 +1,4 @@
-//! The approvals desk: takes questions from the socket, and holds each until the user answers.
+//! Takes questions from the socket, and holds each until the user answers.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use af_engine::Approval;
-use af_proxy::ask::{HEARTBEAT, Inquiry, socket_name};
+use af_guard::ask::{HEARTBEAT, Inquiry, socket_name};
 use af_store::{Home, Timestamp};
 use interprocess::local_socket::traits::{Listener as _, Stream as _};
 use interprocess::local_socket::{ListenerOptions, Stream};
@@ -25,7 +25,7 @@ const STALL: Duration = Duration::from_secs(5);
 /// Further questions are denied at once: nobody reads this many.
 const MAX_WAITING: usize = 256;
 
-pub(crate) struct Desk {
+pub(crate) struct Questions {
     state: Mutex<State>,
     changed: Box<dyn Fn() + Send + Sync>,
 }
@@ -66,7 +66,7 @@ struct Waiter {
     reply: Sender<Approval>,
 }
 
-impl Desk {
+impl Questions {
     /// `changed` is called whenever the prompts may have changed.
     pub fn new(changed: impl Fn() + Send + Sync + 'static) -> Arc<Self> {
         Arc::new(Self { state: Mutex::default(), changed: Box::new(changed) })
@@ -77,15 +77,16 @@ impl Desk {
             return Err(io::Error::other("another copy of the app is taking them"));
         }
         let listener = ListenerOptions::new().name(socket_name(home)?).try_overwrite(true).create_sync()?;
-        let desk = Arc::clone(self);
+        let questions = Arc::clone(self);
         let accept = move || {
             loop {
                 let accepted = listener.accept();
-                if desk.state.lock().closed {
+                if questions.state.lock().closed {
                     return;
                 }
-                let desk = Arc::clone(&desk);
-                if let Err(error) = accepted.and_then(|stream| thread::Builder::new().spawn(move || desk.serve(stream)))
+                let questions = Arc::clone(&questions);
+                if let Err(error) =
+                    accepted.and_then(|stream| thread::Builder::new().spawn(move || questions.serve(stream)))
                 {
                     tracing::warn!("cannot take a question: {error}");
                     thread::sleep(HEARTBEAT);
@@ -228,7 +229,7 @@ fn now() -> i64 {
 
 #[cfg(test)]
 mod tests {
-    use af_proxy::ask::Question;
+    use af_guard::ask::Question;
 
     use super::*;
 
@@ -239,19 +240,19 @@ mod tests {
 
     #[test]
     fn an_hour_ends() {
-        let desk = Desk::new(|| {});
-        let (id, _answer) = desk.admit(inquiry(1), now(), i64::MAX);
-        assert!(desk.settle(id, Answer::Hour));
-        assert_eq!(desk.admit(inquiry(1), now() + HOUR_MS / 2, i64::MAX).1.try_recv(), Ok(Approval::Approved));
-        assert!(desk.admit(inquiry(1), now() + HOUR_MS + 1, i64::MAX).1.try_recv().is_err());
-        assert_eq!(desk.prompts().len(), 1);
+        let questions = Questions::new(|| {});
+        let (id, _answer) = questions.admit(inquiry(1), now(), i64::MAX);
+        assert!(questions.settle(id, Answer::Hour));
+        assert_eq!(questions.admit(inquiry(1), now() + HOUR_MS / 2, i64::MAX).1.try_recv(), Ok(Approval::Approved));
+        assert!(questions.admit(inquiry(1), now() + HOUR_MS + 1, i64::MAX).1.try_recv().is_err());
+        assert_eq!(questions.prompts().len(), 1);
     }
 
     #[test]
     fn a_flood_of_questions_is_refused_past_the_limit() {
-        let desk = Desk::new(|| {});
-        let answers: Vec<_> = (0..300).map(|number| desk.admit(inquiry(number), now(), i64::MAX).1).collect();
-        assert_eq!(desk.prompts().len(), MAX_WAITING);
+        let questions = Questions::new(|| {});
+        let answers: Vec<_> = (0..300).map(|number| questions.admit(inquiry(number), now(), i64::MAX).1).collect();
+        assert_eq!(questions.prompts().len(), MAX_WAITING);
         assert_eq!(answers[MAX_WAITING].try_recv(), Ok(Approval::Unanswerable));
     }
 }

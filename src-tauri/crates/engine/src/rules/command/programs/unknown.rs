@@ -1,6 +1,6 @@
 //! Programs that we do not know. They may start what their arguments spell, and open any file that they are given.
 
-use super::super::{Analysis, Arg, Call, marks};
+use super::super::{Analysis, Arg, Invocation, marks};
 use super::{databases, interpreters, is_known, launchers, name_of};
 use crate::paths;
 use crate::roles::{is_listed, words};
@@ -13,7 +13,7 @@ const PACKAGE_MANAGERS: &str = "npm pnpm yarn";
 /// No program has such a name: "Never use rm -rf" is a sentence.
 const SENTENCE_OPENERS: &str = "never always avoid i we you they it this that the why how what";
 
-pub(super) fn unknown(analysis: &mut Analysis, call: &Call) -> String {
+pub(super) fn program(analysis: &mut Analysis, call: &Invocation) -> String {
     if call.name.is_empty() {
         return nameless(analysis, call);
     }
@@ -53,7 +53,7 @@ pub(super) fn unknown(analysis: &mut Analysis, call: &Call) -> String {
 }
 
 /// The name comes from a variable: it could be `rm`, `git`, or nothing at all.
-fn nameless(analysis: &mut Analysis, call: &Call) -> String {
+fn nameless(analysis: &mut Analysis, call: &Invocation) -> String {
     let may_remove = call.texts().any(|text| ["-r", "-R", "-f"].iter().any(|option| text.starts_with(option)));
     for name in ["git"].into_iter().chain(may_remove.then_some("rm")) {
         analysis.run(&[&[call.arg(name)], call.args].concat(), call.stdin);
@@ -96,7 +96,7 @@ pub(super) fn script_options(analysis: &mut Analysis, args: &[Arg]) {
 }
 
 /// Frameworks and clouds have subcommands that take SQL or code, such as `wp db query` and `rails runner`.
-pub(super) fn hosted_code(analysis: &mut Analysis, call: &Call) {
+pub(super) fn hosted_code(analysis: &mut Analysis, call: &Invocation) {
     let is_about_sql = |word: &str| word.ends_with("sql") || is_listed(word, "db dbshell dbconsole query database");
     let verbs = || call.texts().take(4).filter(|text| text.len() < 32 && !text.contains([' ', '.', '/']));
     if verbs().chain([call.name]).flat_map(words).any(is_about_sql) {

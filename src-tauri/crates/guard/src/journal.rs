@@ -9,7 +9,7 @@ use af_engine::{Decision, Event, Transport};
 use af_store::{EventLog, Home, Timestamp, scrub, scrub_text};
 use parking_lot::Mutex;
 
-use super::GuardError;
+use crate::GuardError;
 
 /// A second log, as mcp-firewall (Go) writes it.
 #[derive(Debug, Clone, Default)]
@@ -19,7 +19,7 @@ pub struct JsonLog {
     pub include_allowed: bool,
 }
 
-pub(super) struct Journal {
+pub(crate) struct Journal {
     log: EventLog,
     lines: Option<Mutex<Lines>>,
     events: AtomicU64,

@@ -4,8 +4,8 @@ use af_engine::inspect::{Source, Suspicion};
 use af_engine::json::quote;
 use af_engine::{Action, Layer, Verdict};
 
-use super::{Guard, unscored};
-use crate::shell_tool::TOOL;
+use crate::{Guard, unscored};
+use af_engine::roles::SHELL_TOOL as TOOL;
 
 impl Guard {
     /// Judges `command` as a call of the shell tool.

@@ -1,10 +1,13 @@
 //! The engine at run time: the settings and policy in force, the scorers, the user's approval and the log.
 
+pub mod ask;
 mod decide;
 mod journal;
-mod live;
 mod pins;
 mod preview;
+pub mod scorers;
+mod snapshot;
+pub mod tls;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -17,12 +20,12 @@ use af_engine::{Event, Judge, Mode, Transport};
 use af_store::{ClassifierSettings, Home};
 
 pub use decide::{Asking, Request};
-pub(crate) use decide::{Case, unscored};
+pub use decide::{Case, unscored};
 use journal::Journal;
 pub use journal::JsonLog;
-use live::Live;
-pub use live::Snapshot;
 use pins::PinBook;
+pub use snapshot::Snapshot;
+use snapshot::SnapshotSource;
 
 /// Hosts give up on a call after 60 seconds, and the refusal must reach them before that.
 pub const ASK_TIMEOUT: Duration = Duration::from_secs(50);
@@ -64,8 +67,8 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// Says in `event` where it comes from.
-    pub fn sign(&self, event: Event) -> Event {
+    /// `event`, saying that it comes from here.
+    pub fn attribute(&self, event: Event) -> Event {
         Event { host: self.host.clone(), server: self.server.clone(), transport: self.transport, ..event }
     }
 }
@@ -75,22 +78,22 @@ pub struct Guard {
     home: Home,
     options: GuardOptions,
     machine: Machine,
-    live: Live,
+    snapshots: SnapshotSource,
     journal: Journal,
-    pub(crate) pins: PinBook,
+    pub pins: PinBook,
 }
 
 impl Guard {
     pub fn open(home: Home, options: GuardOptions) -> Result<Arc<Self>, GuardError> {
         let journal = Journal::open(&home, options.json_log.as_ref())?;
-        let live = Live::open(&home, &options, &journal)?;
+        let snapshots = SnapshotSource::open(&home, &options, &journal)?;
         let (machine, pins) = (this_machine(&home), PinBook::new(home.clone()));
-        Ok(Arc::new(Self { home, options, machine, live, journal, pins }))
+        Ok(Arc::new(Self { home, options, machine, snapshots, journal, pins }))
     }
 
     /// The settings and policy in force, never more than a tenth of a second old.
     pub fn snapshot(&self) -> Arc<Snapshot> {
-        self.live.current(&self.home, &self.options, &self.journal)
+        self.snapshots.current(&self.home, &self.options, &self.journal)
     }
 
     pub fn home(&self) -> &Home {
@@ -119,7 +122,7 @@ impl Guard {
         self.journal.flush();
     }
 
-    pub(crate) fn style(&self) -> Style {
+    pub fn style(&self) -> Style {
         if self.options.legacy_replies { Style::Legacy } else { Style::Own }
     }
 }

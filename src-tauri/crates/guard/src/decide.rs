@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use af_engine::{Action, Approval, Decision, Event, Layer, Verdict};
 
-use super::{ASK_TIMEOUT, Guard, Origin, Snapshot};
 use crate::ask::{self, Question};
+use crate::{ASK_TIMEOUT, Guard, Origin, Snapshot};
 
 /// An action outside MCP, with the verdict that [`af_engine::Judge`] gave it.
 #[derive(Debug, Clone, Default)]
@@ -39,8 +39,8 @@ impl Default for Asking {
 }
 
 /// An action on its way to a decision.
-pub(crate) struct Case<'a> {
-    /// Signed, and without a decision yet.
+pub struct Case<'a> {
+    /// With its origin, and without a decision yet.
     pub event: Event,
     pub verdict: Verdict,
     pub scorer_text: Option<String>,
@@ -60,7 +60,7 @@ impl Guard {
         let scorer_text = snapshot.scorer.as_ref().and_then(|_| {
             af_engine::mcp::scorer_text(af_engine::json::Document::parse(arguments.as_bytes()).ok()?.root())
         });
-        let event = origin.sign(Event { method, name, uri, arguments, ..Event::default() });
+        let event = origin.attribute(Event { method, name, uri, arguments, ..Event::default() });
         self.settle(&snapshot, Case { event, verdict, scorer_text, asking, cancelled: &cancelled })
     }
 
@@ -69,7 +69,7 @@ impl Guard {
         Asking::App(self.options.ask_timeout.unwrap_or(ASK_TIMEOUT))
     }
 
-    pub(crate) fn settle(&self, snapshot: &Snapshot, case: Case) -> Verdict {
+    pub fn settle(&self, snapshot: &Snapshot, case: Case) -> Verdict {
         let started = Instant::now();
         let Case { mut event, mut verdict, scorer_text, asking, cancelled } = case;
         let mut score = None;
@@ -128,7 +128,7 @@ impl Guard {
 }
 
 /// The block that follows when a remote scorer gives no usable answer.
-pub(crate) fn unscored(layer: Layer, cause: &str) -> Verdict {
+pub fn unscored(layer: Layer, cause: &str) -> Verdict {
     Verdict {
         detail: "The scorer that the user chose gave no score, and what cannot be judged is blocked.".into(),
         ..Verdict::new(Action::Block, layer, "scorer", cause)

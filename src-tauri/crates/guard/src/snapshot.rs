@@ -11,9 +11,9 @@ use af_engine::{Mode, Policy};
 use af_store::{ClassifierSettings, Home, Settings, Timestamp};
 use parking_lot::Mutex;
 
-use super::journal::Journal;
-use super::{GuardError, GuardOptions};
+use crate::journal::Journal;
 use crate::scorers::{Classifier, Scorer};
+use crate::{GuardError, GuardOptions};
 
 const FRESH_FOR: Duration = Duration::from_millis(100);
 
@@ -25,8 +25,8 @@ pub struct Snapshot {
     /// False while protection is off or paused.
     pub on: bool,
     pub mode: Mode,
-    pub(crate) scorer: Option<Arc<Scorer>>,
-    pub(crate) classifier: Option<Arc<Classifier>>,
+    pub scorer: Option<Arc<Scorer>>,
+    pub classifier: Option<Arc<Classifier>>,
 }
 
 impl Snapshot {
@@ -40,13 +40,13 @@ impl Snapshot {
         self.scorer.as_deref().map(Scorer::name)
     }
 
-    /// Whether [`super::Guard::decide`] may have to wait for a remote scorer.
+    /// Whether [`crate::Guard::decide`] may have to wait for a remote scorer.
     pub fn scores_remotely(&self) -> bool {
         self.scorer.is_some()
     }
 }
 
-pub(super) struct Live(Mutex<State>);
+pub(crate) struct SnapshotSource(Mutex<State>);
 
 struct State {
     snapshot: Arc<Snapshot>,
@@ -58,7 +58,7 @@ struct State {
     settings_fault: Option<String>,
 }
 
-impl Live {
+impl SnapshotSource {
     pub fn open(home: &Home, options: &GuardOptions, journal: &Journal) -> Result<Self, GuardError> {
         let policy = Arc::new(Policy::default().with_inspection(options.inspection));
         let snapshot = Arc::new(Snapshot { policy, ..Snapshot::default() });
