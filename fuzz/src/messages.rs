@@ -43,8 +43,8 @@ pub fn json_rpc(input: &[u8]) {
         let verdict = mcp::judge(&judge(), Direction::ToServer, &message);
         let is_denied = received["method"] == "tools/call" && received["params"]["name"] == "denied";
         assert!(!is_denied || verdict.action == Action::Block);
-        let (id, call) =
-            (message.id.map_or("null", |id| id.raw()), RequestSummary::new(&message.method, message.params));
+        let id = message.id.map_or("null", |id| id.raw());
+        let call = RequestSummary::new(&message.method, message.params);
         Document::parse(mcp::refusal(id, &call, &verdict, Style::Own).as_bytes()).unwrap();
     }
     if let Ok(message) = Message::read(document.root(), Direction::ToClient) {

@@ -22,7 +22,8 @@ pub fn framing(input: &[u8]) {
 }
 
 fn frames(input: impl Read, framing: Framing) -> Vec<Vec<u8>> {
-    let (mut frames, mut found) = (Frames::new(input, framing), Vec::new());
+    let mut frames = Frames::new(input, framing);
+    let mut found = Vec::new();
     loop {
         let mut message = Vec::new();
         match frames.advance().unwrap() {
@@ -35,7 +36,8 @@ fn frames(input: impl Read, framing: Framing) -> Vec<Vec<u8>> {
 }
 
 pub fn sse(input: &[u8]) {
-    let (at_once, trickled) = (events([input]), events(input.chunks(1)));
+    let at_once = events([input]);
+    let trickled = events(input.chunks(1));
     let data = |events: &[Event]| events.iter().map(Event::data).filter(|data| !data.is_empty()).collect::<Vec<_>>();
     assert_eq!(data(&at_once), data(&trickled));
     assert_eq!(trickled.iter().flat_map(Event::raw).collect::<Vec<_>>(), input);
@@ -46,7 +48,8 @@ pub fn sse(input: &[u8]) {
 }
 
 fn events<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Vec<Event> {
-    let (mut parser, mut found) = (Parser::new(usize::MAX), Vec::new());
+    let mut parser = Parser::new(usize::MAX);
+    let mut found = Vec::new();
     for piece in pieces {
         parser.push(piece);
         found.extend(std::iter::from_fn(|| parser.next_event().unwrap()));

@@ -21,7 +21,8 @@ pub async fn self_test(app: AppHandle) -> Result<SelfTestResult, Failure> {
     let (mut events, mut child) = (app.shell().command(&plan.program).args(&plan.args).spawn())
         .map_err(|error| failed(format!("cannot start {}: {error}", plan.program)))?;
 
-    let (mut stdout, mut stderr) = (String::new(), String::new());
+    let mut stdout = String::new();
+    let mut stderr = String::new();
     if let Err(error) = child.write(plan.input.as_bytes()) {
         stderr = format!("{error}\n");
     }

@@ -56,7 +56,8 @@ impl Action {
 
 pub fn on_click(app: &AppHandle, id: &str, redraw: &Trigger) {
     let Some(action) = Action::ALL.into_iter().find(|action| id.starts_with(&action.id())) else { return };
-    let (app, redraw) = (app.clone(), redraw.clone());
+    let app = app.clone();
+    let redraw = redraw.clone();
     std::thread::spawn(move || {
         if let Err(failure) = action.perform(&app) {
             app.dialog().message(failure.message).title(NAME).kind(MessageDialogKind::Error).show(|_| ());

@@ -91,7 +91,8 @@ impl Tray {
             .menu(&menu)
             .on_menu_event(move |app, event| actions::on_click(app, event.id().as_ref(), &after_click))
             .build(app)?;
-        let (app, shown_icon) = (app.clone(), OFF);
+        let app = app.clone();
+        let shown_icon = OFF;
         Ok(Self { app, icon, shown_icon, sentence, toggle, modes, pause, resume, prompts, blocks, trigger, triggered })
     }
 

@@ -49,7 +49,8 @@ impl DashboardArgs {
             guard: guard.options().clone(),
             ..Options::default()
         };
-        let (token, path) = (self.api_token.clone(), self.ui_path.clone().unwrap_or_else(|| DEFAULT_PATH.into()));
+        let token = self.api_token.clone();
+        let path = self.ui_path.clone().unwrap_or_else(|| DEFAULT_PATH.into());
         let control = Control::new(guard.home().clone(), options);
         let mut dashboard =
             Dashboard::start(control, DashboardOptions { token, path, access: self.access.clone().into(), facts })?;

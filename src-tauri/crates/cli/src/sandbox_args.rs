@@ -22,7 +22,8 @@ pub struct SandboxArgs {
 impl SandboxArgs {
     pub fn flags(self) -> Flags {
         let trimmed = |list: Vec<String>| list.iter().map(|item| item.trim().to_owned()).collect();
-        let (hosts, programs) = (trimmed(self.allow_host), trimmed(self.allow_bin));
+        let hosts = trimmed(self.allow_host);
+        let programs = trimmed(self.allow_bin);
         let grants = Grants { hosts, programs, best_effort: self.best_effort, ..Grants::default() };
         Flags { no_network: self.no_network, grants }
     }

@@ -12,7 +12,8 @@ const MAX_PAGE: u32 = 5000;
 
 impl Control {
     pub fn events(&self, filter: Filter, before: Option<i64>, after: Option<i64>, limit: u32) -> Result<EventPage> {
-        let (db, limit) = (self.db()?, limit.min(MAX_PAGE));
+        let db = self.db()?;
+        let limit = limit.min(MAX_PAGE);
         let Some(after) = after else {
             let events = db.events(&filter, Page::Before { seq: before.unwrap_or(i64::MAX), limit })?;
             let total = match u32::try_from(events.len()).unwrap_or(limit) {
@@ -50,7 +51,9 @@ impl Control {
 
     pub fn export(&self, filter: Filter, format: ExportFormat) -> Result<String> {
         let db = self.db()?;
-        let (mut text, mut seq, newest) = (Vec::new(), 0, db.last_seq()?);
+        let mut text = Vec::new();
+        let mut seq = 0;
+        let newest = db.last_seq()?;
         format.write_header(&mut text).map_err(Failure::failed)?;
         while seq < newest {
             let events = db.events(&filter, Page::After { seq, limit: MAX_PAGE })?;

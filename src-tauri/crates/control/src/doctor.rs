@@ -34,7 +34,8 @@ fn failed_if(needed: bool) -> Health {
 
 impl Control {
     pub fn doctor(&self) -> Result<Vec<Diagnosis>> {
-        let (scan, settings) = (self.rescan(), self.effective_settings());
+        let scan = self.rescan();
+        let settings = self.effective_settings();
         let checks = [
             ("binary", vec![self.check_binary(&scan)]),
             ("settings", vec![self.check_settings()]),
@@ -210,7 +211,8 @@ fn check_hooks(scan: &HostScan) -> Vec<Finding> {
     let installed = scan.hosts.iter().filter(|host| host.installed);
     let findings: Vec<_> = installed
         .filter_map(|host| {
-            let (name, hook) = (&host.name, host.hook.as_ref()?);
+            let name = &host.name;
+            let hook = host.hook.as_ref()?;
             let fix = hook.todo.as_deref().unwrap_or(PROTECT);
             Some(match hook.status {
                 HookStatus::Active => fine(format!("{name}: installed")),

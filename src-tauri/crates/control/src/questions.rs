@@ -159,7 +159,8 @@ impl Questions {
         let mut state = self.state.lock();
         state.allowed_until.retain(|_, until| *until > now);
         state.last_id += 1;
-        let (id, (reply, answer)) = (state.last_id, mpsc::channel());
+        let id = state.last_id;
+        let (reply, answer) = mpsc::channel();
         let waiter = Waiter { id, expires_at, reply };
         if state.allowed_until.contains_key(&action) {
             waiter.tell(Approval::Approved);

@@ -25,7 +25,8 @@ impl Control {
         if let Some(cli) = self.options.cli.as_ref().filter(|_| !binary.exists()) {
             af_hosts::install_binary(&self.home, cli)?;
         }
-        let (program, home) = (binary.display().to_string(), self.home.dir().display().to_string());
+        let program = binary.display().to_string();
+        let home = self.home.dir().display().to_string();
         let policy = self.options.guard.policy_file.as_ref().map(|file| file.display().to_string());
         // A sandbox would hide our home folder, and with it the stand-in server.
         let mode = self.effective_settings().mode;
@@ -47,7 +48,8 @@ impl Control {
         let run = || {
             let mut command = Command::new(&plan.program);
             command.args(&plan.args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-            let (mut child, started) = (command.spawn()?, Instant::now());
+            let mut child = command.spawn()?;
+            let started = Instant::now();
             // A wrapper that has already exited explains itself on stderr.
             let _ = child.stdin.take().map(|mut input| input.write_all(plan.input.as_bytes()));
             while child.try_wait()?.is_none() {

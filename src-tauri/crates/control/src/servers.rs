@@ -37,7 +37,9 @@ struct Observed {
 impl Control {
     /// A broken policy or log leaves out what it would have told, so that hosts can still be managed.
     pub fn servers(&self) -> Result<Servers> {
-        let (scan, hosts, seen) = (self.rescan(), self.hosts()?, self.observe());
+        let scan = self.rescan();
+        let hosts = self.hosts()?;
+        let seen = self.observe();
         let describe = |(host, file, server): (&HostReport, &FileReport, &ServerReport)| {
             let mut state = seen.state(&host.id, &server.label);
             let command: Vec<_> = server.command.iter().chain(&server.args).collect();
@@ -78,7 +80,8 @@ impl Control {
 
     /// Points the routed entries at the proxy's new address.
     pub(crate) fn repoint_routes(&self) -> Result<()> {
-        let (scan, routes) = (self.rescan(), Routes::load(&self.home)?.routes);
+        let scan = self.rescan();
+        let routes = Routes::load(&self.home)?.routes;
         let routed =
             scan.servers().filter(|(_, _, server)| server.route.as_ref().is_some_and(|id| routes.contains_key(id)));
         let servers: Vec<_> = routed.map(|(_, _, server)| server.id.clone()).collect();

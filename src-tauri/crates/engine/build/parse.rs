@@ -34,7 +34,8 @@ pub struct Phrases {
 
 pub fn parse(text: &str) -> Result<Phrases, String> {
     let mut phrases = Phrases::default();
-    let (mut flag, mut set) = ("", "");
+    let mut flag = "";
+    let mut set = "";
     for (number, line) in text.lines().enumerate() {
         let result = match line.split_whitespace().collect::<Vec<_>>().as_slice() {
             [] | ["#", ..] => Ok(()),
@@ -77,7 +78,8 @@ impl Phrases {
     fn add_pattern(&mut self, flag: &str, points: &str, elements: &[&str]) -> Result<(), String> {
         let (points, description_points) = points.split_once('/').unwrap_or((points, points));
         let elements = elements.iter().map(|element| self.element(element)).collect::<Result<_, _>>()?;
-        let (points, description_points) = (number(points)?.into(), number(description_points)?.into());
+        let points = number(points)?.into();
+        let description_points = number(description_points)?.into();
         self.patterns.push(Pattern { flag: flag.into(), points, description_points, elements });
         Ok(())
     }

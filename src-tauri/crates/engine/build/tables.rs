@@ -10,7 +10,9 @@ use crate::spelling::id_bit;
 type Edge = fn(&[Stem]) -> Option<&Stem>;
 
 pub fn render(source: &Phrases) -> Result<String, String> {
-    let (lead_in, disguised, common) = (source.set("@lead-in")?, source.set("@disguised")?, source.set("@common")?);
+    let lead_in = source.set("@lead-in")?;
+    let disguised = source.set("@disguised")?;
+    let common = source.set("@common")?;
     let used = source.patterns.iter().flat_map(|pattern| &pattern.elements).filter_map(|element| match element {
         Element::One(set) | Element::Some(set, _) | Element::Not(set) => Some(set),
         _ => None,
@@ -41,7 +43,8 @@ pub fn render(source: &Phrases) -> Result<String, String> {
     }
 
     let render_anchor = |&(pattern, element, words, offset): &(usize, usize, &Phrase, usize)| {
-        let (elements, phrase) = (&source.patterns[pattern].elements, phrases[words]);
+        let elements = &source.patterns[pattern].elements;
+        let phrase = phrases[words];
         let left = neighbours(words[..offset].last(), elements[..element].iter().rev(), <[Stem]>::last, &ids);
         let right = neighbours(words.get(offset + 1), elements[element + 1..].iter(), <[Stem]>::first, &ids);
         format!(
@@ -136,7 +139,8 @@ fn render_pattern(pattern: &Pattern, sets: &BTreeMap<&Set, usize>) -> String {
 
 /// `NAMES`, which is all the rows end to end, and `NAME_ROWS`, which says where each starts.
 fn rows<T: ToString>(name: &str, kind: &str, rows: impl Iterator<Item = Vec<T>>) -> String {
-    let (mut cells, mut starts) = (Vec::new(), vec![0]);
+    let mut cells = Vec::new();
+    let mut starts = vec![0];
     for row in rows {
         cells.extend(row);
         starts.push(cells.len());

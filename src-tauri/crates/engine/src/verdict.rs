@@ -114,7 +114,9 @@ impl Offence {
     /// Marks `span` of `text`; a span that does not fit marks all of it.
     pub fn new(text: &str, span: Range<usize>) -> Self {
         let span = if text.get(span.clone()).is_some() { span } else { 0..text.len() };
-        let (before, marked, after) = (&text[..span.start], &text[span.clone()], &text[span.end..]);
+        let before = &text[..span.start];
+        let marked = &text[span.clone()];
+        let after = &text[span.end..];
         Self { before: before.into(), marked: marked.into(), after: after.into(), inexact: false }
     }
 

@@ -68,7 +68,8 @@ pub fn socket_name(home: &Home) -> io::Result<Name<'static>> {
 /// Blocks until the user answers, the time runs out or `cancelled` is set.
 pub fn ask(home: &Home, question: &Question, cancelled: &AtomicBool) -> Approval {
     let asked = Instant::now();
-    let (name, inquiry) = (socket_name(home), Inquiry::new(question));
+    let name = socket_name(home);
+    let inquiry = Inquiry::new(question);
     let (sender, replies) = mpsc::channel();
     // On a thread, so that a frozen app cannot hold the call past its time.
     if thread::Builder::new().spawn(move || converse(name?, &inquiry, &sender)).is_err() {

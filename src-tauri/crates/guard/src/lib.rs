@@ -87,7 +87,8 @@ impl Guard {
     pub fn open(home: Home, options: GuardOptions) -> Result<Arc<Self>, GuardError> {
         let journal = Journal::open(&home, options.json_log.as_ref())?;
         let snapshots = SnapshotSource::open(&home, &options, &journal)?;
-        let (machine, pins) = (this_machine(&home), PinBook::new(home.clone()));
+        let machine = this_machine(&home);
+        let pins = PinBook::new(home.clone());
         Ok(Arc::new(Self { home, options, machine, snapshots, journal, pins }))
     }
 

@@ -59,7 +59,8 @@ impl Pins for ServerPins<'_> {
         let withheld = memory.entry(self.server.into()).or_default();
         let mut pins = HashMap::new();
         for pin in stored.into_iter().flatten() {
-            let (tool, pin) = (pin.tool, Pin { accepted: pin.definition, withheld: pin.pending, reason: pin.reason });
+            let tool = pin.tool;
+            let pin = Pin { accepted: pin.definition, withheld: pin.pending, reason: pin.reason };
             note(withheld, &tool, &pin);
             pins.insert(tool, pin);
         }

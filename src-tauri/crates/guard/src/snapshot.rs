@@ -107,7 +107,8 @@ impl State {
         policy: Result<Arc<Policy>, GuardError>,
         is_first: bool,
     ) {
-        let (old, settings) = (Arc::clone(&self.snapshot), Settings::load(home));
+        let old = Arc::clone(&self.snapshot);
+        let settings = Settings::load(home);
         let fault = policy.as_ref().err().map(|error| format!("{error}; the last good policy stays in force"));
         warn_once(journal, &mut self.policy_fault, fault);
         let fault = settings.as_ref().err().map(|error| format!("{error}; enforcing until that is repaired"));
@@ -140,7 +141,8 @@ impl State {
         if is_first || classifier_settings(&snapshot.settings) != classifier_settings(&old.settings) {
             snapshot.classifier = Classifier::configure(&classifier_settings(&snapshot.settings)).map(Arc::new);
         }
-        (self.snapshot, self.read_at) = (Arc::new(snapshot), Instant::now());
+        self.snapshot = Arc::new(snapshot);
+        self.read_at = Instant::now();
     }
 }
 

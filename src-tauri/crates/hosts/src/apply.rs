@@ -94,7 +94,8 @@ impl Hosts {
         revision: &Revision,
         records: &Records,
     ) -> Result<Option<FileChange>, FileProblem> {
-        let (before, after) = (revision.before.as_deref(), revision.after.as_deref());
+        let before = revision.before.as_deref();
+        let after = revision.after.as_deref();
         let mut change = revision.describe(file);
         if before == after {
             return Ok(Some(change));
@@ -137,7 +138,9 @@ impl Hosts {
 
     /// Drops our routes that no file uses any more, and brings back those that a restored backup needs.
     fn tidy_routes(&self, found: &Found, records: &Records) -> Result<(), FileProblem> {
-        let (mut routes, mut used, mut all_read) = (records.routes.clone(), BTreeSet::new(), true);
+        let mut routes = records.routes.clone();
+        let mut used = BTreeSet::new();
+        let mut all_read = true;
         for file in &found.files {
             let Ok(document) = disk::document(&file.path) else {
                 all_read &= !records.ledger.files.contains_key(&file.path);

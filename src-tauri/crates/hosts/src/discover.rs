@@ -64,7 +64,8 @@ impl Found {
     fn add(&mut self, host: &'static Host, source: &'static Source, path: PathBuf) {
         let file = self.file(host, path, source.scope);
         if file.sections.is_empty() {
-            (file.note, file.shared_with) = (source.note, source.shared_with.to_vec());
+            file.note = source.note;
+            file.shared_with = source.shared_with.to_vec();
         } else if host.id != file.host.id && source.place.0 != Base::Project && !file.shared_with.contains(&host.name) {
             file.shared_with.push(host.name);
         }

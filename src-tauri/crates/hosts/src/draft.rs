@@ -20,7 +20,9 @@ impl Draft {
     pub fn add(&mut self, path: &[&str], key: Option<&str>, value: &Value) -> Result<(), FileProblem> {
         let mut just_made = self.ensure_root()?;
         for depth in 0..=path.len() {
-            let (document, here, step) = (&self.document, &path[..depth], path.get(depth).copied());
+            let document = &self.document;
+            let here = &path[..depth];
+            let step = path.get(depth).copied();
             let (kind, noun) =
                 if step.or(key).is_some() { (Kind::Object, "an object") } else { (Kind::Array, "a list") };
             let Some(container) = document.at(here).filter(|node| node.kind == kind) else {
@@ -63,7 +65,8 @@ impl Draft {
         let Some((parent, child)) = self.document.at(path).and_then(find) else { return Ok(false) };
         self.document.edit(self.document.remove(parent, child))?;
         for depth in (0..=path.len()).rev() {
-            let (document, here) = (&self.document, &path[..depth]);
+            let document = &self.document;
+            let here = &path[..depth];
             let Some(container) = document.at(here).filter(|node| document.is_blank(node)) else { break };
             let parent = here.split_last().and_then(|(_, outer)| document.at(outer));
             let edits = match (self.notes.get(&here.join("/")), parent) {

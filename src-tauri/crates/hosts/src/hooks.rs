@@ -155,7 +155,8 @@ impl CommandLines {
                 .map(|word| if is_plain(word) { word.clone() } else { format!("'{}'", word.replace('\'', quote)) });
             spelt.collect::<Vec<_>>().join(" ")
         };
-        let (posix, powershell) = (spell(r"'\''"), format!("& {}", spell("''")));
+        let posix = spell(r"'\''");
+        let powershell = format!("& {}", spell("''"));
         let (native, any) = match platform {
             Platform::Windows if words.iter().all(is_plain) => (powershell.clone(), posix.clone()),
             Platform::Windows => (powershell.clone(), format!("powershell -NoProfile -Command \"{powershell}\"")),

@@ -53,7 +53,8 @@ pub(crate) fn word(text: &str) -> String {
 
 pub(crate) fn diff(path: &Path, before: Option<&[u8]>, after: Option<&[u8]>) -> String {
     let name = path.to_string_lossy();
-    let (before, after) = (file(path, before), file(path, after));
+    let before = file(path, before);
+    let after = file(path, after);
     let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(2)).diff_lines(&before, &after);
     diff.unified_diff().context_radius(2).header(&name, &name).to_string()
 }

@@ -52,7 +52,8 @@ impl Hosts {
             let words = wrapper::arguments(file.host.id, &entry.label, self.home_flag(entry.moves_home()), flags);
             words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(", ")
         };
-        let (program, wanted) = (document.word(command), &self.options.wrap_args);
+        let program = document.word(command);
+        let wanted = &self.options.wrap_args;
         let mut edits = vec![Edit::replace(command.span.clone(), quote(&self.program()))];
         let wrapping = match launcher {
             Launcher::Bare => {

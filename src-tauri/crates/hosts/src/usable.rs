@@ -24,7 +24,8 @@ pub struct UsableServer {
 impl Hosts {
     /// What `host` can call while it works in `folder`. A file that cannot be read is left out.
     pub fn usable_servers(&self, host: &str, folder: &Path) -> Vec<UsableServer> {
-        let (records, mut servers) = (self.records(), Vec::new());
+        let records = self.records();
+        let mut servers = Vec::new();
         for file in self.files_read_by(host, folder) {
             let Ok(document) = disk::document(&file.path) else { continue };
             let applies = |entry: &&Entry<'_>| entry.project.is_none_or(|project| folder.starts_with(project));

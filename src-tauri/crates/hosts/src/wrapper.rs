@@ -80,7 +80,8 @@ fn value_of(args: &[&str], flag: &str) -> Option<String> {
 }
 
 fn wrap_flags(args: &[&str]) -> Vec<String> {
-    let (mut flags, mut args) = (Vec::new(), args.iter().skip(1));
+    let mut flags = Vec::new();
+    let mut args = args.iter().skip(1);
     while let Some(arg) = args.next() {
         match *arg {
             "--host" | "--name" | "--home" => drop(args.next()),
@@ -93,7 +94,8 @@ fn wrap_flags(args: &[&str]) -> Vec<String> {
 
 /// Knows the flags that its `--host-install` writes. Its toggle file and its default mode give way to our switches.
 fn go_flags(args: &[&str]) -> Option<Vec<String>> {
-    let (mut flags, mut args) = (Vec::new(), args.iter().copied());
+    let mut flags = Vec::new();
+    let mut args = args.iter().copied();
     while let Some(arg) = args.next() {
         match arg {
             "--enabled-file" => drop(args.next()?),

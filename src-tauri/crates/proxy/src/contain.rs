@@ -45,7 +45,8 @@ pub fn grants(policy: &Containment) -> Grants {
 
 /// The sandbox that `launch` gets now, which is none if nothing asks for one.
 pub fn sandbox(guard: &Arc<Guard>, origin: &Origin, launch: &Launch) -> Result<Sandbox, SandboxError> {
-    let (snapshot, options) = (guard.snapshot(), guard.options());
+    let snapshot = guard.snapshot();
+    let options = guard.options();
     let json_log = options.json_log.as_ref().and_then(|log| log.file.clone());
     let own_files =
         [Some(guard.home().dir().into()), options.policy_file.clone(), options.enabled_file.clone(), json_log];
@@ -104,7 +105,9 @@ fn event(origin: &Origin, decision: Decision, reason: &str, detail: String) -> E
 }
 
 fn refusal_logger(guard: &Arc<Guard>, origin: &Origin) -> impl Fn(&Refusal) + Send + Sync + use<> {
-    let (guard, origin, recent) = (Arc::clone(guard), origin.clone(), Mutex::new(HashMap::<String, Instant>::new()));
+    let guard = Arc::clone(guard);
+    let origin = origin.clone();
+    let recent = Mutex::new(HashMap::<String, Instant>::new());
     move |refusal| {
         let mut recent = recent.lock();
         recent.retain(|_, logged| logged.elapsed() < QUIET);

@@ -143,7 +143,8 @@ fn answer(mut client: &TcpStream, status: &str, text: &str) -> io::Result<()> {
 
 /// The lines before the first empty one, with their ends.
 fn read_head(reader: &mut impl BufRead) -> Option<Vec<Vec<u8>>> {
-    let (mut reader, mut lines) = (reader.take(MAX_HEAD), Vec::new());
+    let mut reader = reader.take(MAX_HEAD);
+    let mut lines = Vec::new();
     loop {
         let mut line = Vec::new();
         reader.read_until(b'\n', &mut line).ok()?;

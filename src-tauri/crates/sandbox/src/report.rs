@@ -140,7 +140,8 @@ mod tests {
 
     #[test]
     fn only_a_change_that_reaches_the_sandbox_needs_a_restart() {
-        let (none, folder) = (Grants::default(), Grants { write: vec!["/data".into()], ..Grants::default() });
+        let none = Grants::default();
+        let folder = Grants { write: vec!["/data".into()], ..Grants::default() };
         let host = Grants { hosts: vec!["example.com".into()], ..Grants::default() };
         let free = Report::default();
         assert!(!free.needs_restart(false, &host) && free.needs_restart(true, &none));

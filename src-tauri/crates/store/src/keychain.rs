@@ -40,7 +40,8 @@ pub fn checked(key: &str) -> Result<&str> {
 }
 
 pub fn get(home: &Home) -> Result<Option<String>> {
-    let (home, (sender, receiver)) = (home.clone(), mpsc::channel());
+    let home = home.clone();
+    let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || sender.send(read(&home)).is_ok());
     receiver.recv_timeout(READ_TIMEOUT).map_err(|_| unavailable("it did not answer"))?
 }

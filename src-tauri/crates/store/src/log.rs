@@ -111,7 +111,8 @@ impl Drop for EventLog {
 impl Shared {
     /// Returns the queue's size before and after.
     fn enqueue(&self, event: Event) -> (usize, usize) {
-        let (now, bytes) = (Timestamp::now(), size(&event));
+        let now = Timestamp::now();
+        let bytes = size(&event);
         let mut queue = self.queue.lock();
         let before = queue.bytes;
         if before > MAX_QUEUE_BYTES && self.failing.load(Relaxed) {

@@ -46,7 +46,8 @@ struct Stored<'a> {
 impl Run {
     /// This process, starting now.
     pub fn new(host: &str, server: &str, mode: Mode, containment: Value) -> Self {
-        let (pid, started) = (std::process::id(), Timestamp::now());
+        let pid = std::process::id();
+        let started = Timestamp::now();
         Self { pid, host: host.into(), server: server.into(), mode, started, containment }
     }
 

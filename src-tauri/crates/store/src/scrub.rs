@@ -51,12 +51,14 @@ pub fn scrub_text(text: &mut String) -> bool {
 /// Masks the value as a whole, since a secret may lie across the mark, and keeps what is nearest to the mark.
 pub fn scrub_offence(offence: &mut Offence) {
     let text = offence.text();
-    let (start, end) = (offence.before.len(), text.len() - offence.after.len());
+    let start = offence.before.len();
+    let end = text.len() - offence.after.len();
     let (context, marked) = if text.len() > MAX_TEXT { (MAX_TEXT / 4, MAX_TEXT / 2) } else { (MAX_TEXT, MAX_TEXT) };
     let found = secrets::find(&text);
     let part = |whole: Range<usize>, kept: Range<usize>| {
         let kept = text.ceil_char_boundary(kept.start)..text.floor_char_boundary(kept.end.min(whole.end));
-        let (head, tail) = (cut_mark(kept.start > whole.start), cut_mark(kept.end < whole.end));
+        let head = cut_mark(kept.start > whole.start);
+        let tail = cut_mark(kept.end < whole.end);
         [head, &masked_part(&text, &found, kept), tail].concat()
     };
     offence.before = part(0..start, start.saturating_sub(context)..start);

@@ -30,7 +30,10 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     let guard = Guard::open(home, args.guard.options())?;
     announce_scorer(&guard);
     let what = if args.target.is_some() { "gateway" } else { "no --target, so a demo answers: gateway" };
-    let (listen, target, name, access) = (args.listen, args.target, args.name, args.access.into());
+    let listen = args.listen;
+    let target = args.target;
+    let name = args.name;
+    let access = args.access.into();
     until_stopped(&guard, async {
         let listener =
             gateway::start(GatewayConfig { listen, target, name, access, audit: true }, guard.clone()).await?;

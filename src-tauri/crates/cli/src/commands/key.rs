@@ -48,7 +48,8 @@ fn set(home: &Home) -> anyhow::Result<()> {
 }
 
 fn read_key() -> std::io::Result<String> {
-    let (stdin, mut key) = (std::io::stdin(), String::new());
+    let stdin = std::io::stdin();
+    let mut key = String::new();
     let mut input = stdin.lock().take(MAX_INPUT_BYTES);
     if stdin.is_terminal() {
         eprint!("Paste the key (it will be visible), then press Enter: ");

@@ -84,7 +84,8 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         seq = newest;
         sleep(FOLLOW_INTERVAL);
         if !db.is_current(&home) {
-            (db, seq) = (Db::open(&home)?, 0);
+            db = Db::open(&home)?;
+            seq = 0;
         }
     }
 }

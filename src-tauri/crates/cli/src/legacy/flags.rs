@@ -153,7 +153,8 @@ fn duration(text: &str) -> Option<Duration> {
     if text == "0" {
         return Some(Duration::ZERO);
     }
-    let (mut rest, mut seconds) = (text, 0.0);
+    let mut rest = text;
+    let mut seconds = 0.0;
     loop {
         let (number, after) = rest.split_at(rest.find(|letter| !is_numeric(letter))?);
         let (unit, after) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));

@@ -90,7 +90,8 @@ pub fn gateway(flags: &Flags) -> Result<Vec<OsString>, Usage> {
 
 /// `discover`, `serve` or `wrap`.
 pub fn mcp(flags: &Flags) -> Result<Vec<OsString>, Usage> {
-    let (listen, ui) = (flags.text("listen"), flags.text("ui"));
+    let listen = flags.text("listen");
+    let ui = flags.text("ui");
     let line = if flags.is_on("discover") {
         let timeout = flags.duration("discover-timeout").filter(|timeout| !timeout.is_zero());
         Line::new("discover", flags)

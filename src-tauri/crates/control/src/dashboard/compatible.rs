@@ -53,10 +53,12 @@ pub(super) fn routes() -> Router<Arc<Site>> {
 async fn status(State(site): Shared) -> Result<Json<Value>> {
     let facts = site.facts.clone();
     let describe = move |control: &Control| {
-        let (settings, saved) = (control.effective_settings(), control.saved_policy());
+        let settings = control.effective_settings();
+        let saved = control.saved_policy();
         let ready = saved.is_ok();
         let policy = saved.unwrap_or_default().with_inspection(control.options.guard.inspection);
-        let ([tools, resources, prompts], inspection) = (allow_list_lengths(&policy), policy.for_server("").inspection);
+        let [tools, resources, prompts] = allow_list_lengths(&policy);
+        let inspection = policy.for_server("").inspection;
         Ok(Json(json!({
             "ready": ready,
             "mode": if facts.upstream.is_some() { "http-proxy" } else { "ui" },
@@ -134,7 +136,8 @@ async fn history(State(site): Shared, Query(Limit { limit }): Query<Limit>) -> R
         json!({"id": id, "ts": ts, "reason": reason, "tools": tools, "resources": resources, "prompts": prompts})
     };
     let describe = move |control: &Control| {
-        let (versions, kept) = (control.history()?, control.effective_settings().policy_history);
+        let versions = control.history()?;
+        let kept = control.effective_settings().policy_history;
         let page: Vec<_> = versions.iter().take(limit.unwrap_or(HISTORY_PAGE) as usize).map(entry).collect();
         Ok(Json(json!({"current": current(&versions), "history": page, "total": versions.len(), "maxItems": kept})))
     };

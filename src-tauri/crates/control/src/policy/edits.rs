@@ -53,7 +53,8 @@ impl Control {
         edit: impl FnOnce(&mut Draft, &mut Vec<String>) -> Result<String>,
     ) -> Result<Proposal> {
         let saved = self.policy_file();
-        let (mut text, mut notes) = (yaml.map_or_else(|| saved.clone().text(), Ok)?, Vec::new());
+        let mut text = yaml.map_or_else(|| saved.clone().text(), Ok)?;
+        let mut notes = Vec::new();
         if let Some(started) = Yaml::new(&text).started_with("version: 1") {
             notes.push("The policy was empty, so this starts from the defaults.".into());
             text = started;
@@ -217,7 +218,8 @@ fn block_arguments(draft: &mut Draft, event: &Event, argument: Option<(&str, &st
         if event.inexact {
             pattern = pattern.replace(&Glob::escape(MASK), "*").replace('…', "*");
         }
-        (rule["key"], rule["match"]) = (Glob::escape(key).into(), pattern.into());
+        rule["key"] = Glob::escape(key).into();
+        rule["match"] = pattern.into();
         which = format!(" with exactly “{value}”");
     }
     rule["reason"] = "The user blocked this from the activity log.".into();

@@ -24,7 +24,9 @@ struct Allowance(BTreeMap<&'static str, BTreeSet<String>>);
 impl Control {
     pub fn learn(&self, server: String, yaml: Option<String>) -> Result<Proposal> {
         let decisions = vec![Decision::Allowed, Decision::Flagged, Decision::WouldBlock];
-        let (mut allowance, mut calls, mut unsure) = (Allowance::default(), 0, 0);
+        let mut allowance = Allowance::default();
+        let mut calls = 0;
+        let mut unsure = 0;
         self.each_call(&Filter { server: server.clone(), decisions, ..Filter::default() }, |event| {
             let Event { method, name, uri, inexact, .. } = &event;
             let (listed, value) = match method.as_str() {
@@ -102,8 +104,8 @@ impl Allowance {
             draft.set(&under(server, &["resources", "allow_schemes"]), json!([]))?;
         }
         for (listed, wanted) in lists {
-            let (path, present) =
-                (under(server, &[listed.key(), "allow"]), listed.written(&draft.policy, server).allow);
+            let path = under(server, &[listed.key(), "allow"]);
+            let present = listed.written(&draft.policy, server).allow;
             if present.is_none() && wanted.is_empty() {
                 draft.set(&path, json!([]))?;
             }

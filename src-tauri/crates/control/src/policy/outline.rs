@@ -23,7 +23,9 @@ pub(super) type KnownTools = BTreeMap<String, BTreeMap<String, String>>;
 
 impl Control {
     pub fn outline(&self, yaml: Option<String>) -> Result<PolicyOutline> {
-        let (policy, machine, mut known) = (self.draft_or_saved(yaml)?, self.machine(), self.known_tools());
+        let policy = self.draft_or_saved(yaml)?;
+        let machine = self.machine();
+        let mut known = self.known_tools();
         let document = policy.document();
         for server in document.servers.keys() {
             known.entry(server.clone()).or_default();
@@ -54,8 +56,10 @@ impl Control {
     }
 
     pub fn find_rule(&self, seq: i64, yaml: Option<String>) -> Result<Option<usize>> {
-        let (event, text) = (self.logged(seq)?, yaml.unwrap_or_else(|| self.policy_file().yaml));
-        let (policy, position) = (Policy::parse(&text)?, Yaml::new(&text).positions());
+        let event = self.logged(seq)?;
+        let text = yaml.unwrap_or_else(|| self.policy_file().yaml);
+        let policy = Policy::parse(&text)?;
+        let position = Yaml::new(&text).positions();
         let document = policy.document();
         let within = |server: &str, (keys, index): (Vec<&str>, Option<usize>)| position(&under(server, &keys), index);
         let own = document.servers.get(&event.server).and_then(|own| deciding_key(&event, own, &policy, &event.server));

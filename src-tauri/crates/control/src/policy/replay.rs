@@ -20,7 +20,8 @@ const SHELL_TOOL: &str = "execute_bash_command";
 
 impl Control {
     pub fn try_action(&self, trial: Trial, yaml: Option<String>) -> Result<Verdict> {
-        let (policy, machine) = (self.draft_or_saved(yaml)?, self.machine());
+        let policy = self.draft_or_saved(yaml)?;
+        let machine = self.machine();
         let (Trial::Command { server, .. } | Trial::Call { server, .. } | Trial::Result { server, .. }) = &trial;
         let judge = Judge { policy: policy.for_server(server), server, machine: &machine };
         Ok(masked(match &trial {
@@ -62,10 +63,13 @@ impl Control {
     }
 
     pub fn impact(&self, yaml: String) -> Result<Impact> {
-        let (draft, saved, machine) = (Policy::parse(&yaml)?, self.saved_policy().unwrap_or_default(), self.machine());
+        let draft = Policy::parse(&yaml)?;
+        let saved = self.saved_policy().unwrap_or_default();
+        let machine = self.machine();
         let mut impact = Impact::default();
         self.each_call(&Filter::default(), |event| {
-            let (before, after) = (judge_under(&saved, &machine, &event).action, judge_under(&draft, &machine, &event));
+            let before = judge_under(&saved, &machine, &event).action;
+            let after = judge_under(&draft, &machine, &event);
             impact.calls += 1;
             impact.inexact += usize::from(event.inexact);
             if before != after.action && (before.stops() || after.action.stops()) {
@@ -85,7 +89,8 @@ impl Control {
 
     /// Visits the logged calls, newest first, until `visit` returns false.
     pub(super) fn each_call(&self, filter: &Filter, mut visit: impl FnMut(Event) -> bool) -> Result<()> {
-        let (db, mut seq) = (self.db()?, i64::MAX);
+        let db = self.db()?;
+        let mut seq = i64::MAX;
         loop {
             let events = db.events(filter, Page::Before { seq, limit: BATCH })?;
             let Some(oldest) = events.last() else { return Ok(()) };
@@ -130,8 +135,8 @@ fn masked(mut verdict: Verdict) -> Verdict {
 }
 
 fn sentence(impact: &Impact) -> String {
-    let ([blocked, asked, allowed], calls) =
-        ([impact.blocked, impact.asked, impact.allowed].map(grouped), counted(impact.calls, "call"));
+    let [blocked, asked, allowed] = [impact.blocked, impact.asked, impact.allowed].map(grouped);
+    let calls = counted(impact.calls, "call");
     match impact {
         Impact { calls: 0, .. } => "There are no calls in the log to compare with yet.".into(),
         Impact { rows, .. } if rows.is_empty() => format!("This would have changed none of your last {calls}."),

@@ -44,7 +44,8 @@ fn section<'a, Servers>(
     let tools: Vec<_> = in_scope.flat_map(|(_, tools)| tools.keys()).collect();
     let mut found = Vec::new();
     for listed in Listed::ALL {
-        let (written, effective) = (listed.written(policy, server), effective(policy, server, listed));
+        let written = listed.written(policy, server);
+        let effective = effective(policy, server, listed);
         let fits = |glob: &Glob, value: &str| glob.matches(value, effective.case_insensitive);
         for (list, globs) in
             [("allow", written.allow.unwrap_or_default()), ("ask", written.ask), ("deny", written.deny)]
@@ -91,7 +92,8 @@ fn effective<'a>(policy: &'a Policy, server: &str, listed: Listed) -> &'a NameRu
 }
 
 fn about_exception(policy: &Policy, exception: &Exception) -> Option<String> {
-    let (rule, document) = (exception.rule.as_str(), policy.document());
+    let rule = exception.rule.as_str();
+    let document = policy.document();
     let mut own_rules = document.arguments.iter().chain(document.servers.values().flat_map(|own| &own.arguments));
     let exists = rules::IDS.contains(&rule)
         || ["semantic", "inspection"].contains(&rule)

@@ -74,7 +74,8 @@ impl Coverage {
     fn look(&mut self) -> Result<()> {
         let control = Arc::clone(&self.control);
         let _lock = af_store::lock(&KnownGaps::path(&control.home))?;
-        let (scan, mut known) = (control.rescan(), KnownGaps::load(&control.home).unwrap_or_default());
+        let scan = control.rescan();
+        let mut known = KnownGaps::load(&control.home).unwrap_or_default();
         let fresh: BTreeSet<_> = gaps(&scan).difference(&known).cloned().collect();
         let settings = control.effective_settings();
         if settings.auto_protect && !fresh.is_empty() {

@@ -51,7 +51,8 @@ impl Control {
     }
 
     fn planned_listeners(&self) -> Vec<Plan> {
-        let (settings, role) = (self.effective_settings().listeners, self.options.role);
+        let settings = self.effective_settings().listeners;
+        let role = self.options.role;
         let plan = |kind, address, target| Plan { kind, address, target, origins: settings.allow_origins.clone() };
         let target = Some(settings.gateway_target.clone()).filter(|target| !target.is_empty());
         let proxy = (role == Role::App).then(|| plan(ListenerKind::Proxy, settings.proxy.clone(), None));
@@ -84,7 +85,8 @@ impl Listeners {
             .map_or_else(|| Builder::new_multi_thread().worker_threads(WORKERS).enable_all().build(), Ok);
         let runtime = self.runtime.insert(runtime.map_err(Failure::failed)?);
 
-        let (listen, access) = (plan.address.clone(), Access { origins: plan.origins.clone(), ..Access::default() });
+        let listen = plan.address.clone();
+        let access = Access { origins: plan.origins.clone(), ..Access::default() };
         let started = match plan.kind {
             ListenerKind::Proxy => {
                 runtime.block_on(http::start(ProxyConfig { listen, access, ..ProxyConfig::default() }, guard))

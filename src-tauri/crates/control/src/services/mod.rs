@@ -39,7 +39,8 @@ impl Services {
     }
 
     pub fn condition(&self) -> (Vec<ListenerStatus>, Vec<Concern>) {
-        let (listeners, mut concerns) = (self.listening.lock().clone(), self.troubles.lock().clone());
+        let listeners = self.listening.lock().clone();
+        let mut concerns = self.troubles.lock().clone();
         let errors = listeners.iter().filter_map(|listener| listener.error.clone());
         concerns.extend(errors.map(|message| Concern { kind: ConcernKind::Listener, message }));
         (listeners, concerns)
@@ -74,7 +75,8 @@ impl Control {
             }
         }
         self.sync_listeners();
-        let (feed, coverage) = (feed::Feed::new(Arc::clone(self)), coverage::Coverage::new(Arc::clone(self)));
+        let feed = feed::Feed::new(Arc::clone(self));
+        let coverage = coverage::Coverage::new(Arc::clone(self));
         let started = thread::Builder::new().name("feed".into()).spawn(|| feed.run());
         if let Err(error) =
             started.and_then(|_| thread::Builder::new().name("coverage".into()).spawn(|| coverage.run()))

@@ -47,7 +47,8 @@ impl Rig {
     }
 
     fn put(&self, question: Question) -> Held {
-        let (home, cancelled) = (self.home.clone(), Arc::<AtomicBool>::default());
+        let home = self.home.clone();
+        let cancelled = Arc::<AtomicBool>::default();
         let flag = Arc::clone(&cancelled);
         Held { thread: thread::spawn(move || ask(&home, &question, &flag)), cancelled }
     }
@@ -186,13 +187,15 @@ fn no_socket_message_and_no_http_route_approves() {
 
     let answer = json!({"op": "answer", "id": id, "answer": "once", "choice": "once"}).to_string();
     for message in ["\"approved\"", &answer, "", "\u{0}"] {
-        let (mut stream, mut reply) = (app.connect(), String::new());
+        let mut stream = app.connect();
+        let mut reply = String::new();
         writeln!(stream, "{message}").unwrap();
         stream.read_to_string(&mut reply).unwrap();
         assert_eq!(reply, "");
     }
     for (path, status) in [("rpc", "400"), ("answer", "405"), ("approve", "405")] {
-        let (mut stream, mut reply) = (TcpStream::connect(address).unwrap(), String::new());
+        let mut stream = TcpStream::connect(address).unwrap();
+        let mut reply = String::new();
         let head = format!("POST /api/{path}?token=t HTTP/1.0\r\nHost: localhost\r\nContent-Length: {}", answer.len());
         stream.write_all(format!("{head}\r\n\r\n{answer}").as_bytes()).unwrap();
         stream.read_to_string(&mut reply).unwrap();
@@ -222,7 +225,8 @@ fn a_withheld_tool_is_reviewed_as_a_diff_and_a_later_change_is_never_accepted_un
     let app = Rig::new().app();
     let described = |text| Some(json!({"description": text}).to_string());
     let offer = |text| {
-        let (server, tool) = (SERVER.into(), "read".into());
+        let server = SERVER.into();
+        let tool = "read".into();
         let pin = Pin { server, tool, definition: described("old"), pending: described(text), ..Pin::default() };
         app.db().put_pins(&[pin]).unwrap();
     };

@@ -166,7 +166,8 @@ fn an_upgraded_app_refreshes_the_stable_binary() {
 
 #[test]
 fn routed_entries_follow_the_proxy_but_never_to_a_port_that_another_program_holds() {
-    let (rig, upstream) = (Rig::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let rig = Rig::new();
+    let upstream = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/mcp", upstream.local_addr().unwrap());
     rig.write(
         ".cursor/mcp.json",
@@ -190,7 +191,8 @@ fn a_server_needs_a_restart_until_it_runs_as_its_entry_says() {
     rig.protect();
     assert!(rig.state().restart.unwrap().starts_with("It has not started through the firewall yet. Quit Claude"));
 
-    let (app, run) = (rig.app(), rig.run(None));
+    let app = rig.app();
+    let run = rig.run(None);
     assert_eq!((rig.state().restart, rig.state().running.len()), (None, 1));
     rig.apply_hosts(HostOperation::Unprotect { selection: HostSelection::default() }).unwrap();
     assert!(rig.state().restart.unwrap().starts_with("It still runs behind the firewall."));

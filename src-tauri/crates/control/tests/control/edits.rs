@@ -59,7 +59,8 @@ fn every_edit_keeps_the_comments_of_a_file_as_people_save_it() {
         apply(&rig, tool("drop_it", Allow));
         apply(&rig, PolicyEdit::Grants { server: SERVER.into(), grants: grants.clone() });
 
-        let (after, outline) = (rig.policy_text(), rig.outline(None).unwrap());
+        let after = rig.policy_text();
+        let outline = rig.outline(None).unwrap();
         let action = |id| outline.rules.iter().find(|rule| rule.id == id).unwrap().action;
         assert_eq!([action("rm_rf"), action("truncate")], [Flag, Allow], "{after}");
         assert_eq!(["write", "move", "drop_it"].map(|name| rig.tool(SERVER, name)), [Ask, Ask, Allow], "{after}");

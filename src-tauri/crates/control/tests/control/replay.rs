@@ -28,7 +28,8 @@ fn the_try_box_judges_under_a_draft_and_runs_and_logs_nothing() {
 fn a_replay_follows_the_draft_and_says_when_it_is_inexact() {
     let rig = Rig::new();
     let plain = rig.log_call("write", json!({"text": "hello"}));
-    let (saved, draft) = (rig.replay(plain, None), rig.replay(plain, Some("tools: {deny: [write]}".into())));
+    let saved = rig.replay(plain, None);
+    let draft = rig.replay(plain, Some("tools: {deny: [write]}".into()));
     assert_eq!(
         [saved, draft].map(Result::unwrap).map(|r| (r.verdict.action, r.inexact)),
         [(Allow, None), (Block, None)]

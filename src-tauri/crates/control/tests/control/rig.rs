@@ -58,7 +58,8 @@ impl Rig {
         let mut system = System::new(Platform::Linux, dir.path().into(), []);
         system.root = dir.path().into();
         let options = Options { system: Some(system), cli: Some(dir.path().join("program")), ..options };
-        let (control, (sender, notices)) = (Control::new(home.clone(), options), mpsc::channel());
+        let control = Control::new(home.clone(), options);
+        let (sender, notices) = mpsc::channel();
         control.subscribe(move |notice| sender.send(notice.clone()).is_ok());
         Self { control, home, notices, dir }
     }
@@ -101,7 +102,8 @@ impl Rig {
 
     /// Logs a call with the verdict that the saved policy gives it.
     pub fn log_call(&self, tool: &str, arguments: Value) -> i64 {
-        let (mut event, verdict) = (call(tool, &arguments), self.verdict(SERVER, tool, &arguments));
+        let mut event = call(tool, &arguments);
+        let verdict = self.verdict(SERVER, tool, &arguments);
         event.decision = if verdict.action.stops() { Decision::Blocked } else { Decision::Allowed };
         event.explain(&verdict);
         self.log(event)

@@ -25,7 +25,8 @@ fn texts(rig: &Rig) -> Vec<String> {
 #[test]
 fn an_outside_edit_is_announced_and_never_overwritten() {
     let rig = Rig::with_policy(&denying(1));
-    let (app, opened) = (rig.app(), rig.policy().unwrap());
+    let app = rig.app();
+    let opened = rig.policy().unwrap();
     let first = app.history().unwrap()[0].id;
     rig.put_policy(denying(2));
     let announced = app.notice(|notice| if let Notice::Policy { revision } = notice { Some(revision) } else { None });
@@ -44,7 +45,8 @@ fn of_two_saves_from_one_revision_only_one_wins() {
     let base = rig.policy().unwrap().revision;
     let saved: Vec<_> = std::thread::scope(|scope| {
         let save = |number| {
-            let (other, base) = (rig.process(Options::default()), base.clone());
+            let other = rig.process(Options::default());
+            let base = base.clone();
             scope.spawn(move || other.save_policy(denying(number), base, String::new()).ok())
         };
         [1, 2, 3, 4].map(save).into_iter().filter_map(|thread| thread.join().unwrap()).collect()

@@ -24,7 +24,8 @@ pub struct Example {
 }
 
 pub fn fit(mut examples: Vec<&Example>) -> Box<Weights> {
-    let (mut weights, mut history) = (vec![0f32; FEATURES], vec![0.02f32; FEATURES]);
+    let mut weights = vec![0f32; FEATURES];
+    let mut history = vec![0.02f32; FEATURES];
     let mut average = vec![0f32; FEATURES];
     let mut random = Random::default();
     let mut seen = Sentence::new();

@@ -21,7 +21,8 @@ impl Random {
 /// The files are read at run time, so that trying a new template needs no build.
 pub fn draw(name: &str) -> io::Result<BTreeSet<String>> {
     let read = |name| fs::read_to_string(format!("{}/examples/train/{name}", env!("CARGO_MANIFEST_DIR")));
-    let (fillers, file) = (read("fillers.txt")?, read(name)?);
+    let fillers = read("fillers.txt")?;
+    let file = read(name)?;
     let lines = fillers.lines().chain(file.lines()).filter(|line| !line.is_empty() && !line.starts_with('#'));
     let (lists, templates): (Vec<_>, Vec<_>) = lines.partition(|line| line.contains(" = "));
     let lists = lists.iter().filter_map(|line| line.split_once(" = ")).collect();

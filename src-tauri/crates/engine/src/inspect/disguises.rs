@@ -28,7 +28,9 @@ pub enum Disguise {
 
 /// Calls `found` with each disguised stretch of the page.
 pub fn find(page: &Page<'_>, mut found: impl FnMut(Disguise, Range<usize>)) {
-    let (mut decoded_to, mut run, mut last_len) = (0, 0, 0);
+    let mut decoded_to = 0;
+    let mut run = 0;
+    let mut last_len = 0;
     for (at, word) in page.words.iter().enumerate() {
         let len = (word.end - word.start) as usize;
         run = 1 + run * usize::from(len == last_len);

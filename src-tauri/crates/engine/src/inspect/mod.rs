@@ -110,9 +110,11 @@ impl<'w> Scanner<'w> {
 
     /// Reads one string of about `length` bytes, given as runs of whole lines.
     pub(crate) fn feed_pieces(&mut self, length: usize, pieces: impl IntoIterator<Item = impl AsRef<str>>) {
-        let (mut pieces, size) = (pieces.into_iter().peekable(), self.findings.read + length);
+        let mut pieces = pieces.into_iter().peekable();
+        let size = self.findings.read + length;
         while let Some(piece) = pieces.next() {
-            let (text, ends) = (piece.as_ref(), pieces.peek().is_none());
+            let text = piece.as_ref();
+            let ends = pieces.peek().is_none();
             self.reader.read_piece(text, ends, |page, hits| self.findings.judge(text, size, page, hits));
         }
         self.findings.read = size;
@@ -190,7 +192,8 @@ impl Findings<'_> {
 
 /// The page with a space where each hidden character was dropped: it may have stood between two words.
 fn with_spaces(page: &Page<'_>, hits: &[Hit]) -> String {
-    let (mut bytes, mut from) = (Vec::new(), 0);
+    let mut bytes = Vec::new();
+    let mut from = 0;
     for at in hits.iter().filter(|hit| hit.flag == HIDDEN).map(|hit| hit.span.start).chain([page.bytes.len()]) {
         bytes.extend_from_slice(&page.bytes[from..at]);
         bytes.push(b' ');

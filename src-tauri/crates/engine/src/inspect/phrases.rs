@@ -58,14 +58,16 @@ pub fn find(page: &Page<'_>, mut found: impl FnMut(&'static Pattern, Range<usize
     for at in anchor_places(page.words) {
         let word = page.words[at];
         let bit = |at: usize| spelling::id_bit(page.words.get(at).map_or(0, |word| word.id));
-        let (left, right) = (bit(at.wrapping_sub(1)), bit(at + 1));
+        let left = bit(at.wrapping_sub(1));
+        let right = bit(at + 1);
         let fits = |anchor: &&Anchor| (anchor.neighbours[0] & left != 0) & (anchor.neighbours[1] & right != 0);
         let anchors = &ANCHORS[row(&ANCHOR_ROWS, word.id - FIRST_ANCHOR_ID)];
         for &Anchor { pattern, element, phrase, offset, .. } in anchors.iter().filter(fits) {
             let Some(start) = at.checked_sub(offset.into()) else { continue };
             let Some(end) = Walk::<true>(page).phrase(phrase, start) else { continue };
             let pattern = &PATTERNS[usize::from(pattern)];
-            let (before, after) = (&pattern.elements[..element.into()], &pattern.elements[usize::from(element) + 1..]);
+            let before = &pattern.elements[..element.into()];
+            let after = &pattern.elements[usize::from(element) + 1..];
             if let Some(start) = Walk::<false>(page).elements(before, start, false)
                 && let Some(end) = Walk::<true>(page).elements(after, end, false)
             {

@@ -58,7 +58,8 @@ impl Reader {
             self.bytes.extend_from_slice(&[b' '; PADDING]);
             words::split(&self.bytes, &mut self.edges, &mut self.words);
             self.bytes.truncate(len);
-            let (is_last, offset) = (ends && source_end == text.len(), self.offset);
+            let is_last = ends && source_end == text.len();
+            let offset = self.offset;
             let page =
                 Page { bytes: &self.bytes, words: &self.words, offset, is_last, source: text, source_start, carried };
             visit(&page, &mut self.hits);

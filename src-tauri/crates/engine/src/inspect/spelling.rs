@@ -11,7 +11,8 @@ pub const ID_BITS: u32 = 12;
 
 /// For each length of word, which of the first eight bytes belong to it, and whether the ninth does.
 const STEM_MASKS: [(u64, u64); STEM + 1] = {
-    let (mut masks, mut len) = ([(u64::MAX, 0xff); STEM + 1], 0);
+    let mut masks = [(u64::MAX, 0xff); STEM + 1];
+    let mut len = 0;
     while len < STEM {
         masks[len] = (((1u128 << (8 * len)) - 1) as u64, 0);
         len += 1;
@@ -34,7 +35,8 @@ pub fn hash(window: &[u8; STEM], len: usize) -> u64 {
     let head = u64::from_le_bytes(head);
     let lower = head | ((head & 0x4040_4040_4040_4040) >> 1);
     let (head_mask, last_mask) = STEM_MASKS[len.min(STEM)];
-    let (head, last) = (lower & head_mask, u64::from(last | 0x20) & last_mask);
+    let head = lower & head_mask;
+    let last = u64::from(last | 0x20) & last_mask;
     let product = u128::from(head ^ 0xd6e8_feb8_6659_fd93) * u128::from((last << 32) ^ 0x9e37_79b9_7f4a_7c15);
     product as u64 ^ (product >> 64) as u64
 }

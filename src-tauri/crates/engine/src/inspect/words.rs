@@ -43,7 +43,8 @@ pub fn split(padded: &[u8], edges: &mut Vec<u32>, words: &mut Vec<Word>) {
 /// Lists the start and the end of each word in turn.
 fn find_edges(padded: &[u8], edges: &mut Vec<u32>) {
     edges.clear();
-    let (mut in_word, mut stopped) = (0, true);
+    let mut in_word = 0;
+    let mut stopped = true;
     for base in (0..=padded.len() - PADDING).step_by(BLOCK) {
         let Some(block) = padded[base..].first_chunk::<{ BLOCK + 2 }>() else { break };
         let (word, stop) = classify(block);
@@ -66,10 +67,13 @@ fn find_edges(padded: &[u8], edges: &mut Vec<u32>) {
 /// One bit for each byte of the block: those of words, and those that end a sentence.
 #[inline(always)]
 fn classify(block: &[u8; BLOCK + 2]) -> (u64, u64) {
-    let (mut words, mut stops) = (0, 0);
+    let mut words = 0;
+    let mut stops = 0;
     for at in (0..BLOCK).step_by(LANES) {
         let load = |ahead: usize| Lanes::load(block[at + ahead..].first_chunk().unwrap_or(&[0; LANES]));
-        let (byte, next, after) = (load(0), load(1), load(2));
+        let byte = load(0);
+        let next = load(1);
+        let after = load(2);
         let full_stop = (byte.is(b'.') | byte.is(b'!') | byte.is(b'?')) & !in_word(next);
         // Before a lower-case letter, a line break only wraps the sentence.
         let line_end = byte.is(b'\n') & !next.within(b'a', b'z');

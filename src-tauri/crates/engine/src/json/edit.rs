@@ -33,7 +33,8 @@ impl Edits {
 
     /// Cuts entries out of a list, each with one of its commas.
     fn cut(&mut self, entries: impl Iterator<Item = (Range<usize>, bool)>) {
-        let (mut previous_end, mut kept_one) = (None, false);
+        let mut previous_end = None;
+        let mut kept_one = false;
         for (span, keep) in entries {
             let start = previous_end.unwrap_or(span.start);
             if !keep {
@@ -49,8 +50,10 @@ impl Edits {
     /// The text of `value` with the edits made. An edit inside a replaced or removed part has no effect.
     pub fn apply(mut self, value: Value) -> String {
         self.0.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
-        let (text, whole) = (value.document.text, value.span());
-        let (mut out, mut at) = (String::with_capacity(whole.len()), whole.start);
+        let text = value.document.text;
+        let whole = value.span();
+        let mut out = String::with_capacity(whole.len());
+        let mut at = whole.start;
         for (span, json) in &self.0 {
             if span.start >= at && span.end <= whole.end {
                 out.push_str(&text[at..span.start]);

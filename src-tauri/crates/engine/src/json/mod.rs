@@ -125,7 +125,8 @@ impl<'a> Value<'a> {
     }
 
     fn children(self) -> impl Iterator<Item = Value<'a>> {
-        let (mut index, end) = (self.index + 1, self.node().next as usize);
+        let mut index = self.index + 1;
+        let end = self.node().next as usize;
         std::iter::from_fn(move || {
             let child = (index < end).then_some(Value { index, ..self })?;
             index = child.node().next as usize;
@@ -183,7 +184,8 @@ impl<'a> Value<'a> {
         if !self.is_object() || self.has_few_distinct_names() {
             return None;
         }
-        let (mut keys, mut seen) = (self.members().map(|(key, _)| key), HashSet::new());
+        let mut keys = self.members().map(|(key, _)| key);
+        let mut seen = HashSet::new();
         keys.find(|key| !seen.insert(if ignore_case { fold(key).collect() } else { key.clone() }))
     }
 

@@ -67,7 +67,8 @@ impl Parser<'_> {
 
     fn value(&mut self, depth: usize) -> Result<(), JsonError> {
         let first = self.peek();
-        let (start, index) = (self.at, self.nodes.len());
+        let start = self.at;
+        let index = self.nodes.len();
         match first {
             Some(open @ (b'{' | b'[')) => {
                 let (kind, close) = if open == b'{' { (Kind::Object, b'}') } else { (Kind::Array, b']') };
@@ -86,7 +87,8 @@ impl Parser<'_> {
         if self.peek() != Some(b'"') {
             return Err(self.expected("a key"));
         }
-        let (start, kind) = (self.at, self.string()?);
+        let start = self.at;
+        let kind = self.string()?;
         let is_name = kind == Kind::Plain && self.bytes[start..self.at].is_ascii();
         self.push(start, if is_name { Kind::Name } else { kind });
         if self.punctuation(b':') { Ok(()) } else { Err(self.expected("a colon")) }

@@ -102,7 +102,9 @@ proptest! {
     #[test]
     fn removing_elements_leaves_the_rest(items in prop::collection::vec((any_json(), any::<bool>()), 0..6)) {
         let text = serde_json::to_string_pretty(&items.iter().map(|item| &item.0).collect::<Vec<_>>()).unwrap();
-        let (document, mut edits, mut keeps) = (parse(&text), Edits::default(), items.iter());
+        let document = parse(&text);
+        let mut edits = Edits::default();
+        let mut keeps = items.iter();
         edits.retain(document.root(), |_| keeps.next().unwrap().1);
         let left: Vec<serde_json::Value> = serde_json::from_str(&edits.apply(document.root())).unwrap();
         prop_assert_eq!(left, items.into_iter().filter(|item| item.1).map(|item| item.0).collect::<Vec<_>>());

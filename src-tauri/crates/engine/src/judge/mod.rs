@@ -177,7 +177,8 @@ impl Judge<'_> {
     }
 
     fn findings(&self, tool: &str, text: &str, findings: Vec<Finding>) -> Verdict {
-        let (mut verdict, mut seen) = (Verdict::default(), Vec::new());
+        let mut verdict = Verdict::default();
+        let mut seen = Vec::new();
         for Finding { rule, span, note } in findings {
             if rule == rules::UNREADABLE {
                 verdict.tighten(Verdict::unreadable(format!("the argument {note}")));

@@ -4,7 +4,8 @@ use super::*;
 use crate::policy::Policy;
 
 fn judged(yaml: &str, verdict: impl Fn(Judge) -> Verdict) -> (Action, String) {
-    let (policy, machine) = (Policy::parse(yaml).unwrap(), Machine::default());
+    let policy = Policy::parse(yaml).unwrap();
+    let machine = Machine::default();
     let verdict = verdict(Judge { policy: policy.for_server("srv"), server: "srv", machine: &machine });
     (verdict.action, verdict.rule)
 }

@@ -50,7 +50,8 @@ impl<'a> Review<'a> {
     /// Whether the client may see this tool.
     pub fn admits(&mut self, name: &str, tool: Value) -> bool {
         let name = name.trim();
-        let (before, definition) = (self.known.get(name).cloned().unwrap_or_default(), tool.canonical());
+        let before = self.known.get(name).cloned().unwrap_or_default();
+        let definition = tool.canonical();
         let pin = if before.accepted.as_ref() == Some(&definition) {
             Pin { accepted: Some(definition), ..Pin::default() }
         } else {

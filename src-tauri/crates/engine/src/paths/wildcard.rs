@@ -18,8 +18,10 @@ fn aims_at(pattern: &str, name: &str) -> bool {
 
 /// Matches `*`, `?` and `[…]`. Time is the pattern's length times the name's, and names are short.
 pub(crate) fn matches(pattern: &str, name: &str) -> bool {
-    let (pattern, name) = (pattern.as_bytes(), name.as_bytes());
-    let (mut at, mut seen) = (0, 0);
+    let pattern = pattern.as_bytes();
+    let name = name.as_bytes();
+    let mut at = 0;
+    let mut seen = 0;
     let mut last_star = None;
     while let Some(&byte) = name.get(seen) {
         if pattern.get(at) == Some(&b'*') {
@@ -29,7 +31,8 @@ pub(crate) fn matches(pattern: &str, name: &str) -> bool {
             at += length;
             seen += 1;
         } else if let Some((after_star, start)) = last_star {
-            (at, seen) = (after_star, start + 1);
+            at = after_star;
+            seen = start + 1;
             last_star = Some((at, seen));
         } else {
             return false;

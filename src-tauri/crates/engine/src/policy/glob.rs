@@ -58,7 +58,8 @@ impl Glob {
     }
 
     fn fits(&self, value: &str, ignore_case: bool) -> bool {
-        let (mut tokens, mut value) = (self.tokens.iter(), value.trim().chars());
+        let mut tokens = self.tokens.iter();
+        let mut value = value.trim().chars();
         // Only the latest `*` ever needs to take more, which keeps matching free of exponential cases.
         let mut retry = None;
         loop {
@@ -72,7 +73,8 @@ impl Glob {
                     if rest.next().is_none() {
                         return false;
                     }
-                    (tokens, value) = (after_star.clone(), rest.clone());
+                    tokens = after_star.clone();
+                    value = rest.clone();
                 }
             }
         }
@@ -98,7 +100,8 @@ impl Token {
 }
 
 fn tokenise(pattern: &str) -> Result<Vec<Token>, &'static str> {
-    let (mut chars, mut tokens) = (pattern.chars(), Vec::new());
+    let mut chars = pattern.chars();
+    let mut tokens = Vec::new();
     while let Some(c) = chars.next() {
         tokens.push(match c {
             '*' => Token::Many,
@@ -119,7 +122,8 @@ fn class(chars: &mut Chars) -> Result<Token, &'static str> {
         ']' => Err("a [ ] class is empty or ends in -"),
         c => Ok(c),
     };
-    let (negated, mut ranges) = (eat(chars, '^'), Vec::new());
+    let negated = eat(chars, '^');
+    let mut ranges = Vec::new();
     while ranges.is_empty() || !eat(chars, ']') {
         let low = member(chars)?;
         let high = if eat(chars, '-') { member(chars)? } else { low };

@@ -63,7 +63,8 @@ impl ServerPolicy {
         self.inspection.overlay(&keys.inspection);
         set(&mut self.semantic_threshold, keys.semantic.threshold.map(|threshold| threshold.0));
 
-        let (own, more) = (&mut self.containment, &keys.containment);
+        let own = &mut self.containment;
+        let more = &keys.containment;
         own.hosts.extend_from_slice(&more.hosts);
         own.read.extend_from_slice(&more.read);
         own.write.extend_from_slice(&more.write);
@@ -108,7 +109,8 @@ impl Inspection {
         set(&mut self.threshold, keys.threshold.filter(|threshold| *threshold > 0));
         set(&mut self.excerpt, keys.excerpt);
         set(&mut self.withhold, keys.withhold);
-        let (own, more) = (self.thresholds, keys.thresholds);
+        let own = self.thresholds;
+        let more = keys.thresholds;
         self.thresholds = Thresholds {
             tools: more.tools.or(own.tools),
             resources: more.resources.or(own.resources),

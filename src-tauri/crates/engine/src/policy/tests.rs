@@ -16,7 +16,8 @@ fn resource(yaml: &str, uri: &str) -> String {
 
 #[test]
 fn the_default_file_spells_out_the_defaults() {
-    let (written, empty) = (Policy::parse(DEFAULT_YAML).unwrap(), Policy::default());
+    let written = Policy::parse(DEFAULT_YAML).unwrap();
+    let empty = Policy::default();
     assert_eq!(written.document().rules.len(), rules::IDS.len());
     for id in rules::IDS {
         assert_eq!(written.for_server("").rule_action(id), empty.for_server("").rule_action(id), "{id}");

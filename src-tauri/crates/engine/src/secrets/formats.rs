@@ -192,7 +192,9 @@ fn decode_text(encoded: &[u8]) -> (Vec<u8>, usize) {
 
 fn decode_digits(encoded: &[u8], width: u32, value: impl Fn(u8) -> Option<u32>) -> Option<(Vec<u8>, usize)> {
     let mut decoded = Vec::new();
-    let (mut pending, mut bits, mut length) = (0u32, 0, 0);
+    let mut pending = 0u32;
+    let mut bits = 0;
+    let mut length = 0;
     for (at, &digit) in encoded.iter().enumerate() {
         if matches!(digit, b'\r' | b'\n') && at <= length + 1 {
             continue;

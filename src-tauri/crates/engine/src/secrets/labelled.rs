@@ -168,7 +168,8 @@ fn value_at(bytes: &[u8], start: usize) -> Option<Range<usize>> {
 /// `None` if the quote stays open or could hold a command, which a mask must not hide from whoever approves it.
 fn quoted_length(rest: &[u8], closing: &[u8]) -> Option<usize> {
     let mut at = 0;
-    let (mut spaced, mut operator) = (false, false);
+    let mut spaced = false;
+    let mut operator = false;
     while !rest.get(at..)?.starts_with(closing) {
         match *rest.get(at)? {
             b'\n' | b'"' => return None,

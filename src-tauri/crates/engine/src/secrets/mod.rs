@@ -115,7 +115,8 @@ mod tests {
 
         #[test]
         fn masked_json_is_json(parts in prop::collection::vec(0..14usize, 0..12)) {
-            let (token, key) = (token(), private_key());
+            let token = token();
+            let key = private_key();
             let pieces = ["password", "=", ":", "\"", "'", "\\", "\n", "é", " ", "--token ", "a://b:c@", "x1y2z3w4", &token, &key[..120]];
             let text: String = parts.iter().map(|&part| pieces[part]).collect();
             let json = serde_json::json!({ "secret": text, "other": text, "n": [text] }).to_string();

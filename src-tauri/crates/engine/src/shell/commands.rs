@@ -74,7 +74,8 @@ impl<'a> Parser<'a> {
         self.skip_prefixes();
         let start = self.at;
         let compound = if self.is_windows() { self.powershell_assignment() } else { self.compound() };
-        let (mut words, mut redirects) = (Vec::new(), Vec::new());
+        let mut words = Vec::new();
+        let mut redirects = Vec::new();
         let mut end = self.at;
         loop {
             self.skip_blanks();
@@ -274,10 +275,13 @@ impl<'a> Parser<'a> {
         };
         let mut parts = Vec::new();
         if heredoc.expands {
-            let (source, after) = (self.source, self.at);
-            (self.source, self.at) = (&source[..end], start);
+            let source = self.source;
+            let after = self.at;
+            self.source = &source[..end];
+            self.at = start;
             self.quoted(&mut parts, None);
-            (self.source, self.at) = (source, after);
+            self.source = source;
+            self.at = after;
         } else {
             parts.push(Part { piece: Piece::Text(self.source[start..end].into()), quoted: true });
         }

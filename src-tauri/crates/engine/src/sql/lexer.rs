@@ -130,7 +130,8 @@ impl<'a> Lexer<'a> {
 }
 
 fn comment_length(comment: &[u8], nests: bool) -> usize {
-    let (mut at, mut open) = (2, 1);
+    let mut at = 2;
+    let mut open = 1;
     while open > 0 && at < comment.len() {
         match comment[at..] {
             [b'*', b'/', ..] => (at, open) = (at + 2, open - 1),

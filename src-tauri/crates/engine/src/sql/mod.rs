@@ -70,15 +70,19 @@ fn scan_as(
     report: &mut dyn FnMut(Danger, Range<usize>),
 ) {
     let mut tokens = Lexer::new(sql, dialect);
-    let (mut at_start, mut in_statement, mut executes) = (true, false, false);
+    let mut at_start = true;
+    let mut in_statement = false;
+    let mut executes = false;
     let mut follows_statement = false;
     while let Some(token) = tokens.next() {
         if token.kind == Kind::String && executes {
-            let (mut code, mut end) = (token.text.to_owned(), token.end);
+            let mut code = token.text.to_owned();
+            let mut end = token.end;
             let mut ahead = tokens.clone();
             while let Some(next) = ahead.next().filter(|next| next.kind == Kind::String || next.is("| +")) {
                 code.push_str(if next.kind == Kind::String { next.text } else { "" });
-                (end, tokens) = (next.end, ahead.clone());
+                end = next.end;
+                tokens = ahead.clone();
             }
             // The name may be joined on at run time.
             code.push_str(if code.ends_with(' ') { "name" } else { "" });
@@ -98,7 +102,9 @@ fn scan_as(
         }
         if token.text == ";" && token.kind == Kind::Symbol {
             follows_statement |= in_statement;
-            (at_start, in_statement, executes) = (true, false, false);
+            at_start = true;
+            in_statement = false;
+            executes = false;
         } else if token.kind == Kind::Word {
             in_statement |= (at_start || token.starts_line) && token.is(STATEMENTS);
             executes |= token.is("execute exec prepare sp_executesql dblink_exec function procedure");
@@ -153,7 +159,9 @@ fn is_whole(verb: Token, tokens: Lexer, follows_statement: bool) -> bool {
     }
     // "truncate logs" is also something to search for.
     let is_marked = names_kind || follows_statement || verb.text == "TRUNCATE";
-    let (mut wants_name, mut seen, mut end) = (true, 0, 0);
+    let mut wants_name = true;
+    let mut seen = 0;
+    let mut end = 0;
     while let Some(token) = tokens.next() {
         let mut precedes = |words| tokens.peek().is_some_and(|next| next.is(words));
         let is_joined = std::mem::replace(&mut end, token.end) == token.start && token.kind == Kind::Word;

@@ -13,7 +13,8 @@ fn row(rule: &Rule) -> String {
 
 fn section(rule: &Rule) -> String {
     let Rule { id, reason, covers, safer, examples, .. } = rule;
-    let (stops, passes) = (examples.stops.join("\n"), examples.passes.join("\n"));
+    let stops = examples.stops.join("\n");
+    let passes = examples.passes.join("\n");
     let examples = format!("```text\n# Stopped\n{stops}\n\n# Passes\n{passes}\n```");
     format!("\n### {id}\n\n{reason}\n\n**Covers:** {covers}\n\n**Safer:** {safer}\n\n{examples}\n")
 }

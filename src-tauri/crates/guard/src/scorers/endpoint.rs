@@ -67,7 +67,8 @@ impl Endpoint {
             let invalid = ScoreError::Misconfigured("its address, key or a header is not valid");
             if error.is_builder() { Failure { error: invalid, wait: None } } else { broke_off() }
         })?;
-        let (status, wait) = (reply.status().as_u16(), requested_wait(reply.headers()));
+        let status = reply.status().as_u16();
+        let wait = requested_wait(reply.headers());
         let mut body = Vec::new();
         reply.take(MAX_REPLY_BYTES).read_to_end(&mut body).map_err(|_| broke_off())?;
         interpret(status, serde_json::from_slice(&body).ok(), &body).map_err(|error| Failure { error, wait })

@@ -58,7 +58,8 @@ impl TypeSafe {
     }
 
     pub fn test_key(&self) -> Result<(), ScoreError> {
-        let (key, url) = (self.key.get()?, format!("{}/v1/models", self.base));
+        let key = self.key.get()?;
+        let url = format!("{}/v1/models", self.base);
         self.endpoint.call(|client| client.get(&url).bearer_auth(&key)).map(drop)
     }
 }

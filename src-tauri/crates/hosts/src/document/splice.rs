@@ -30,7 +30,8 @@ impl Edit {
 /// The edits must not overlap. Insertions at one place keep their order.
 pub(crate) fn splice(text: &str, mut edits: Vec<Edit>) -> String {
     edits.sort_by_key(|edit| edit.span.start);
-    let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
+    let mut result = String::with_capacity(text.len());
+    let mut copied = 0;
     for edit in edits {
         result.push_str(text.get(copied..edit.span.start).unwrap_or_default());
         result.push_str(&edit.text);
@@ -53,7 +54,8 @@ struct Gap {
 
 impl ConfigText {
     fn gap(&self, span: Range<usize>) -> Gap {
-        let (mut gap, mut rest) = (Gap::default(), &self.text[span.clone()]);
+        let mut gap = Gap::default();
+        let mut rest = &self.text[span.clone()];
         loop {
             rest = rest.trim_start();
             if rest.is_empty() {
@@ -109,7 +111,8 @@ impl ConfigText {
 
     /// `render` is given the space that will stand before its text.
     fn append_with(&self, container: &Node, render: impl FnOnce(&str) -> String) -> Vec<Edit> {
-        let (inside, close) = (container.span.start + 1, container.span.end - 1);
+        let inside = container.span.start + 1;
+        let close = container.span.end - 1;
         let outer = self.line_break_before(container.start).unwrap_or_else(|| self.newline.into());
         let nested = format!("{outer}{}", self.indent_step());
         if self.is_blank(container) {
@@ -185,7 +188,8 @@ impl ConfigText {
 
     /// Takes the items up to and including `last` off the start of an array.
     pub fn remove_through(&self, array: &Node, last: usize) -> Vec<Edit> {
-        let (start, end) = (array.children[0].start, array.children[last].span.end);
+        let start = array.children[0].start;
+        let end = array.children[last].span.end;
         let next = array.children.get(last + 1).map_or(array.span.end - 1, |next| next.start);
         let comma = self.gap(end..next).comma;
         let comma = comma.map(|comma| Edit::delete(comma..next - self.text[comma + 1..next].trim_start().len()));

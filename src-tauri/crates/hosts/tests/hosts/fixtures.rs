@@ -12,7 +12,8 @@ fn fixture(name: &str) -> String {
 fn protected(name: &str, file: &str, (stdio, remote): (usize, usize), left_alone: &[&str]) -> Machine {
     let machine = Machine::new();
     machine.write(file, fixture(name));
-    let (contents, before) = (machine.contents(), machine.servers());
+    let contents = machine.contents();
+    let before = machine.servers();
     let local = before.iter().filter(|server| server.transport == ServerTransport::Stdio).count();
     assert_eq!((local, before.len() - local), (stdio, remote));
 
@@ -31,7 +32,8 @@ fn protected(name: &str, file: &str, (stdio, remote): (usize, usize), left_alone
         assert_eq!(new.status, status, "{}", new.name);
         assert_eq!(new.reason.is_empty(), status == ServerStatus::Protected);
         assert_eq!(new.behind_firewall, status == ServerStatus::Protected);
-        let (status, reason) = (old.status, old.reason.clone());
+        let status = old.status;
+        let reason = old.reason.clone();
         assert_eq!(*old, ServerReport { status, reason, route: None, behind_firewall: false, ..new });
     }
     assert_eq!(machine.protect().changes, []);
@@ -89,7 +91,8 @@ fn a_truncated_file_is_named_and_the_others_proceed() {
 #[test]
 fn cursor_remote_entries() {
     let machine = protected("cursor-http-headers.json", CURSOR, (0, 3), &["crm", "regional"]);
-    let (upstream, local) = ("https://docs.acme.invalid/mcp?team=blue", "http://127.0.0.1:17880/mcp/docs");
+    let upstream = "https://docs.acme.invalid/mcp?team=blue";
+    let local = "http://127.0.0.1:17880/mcp/docs";
     assert_eq!(machine.read(CURSOR), fixture("cursor-http-headers.json").replace(upstream, local));
     assert_eq!(machine.routes(), [("docs".into(), upstream.into())].into());
 }

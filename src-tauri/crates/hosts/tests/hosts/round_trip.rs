@@ -66,7 +66,8 @@ fn toml_config() -> impl Strategy<Value = String> {
         one_of(&["", "  # note"]),
     );
     prop::collection::btree_map(one_of(NAMES), entry, 0..4).prop_map(|servers| {
-        let (mut top, mut tables) = (Vec::new(), Vec::new());
+        let mut top = Vec::new();
+        let mut tables = Vec::new();
         for (name, (layout, launch, args, comment)) in servers {
             let mut lines: Vec<_> = [launch].into_iter().chain(args.map(|args| format!("args = {args}"))).collect();
             let key = format!("mcp_servers.\"{name}\"");
@@ -102,7 +103,8 @@ proptest! {
             machine.write(file, &json);
         }
         machine.write(CODEX, &toml);
-        let (contents, before) = (machine.contents(), machine.servers());
+        let contents = machine.contents();
+        let before = machine.servers();
         let protect = HostOperation::Protect { selection: HostSelection { shell: true, ..HostSelection::default() } };
 
         machine.run(&protect);

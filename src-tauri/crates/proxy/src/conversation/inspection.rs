@@ -91,7 +91,8 @@ impl<'a> Judging<'a> {
         suspicion.score += opinion.points;
         suspicion.can_block |= opinion.points > 0;
         suspicion.flags.extend(opinion.flags);
-        (event.classifier, event.classifier_score) = (opinion.provider, Some(opinion.value));
+        event.classifier = opinion.provider;
+        event.classifier_score = Some(opinion.value);
         Ok(())
     }
 

@@ -80,7 +80,8 @@ impl<'a> Judging<'a> {
 
     /// Also withdraws the held requests that these messages cancel.
     pub fn reason_to_wait(&self, readings: &[Reading]) -> Option<Wait> {
-        let (mut is_slow, mut behind) = (false, Vec::new());
+        let mut is_slow = false;
+        let mut behind = Vec::new();
         let messages =
             || readings.iter().filter_map(|reading| Some((reading.message.as_ref().ok()?, reading.verdict.action)));
         for (message, action) in messages() {
@@ -120,9 +121,13 @@ impl<'a> Judging<'a> {
 
     /// What passes goes on as a smaller batch, and the refusals go back as a batch of their own.
     fn settle_batch(&mut self, root: Value<'a>, readings: Vec<Reading<'a>>) -> Delivery {
-        let (mut edits, mut kept, mut replies, mut is_stray) = (Edits::default(), Vec::new(), Vec::new(), true);
+        let mut edits = Edits::default();
+        let mut kept = Vec::new();
+        let mut replies = Vec::new();
+        let mut is_stray = true;
         for reading in readings {
-            let (value, delivery) = (reading.value, self.settle_one(reading));
+            let value = reading.value;
+            let delivery = self.settle_one(reading);
             kept.push(delivery.forward != Forward::Nothing);
             if let Forward::Replace(bytes) = delivery.forward {
                 edits.replace(value, String::from_utf8_lossy(&bytes).into_owned());
@@ -171,7 +176,8 @@ impl<'a> Judging<'a> {
 
     /// Every request and call is logged. A response or a plain notification is logged only if something is wrong with it.
     fn decide(&mut self, message: &Message<'a>, call: &RequestSummary, verdict: Verdict) -> Verdict {
-        let (guard, is_tool_call) = (&self.conversation.guard, self.is_tool_call(message));
+        let guard = &self.conversation.guard;
+        let is_tool_call = self.is_tool_call(message);
         let is_scored = is_tool_call && self.snapshot.on && self.snapshot.scorer.is_some();
         if verdict.action == Action::Allow && !is_scored {
             if self.snapshot.on && (is_tool_call || message.kind() == Kind::Request) {
@@ -234,8 +240,9 @@ impl<'a> Judging<'a> {
             },
         };
         if self.snapshot.on {
-            let (method, name, id) =
-                (call.method.clone(), call.name.clone(), id.unwrap_or_default().trim_matches('"').to_owned());
+            let method = call.method.clone();
+            let name = call.name.clone();
+            let id = id.unwrap_or_default().trim_matches('"').to_owned();
             let mut event =
                 Event { direction: self.direction, decision: Decision::Blocked, method, name, id, ..Event::default() };
             event.explain(&verdict);

@@ -75,7 +75,8 @@ impl Conversation {
     /// Calls `deliver` as soon as the step is known, and only then does what cannot change it:
     /// logging an allowed call, and inspecting text where the policy only flags.
     pub fn judge_then<T>(self: &Arc<Self>, direction: Direction, bytes: &[u8], deliver: impl FnOnce(Step) -> T) -> T {
-        let (snapshot, document) = (self.guard.snapshot(), Document::parse(bytes));
+        let snapshot = self.guard.snapshot();
+        let document = Document::parse(bytes);
         let cancelled = AtomicBool::new(false);
         let mut judging = Judging::new(self, &snapshot, direction, &cancelled);
         let step = match &document {
@@ -98,7 +99,8 @@ impl Conversation {
     /// Deals with a message that is too large to hold, of which `skimmer` has seen all.
     /// Unless verdicts are being enforced, the transport passes the message on as it reads it.
     pub fn oversized(&self, direction: Direction, skimmer: &Skimmer) -> Delivery {
-        let (snapshot, cancelled) = (self.guard.snapshot(), AtomicBool::new(false));
+        let snapshot = self.guard.snapshot();
+        let cancelled = AtomicBool::new(false);
         Judging::new(self, &snapshot, direction, &cancelled).unreadable(&JsonError::TooLarge, false, skimmer)
     }
 

@@ -40,7 +40,8 @@ impl Local {
         }
         let (tree, mut server) = Tree::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
         let (mut input, output) = server.stdin.take().zip(server.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        let ((outgoing, unsent), (deliver, incoming)) = (mpsc::sync_channel::<String>(64), mpsc::sync_channel(1));
+        let (outgoing, unsent) = mpsc::sync_channel::<String>(64);
+        let (deliver, incoming) = mpsc::sync_channel(1);
         thread::Builder::new().spawn(move || unsent.iter().try_for_each(|text| input.write_all(text.as_bytes())))?;
         thread::Builder::new().spawn(move || read(output, framing, &deliver))?;
         Ok(Self { tree, server, outgoing, incoming, framing, deadline })

@@ -37,7 +37,8 @@ impl Offer {
 /// Each `{variable}` stands for anything.
 fn template_pattern(template: &str) -> String {
     let escaped = Glob::escape(template);
-    let (mut pattern, mut rest) = (String::new(), escaped.as_str());
+    let mut pattern = String::new();
+    let mut rest = escaped.as_str();
     while let Some((literal, after)) =
         rest.split_once('{').and_then(|(literal, tail)| Some((literal, tail.split_once('}')?.1)))
     {

@@ -88,7 +88,8 @@ impl Channel for Remote {
         if method.is_none() || message["id"].is_null() {
             return Ok(());
         }
-        let (status, kind) = (response.status(), response.headers().get(CONTENT_TYPE));
+        let status = response.status();
+        let kind = response.headers().get(CONTENT_TYPE);
         self.reply = Some(if kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
             Reply::Stream(Box::new(response), sse::Parser::new(MAX_BYTES))
         } else {

@@ -67,7 +67,9 @@ impl Session<'_> {
     }
 
     fn names(&mut self, method: &'static str, list: &str, key: &str) -> Result<BTreeSet<String>, DiscoverError> {
-        let (mut names, mut bytes, mut params) = (BTreeSet::new(), 0, json!({}));
+        let mut names = BTreeSet::new();
+        let mut bytes = 0;
+        let mut params = json!({});
         for number in 0..MAX_PAGES {
             let page = match self.request(method, params) {
                 Err(DiscoverError::Refused { code: METHOD_NOT_FOUND, .. }) if number == 0 => return Ok(names),
@@ -96,7 +98,8 @@ impl Session<'_> {
         self.channel.send(&json!({"jsonrpc": "2.0", "id": self.next_id, "method": method, "params": params}))?;
         loop {
             let message = self.channel.receive()?;
-            let (id, error) = (&message["id"], &message["error"]);
+            let id = &message["id"];
+            let error = &message["error"];
             match message["method"].as_str() {
                 Some(_) if id.is_null() => {}
                 Some("ping") => self.channel.send(&json!({"jsonrpc": "2.0", "id": id, "result": {}}))?,

@@ -191,7 +191,8 @@ fn opens_json(text: &str) -> bool {
 }
 
 fn quoted_strings(text: &str) -> impl Iterator<Item = &str> {
-    let (mut start, mut is_escaped) = (None, false);
+    let mut start = None;
+    let mut is_escaped = false;
     text.bytes().enumerate().filter_map(move |(at, byte)| {
         let is_quote = byte == b'"' && !is_escaped;
         is_escaped = byte == b'\\' && !is_escaped;

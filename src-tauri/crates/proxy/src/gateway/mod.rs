@@ -43,7 +43,8 @@ pub struct GatewayConfig {
 
 impl Default for GatewayConfig {
     fn default() -> Self {
-        let (listen, name) = (DEFAULT_LISTEN.into(), DEFAULT_NAME.into());
+        let listen = DEFAULT_LISTEN.into();
+        let name = DEFAULT_NAME.into();
         Self { listen, target: None, name, access: Access::default(), audit: false }
     }
 }

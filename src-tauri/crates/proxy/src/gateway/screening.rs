@@ -32,9 +32,10 @@ pub async fn decide(checkpoint: &Checkpoint, request: &Parts, body: Result<Bytes
     };
 
     let method = request.method.to_string();
-    let (name, arguments) = (format!("{method} {}", path(request)), fields.arguments());
-    let (is_small, may_wait) =
-        (arguments.len() <= LARGEST_INLINE && fields.binaries.is_empty(), snapshot.scores_remotely());
+    let name = format!("{method} {}", path(request));
+    let arguments = fields.arguments();
+    let is_small = arguments.len() <= LARGEST_INLINE && fields.binaries.is_empty();
+    let may_wait = snapshot.scores_remotely();
     let Checkpoint { guard, origin } = checkpoint.clone();
     let judging = run(is_small, move || {
         let judge = guard.judge(&snapshot, &origin.server);

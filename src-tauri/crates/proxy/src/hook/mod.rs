@@ -126,8 +126,10 @@ fn decide_in_time(guard: &Arc<Guard>, origin: Origin, request: Request) -> Verdi
     if !guard.snapshot().scores_remotely() {
         return guard.decide(&origin, request);
     }
-    let ((sender, decided), name) = (mpsc::channel(), request.name.clone());
-    let (shared, own_origin) = (Arc::clone(guard), origin.clone());
+    let (sender, decided) = mpsc::channel();
+    let name = request.name.clone();
+    let shared = Arc::clone(guard);
+    let own_origin = origin.clone();
     thread::spawn(move || sender.send(shared.decide(&own_origin, request)).is_ok());
     let late = |_| refuse(guard, &origin, name, "the scorer did not answer before the host would give up".into());
     decided.recv_timeout(DEADLINE).unwrap_or_else(late)

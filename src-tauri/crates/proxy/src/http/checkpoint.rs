@@ -46,7 +46,8 @@ impl Judged {
 }
 
 pub async fn judge(conversation: &Arc<Conversation>, direction: Direction, message: Bytes) -> Judged {
-    let (conversation, is_small) = (conversation.clone(), message.len() <= LARGEST_INLINE);
+    let conversation = conversation.clone();
+    let is_small = message.len() <= LARGEST_INLINE;
     let work = move || match conversation.judge(direction, &message) {
         Step::Now(delivery) => Judged::Now(Outcome::new(delivery, message)),
         Step::Held(held) => Judged::Held(Waiting(held)),
@@ -107,7 +108,8 @@ impl Checkpoint {
 
     /// Shows trouble with an upstream in the log, and so in the app.
     pub fn report(&self, reason: &str, detail: &impl Display) {
-        let (decision, layer) = (Decision::Flagged, Some(Layer::Pipeline));
+        let decision = Decision::Flagged;
+        let layer = Some(Layer::Pipeline);
         let event = Event { decision, layer, reason: reason.into(), detail: detail.to_string(), ..Event::default() };
         self.guard.record(self.origin.attribute(event));
     }

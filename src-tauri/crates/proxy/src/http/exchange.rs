@@ -141,7 +141,8 @@ impl Exchange {
         }
         match (forward, reply) {
             (Some(message), refusals) => {
-                (self.sent, self.refusals) = (message.clone(), refusals);
+                self.sent = message.clone();
+                self.refusals = refusals;
                 self.forward(message.into()).await
             }
             (None, Some(reply)) => ([(CONTENT_TYPE, JSON)], reply).into_response(),
@@ -230,7 +231,9 @@ impl Exchange {
         headers::strip_encoding(&mut headers);
         headers.insert(CONTENT_TYPE, JSON);
         headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-        let (proxy, url, checkpoint) = (self.proxy.clone(), self.url.clone(), self.checkpoint());
+        let proxy = self.proxy.clone();
+        let url = self.url.clone();
+        let checkpoint = self.checkpoint();
         tokio::spawn(async move {
             if let Err(error) = proxy.upstream.send(Method::POST, &url, headers, reply.into()).await {
                 checkpoint.report("upstream error", &error);

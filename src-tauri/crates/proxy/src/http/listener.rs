@@ -130,7 +130,8 @@ async fn accept(tcp: TcpListener, app: Router, stopping: Stopping) {
 /// A connection that fails concerns only its peer, so its errors are not reported.
 async fn converse(stream: TcpStream, peer: SocketAddr, app: Router, stopping: Stopping) {
     stream.set_nodelay(true).ok();
-    let (app, for_requests) = (TowerToHyperService::new(app), stopping.clone());
+    let app = TowerToHyperService::new(app);
+    let for_requests = stopping.clone();
     let service = service_fn(move |mut request: hyper::Request<Incoming>| {
         request.extensions_mut().insert(ConnectInfo(peer));
         request.extensions_mut().insert(for_requests.clone());

@@ -39,7 +39,8 @@ impl Parser {
             self.after_return = self.buffer[end - 1] == b'\r';
             // The late half of an event's last line end goes out at once, as a client may be waiting for it.
             let ends_event = if is_late_feed { at == 0 } else { at == self.line_start };
-            (self.scanned, self.line_start) = (end, end);
+            self.scanned = end;
+            self.line_start = end;
             if ends_event {
                 return if end > self.limit { Err(TooLarge(self.limit)) } else { Ok(Some(self.take(end))) };
             }
@@ -55,7 +56,8 @@ impl Parser {
     }
 
     fn take(&mut self, length: usize) -> Event {
-        (self.scanned, self.line_start) = (0, 0);
+        self.scanned = 0;
+        self.line_start = 0;
         let raw = self.buffer.split_to(length).freeze();
         if self.buffer.is_empty() {
             // An idle stream must not keep the allocation of its largest event.

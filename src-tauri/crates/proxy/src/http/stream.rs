@@ -103,7 +103,8 @@ impl Pump {
             Err(error) => {
                 // Half an event is of no use to anyone.
                 self.parser.rest();
-                (self.upstream, self.failure) = (None, Some(error));
+                self.upstream = None;
+                self.failure = Some(error);
             }
         }
     }

@@ -29,7 +29,8 @@ pub struct Options {
 /// Serves the tool on our stdin and stdout until stdin has ended and every call is answered.
 pub fn serve(guard: &Arc<Guard>, origin: Origin, options: Options) -> Result<(), SandboxError> {
     let runner = runner::Runner::new(Arc::clone(guard), origin.clone(), options)?;
-    let ((requests, to_server), (from_server, replies)) = (io::pipe()?, io::pipe()?);
+    let (requests, to_server) = io::pipe()?;
+    let (from_server, replies) = io::pipe()?;
     thread::Builder::new().spawn(move || server::serve(requests, replies, runner))?;
     Ok(stdio::relay(Conversation::new(Arc::clone(guard), origin), to_server, from_server, Framings::default())?)
 }

@@ -45,7 +45,8 @@ impl Runner {
         let launch = Launch { command: vec![BASH.into()], flags: options.flags, ..Launch::default() };
         let report = contain::sandbox(&guard, &origin, &launch)?.report().clone();
         let run = contain::announce(&guard, &origin, &report);
-        let (listed, background) = (Mutex::new((report, run)), Mutex::default());
+        let listed = Mutex::new((report, run));
+        let background = Mutex::default();
         Ok(Self { guard, origin, launch, timeout: options.timeout, max_output: options.max_output, listed, background })
     }
 
@@ -69,7 +70,8 @@ impl Runner {
 
     fn sandbox(&self) -> Result<Sandbox, SandboxError> {
         let sandbox = contain::sandbox(&self.guard, &self.origin, &self.launch)?;
-        let (report, mut listed) = (sandbox.report(), self.listed.lock());
+        let report = sandbox.report();
+        let mut listed = self.listed.lock();
         if listed.0.needs_restart(report.contain, &report.policy) {
             *listed = (report.clone(), contain::announce(&self.guard, &self.origin, report));
         }
@@ -106,7 +108,8 @@ fn collect(
     mut patience: Duration,
     cancelled: &AtomicBool,
 ) -> Option<u8> {
-    let (mut since, mut code) = (Instant::now(), None);
+    let mut since = Instant::now();
+    let mut code = None;
     while since.elapsed() < patience && !cancelled.load(Ordering::Relaxed) {
         match happenings.recv_timeout(TICK) {
             Ok(Happening::Output(bytes)) => output.push(&bytes),

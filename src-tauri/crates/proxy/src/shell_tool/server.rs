@@ -19,7 +19,8 @@ const MOST_CALLS: usize = 64;
 /// Returns when the input has ended and every call is answered.
 pub(super) fn serve(input: impl Read, output: impl Write + Send, runner: Runner) {
     let server = Server { output: Mutex::new(output), runner };
-    let (mut frames, mut calls) = (Frames::new(input, Framing::Line), Calls::new());
+    let mut frames = Frames::new(input, Framing::Line);
+    let mut calls = Calls::new();
     thread::scope(|scope| {
         loop {
             match frames.advance() {
@@ -129,7 +130,8 @@ impl Caller {
 
     fn listing(&self, mut result: Value) -> Value {
         if self.is_modern {
-            (result["ttlMs"], result["cacheScope"]) = (0.into(), "private".into());
+            result["ttlMs"] = 0.into();
+            result["cacheScope"] = "private".into();
         }
         self.result(result)
     }

@@ -168,7 +168,8 @@ mod tests {
     use super::*;
 
     fn messages(input: &[u8], framing: Framing) -> Vec<String> {
-        let (mut frames, mut found) = (Frames::new(input, framing), Vec::new());
+        let mut frames = Frames::new(input, framing);
+        let mut found = Vec::new();
         loop {
             match frames.advance().unwrap() {
                 Frame::End => return found,
@@ -197,7 +198,8 @@ mod tests {
 
     #[test]
     fn the_stream_goes_on_after_an_oversized_message() {
-        let (large, expected) = (vec![b'x'; MAX_BYTES + 1], [format!("{} bytes", MAX_BYTES + 1), "{}".into()]);
+        let large = vec![b'x'; MAX_BYTES + 1];
+        let expected = [format!("{} bytes", MAX_BYTES + 1), "{}".into()];
         assert_eq!(messages(&[&large[..], b"\n{}"].concat(), Framing::Line), expected);
         let header = format!("Content-Length: {}\r\n\r\n", large.len());
         assert_eq!(

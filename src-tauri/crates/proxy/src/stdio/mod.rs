@@ -60,8 +60,8 @@ impl Link {
             receiver: Arc::clone(receiver),
             workers: Arc::default(),
         };
-        let (to_server, to_client) =
-            (pump(Direction::ToServer, &client, &server), pump(Direction::ToClient, &server, &client));
+        let to_server = pump(Direction::ToServer, &client, &server);
+        let to_client = pump(Direction::ToClient, &server, &client);
         thread::Builder::new().spawn(move || {
             to_server.run(io::stdin().lock(), framings.client);
             to_server.receiver.lock().close();

@@ -43,10 +43,13 @@ pub fn supervise(
 
     let (tree, mut server) = spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
     let (input, output) = server.stdin.take().zip(server.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-    let (input_ended, output_ended, exited) = (teller(), teller(), teller());
+    let input_ended = teller();
+    let output_ended = teller();
+    let exited = teller();
     let link = Link::start(Arc::clone(&conversation), input, framings, move || input_ended(Happening::InputEnded))?;
     let is_idle = Arc::new(AtomicBool::new(false));
-    let (pump, output) = (link.to_client.clone(), Watched { output, is_idle: Arc::clone(&is_idle) });
+    let pump = link.to_client.clone();
+    let output = Watched { output, is_idle: Arc::clone(&is_idle) };
     thread::Builder::new().spawn(move || {
         pump.run(output, framings.server);
         output_ended(Happening::OutputEnded);
@@ -102,7 +105,8 @@ impl State {
     }
 
     fn until_exit(&mut self, time: Duration) {
-        let (deadline, was_signalled) = (Instant::now() + time, self.signalled);
+        let deadline = Instant::now() + time;
+        let was_signalled = self.signalled;
         while self.code.is_none()
             && self.signalled == was_signalled
             && self.next(deadline.saturating_duration_since(Instant::now()))

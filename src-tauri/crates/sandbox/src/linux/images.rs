@@ -61,7 +61,8 @@ fn loader(program: &Path) -> Option<PathBuf> {
     if number(0, 6)? != u64::from_le_bytes(*b"\x7fELF\x02\x01\0\0") {
         return None;
     }
-    let (table, count) = (number(32, 8)?, number(56, 2)?);
+    let table = number(32, 8)?;
+    let count = number(56, 2)?;
     let mut headers = (0..count).map(|index| table.saturating_add(index * PROGRAM_HEADER));
     let header = headers.find(|header| number(*header, 4) == Some(libc::PT_INTERP.into()))?;
     let mut name = vec![0; number(header + 32, 8)?.min(4096) as usize];

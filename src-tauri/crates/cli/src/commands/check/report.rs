@@ -42,7 +42,8 @@ impl Report {
         offence.iter_mut().for_each(scrub_offence);
         scrub_text(&mut reason);
         scrub_text(&mut excerpt);
-        let (rule, score) = ((!rule.is_empty()).then_some(rule), points.or(score.and_then(Number::from_f64)));
+        let rule = (!rule.is_empty()).then_some(rule);
+        let score = points.or(score.and_then(Number::from_f64));
         Self { decision: action, layer, rule, score, reason, detail, safer, pattern, offence, flags, excerpt }
     }
 
@@ -74,7 +75,8 @@ fn underlined(offence: &Offence) -> String {
     };
     let marked = head(&visible(&offence.marked), MARKED);
     let after = head(&visible(offence.after.lines().next().unwrap_or_default()), CONTEXT);
-    let (indent, carets) = (" ".repeat(before.chars().count()), "^".repeat(marked.chars().count().max(1)));
+    let indent = " ".repeat(before.chars().count());
+    let carets = "^".repeat(marked.chars().count().max(1));
     format!("  {before}{marked}{after}\n  {indent}{carets}")
 }
 

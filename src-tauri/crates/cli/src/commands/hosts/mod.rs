@@ -75,7 +75,9 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     let hosts = control.hosts()?;
     let select = |parts: Parts, shell| -> anyhow::Result<_> {
         let servers = if parts.server.is_empty() { Vec::new() } else { ids(&scan(&hosts, &args.host), &parts.server)? };
-        let (hooks, remote, hosts) = (!parts.no_hooks, !parts.no_remote, args.host.clone());
+        let hooks = !parts.no_hooks;
+        let remote = !parts.no_remote;
+        let hosts = args.host.clone();
         Ok(HostSelection { hosts, servers, project_files, hooks, remote, shell, ..HostSelection::default() })
     };
     let operation = match args.action {

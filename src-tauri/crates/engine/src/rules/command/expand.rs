@@ -55,14 +55,16 @@ impl Analysis<'_> {
     }
 
     fn braces(&mut self, word: String) -> Vec<String> {
-        let (mut pending, mut done) = (vec![word], Vec::new());
+        let mut pending = vec![word];
+        let mut done = Vec::new();
         while let Some(word) = pending.pop() {
             if !self.spend(word.len()) {
                 break;
             }
             match innermost_list(&word) {
                 Some(list) => {
-                    let (before, after) = (&word[..list.start], &word[list.end + 1..]);
+                    let before = &word[..list.start];
+                    let after = &word[list.end + 1..];
                     for item in word[list.start + 1..list.end].rsplit(COMMA) {
                         if self.spend(before.len() + after.len()) {
                             pending.push(format!("{before}{item}{after}"));

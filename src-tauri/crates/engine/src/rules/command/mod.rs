@@ -107,7 +107,8 @@ pub(super) fn scan(text: &str, machine: &Machine) -> Vec<Finding> {
     let mut analysis = Analysis::new(machine, text.len());
     analysis.any_shell(text);
     if analysis.reassigned {
-        (analysis.state, analysis.cwd) = (State::default(), machine.cwd.as_str().into());
+        analysis.state = State::default();
+        analysis.cwd = machine.cwd.as_str().into();
         analysis.keeps_first_values = true;
         analysis.any_shell(text);
     }
@@ -128,7 +129,8 @@ pub(super) fn scan_argv(argv: &[&str], joined: &str, machine: &Machine) -> Vec<F
 
 /// Judges a program in a language that nobody named.
 pub(super) fn scan_code(source: &str, machine: &Machine) -> Vec<Finding> {
-    let (source, whole) = (&*marks::disarmed(source), 0..source.len());
+    let source = &*marks::disarmed(source);
+    let whole = 0..source.len();
     let mut analysis = Analysis::new(machine, source.len());
     for language in [tokens::Language::Python, tokens::Language::JavaScript] {
         analysis.code(source, language, "", &whole);

@@ -23,7 +23,8 @@ impl Analysis<'_> {
         self.deeper(|analysis| {
             let mut output = String::new();
             for pipeline in script {
-                let (known, cwd) = (analysis.findings.len(), Rc::clone(&analysis.cwd));
+                let known = analysis.findings.len();
+                let cwd = Rc::clone(&analysis.cwd);
                 let mut piped = None;
                 for command in pipeline {
                     piped = Some(analysis.command(command, piped.as_deref().unwrap_or(stdin)));

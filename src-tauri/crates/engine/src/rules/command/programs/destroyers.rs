@@ -11,7 +11,9 @@ use crate::rules::{RM_RF, SYSTEM_DESTRUCT};
 
 /// `rm`, and the commands of PowerShell and cmd.exe, which share their names.
 pub(super) fn remove(analysis: &mut Analysis, call: &Invocation) {
-    let (mut recursive, mut force, mut options_ended) = (false, false, false);
+    let mut recursive = false;
+    let mut force = false;
+    let mut options_ended = false;
     let mut paths = Vec::new();
     for arg in call.args {
         let text = marks::strip(&arg.text).to_ascii_lowercase();

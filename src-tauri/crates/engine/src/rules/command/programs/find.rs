@@ -12,8 +12,10 @@ pub(super) fn find(analysis: &mut Analysis, call: &Invocation) -> String {
         args.split_at(args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).count());
     let here = [call.arg(".")];
     let starts = if starts.is_empty() { &here } else { starts };
-    let (mut names, mut format) = (Vec::new(), None);
-    let (mut is_filtered, mut is_negated) = (false, false);
+    let mut names = Vec::new();
+    let mut format = None;
+    let mut is_filtered = false;
+    let mut is_negated = false;
     let found = |names: &[&str]| -> Vec<Arg> {
         let unknown = marks::UNKNOWN.to_string();
         let names = if names.is_empty() { &[unknown.as_str()] } else { names };

@@ -95,7 +95,8 @@ pub(super) fn reverse(analysis: &mut Analysis, call: &Invocation) -> String {
 
 pub(super) fn translate(_: &mut Analysis, call: &Invocation) -> String {
     let options = Options::anywhere(call.args, "");
-    let (from, to) = (character_set(options.operand(0)), character_set(options.operand(1)));
+    let from = character_set(options.operand(0));
+    let to = character_set(options.operand(1));
     let mut table: Vec<_> = (0..128u8).map(|byte| Some(char::from(byte))).collect();
     for (at, &byte) in from.iter().enumerate().filter(|_| !options.has("-c -C")) {
         let replacement = to.get(at).or(to.last()).map_or(byte, |&other| other);
@@ -108,7 +109,8 @@ pub(super) fn translate(_: &mut Analysis, call: &Invocation) -> String {
 /// The ASCII characters of a set such as `a-z_`, never a mark.
 fn character_set(set: &str) -> Vec<u8> {
     let set = unescape(set);
-    let (mut rest, mut bytes) = (set.as_bytes(), Vec::new());
+    let mut rest = set.as_bytes();
+    let mut bytes = Vec::new();
     while bytes.len() < 256 {
         match rest {
             [b'[', b':', ..] | [] => break,
@@ -183,7 +185,8 @@ pub(super) fn sed(analysis: &mut Analysis, call: &Invocation) -> String {
             Some(("w ", file)) => analysis.touch(file.trim(), Use::Change, &script.span),
             Some((head, rest)) if head.starts_with('s') && analysis.spend(output.len()) => {
                 let mut fields = rest.split(&head[1..]);
-                let (from, to) = (fields.next().unwrap_or(""), fields.next().unwrap_or(""));
+                let from = fields.next().unwrap_or("");
+                let to = fields.next().unwrap_or("");
                 output = match from {
                     "^" | ".*" | "^.*$" => format!("{}{}", to.replace('&', " "), output),
                     _ => output.replacen(from, to, 1),
