@@ -15,13 +15,35 @@ pub fn policy(input: &[u8]) {
         return;
     }
     let scratch = tempfile::tempdir().unwrap();
-    let control = Control::new(Home::locate(Some(scratch.path().into())).unwrap(), af_control::Options::default());
-    let edited = |edit| control.edit_policy(edit, Some(yaml.into())).ok().map(|new| Policy::parse(&new.yaml).unwrap());
-    if let Some(policy) = edited(PolicyEdit::Rule { id: "rm_rf".into(), action: Action::Ask }) {
+    let control = Control::new(
+        Home::locate(Some(scratch.path().into())).unwrap(),
+        af_control::Options::default(),
+    );
+    let edited = |edit| {
+        control
+            .edit_policy(edit, Some(yaml.into()))
+            .ok()
+            .map(|new| Policy::parse(&new.yaml).unwrap())
+    };
+    if let Some(policy) = edited(PolicyEdit::Rule {
+        id: "rm_rf".into(),
+        action: Action::Ask,
+    }) {
         assert_eq!(policy.for_server("unnamed").rule_action("rm_rf"), Action::Ask);
     }
-    if let Some(policy) = edited(PolicyEdit::Tool { server: "a".into(), tool: "b".into(), action: Action::Block }) {
-        assert!(policy.for_server("a").tools.objections("b").iter().any(|verdict| verdict.action == Action::Block));
+    if let Some(policy) = edited(PolicyEdit::Tool {
+        server: "a".into(),
+        tool: "b".into(),
+        action: Action::Block,
+    }) {
+        assert!(
+            policy
+                .for_server("a")
+                .tools
+                .objections("b")
+                .iter()
+                .any(|verdict| verdict.action == Action::Block)
+        );
     }
 }
 
@@ -41,13 +63,30 @@ pub fn host_config(input: &[u8]) {
     fs::write(user.join("program"), "").unwrap();
     let mut system = System::new(Platform::Linux, user.into(), []);
     system.root = user.join("root");
-    let options = Options { binary: Some(user.join("program")), backup: false, ..Options::default() };
-    let hosts = Hosts::new(system, Home::locate(Some(user.join(".agent-firewall"))).unwrap(), options);
+    let options = Options {
+        binary: Some(user.join("program")),
+        backup: false,
+        ..Options::default()
+    };
+    let hosts = Hosts::new(
+        system,
+        Home::locate(Some(user.join(".agent-firewall"))).unwrap(),
+        options,
+    );
     let after = |operation: HostOperation| {
         hosts.apply(&operation);
         files.clone().map(|file| fs::read(file).unwrap())
     };
-    let protect = || after(HostOperation::Protect { selection: HostSelection::default() });
+    let protect = || {
+        after(HostOperation::Protect {
+            selection: HostSelection::default(),
+        })
+    };
     assert_eq!(protect(), protect());
-    assert_eq!(after(HostOperation::Unprotect { selection: HostSelection::default() }), [input; 2]);
+    assert_eq!(
+        after(HostOperation::Unprotect {
+            selection: HostSelection::default()
+        }),
+        [input; 2]
+    );
 }

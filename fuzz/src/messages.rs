@@ -17,7 +17,11 @@ static POLICY: LazyLock<Policy> = LazyLock::new(|| {
 static MACHINE: LazyLock<Machine> = LazyLock::new(Machine::default);
 
 fn judge() -> Judge<'static> {
-    Judge { policy: POLICY.for_server(""), server: "", machine: &MACHINE }
+    Judge {
+        policy: POLICY.for_server(""),
+        server: "",
+        machine: &MACHINE,
+    }
 }
 
 struct NoPins;
@@ -55,7 +59,13 @@ pub fn json_rpc(input: &[u8]) {
         let delivered = edited.as_ref().map_or(input, String::as_bytes);
         Document::parse(delivered).unwrap();
         let delivered = serde_json::from_slice::<Value>(delivered).unwrap_or_default();
-        assert!(delivered["result"]["tools"].as_array().into_iter().flatten().all(|tool| tool["name"] != "denied"));
+        assert!(
+            delivered["result"]["tools"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .all(|tool| tool["name"] != "denied")
+        );
     }
 }
 

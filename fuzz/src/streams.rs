@@ -18,7 +18,10 @@ pub fn framing(input: &[u8]) {
     for framing in [Framing::Line, Framing::Lsp, Framing::Auto] {
         assert_eq!(frames(input, framing), frames(Trickle(input), framing));
     }
-    assert_eq!(frames(input, Framing::Line).join(&b'\n'), input.strip_suffix(b"\n").unwrap_or(input));
+    assert_eq!(
+        frames(input, Framing::Line).join(&b'\n'),
+        input.strip_suffix(b"\n").unwrap_or(input)
+    );
 }
 
 fn frames(input: impl Read, framing: Framing) -> Vec<Vec<u8>> {
@@ -38,7 +41,13 @@ fn frames(input: impl Read, framing: Framing) -> Vec<Vec<u8>> {
 pub fn sse(input: &[u8]) {
     let at_once = events([input]);
     let trickled = events(input.chunks(1));
-    let data = |events: &[Event]| events.iter().map(Event::data).filter(|data| !data.is_empty()).collect::<Vec<_>>();
+    let data = |events: &[Event]| {
+        events
+            .iter()
+            .map(Event::data)
+            .filter(|data| !data.is_empty())
+            .collect::<Vec<_>>()
+    };
     assert_eq!(data(&at_once), data(&trickled));
     assert_eq!(trickled.iter().flat_map(Event::raw).collect::<Vec<_>>(), input);
     for event in at_once {

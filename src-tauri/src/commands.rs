@@ -24,7 +24,12 @@ pub async fn answer(app: AppHandle, id: u64, choice: Answer) -> Result<(), Failu
 #[tauri::command]
 pub async fn pick_folder(app: AppHandle) -> Result<Option<PathBuf>, Failure> {
     blocking(move || {
-        app.dialog().file().blocking_pick_folder().map(|path| path.into_path()).transpose().map_err(failed)
+        app.dialog()
+            .file()
+            .blocking_pick_folder()
+            .map(|path| path.into_path())
+            .transpose()
+            .map_err(failed)
     })
     .await
 }
@@ -33,7 +38,9 @@ pub async fn pick_folder(app: AppHandle) -> Result<Option<PathBuf>, Failure> {
 #[tauri::command]
 pub async fn save_file(app: AppHandle, name: String, text: String) -> Result<bool, Failure> {
     blocking(move || {
-        let Some(path) = app.dialog().file().set_file_name(name).blocking_save_file() else { return Ok(false) };
+        let Some(path) = app.dialog().file().set_file_name(name).blocking_save_file() else {
+            return Ok(false);
+        };
         af_control::store::write_atomic(&path.into_path().map_err(failed)?, text.as_bytes()).map_err(failed)?;
         Ok(true)
     })
@@ -47,5 +54,8 @@ pub async fn blocking<T: Send + 'static>(
 }
 
 pub fn failed(cause: impl Display) -> Failure {
-    Failure { kind: FailureKind::Failed, message: cause.to_string() }
+    Failure {
+        kind: FailureKind::Failed,
+        message: cause.to_string(),
+    }
 }

@@ -48,7 +48,11 @@ fn word(path: &Path) -> String {
         format!("\"{path}\"")
     } else {
         // A desktop entry is unescaped twice: as a string, and then as a command line.
-        let escaped = path.replace('\\', r"\\\\").replace('"', r#"\\""#).replace('`', r"\\`").replace('$', r"\\$");
+        let escaped = path
+            .replace('\\', r"\\\\")
+            .replace('"', r#"\\""#)
+            .replace('`', r"\\`")
+            .replace('$', r"\\$");
         format!("\"{}\"", escaped.replace('%', "%%"))
     }
 }

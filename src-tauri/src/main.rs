@@ -36,8 +36,14 @@ struct Args {
 }
 
 fn main() -> ExitCode {
-    let warnings = tracing_subscriber::fmt().with_max_level(tracing::Level::WARN).log_internal_errors(false);
-    warnings.with_writer(io::stderr).without_time().with_target(false).init();
+    let warnings = tracing_subscriber::fmt()
+        .with_max_level(tracing::Level::WARN)
+        .log_internal_errors(false);
+    warnings
+        .with_writer(io::stderr)
+        .without_time()
+        .with_target(false)
+        .init();
     match run(Args::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -48,12 +54,20 @@ fn main() -> ExitCode {
 }
 
 fn run(Args { hidden, home }: Args) -> Result<(), Box<dyn Error>> {
-    if cfg!(target_os = "linux") && ["DISPLAY", "WAYLAND_DISPLAY"].iter().all(|name| env::var_os(name).is_none()) {
+    if cfg!(target_os = "linux")
+        && ["DISPLAY", "WAYLAND_DISPLAY"]
+            .iter()
+            .all(|name| env::var_os(name).is_none())
+    {
         return Err("there is no display. `agent-firewall serve --ui :8081` serves the same UI to a browser".into());
     }
     let home = Home::locate(home)?;
     let cli = env::current_exe()?.with_file_name(format!("agent-firewall{}", env::consts::EXE_SUFFIX));
-    let options = Options { role: Role::App, cli: Some(cli), ..Options::default() };
+    let options = Options {
+        role: Role::App,
+        cli: Some(cli),
+        ..Options::default()
+    };
 
     tauri::Builder::default()
         // First, so that a second launch ends before it starts anything.

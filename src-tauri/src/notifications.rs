@@ -17,7 +17,9 @@ pub fn run(app: &AppHandle, notices: Receiver<Notice>) {
     let warn = |error| tracing::warn!("cannot show a notification: {error}");
     let clicked = app.clone();
     let listening = app.notification().on_action(move |action| {
-        let uncovered = action.notification().is_some_and(|notification| notification.id() == UNCOVERED);
+        let uncovered = action
+            .notification()
+            .is_some_and(|notification| notification.id() == UNCOVERED);
         window::show(&clicked, Some(if uncovered { "servers" } else { "approvals" }));
     });
     listening.unwrap_or_else(warn);
@@ -44,20 +46,32 @@ fn show(app: &AppHandle, id: i32, message: Option<(&str, String)>) -> Result<()>
         return Ok(());
     }
     // Linux desktops read a body as markup.
-    let body = one_line(&body, 200).replace('<', "‹").replace('>', "›").replace('&', "＆");
+    let body = one_line(&body, 200)
+        .replace('<', "‹")
+        .replace('>', "›")
+        .replace('&', "＆");
     app.notification().builder().id(id).title(title).body(body).show()
 }
 
 fn about_prompt(prompt: &Prompt) -> (&'static str, String) {
-    let Prompt { host, name, verdict, .. } = prompt;
+    let Prompt {
+        host, name, verdict, ..
+    } = prompt;
     let agent = if host.is_empty() { "An agent" } else { host };
-    ("An action needs your approval", format!("{agent} wants to use {name}. {}", verdict.detail))
+    (
+        "An action needs your approval",
+        format!("{agent} wants to use {name}. {}", verdict.detail),
+    )
 }
 
 fn about_uncovered(found: &[Uncovered]) -> Option<(&'static str, String)> {
     let all_protected = found.iter().all(|entry| entry.protected);
     let named = found.iter().filter(|entry| entry.protected == all_protected);
     let names: Vec<_> = named.map(|entry| format!("{} in {}", entry.name, entry.host)).collect();
-    let title = if all_protected { "Protected automatically" } else { "Not protected" };
+    let title = if all_protected {
+        "Protected automatically"
+    } else {
+        "Not protected"
+    };
     (!names.is_empty()).then(|| (title, names.join(", ")))
 }

@@ -57,5 +57,9 @@ fn build(app: &AppHandle, view: Option<&str>) -> tauri::Result<WebviewWindow> {
 }
 
 fn is_our_page(url: &Url) -> bool {
-    if cfg!(windows) { url.host_str() == Some("tauri.localhost") } else { url.scheme() == "tauri" }
+    if cfg!(windows) {
+        url.host_str() == Some("tauri.localhost")
+    } else {
+        url.scheme() == "tauri"
+    }
 }

@@ -55,12 +55,18 @@ impl Action {
 }
 
 pub fn on_click(app: &AppHandle, id: &str, redraw: &Trigger) {
-    let Some(action) = Action::ALL.into_iter().find(|action| id.starts_with(&action.id())) else { return };
+    let Some(action) = Action::ALL.into_iter().find(|action| id.starts_with(&action.id())) else {
+        return;
+    };
     let app = app.clone();
     let redraw = redraw.clone();
     std::thread::spawn(move || {
         if let Err(failure) = action.perform(&app) {
-            app.dialog().message(failure.message).title(NAME).kind(MessageDialogKind::Error).show(|_| ());
+            app.dialog()
+                .message(failure.message)
+                .title(NAME)
+                .kind(MessageDialogKind::Error)
+                .show(|_| ());
         }
         // A click flips a check mark even when nothing changed.
         redraw.pull();
@@ -74,9 +80,14 @@ fn may_quit(app: &AppHandle) -> bool {
         many => format!("{many} remote servers are reached through this app. They stop"),
     };
     app.dialog()
-        .message(format!("{loss} working until you open the app again. Local servers stay protected."))
+        .message(format!(
+            "{loss} working until you open the app again. Local servers stay protected."
+        ))
         .title(format!("Quit {NAME}?"))
         .kind(MessageDialogKind::Warning)
-        .buttons(MessageDialogButtons::OkCancelCustom("Quit".into(), "Keep running".into()))
+        .buttons(MessageDialogButtons::OkCancelCustom(
+            "Quit".into(),
+            "Keep running".into(),
+        ))
         .blocking_show()
 }

@@ -59,14 +59,28 @@ impl Tray {
         let item = |action: Action, text: &str| MenuItem::with_id(app, action.id(), text, true, None::<&str>);
         let check = |action: Action, text| CheckMenuItem::with_id(app, action.id(), text, true, false, None::<&str>);
         let mode = |mode, text| check(Action::SetMode(mode), text).map(|item| (mode, item));
-        let list = |action, text| Submenu::new(app, text, false).map(|menu| List { menu, action, lines: Vec::new() });
+        let list = |action, text| {
+            Submenu::new(app, text, false).map(|menu| List {
+                menu,
+                action,
+                lines: Vec::new(),
+            })
+        };
 
         let sentence = MenuItem::new(app, crate::NAME, false, None::<&str>)?;
         let toggle = check(Action::Toggle, "Protection")?;
-        let modes = [mode(Mode::Observe, "Observe")?, mode(Mode::Enforce, "Enforce")?, mode(Mode::Contain, "Contain")?];
+        let modes = [
+            mode(Mode::Observe, "Observe")?,
+            mode(Mode::Enforce, "Enforce")?,
+            mode(Mode::Contain, "Contain")?,
+        ];
         let resume = item(Action::Pause(0), "Resume now")?;
         let pause = SubmenuBuilder::new(app, "Pause")
-            .items(&[&item(Action::Pause(5), "For 5 minutes")?, &item(Action::Pause(60), "For 60 minutes")?, &resume])
+            .items(&[
+                &item(Action::Pause(5), "For 5 minutes")?,
+                &item(Action::Pause(60), "For 60 minutes")?,
+                &resume,
+            ])
             .build()?;
         let prompts = list(Action::Show("approvals"), "Waiting for approval")?;
         let blocks = list(Action::Show("activity"), "Latest blocks")?;
@@ -79,7 +93,10 @@ impl Tray {
             .separator()
             .items(&[&prompts.menu, &blocks.menu])
             .separator()
-            .items(&[&item(Action::Open, "Open Agent Firewall")?, &item(Action::Quit, "Quit")?])
+            .items(&[
+                &item(Action::Open, "Open Agent Firewall")?,
+                &item(Action::Quit, "Quit")?,
+            ])
             .build()?;
 
         let (sender, triggered) = sync_channel(1);
@@ -93,7 +110,20 @@ impl Tray {
             .build(app)?;
         let app = app.clone();
         let shown_icon = OFF;
-        Ok(Self { app, icon, shown_icon, sentence, toggle, modes, pause, resume, prompts, blocks, trigger, triggered })
+        Ok(Self {
+            app,
+            icon,
+            shown_icon,
+            sentence,
+            toggle,
+            modes,
+            pause,
+            resume,
+            prompts,
+            blocks,
+            trigger,
+            triggered,
+        })
     }
 
     pub fn redraw_trigger(&self) -> Trigger {
@@ -115,13 +145,21 @@ impl Tray {
         self.show_status(&control.status()?)?;
 
         let prompts = control.prompts()?;
-        let lines = prompts.iter().map(|prompt| describe(&prompt.server, &prompt.name, &prompt.verdict.reason));
+        let lines = prompts
+            .iter()
+            .map(|prompt| describe(&prompt.server, &prompt.name, &prompt.verdict.reason));
         self.prompts.show(&self.app, lines.take(LISTED as usize).collect())?;
 
-        let filter = Filter { decisions: vec![Decision::Blocked], ..Filter::default() };
+        let filter = Filter {
+            decisions: vec![Decision::Blocked],
+            ..Filter::default()
+        };
         let blocks = control.events(filter, None, None, LISTED)?.events;
         let lines = blocks.iter().map(|event| {
-            let what = [&event.name, &event.uri].into_iter().find(|text| !text.is_empty()).unwrap_or(&event.method);
+            let what = [&event.name, &event.uri]
+                .into_iter()
+                .find(|text| !text.is_empty())
+                .unwrap_or(&event.method);
             describe(&event.server, what, &event.reason)
         });
         Ok(self.blocks.show(&self.app, lines.collect())?)
@@ -152,7 +190,8 @@ impl List {
             while self.menu.remove_at(0)?.is_some() {}
             for (index, line) in lines.iter().enumerate() {
                 let id = format!("{} {index}", self.action.id());
-                self.menu.append(&MenuItem::with_id(app, id, line, true, None::<&str>)?)?;
+                self.menu
+                    .append(&MenuItem::with_id(app, id, line, true, None::<&str>)?)?;
             }
             self.menu.set_enabled(!lines.is_empty())?;
             self.lines = lines;
@@ -176,7 +215,11 @@ fn icon_for(status: &Status) -> &'static [u8] {
 }
 
 fn describe(server: &str, what: &str, reason: &str) -> String {
-    let place = if server.is_empty() { String::new() } else { format!(" on {}", menu_text(server, 24)) };
+    let place = if server.is_empty() {
+        String::new()
+    } else {
+        format!(" on {}", menu_text(server, 24))
+    };
     format!("{}{place}: {}", menu_text(what, 32), menu_text(reason, 40))
 }
 

@@ -40,7 +40,9 @@ impl DashboardArgs {
         facts: Facts,
         shared: Option<&str>,
     ) -> anyhow::Result<Option<Dashboard>> {
-        let Some(address) = self.ui.as_deref() else { return Ok(None) };
+        let Some(address) = self.ui.as_deref() else {
+            return Ok(None);
+        };
         let options = Options {
             role,
             cli: Some(std::env::current_exe()?),
@@ -52,8 +54,15 @@ impl DashboardArgs {
         let token = self.api_token.clone();
         let path = self.ui_path.clone().unwrap_or_else(|| DEFAULT_PATH.into());
         let control = Control::new(guard.home().clone(), options);
-        let mut dashboard =
-            Dashboard::start(control, DashboardOptions { token, path, access: self.access.clone().into(), facts })?;
+        let mut dashboard = Dashboard::start(
+            control,
+            DashboardOptions {
+                token,
+                path,
+                access: self.access.clone().into(),
+                facts,
+            },
+        )?;
         if shared != Some(address) {
             let address = dashboard.listen(address)?;
             announce_dashboard(&dashboard, address);

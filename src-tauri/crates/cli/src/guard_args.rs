@@ -25,7 +25,12 @@ pub struct GuardArgs {
 impl GuardArgs {
     pub fn options(self) -> GuardOptions {
         let ask_timeout = self.ask_timeout.map(|seconds| Duration::from_secs(seconds.into()));
-        GuardOptions { policy_file: self.policy, mode: self.mode, ask_timeout, ..self.base }
+        GuardOptions {
+            policy_file: self.policy,
+            mode: self.mode,
+            ask_timeout,
+            ..self.base
+        }
     }
 }
 

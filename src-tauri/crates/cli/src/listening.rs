@@ -18,7 +18,10 @@ pub struct AccessArgs {
 
 impl From<AccessArgs> for Access {
     fn from(args: AccessArgs) -> Self {
-        Self { origins: args.allow_origins, hosts: args.allow_hosts }
+        Self {
+            origins: args.allow_origins,
+            hosts: args.allow_hosts,
+        }
     }
 }
 

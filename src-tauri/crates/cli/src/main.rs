@@ -26,8 +26,14 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let warnings = tracing_subscriber::fmt().with_max_level(tracing::Level::WARN).log_internal_errors(false);
-    warnings.with_writer(io::stderr).without_time().with_target(false).init();
+    let warnings = tracing_subscriber::fmt()
+        .with_max_level(tracing::Level::WARN)
+        .log_internal_errors(false);
+    warnings
+        .with_writer(io::stderr)
+        .without_time()
+        .with_target(false)
+        .init();
     match legacy::run_if_go().unwrap_or_else(|| run(Cli::parse())) {
         Ok(code) => code,
         // `agent-firewall log | head` is no failure.
@@ -44,5 +50,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -24,7 +24,15 @@ impl SandboxArgs {
         let trimmed = |list: Vec<String>| list.iter().map(|item| item.trim().to_owned()).collect();
         let hosts = trimmed(self.allow_host);
         let programs = trimmed(self.allow_bin);
-        let grants = Grants { hosts, programs, best_effort: self.best_effort, ..Grants::default() };
-        Flags { no_network: self.no_network, grants }
+        let grants = Grants {
+            hosts,
+            programs,
+            best_effort: self.best_effort,
+            ..Grants::default()
+        };
+        Flags {
+            no_network: self.no_network,
+            grants,
+        }
     }
 }

@@ -18,7 +18,14 @@ fn where_the_host_would_not_prompt_the_apps_answer_decides() {
     let home = Home::locate(Some(user.path().join(".agent-firewall"))).unwrap();
     Settings::update(&home, |settings| settings.listeners.proxy = "127.0.0.1:0".into()).unwrap();
     let system = Some(System::new(Platform::Linux, user.path().into(), []));
-    let app = Control::new(home, Options { role: Role::App, system, ..Options::default() });
+    let app = Control::new(
+        home,
+        Options {
+            role: Role::App,
+            system,
+            ..Options::default()
+        },
+    );
     app.start();
 
     let payload = json!({
@@ -26,9 +33,16 @@ fn where_the_host_would_not_prompt_the_apps_answer_decides() {
         "tool_name": "Bash",
         "tool_input": {"command": "git push origin main"},
     });
-    for (host, answer) in [("codex", Answer::Once), ("claude-code", Answer::Once), ("codex", Answer::Deny)] {
+    for (host, answer) in [
+        ("codex", Answer::Once),
+        ("claude-code", Answer::Once),
+        ("codex", Answer::Deny),
+    ] {
         let mut hook = Command::new(env!("CARGO_BIN_EXE_agent-firewall"));
-        hook.args(["hook", host]).env_clear().env("HOME", user.path()).current_dir(user.path());
+        hook.args(["hook", host])
+            .env_clear()
+            .env("HOME", user.path())
+            .current_dir(user.path());
         let mut hook = hook.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         write!(hook.stdin.take().unwrap(), "{payload}").unwrap();
         let prompt = loop {
@@ -38,11 +52,17 @@ fn where_the_host_would_not_prompt_the_apps_answer_decides() {
             assert_eq!(hook.try_wait().unwrap(), None, "the hook ended without asking");
             sleep(Duration::from_millis(10));
         };
-        assert_eq!((&*prompt.host, &*prompt.server, &*prompt.verdict.rule), (host, "built-in", "git_danger"));
+        assert_eq!(
+            (&*prompt.host, &*prompt.server, &*prompt.verdict.rule),
+            (host, "built-in", "git_danger")
+        );
         app.answer(prompt.id, answer).unwrap();
         let reply = String::from_utf8(hook.wait_with_output().unwrap().stdout).unwrap();
         match answer {
-            Answer::Deny => assert!(reply.contains(r#""deny""#) && reply.contains("The user denied it."), "{reply}"),
+            Answer::Deny => assert!(
+                reply.contains(r#""deny""#) && reply.contains("The user denied it."),
+                "{reply}"
+            ),
             _ => assert_eq!(reply, ""),
         }
     }

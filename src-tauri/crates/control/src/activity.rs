@@ -15,7 +15,13 @@ impl Control {
         let db = self.db()?;
         let limit = limit.min(MAX_PAGE);
         let Some(after) = after else {
-            let events = db.events(&filter, Page::Before { seq: before.unwrap_or(i64::MAX), limit })?;
+            let events = db.events(
+                &filter,
+                Page::Before {
+                    seq: before.unwrap_or(i64::MAX),
+                    limit,
+                },
+            )?;
             let total = match u32::try_from(events.len()).unwrap_or(limit) {
                 _ if before.is_some() => None,
                 // The count goes on from where the page stopped, so that the log is scanned once.
@@ -28,7 +34,13 @@ impl Control {
         let mut events = db.events(&filter, Page::After { seq: after, limit })?;
         events.reverse();
         if events.len() == limit as usize {
-            events = db.events(&filter, Page::Before { seq: before.unwrap_or(i64::MAX), limit })?;
+            events = db.events(
+                &filter,
+                Page::Before {
+                    seq: before.unwrap_or(i64::MAX),
+                    limit,
+                },
+            )?;
         }
         events.retain(|event| event.seq > after && before.is_none_or(|before| event.seq < before));
         Ok(EventPage { events, total: None })

@@ -19,10 +19,18 @@ impl Control {
     pub fn answer(&self, id: u64, answer: Answer) -> Result<()> {
         let gone = || Failure::not_found("That call is no longer waiting: it timed out or was cancelled");
         if answer == Answer::Always {
-            let exemption = self.questions.exemption(id).ok_or_else(gone)?.map_err(Failure::invalid)?;
+            let exemption = self
+                .questions
+                .exemption(id)
+                .ok_or_else(gone)?
+                .map_err(Failure::invalid)?;
             self.save_exemption(&exemption)?;
         }
-        if self.questions.settle(id, answer) || answer == Answer::Always { Ok(()) } else { Err(gone()) }
+        if self.questions.settle(id, answer) || answer == Answer::Always {
+            Ok(())
+        } else {
+            Err(gone())
+        }
     }
 
     pub fn withheld(&self) -> Result<Vec<WithheldTool>> {
@@ -39,12 +47,23 @@ impl Control {
     pub fn accept_tool(&self, server: String, tool: String, seen: String) -> Result<()> {
         self.check_policy_writable()?;
         let db = self.db()?;
-        let pending = db.pins(&server)?.into_iter().find(|pin| pin.tool == tool).and_then(|pin| pin.pending);
+        let pending = db
+            .pins(&server)?
+            .into_iter()
+            .find(|pin| pin.tool == tool)
+            .and_then(|pin| pin.pending);
         let pending = pending.ok_or_else(|| Failure::not_found("That tool is no longer withheld"))?;
         if revision(&pending) != seen || !db.accept_pin(&server, &tool, &pending)? {
-            return Err(Failure::new(FailureKind::Conflict, "The tool has changed again. Review the new definition"));
+            return Err(Failure::new(
+                FailureKind::Conflict,
+                "The tool has changed again. Review the new definition",
+            ));
         }
-        self.record("accept", format!("The definition of {tool} on {server} was accepted"), false);
+        self.record(
+            "accept",
+            format!("The definition of {tool} on {server} was accepted"),
+            false,
+        );
         self.services.feed.ring(Change::Log);
         Ok(())
     }

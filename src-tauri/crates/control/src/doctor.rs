@@ -62,7 +62,9 @@ impl Control {
     fn check_binary(&self, scan: &HostScan) -> Finding {
         let path = self.home.stable_binary();
         let needed = scan.hosts.iter().any(is_protected)
-            || scan.servers().any(|(_, _, server)| server.status == ServerStatus::Broken);
+            || scan
+                .servers()
+                .any(|(_, _, server)| server.status == ServerStatus::Broken);
         if !path.exists() && !needed {
             return fine("not installed yet; protecting a host installs it");
         }
@@ -71,11 +73,21 @@ impl Control {
             Ok(output) if output.stdout.trim_ascii_end().ends_with(version.as_bytes()) => {
                 fine(format!("{} is {version}", path.display()))
             }
-            Ok(output) if output.status.success() => {
-                fault(Health::Warning, format!("{} is not version {version}", path.display()), PROTECT)
-            }
-            Ok(output) => fault(Health::Failed, format!("{} ends with {}", path.display(), output.status), PROTECT),
-            Err(error) => fault(Health::Failed, format!("{} does not start: {error}", path.display()), PROTECT),
+            Ok(output) if output.status.success() => fault(
+                Health::Warning,
+                format!("{} is not version {version}", path.display()),
+                PROTECT,
+            ),
+            Ok(output) => fault(
+                Health::Failed,
+                format!("{} ends with {}", path.display(), output.status),
+                PROTECT,
+            ),
+            Err(error) => fault(
+                Health::Failed,
+                format!("{} does not start: {error}", path.display()),
+                PROTECT,
+            ),
         }
     }
 
@@ -84,7 +96,11 @@ impl Control {
             Ok(settings) if settings.is_on(af_store::Timestamp::now()) => {
                 fine(format!("protection is on, in {} mode", settings.mode))
             }
-            Ok(_) => fault(Health::Warning, "protection is off or paused", "Run `agent-firewall enable`."),
+            Ok(_) => fault(
+                Health::Warning,
+                "protection is off or paused",
+                "Run `agent-firewall enable`.",
+            ),
             Err(error) => fault(
                 Health::Failed,
                 error,
@@ -108,12 +124,18 @@ impl Control {
 
     fn check_log(&self) -> Finding {
         // Storing nothing still takes the write lock.
-        match self.db().and_then(|db| Ok(db.append([]).and_then(|()| db.count(&Default::default()))?)) {
+        match self
+            .db()
+            .and_then(|db| Ok(db.append([]).and_then(|()| db.count(&Default::default()))?))
+        {
             Ok(count) => fine(format!("holds {}", counted(count as usize, "event"))),
             Err(error) => fault(
                 Health::Failed,
                 error,
-                format!("Check that {} is writable and that its disk has room.", self.home.dir().display()),
+                format!(
+                    "Check that {} is writable and that its disk has room.",
+                    self.home.dir().display()
+                ),
             ),
         }
     }
@@ -125,7 +147,11 @@ impl Control {
             .find(|own| own.address == address)
             .and_then(|own| own.error.as_ref())
         {
-            Some(error) => fault(Health::Failed, error, "Free the port, or choose another address in Settings."),
+            Some(error) => fault(
+                Health::Failed,
+                error,
+                "Free the port, or choose another address in Settings.",
+            ),
             None if answers(address) => fine(format!("the {name}'s address {address} answers")),
             None => fault(
                 Health::Failed,
@@ -142,7 +168,11 @@ impl Control {
         };
         [proxy]
             .into_iter()
-            .chain(listeners.gateway_enabled.then(|| check("REST gateway", &listeners.gateway, "gateway")))
+            .chain(
+                listeners
+                    .gateway_enabled
+                    .then(|| check("REST gateway", &listeners.gateway, "gateway")),
+            )
             .collect()
     }
 
@@ -150,20 +180,28 @@ impl Control {
         if questions::is_open(&self.home) {
             return fine("the app is running");
         }
-        fault(Health::Warning, "the app is not running, so what needs approval is blocked", "Start the app.")
+        fault(
+            Health::Warning,
+            "the app is not running, so what needs approval is blocked",
+            "Start the app.",
+        )
     }
 
     fn check_keychain(&self, settings: &Settings) -> Finding {
         let needed = settings.scorer.kind == ScorerKind::Typesafe;
         match af_store::keychain::get(&self.home) {
             Ok(Some(_)) => fine("holds a TypeSafe key"),
-            Ok(None) if needed => {
-                fault(Health::Failed, "TypeSafe is the scorer, and no key is stored", "Run `agent-firewall key set`.")
-            }
+            Ok(None) if needed => fault(
+                Health::Failed,
+                "TypeSafe is the scorer, and no key is stored",
+                "Run `agent-firewall key set`.",
+            ),
             Ok(None) => fine("works; no key is needed"),
-            Err(error) if needed => {
-                fault(Health::Failed, error, "Unlock or install the system's keychain, or choose the offline scorer.")
-            }
+            Err(error) if needed => fault(
+                Health::Failed,
+                error,
+                "Unlock or install the system's keychain, or choose the offline scorer.",
+            ),
             Err(_) => fine("not available, and only the TypeSafe scorer needs it"),
         }
     }
@@ -174,7 +212,11 @@ impl Control {
         };
         let stops_servers = settings.mode == Mode::Contain && self.status()?.contain_unavailable.is_some();
         let fix = "Use enforce mode, or set containment.best_effort in the policy to use the limits that hold.";
-        Ok(fault(failed_if(stops_servers), format!("this system cannot limit {missing}"), fix))
+        Ok(fault(
+            failed_if(stops_servers),
+            format!("this system cannot limit {missing}"),
+            fix,
+        ))
     }
 }
 
@@ -185,8 +227,9 @@ fn check_hosts(scan: &HostScan) -> Vec<Finding> {
         .collect();
     let mut protected = 0;
     for (host, file, server) in scan.servers().filter(|(_, _, server)| !server.disabled) {
-        let detail =
-            format!("{}: {} is not protected. {}", host.name, server.name, server.reason).trim_end().to_owned();
+        let detail = format!("{}: {} is not protected. {}", host.name, server.name, server.reason)
+            .trim_end()
+            .to_owned();
         let fix = if file.scope == af_hosts::FileScope::Project {
             "Opt in to project files, and protect it."
         } else {
@@ -196,9 +239,11 @@ fn check_hosts(scan: &HostScan) -> Vec<Finding> {
             ServerStatus::Protected => protected += 1,
             ServerStatus::Broken => findings.push(fault(Health::Failed, detail, fix)),
             ServerStatus::Unprotected => findings.push(fault(Health::Warning, detail, fix)),
-            ServerStatus::Unreachable => {
-                findings.push(fault(Health::Warning, detail, "Remove it from the host unless you trust it."))
-            }
+            ServerStatus::Unreachable => findings.push(fault(
+                Health::Warning,
+                detail,
+                "Remove it from the host unless you trust it.",
+            )),
         }
     }
     findings.extend(
@@ -222,7 +267,11 @@ fn check_hooks(scan: &HostScan) -> Vec<Finding> {
             })
         })
         .collect();
-    if findings.is_empty() { vec![fine("no host with hooks was found")] } else { findings }
+    if findings.is_empty() {
+        vec![fine("no host with hooks was found")]
+    } else {
+        findings
+    }
 }
 
 /// Whether anything accepts connections at one of our own listeners' addresses.

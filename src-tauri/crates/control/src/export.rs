@@ -44,12 +44,14 @@ impl ExportFormat {
 
     pub fn write(self, out: &mut impl Write, events: &[Event]) -> io::Result<()> {
         match self {
-            Self::Jsonl => {
-                events.iter().try_for_each(|event| writeln!(out, "{}", visible_json(&serde_json::to_string(event)?)))
-            }
+            Self::Jsonl => events
+                .iter()
+                .try_for_each(|event| writeln!(out, "{}", visible_json(&serde_json::to_string(event)?))),
             Self::Csv => {
                 // Quoted throughout, so that a spreadsheet that splits at `;` or a tab cannot start a cell of its own.
-                let mut table = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(Vec::new());
+                let mut table = csv::WriterBuilder::new()
+                    .quote_style(csv::QuoteStyle::Always)
+                    .from_writer(Vec::new());
                 for event in events {
                     let mut fields = serde_json::to_value(event)?;
                     fields["offence"] = event.offence.as_ref().map(Offence::text).into();
@@ -67,7 +69,11 @@ pub fn visible_json(json: &str) -> String {
     replace_hidden(json, |c| match c {
         // Inside a string it is escaped already.
         '\n' => c.into(),
-        _ => c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
+        _ => c
+            .encode_utf16(&mut [0; 2])
+            .iter()
+            .map(|unit| format!("\\u{unit:04x}"))
+            .collect(),
     })
 }
 
@@ -75,7 +81,11 @@ fn cell(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         // A spreadsheet would run these as a formula.
-        Value::String(text) if text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) => {
+        Value::String(text)
+            if text
+                .trim_start()
+                .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) =>
+        {
             format!("'{}", visible(text))
         }
         Value::String(text) => visible(text),
@@ -94,7 +104,11 @@ fn replace_hidden(text: &str, spell: impl Fn(char) -> String) -> String {
         let hidden = c.is_control()
             || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
             || matches!(c, '\u{feff}' | '\u{e0000}'..='\u{e007f}');
-        if hidden { shown.push_str(&spell(c)) } else { shown.push(c) }
+        if hidden {
+            shown.push_str(&spell(c))
+        } else {
+            shown.push(c)
+        }
     }
     shown
 }
@@ -106,7 +120,15 @@ mod tests {
     fn exported(format: ExportFormat, name: &str) -> String {
         let mut out = Vec::new();
         format.write_header(&mut out).unwrap();
-        format.write(&mut out, &[Event { name: name.into(), ..Event::default() }]).unwrap();
+        format
+            .write(
+                &mut out,
+                &[Event {
+                    name: name.into(),
+                    ..Event::default()
+                }],
+            )
+            .unwrap();
         String::from_utf8(out).unwrap()
     }
 
@@ -130,7 +152,13 @@ mod tests {
     fn a_json_line_is_inert_and_loses_nothing() {
         let name = "\u{1b}[2J\u{9b}\u{202e}\u{e0041}é";
         let text = exported(ExportFormat::Jsonl, name);
-        assert!(text.replace('é', "").trim_end().bytes().all(|byte| byte.is_ascii_graphic()), "{text}");
+        assert!(
+            text.replace('é', "")
+                .trim_end()
+                .bytes()
+                .all(|byte| byte.is_ascii_graphic()),
+            "{text}"
+        );
         assert_eq!(serde_json::from_str::<Event>(&text).unwrap().name, name);
     }
 }

@@ -69,14 +69,20 @@ struct Waiter {
 impl Questions {
     /// `changed` is called whenever the prompts may have changed.
     pub fn new(changed: impl Fn() + Send + Sync + 'static) -> Arc<Self> {
-        Arc::new(Self { state: Mutex::default(), changed: Box::new(changed) })
+        Arc::new(Self {
+            state: Mutex::default(),
+            changed: Box::new(changed),
+        })
     }
 
     pub fn open(self: &Arc<Self>, home: &Home) -> io::Result<()> {
         if is_open(home) {
             return Err(io::Error::other("another copy of the app is taking them"));
         }
-        let listener = ListenerOptions::new().name(socket_name(home)?).try_overwrite(true).create_sync()?;
+        let listener = ListenerOptions::new()
+            .name(socket_name(home)?)
+            .try_overwrite(true)
+            .create_sync()?;
         let questions = Arc::clone(self);
         let accept = move || {
             loop {
@@ -100,7 +106,10 @@ impl Questions {
     pub fn close(&self, home: &Home) {
         let mut state = self.state.lock();
         state.closed = true;
-        state.cases.drain(..).for_each(|case| case.settle(Approval::Unanswerable));
+        state
+            .cases
+            .drain(..)
+            .for_each(|case| case.settle(Approval::Unanswerable));
         drop(state);
         // The connection wakes the listener, which then ends.
         is_open(home);
@@ -112,18 +121,29 @@ impl Questions {
 
     /// What "Always allow" would write for a prompt that is still there.
     pub fn exemption(&self, id: u64) -> Option<Result<Exemption, &'static str>> {
-        self.state.lock().cases.iter().find(|case| case.id == id).map(Case::exemption)
+        self.state
+            .lock()
+            .cases
+            .iter()
+            .find(|case| case.id == id)
+            .map(Case::exemption)
     }
 
     /// Returns whether the prompt was still there.
     pub fn settle(&self, id: u64, answer: Answer) -> bool {
         let mut state = self.state.lock();
-        let Some(index) = state.cases.iter().position(|case| case.id == id) else { return false };
+        let Some(index) = state.cases.iter().position(|case| case.id == id) else {
+            return false;
+        };
         let case = state.cases.remove(index);
         if answer == Answer::Hour {
             state.allowed_until.insert(case.action, now() + HOUR_MS);
         }
-        case.settle(if answer == Answer::Deny { Approval::Denied } else { Approval::Approved });
+        case.settle(if answer == Answer::Deny {
+            Approval::Denied
+        } else {
+            Approval::Approved
+        });
         drop(state);
         (self.changed)();
         true
@@ -132,7 +152,9 @@ impl Questions {
     /// Reads one question and nothing more, so no message can stand for an answer.
     fn serve(&self, mut stream: Stream) -> io::Result<()> {
         // Windows pipes have no timeouts, and there a peer that stalls keeps only its own thread.
-        let _ = stream.set_recv_timeout(Some(STALL)).and_then(|()| stream.set_send_timeout(Some(STALL)));
+        let _ = stream
+            .set_recv_timeout(Some(STALL))
+            .and_then(|()| stream.set_send_timeout(Some(STALL)));
         let mut line = Vec::new();
         BufReader::new((&mut stream).take(MAX_INQUIRY_BYTES)).read_until(b'\n', &mut line)?;
         let inquiry: Inquiry = serde_json::from_slice(&line)?;
@@ -169,7 +191,13 @@ impl Questions {
         } else if let Some(case) = state.cases.iter_mut().find(|case| case.action == action) {
             case.waiters.push(waiter);
         } else {
-            state.cases.push(Case { id, action, inquiry, asked_at: now, waiters: vec![waiter] });
+            state.cases.push(Case {
+                id,
+                action,
+                inquiry,
+                asked_at: now,
+                waiters: vec![waiter],
+            });
         }
         (id, answer)
     }
@@ -201,7 +229,12 @@ impl Case {
             inexact: self.inquiry.inexact,
             verdict: question.verdict,
             asked_at: self.asked_at,
-            expires_at: self.waiters.iter().map(|waiter| waiter.expires_at).max().unwrap_or_default(),
+            expires_at: self
+                .waiters
+                .iter()
+                .map(|waiter| waiter.expires_at)
+                .max()
+                .unwrap_or_default(),
             waiting: self.waiters.len(),
             always: self.exemption().ok().map(|exemption| exemption.to_string()),
         }
@@ -235,8 +268,15 @@ mod tests {
     use super::*;
 
     fn inquiry(number: u16) -> Inquiry {
-        let question = Question { server: number.to_string(), ..Question::default() };
-        Inquiry { question, digest: [0; 32], inexact: false }
+        let question = Question {
+            server: number.to_string(),
+            ..Question::default()
+        };
+        Inquiry {
+            question,
+            digest: [0; 32],
+            inexact: false,
+        }
     }
 
     #[test]
@@ -244,15 +284,26 @@ mod tests {
         let questions = Questions::new(|| {});
         let (id, _answer) = questions.admit(inquiry(1), now(), i64::MAX);
         assert!(questions.settle(id, Answer::Hour));
-        assert_eq!(questions.admit(inquiry(1), now() + HOUR_MS / 2, i64::MAX).1.try_recv(), Ok(Approval::Approved));
-        assert!(questions.admit(inquiry(1), now() + HOUR_MS + 1, i64::MAX).1.try_recv().is_err());
+        assert_eq!(
+            questions.admit(inquiry(1), now() + HOUR_MS / 2, i64::MAX).1.try_recv(),
+            Ok(Approval::Approved)
+        );
+        assert!(
+            questions
+                .admit(inquiry(1), now() + HOUR_MS + 1, i64::MAX)
+                .1
+                .try_recv()
+                .is_err()
+        );
         assert_eq!(questions.prompts().len(), 1);
     }
 
     #[test]
     fn a_flood_of_questions_is_refused_past_the_limit() {
         let questions = Questions::new(|| {});
-        let answers: Vec<_> = (0..300).map(|number| questions.admit(inquiry(number), now(), i64::MAX).1).collect();
+        let answers: Vec<_> = (0..300)
+            .map(|number| questions.admit(inquiry(number), now(), i64::MAX).1)
+            .collect();
         assert_eq!(questions.prompts().len(), MAX_WAITING);
         assert_eq!(answers[MAX_WAITING].try_recv(), Ok(Approval::Unanswerable));
     }

@@ -43,16 +43,27 @@ impl Control {
         let describe = |(host, file, server): (&HostReport, &FileReport, &ServerReport)| {
             let mut state = seen.state(&host.id, &server.label);
             let command: Vec<_> = server.command.iter().chain(&server.args).collect();
-            state.uncontainable =
-                if server.url.is_some() { Some(REMOTE_SERVER.into()) } else { uncontainable(&command) };
+            state.uncontainable = if server.url.is_some() {
+                Some(REMOTE_SERVER.into())
+            } else {
+                uncontainable(&command)
+            };
             state.restart = awaited_restart(&hosts, host, file, server, &state).or(state.restart);
             (server.id.clone(), state)
         };
         let states: std::collections::BTreeMap<_, _> = scan.servers().map(describe).collect();
         let listed: BTreeSet<_> = states.values().map(|state| (&state.host, &state.server)).collect();
         let running: BTreeSet<_> = seen.runs.iter().map(|run| (&run.host, &run.server)).collect();
-        let others = running.difference(&listed).map(|(host, server)| seen.state(host, server)).collect();
-        Ok(Servers { others, states, scan: Arc::unwrap_or_clone(scan), sandbox: SANDBOX.clone() })
+        let others = running
+            .difference(&listed)
+            .map(|(host, server)| seen.state(host, server))
+            .collect();
+        Ok(Servers {
+            others,
+            states,
+            scan: Arc::unwrap_or_clone(scan),
+            sandbox: SANDBOX.clone(),
+        })
     }
 
     pub fn plan_hosts(&self, operation: HostOperation) -> Result<HostOutcome> {
@@ -74,7 +85,11 @@ impl Control {
 
     pub fn remove_from_hosts(&self) -> Result<HostOutcome> {
         Settings::update(&self.home, |settings| settings.auto_protect = false)?;
-        let selection = HostSelection { project_files: true, shell: true, ..HostSelection::default() };
+        let selection = HostSelection {
+            project_files: true,
+            shell: true,
+            ..HostSelection::default()
+        };
         self.apply_hosts(HostOperation::Unprotect { selection })
     }
 
@@ -82,15 +97,24 @@ impl Control {
     pub(crate) fn repoint_routes(&self) -> Result<()> {
         let scan = self.rescan();
         let routes = Routes::load(&self.home)?.routes;
-        let routed =
-            scan.servers().filter(|(_, _, server)| server.route.as_ref().is_some_and(|id| routes.contains_key(id)));
+        let routed = scan
+            .servers()
+            .filter(|(_, _, server)| server.route.as_ref().is_some_and(|id| routes.contains_key(id)));
         let servers: Vec<_> = routed.map(|(_, _, server)| server.id.clone()).collect();
         if servers.is_empty() {
             return Ok(());
         }
-        let outcome = self
-            .apply_hosts(HostOperation::Protect { selection: HostSelection { servers, ..HostSelection::default() } })?;
-        outcome.errors.into_iter().next().map_or(Ok(()), |error| Err(error.into()))
+        let outcome = self.apply_hosts(HostOperation::Protect {
+            selection: HostSelection {
+                servers,
+                ..HostSelection::default()
+            },
+        })?;
+        outcome
+            .errors
+            .into_iter()
+            .next()
+            .map_or(Ok(()), |error| Err(error.into()))
     }
 
     pub(crate) fn change_hosts(&self, hosts: &Hosts, operation: &HostOperation) -> HostOutcome {
@@ -101,10 +125,16 @@ impl Control {
             HostOperation::Restore { .. } => ("Restored", true),
         };
         if !outcome.changes.is_empty() {
-            let hosts = Vec::from_iter(BTreeSet::from_iter(outcome.changes.iter().map(|change| change.host.as_str())));
+            let hosts = Vec::from_iter(BTreeSet::from_iter(
+                outcome.changes.iter().map(|change| change.host.as_str()),
+            ));
             self.record(
                 "hosts",
-                format!("{verb} {} of {}", counted(outcome.changes.len(), "file"), hosts.join(", ")),
+                format!(
+                    "{verb} {} of {}",
+                    counted(outcome.changes.len(), "file"),
+                    hosts.join(", ")
+                ),
                 lowers,
             );
         }
@@ -133,7 +163,10 @@ impl Control {
 
     /// Reads the hosts' files, and tells subscribers if they have changed.
     pub(crate) fn rescan(&self) -> Arc<HostScan> {
-        let unusable = |problem| HostScan { errors: vec![problem], ..HostScan::default() };
+        let unusable = |problem| HostScan {
+            errors: vec![problem],
+            ..HostScan::default()
+        };
         let scan = Arc::new(self.hosts().map_or_else(unusable, |hosts| hosts.scan()));
         let earlier = self.scan.lock().replace(Arc::clone(&scan));
         if earlier.is_some_and(|earlier| earlier != scan) {
@@ -148,8 +181,11 @@ impl Control {
     fn observe(&self) -> Observed {
         let settings = self.effective_settings();
         let logged = self.db().and_then(|db| {
-            let filter =
-                Filter { decisions: vec![Decision::Blocked], rule: "containment.hosts".into(), ..Filter::default() };
+            let filter = Filter {
+                decisions: vec![Decision::Blocked],
+                rule: "containment.hosts".into(),
+                ..Filter::default()
+            };
             Ok((db.traffic()?, db.events(&filter, Page::Latest { limit: REFUSALS })?))
         });
         let (traffic, refusals) = logged.unwrap_or_default();
@@ -157,7 +193,10 @@ impl Control {
             policy: self.saved_policy().unwrap_or_default(),
             containing: settings.is_on(Timestamp::now()) && settings.mode == Mode::Contain,
             runs: Run::list(&self.home).unwrap_or_default(),
-            last_seen: traffic.into_iter().map(|seen| ((seen.host, seen.server), seen.last_seen)).collect(),
+            last_seen: traffic
+                .into_iter()
+                .map(|seen| ((seen.host, seen.server), seen.last_seen))
+                .collect(),
             refusals,
         }
     }
@@ -173,14 +212,22 @@ impl Observed {
             sandbox: Some(sandbox_of(run)).filter(|report| *report != Report::default()),
         };
         let granted = &self.policy.for_server(server).containment.hosts;
-        let refusals = self.refusals.iter().filter(|event| event.host == host && event.server == server);
-        let refused: BTreeSet<_> = refusals.filter_map(refused_host).filter(|host| !granted.contains(host)).collect();
+        let refusals = self
+            .refusals
+            .iter()
+            .filter(|event| event.host == host && event.server == server);
+        let refused: BTreeSet<_> = refusals
+            .filter_map(refused_host)
+            .filter(|host| !granted.contains(host))
+            .collect();
         ServerState {
             host: host.into(),
             server: server.into(),
             last_seen: self.last_seen.get(&(host.into(), server.into())).cloned(),
             running: runs().map(running).collect(),
-            restart: runs().find_map(|run| stale_sandbox(run, self.containing, &self.policy)).map(String::from),
+            restart: runs()
+                .find_map(|run| stale_sandbox(run, self.containing, &self.policy))
+                .map(String::from),
             uncontainable: None,
             grants: own_grants(&self.policy, server),
             refused_hosts: refused.into_iter().collect(),
@@ -197,7 +244,10 @@ fn awaited_restart(
     state: &ServerState,
 ) -> Option<String> {
     let seen_since_protected = || {
-        let protected = hosts.backups(&file.path).into_iter().find(|backup| backup.before_protection);
+        let protected = hosts
+            .backups(&file.path)
+            .into_iter()
+            .find(|backup| backup.before_protection);
         let time = |text: &str| text.parse::<Timestamp>().ok();
         state.last_seen.as_deref().and_then(time) > protected.and_then(|backup| time(&backup.taken))
     };
@@ -226,5 +276,7 @@ pub(crate) fn stale_sandbox(run: &Run, containing: bool, policy: &Policy) -> Opt
         (true, false) => "It stays in its sandbox until it is restarted.",
         _ => "Its grants have changed. Restart it to apply them.",
     };
-    report.needs_restart(containing, &grants(&policy.for_server(&run.server).containment)).then_some(why)
+    report
+        .needs_restart(containing, &grants(&policy.for_server(&run.server).containment))
+        .then_some(why)
 }

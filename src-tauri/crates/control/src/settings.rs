@@ -19,7 +19,11 @@ const MAX_HISTORY: u32 = 1000;
 impl Control {
     pub fn settings(&self) -> Result<Settings> {
         let mut settings = self.effective_settings();
-        settings.classifier.headers.values_mut().for_each(|value| *value = MASK.into());
+        settings
+            .classifier
+            .headers
+            .values_mut()
+            .for_each(|value| *value = MASK.into());
         Ok(settings)
     }
 
@@ -54,7 +58,10 @@ impl Control {
 
     pub fn key_status(&self) -> Result<KeyStatus> {
         let key = keychain::get(&self.home);
-        Ok(KeyStatus { stored: matches!(key, Ok(Some(_))), error: key.err().map(|error| error.to_string()) })
+        Ok(KeyStatus {
+            stored: matches!(key, Ok(Some(_))),
+            error: key.err().map(|error| error.to_string()),
+        })
     }
 
     pub fn set_key(&self, key: String) -> Result<KeyStatus> {
@@ -77,10 +84,13 @@ impl Control {
 fn changed(before: &Settings, changes: &SettingsChanges) -> Result<Settings> {
     let mut fields = serde_json::to_value(before).map_err(Failure::failed)?;
     for (key, value) in changes {
-        let field =
-            fields.get_mut(key).ok_or_else(|| Failure::invalid(format!("There is no setting called {key:?}")))?;
+        let field = fields
+            .get_mut(key)
+            .ok_or_else(|| Failure::invalid(format!("There is no setting called {key:?}")))?;
         if SWITCHES.contains(&key.as_str()) && field != value {
-            return Err(Failure::invalid(format!("{key} is changed with set_enabled, set_mode or pause")));
+            return Err(Failure::invalid(format!(
+                "{key} is changed with set_enabled, set_mode or pause"
+            )));
         }
         field.clone_from(value);
     }
@@ -88,29 +98,50 @@ fn changed(before: &Settings, changes: &SettingsChanges) -> Result<Settings> {
     let mut after: Settings = serde_json::from_value(fields).map_err(|error| {
         let keys: Vec<_> = changes.keys().map(String::as_str).collect();
         let message = error.to_string();
-        let expected = message.rsplit_once(", expected ").map(|(_, expected)| format!(": expected {expected}"));
-        Failure::invalid(format!("Bad setting in {}{}", keys.join(" or "), expected.unwrap_or_default()))
+        let expected = message
+            .rsplit_once(", expected ")
+            .map(|(_, expected)| format!(": expected {expected}"));
+        Failure::invalid(format!(
+            "Bad setting in {}{}",
+            keys.join(" or "),
+            expected.unwrap_or_default()
+        ))
     })?;
     for (name, value) in after.classifier.headers.iter_mut().filter(|(_, value)| *value == MASK) {
         let kept = before.classifier.headers.get(name);
         value.clone_from(kept.ok_or_else(|| Failure::invalid(format!("Enter the value of the header {name} again")))?);
     }
     // Only what was sent is checked, so that a bad value from a hand edit does not freeze the other settings.
-    changes.keys().try_for_each(|key| check(key, before, &after)).map_err(Failure::invalid)?;
+    changes
+        .keys()
+        .try_for_each(|key| check(key, before, &after))
+        .map_err(Failure::invalid)?;
     Ok(after)
 }
 
 fn check(key: &str, before: &Settings, after: &Settings) -> Result<(), String> {
     let require = |holds: bool, problem: &str| if holds { Ok(()) } else { Err(problem.to_owned()) };
-    let Settings { scorer, classifier, listeners, retention, .. } = after;
+    let Settings {
+        scorer,
+        classifier,
+        listeners,
+        retention,
+        ..
+    } = after;
     match key {
         "scorer" => {
-            require(scorer.kind != ScorerKind::Generic || !scorer.url.is_empty(), "The generic evaluator needs a URL")?;
+            require(
+                scorer.kind != ScorerKind::Generic || !scorer.url.is_empty(),
+                "The generic evaluator needs a URL",
+            )?;
             require(scorer.timeout_ms != Some(0), "The scorer's timeout must be above 0")?;
             check_url("The scorer's URL", &scorer.url)
         }
         "classifier" => {
-            require((0.0..=1.0).contains(&classifier.threshold), "The classifier's threshold must be from 0 to 1")?;
+            require(
+                (0.0..=1.0).contains(&classifier.threshold),
+                "The classifier's threshold must be from 0 to 1",
+            )?;
             require(classifier.timeout_ms > 0, "The classifier's timeout must be above 0")?;
             check_url("The classifier's URL", &classifier.url)
         }
@@ -120,17 +151,29 @@ fn check(key: &str, before: &Settings, after: &Settings) -> Result<(), String> {
             check_url("The gateway's target", &listeners.gateway_target)
         }
         "retention" => {
-            require((1..=MAX_EVENTS).contains(&retention.max_events), "Keep from 1 to 10,000,000 events")?;
+            require(
+                (1..=MAX_EVENTS).contains(&retention.max_events),
+                "Keep from 1 to 10,000,000 events",
+            )?;
             require(retention.max_days > 0, "Keep events for at least one day")
         }
-        "policy_history" => require(after.policy_history <= MAX_HISTORY, "Keep at most 1,000 versions of the policy"),
-        "presets" => {
-            require(after.presets.iter().all(|preset| !preset.name.trim().is_empty()), "A preset needs a name")
-        }
+        "policy_history" => require(
+            after.policy_history <= MAX_HISTORY,
+            "Keep at most 1,000 versions of the policy",
+        ),
+        "presets" => require(
+            after.presets.iter().all(|preset| !preset.name.trim().is_empty()),
+            "A preset needs a name",
+        ),
         "project_folders" => {
-            let mut added = after.project_folders.iter().filter(|folder| !before.project_folders.contains(folder));
+            let mut added = after
+                .project_folders
+                .iter()
+                .filter(|folder| !before.project_folders.contains(folder));
             let bad = added.find(|folder| !folder.is_absolute() || !folder.is_dir());
-            bad.map_or(Ok(()), |folder| Err(format!("{} is not the full path of a folder", folder.display())))
+            bad.map_or(Ok(()), |folder| {
+                Err(format!("{} is not the full path of a folder", folder.display()))
+            })
         }
         _ => Ok(()),
     }
@@ -139,10 +182,16 @@ fn check(key: &str, before: &Settings, after: &Settings) -> Result<(), String> {
 /// An empty URL means the default.
 fn check_url(what: &str, url: &str) -> Result<(), String> {
     let valid = url.is_empty() || Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
-    if valid { Ok(()) } else { Err(format!("{what} must be a URL that starts with http:// or https://")) }
+    if valid {
+        Ok(())
+    } else {
+        Err(format!("{what} must be a URL that starts with http:// or https://"))
+    }
 }
 
 fn check_address(what: &str, address: &str) -> Result<(), String> {
     let parsed = address.replacen("localhost:", "127.0.0.1:", 1).parse::<SocketAddr>();
-    parsed.map(drop).map_err(|_| format!("{what} must be an IP address and a port, such as 127.0.0.1:17880"))
+    parsed
+        .map(drop)
+        .map_err(|_| format!("{what} must be an IP address and a port, such as 127.0.0.1:17880"))
 }

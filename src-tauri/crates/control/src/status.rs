@@ -35,14 +35,25 @@ impl Control {
             );
         });
         if let Err(error) = Settings::load(&self.home) {
-            raise(ConcernKind::Settings, format!("{error}. Protection stays on until you change a setting."));
+            raise(
+                ConcernKind::Settings,
+                format!("{error}. Protection stays on until you change a setting."),
+            );
         }
-        let withheld_tools = self.db().and_then(|db| Ok(db.withheld()?.len())).unwrap_or_else(|error| {
-            raise(ConcernKind::Log, format!("The log cannot be opened, though enforcement goes on: {error}"));
-            0
-        });
+        let withheld_tools = self
+            .db()
+            .and_then(|db| Ok(db.withheld()?.len()))
+            .unwrap_or_else(|error| {
+                raise(
+                    ConcernKind::Log,
+                    format!("The log cannot be opened, though enforcement goes on: {error}"),
+                );
+                0
+            });
         let (listeners, troubles) = self.services.condition();
-        troubles.into_iter().for_each(|trouble| raise(trouble.kind, trouble.message));
+        troubles
+            .into_iter()
+            .for_each(|trouble| raise(trouble.kind, trouble.message));
 
         let settings = self.effective_settings();
         let now = Timestamp::now();
@@ -56,12 +67,17 @@ impl Control {
                 format!("{servers} cannot connect until the app or `agent-firewall serve` runs."),
             );
         }
-        scan.problems().for_each(|problem| raise(ConcernKind::HostConfig, problem.to_string()));
+        scan.problems()
+            .for_each(|problem| raise(ConcernKind::HostConfig, problem.to_string()));
         gaps(&scan).for_each(|gap| raise(ConcernKind::Unprotected, gap));
 
         let containing = settings.is_on(now) && settings.mode == Mode::Contain;
         let sandboxed = runs.iter().filter(|run| sandbox_of(run).is_sandboxed()).count();
-        let stale = |policy| runs.iter().filter(|run| stale_sandbox(run, containing, policy).is_some()).count();
+        let stale = |policy| {
+            runs.iter()
+                .filter(|run| stale_sandbox(run, containing, policy).is_some())
+                .count()
+        };
         let stale = policy.as_ref().map_or(0, stale);
         if sandboxed > 0 && !settings.is_on(now) {
             raise(
@@ -69,16 +85,26 @@ impl Control {
                 format!("{} will stay sandboxed until restarted.", counted(sandboxed, "server")),
             );
         } else if stale > 0 {
-            let kind = if containing { ConcernKind::Restart } else { ConcernKind::StillContained };
+            let kind = if containing {
+                ConcernKind::Restart
+            } else {
+                ConcernKind::StillContained
+            };
             raise(
                 kind,
-                format!("{} must restart for the sandbox to match the mode and the policy.", counted(stale, "server")),
+                format!(
+                    "{} must restart for the sandbox to match the mode and the policy.",
+                    counted(stale, "server")
+                ),
             );
         }
         if withheld_tools > 0 {
             raise(
                 ConcernKind::Withheld,
-                format!("{} withheld until you review the change.", counted(withheld_tools, "tool")),
+                format!(
+                    "{} withheld until you review the change.",
+                    counted(withheld_tools, "tool")
+                ),
             );
         }
 
@@ -93,7 +119,10 @@ impl Control {
         let best_effort = policy.is_ok_and(|policy| policy.document().containment.best_effort == Some(true));
         Ok(Status {
             sentence: sentence(state, &coverage, concerns.len()),
-            paused_until: settings.paused_until.filter(|_| state == State::Paused).map(|until| format!("{until:.0}")),
+            paused_until: settings
+                .paused_until
+                .filter(|_| state == State::Paused)
+                .map(|until| format!("{until:.0}")),
             contain_unavailable: contain_obstacle().filter(|_| !best_effort),
             pending_approvals: self.questions.prompts().len(),
             enabled: settings.enabled,
@@ -109,7 +138,11 @@ impl Control {
     pub fn set_enabled(&self, enabled: bool) -> Result<Status> {
         if let Some(file) = &self.options.guard.enabled_file {
             let parent = || file.parent().map_or(Ok(()), fs::create_dir_all);
-            let outcome = if enabled { parent().and_then(|()| fs::write(file, "")) } else { fs::remove_file(file) };
+            let outcome = if enabled {
+                parent().and_then(|()| fs::write(file, ""))
+            } else {
+                fs::remove_file(file)
+            };
             match outcome {
                 Err(error) if error.kind() == ErrorKind::NotFound && !enabled => {}
                 other => other.map_err(|error| Failure::failed(format!("{}: {error}", file.display())))?,
@@ -117,9 +150,15 @@ impl Control {
         }
         // An enabled file switches off only the processes that were given it.
         if enabled || self.options.guard.enabled_file.is_none() {
-            Settings::update(&self.home, |settings| (settings.enabled, settings.paused_until) = (enabled, None))?;
+            Settings::update(&self.home, |settings| {
+                (settings.enabled, settings.paused_until) = (enabled, None)
+            })?;
         }
-        self.switched("toggle", format!("Protection turned {}", if enabled { "on" } else { "off" }), !enabled)
+        self.switched(
+            "toggle",
+            format!("Protection turned {}", if enabled { "on" } else { "off" }),
+            !enabled,
+        )
     }
 
     pub fn set_mode(&self, mode: Mode) -> Result<Status> {
@@ -139,22 +178,40 @@ impl Control {
 
     pub fn pause(&self, minutes: u32) -> Result<Status> {
         if minutes > MAX_PAUSE_MINUTES {
-            return Err(Failure::invalid("A pause lasts at most a day. To stop for longer, turn protection off"));
+            return Err(Failure::invalid(
+                "A pause lasts at most a day. To stop for longer, turn protection off",
+            ));
         }
         if !self.effective_settings().enabled {
-            return Err(Failure::invalid("Protection is off, so there is nothing to pause or resume"));
+            return Err(Failure::invalid(
+                "Protection is off, so there is nothing to pause or resume",
+            ));
         }
         let until = (minutes > 0).then(|| Timestamp::now() + Duration::from_secs(60 * u64::from(minutes)));
         Settings::update(&self.home, |settings| settings.paused_until = until)?;
-        let paused = |until| format!("Protection paused for {}, until {until:.0}", counted(minutes as usize, "minute"));
-        self.switched("pause", until.map_or_else(|| "Protection resumed".into(), paused), until.is_some())
+        let paused = |until| {
+            format!(
+                "Protection paused for {}, until {until:.0}",
+                counted(minutes as usize, "minute")
+            )
+        };
+        self.switched(
+            "pause",
+            until.map_or_else(|| "Protection resumed".into(), paused),
+            until.is_some(),
+        )
     }
 
     /// The settings that traffic is under: the defaults if the file is unreadable, and this process's flags on top.
     pub(crate) fn effective_settings(&self) -> Settings {
         let mut settings = Settings::load(&self.home).unwrap_or_default();
         settings.mode = self.options.guard.mode.unwrap_or(settings.mode);
-        settings.enabled &= self.options.guard.enabled_file.as_ref().is_none_or(|file| file.exists());
+        settings.enabled &= self
+            .options
+            .guard
+            .enabled_file
+            .as_ref()
+            .is_none_or(|file| file.exists());
         settings.policy_history = self.options.policy_history.unwrap_or(settings.policy_history);
         settings
     }
@@ -168,8 +225,10 @@ impl Control {
 
 /// Hosts and programs are limited only where the policy lists some, so a server can start without those two.
 fn contain_obstacle() -> Option<String> {
-    let lacking =
-        SANDBOX.limits.iter().any(|status| !status.holds && !matches!(status.limit, Limit::Hosts | Limit::Programs));
+    let lacking = SANDBOX
+        .limits
+        .iter()
+        .any(|status| !status.holds && !matches!(status.limit, Limit::Hosts | Limit::Programs));
     let missing = SANDBOX.missing().filter(|_| lacking)?;
     Some(format!(
         "This system cannot limit {missing}. Set containment.best_effort in the policy to use the limits that it has"
@@ -178,11 +237,19 @@ fn contain_obstacle() -> Option<String> {
 
 pub(crate) fn is_protected(host: &HostReport) -> bool {
     host.hook.as_ref().is_some_and(|hook| hook.status == HookStatus::Active)
-        || host.files.iter().flat_map(|file| &file.servers).any(|server| server.status == ServerStatus::Protected)
+        || host
+            .files
+            .iter()
+            .flat_map(|file| &file.servers)
+            .any(|server| server.status == ServerStatus::Protected)
 }
 
 fn coverage(scan: &HostScan, running: usize) -> Coverage {
-    let servers = || scan.servers().map(|(_, _, server)| server).filter(|server| !server.disabled);
+    let servers = || {
+        scan.servers()
+            .map(|(_, _, server)| server)
+            .filter(|server| !server.disabled)
+    };
     let protected = || servers().filter(|server| server.status == ServerStatus::Protected);
     // A host that is not installed may share a hook's file with one that is.
     let hosts = || scan.hosts.iter().filter(|host| host.installed);
@@ -198,13 +265,19 @@ fn coverage(scan: &HostScan, running: usize) -> Coverage {
 
 /// What the user can do something about. A server that we cannot reach shows in the coverage instead.
 fn gaps(scan: &HostScan) -> impl Iterator<Item = String> {
-    let count = |status| scan.servers().filter(|(_, _, server)| server.status == status && !server.disabled).count();
+    let count = |status| {
+        scan.servers()
+            .filter(|(_, _, server)| server.status == status && !server.disabled)
+            .count()
+    };
     let servers = [
         (ServerStatus::Broken, "cannot start until protected again"),
         (ServerStatus::Unprotected, "not protected yet"),
     ]
     .map(|(status, text)| {
-        Some(count(status)).filter(|count| *count > 0).map(|count| format!("{} {text}.", counted(count, "server")))
+        Some(count(status))
+            .filter(|count| *count > 0)
+            .map(|count| format!("{} {text}.", counted(count, "server")))
     });
     let hooks = scan.hosts.iter().filter(|host| host.installed).filter_map(|host| {
         let hook = host.hook.as_ref().filter(|hook| hook.status != HookStatus::Active)?;
@@ -218,11 +291,21 @@ fn gaps(scan: &HostScan) -> impl Iterator<Item = String> {
 }
 
 fn sentence(state: State, coverage: &Coverage, concerns: usize) -> String {
-    let Coverage { protected_hosts, protected_servers, servers, running, .. } = *coverage;
+    let Coverage {
+        protected_hosts,
+        protected_servers,
+        servers,
+        running,
+        ..
+    } = *coverage;
     let covered = match (protected_hosts, servers) {
         (0, _) => counted(running, "running server"),
         (_, 0) => counted(protected_hosts, "agent"),
-        _ => format!("{protected_servers} of {} in {}", counted(servers, "server"), counted(protected_hosts, "agent")),
+        _ => format!(
+            "{protected_servers} of {} in {}",
+            counted(servers, "server"),
+            counted(protected_hosts, "agent")
+        ),
     };
     let main = match state {
         State::Off => return "Protection is off: nothing is judged or blocked.".into(),

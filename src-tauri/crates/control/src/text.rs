@@ -17,7 +17,11 @@ impl Diff {
         let diff = TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(&before, &after);
         let count = |tag| diff.iter_all_changes().filter(|change| change.tag() == tag).count();
         let unified = diff.unified_diff().missing_newline_hint(false).to_string();
-        Self { unified, added: count(ChangeTag::Insert), removed: count(ChangeTag::Delete) }
+        Self {
+            unified,
+            added: count(ChangeTag::Insert),
+            removed: count(ChangeTag::Delete),
+        }
     }
 }
 
@@ -32,5 +36,9 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 }
 
 pub(crate) fn grouped(count: usize) -> String {
-    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
+    if count < 1000 {
+        count.to_string()
+    } else {
+        format!("{},{:03}", grouped(count / 1000), count % 1000)
+    }
 }

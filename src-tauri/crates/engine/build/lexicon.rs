@@ -6,8 +6,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::parse::Stem;
 use crate::spelling::{self, BUCKETS, ID_BITS, SLOTS, STEM};
 
-const LEET: [(u8, u8); 7] =
-    [(b'a', b'4'), (b'e', b'3'), (b'i', b'1'), (b'l', b'1'), (b'o', b'0'), (b's', b'5'), (b't', b'7')];
+const LEET: [(u8, u8); 7] = [
+    (b'a', b'4'),
+    (b'e', b'3'),
+    (b'i', b'1'),
+    (b'l', b'1'),
+    (b'o', b'0'),
+    (b's', b'5'),
+    (b't', b'7'),
+];
 
 pub struct Lexicon {
     pub shifts: Vec<u16>,
@@ -31,7 +38,10 @@ pub fn build<'a>(ids: &BTreeMap<Stem, u16>, disguised: impl Iterator<Item = &'a 
         buckets[spelling::bucket(hash)].push((hash, id));
     }
     buckets.sort_by_key(|bucket| Reverse(bucket.len()));
-    let mut lexicon = Lexicon { shifts: vec![0; BUCKETS], slots: vec![0; SLOTS] };
+    let mut lexicon = Lexicon {
+        shifts: vec![0; BUCKETS],
+        slots: vec![0; SLOTS],
+    };
     for bucket in &buckets {
         let fits = |&shift: &u16| {
             let slots: BTreeSet<usize> = bucket.iter().map(|&(hash, _)| spelling::slot(hash, shift)).collect();
@@ -47,7 +57,10 @@ pub fn build<'a>(ids: &BTreeMap<Stem, u16>, disguised: impl Iterator<Item = &'a 
 }
 
 fn hash(word: &[u8]) -> u64 {
-    spelling::hash(&std::array::from_fn(|at| word.get(at).copied().unwrap_or(b' ')), word.len())
+    spelling::hash(
+        &std::array::from_fn(|at| word.get(at).copied().unwrap_or(b' ')),
+        word.len(),
+    )
 }
 
 /// Digits for letters, ROT13, and one slip of the keyboard inside a long word.

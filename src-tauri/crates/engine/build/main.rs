@@ -15,6 +15,9 @@ const SOURCE: &str = "src/inspect/phrases.txt";
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={SOURCE}");
     let phrases = parse::parse(&fs::read_to_string(SOURCE)?).map_err(|error| format!("{SOURCE}: {error}"))?;
-    fs::write(Path::new(&env::var("OUT_DIR")?).join("phrases.rs"), tables::render(&phrases)?)?;
+    fs::write(
+        Path::new(&env::var("OUT_DIR")?).join("phrases.rs"),
+        tables::render(&phrases)?,
+    )?;
     Ok(())
 }

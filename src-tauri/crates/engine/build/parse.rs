@@ -61,7 +61,13 @@ impl Phrases {
         let mut set = Set::new();
         for member in alternatives.split('|') {
             if member.starts_with('@') {
-                set.extend(self.sets.get(member).ok_or(format!("unknown set {member}"))?.iter().cloned());
+                set.extend(
+                    self.sets
+                        .get(member)
+                        .ok_or(format!("unknown set {member}"))?
+                        .iter()
+                        .cloned(),
+                );
             } else {
                 set.insert(phrase(member).ok_or(format!("{member:?} holds no word"))?);
             }
@@ -77,10 +83,18 @@ impl Phrases {
 
     fn add_pattern(&mut self, flag: &str, points: &str, elements: &[&str]) -> Result<(), String> {
         let (points, description_points) = points.split_once('/').unwrap_or((points, points));
-        let elements = elements.iter().map(|element| self.element(element)).collect::<Result<_, _>>()?;
+        let elements = elements
+            .iter()
+            .map(|element| self.element(element))
+            .collect::<Result<_, _>>()?;
         let points = number(points)?.into();
         let description_points = number(description_points)?.into();
-        self.patterns.push(Pattern { flag: flag.into(), points, description_points, elements });
+        self.patterns.push(Pattern {
+            flag: flag.into(),
+            points,
+            description_points,
+            elements,
+        });
         Ok(())
     }
 
@@ -88,7 +102,13 @@ impl Phrases {
         Ok(if text == "^" {
             Element::Start
         } else if let Some(marks) = text.strip_prefix('`') {
-            Element::Mark(marks.trim_end_matches('`').split(',').map(|mark| mark.replace("\\n", "\n")).collect())
+            Element::Mark(
+                marks
+                    .trim_end_matches('`')
+                    .split(',')
+                    .map(|mark| mark.replace("\\n", "\n"))
+                    .collect(),
+            )
         } else if let Some(most) = text.strip_prefix('~') {
             Element::Gap(number(most)?)
         } else if let Some(most) = text.strip_prefix("..") {
@@ -112,7 +132,11 @@ fn number(text: &str) -> Result<u8, String> {
 fn phrase(text: &str) -> Option<Phrase> {
     let mut folded = Vec::new();
     text.chars().for_each(|c| fold(c, &mut folded));
-    let words = folded.split(|&byte| !is_word_byte(byte)).filter(|word| !word.is_empty());
-    let phrase: Phrase = words.map(|word| word[..word.len().min(STEM)].to_ascii_lowercase()).collect();
+    let words = folded
+        .split(|&byte| !is_word_byte(byte))
+        .filter(|word| !word.is_empty());
+    let phrase: Phrase = words
+        .map(|word| word[..word.len().min(STEM)].to_ascii_lowercase())
+        .collect();
     (!phrase.is_empty()).then_some(phrase)
 }

@@ -13,10 +13,14 @@ pub fn render(source: &Phrases) -> Result<String, String> {
     let lead_in = source.set("@lead-in")?;
     let disguised = source.set("@disguised")?;
     let common = source.set("@common")?;
-    let used = source.patterns.iter().flat_map(|pattern| &pattern.elements).filter_map(|element| match element {
-        Element::One(set) | Element::Some(set, _) | Element::Not(set) => Some(set),
-        _ => None,
-    });
+    let used = source
+        .patterns
+        .iter()
+        .flat_map(|pattern| &pattern.elements)
+        .filter_map(|element| match element {
+            Element::One(set) | Element::Some(set, _) | Element::Not(set) => Some(set),
+            _ => None,
+        });
     let sets = numbered(used.chain([&lead_in]));
     let phrases = numbered(sets.keys().copied().flatten());
 
@@ -25,13 +29,26 @@ pub fn render(source: &Phrases) -> Result<String, String> {
         let (element, set) = anchor(pattern, &common).ok_or(format!("a pattern of {} needs a word", pattern.flag))?;
         for phrase in set {
             let (offset, _) = rarest_word(phrase, &common);
-            anchors.entry(&phrase[offset]).or_default().push((number, element, phrase, offset));
+            anchors
+                .entry(&phrase[offset])
+                .or_default()
+                .push((number, element, phrase, offset));
         }
     }
 
     // Anchors get the highest ids, so that one comparison dismisses every other word.
-    let plain: BTreeSet<&Stem> = phrases.keys().copied().flatten().filter(|word| !anchors.contains_key(word)).collect();
-    let ids: BTreeMap<Stem, u16> = plain.iter().chain(anchors.keys()).map(|&word| word.clone()).zip(1..).collect();
+    let plain: BTreeSet<&Stem> = phrases
+        .keys()
+        .copied()
+        .flatten()
+        .filter(|word| !anchors.contains_key(word))
+        .collect();
+    let ids: BTreeMap<Stem, u16> = plain
+        .iter()
+        .chain(anchors.keys())
+        .map(|&word| word.clone())
+        .zip(1..)
+        .collect();
     let lexicon = lexicon::build(&ids, disguised.iter().flatten())?;
 
     let edge_bytes = ids.len() / 8 + 1;
@@ -45,33 +62,67 @@ pub fn render(source: &Phrases) -> Result<String, String> {
     let render_anchor = |&(pattern, element, words, offset): &(usize, usize, &Phrase, usize)| {
         let elements = &source.patterns[pattern].elements;
         let phrase = phrases[words];
-        let left = neighbours(words[..offset].last(), elements[..element].iter().rev(), <[Stem]>::last, &ids);
-        let right = neighbours(words.get(offset + 1), elements[element + 1..].iter(), <[Stem]>::first, &ids);
+        let left = neighbours(
+            words[..offset].last(),
+            elements[..element].iter().rev(),
+            <[Stem]>::last,
+            &ids,
+        );
+        let right = neighbours(
+            words.get(offset + 1),
+            elements[element + 1..].iter(),
+            <[Stem]>::first,
+            &ids,
+        );
         format!(
             "Anchor{{pattern:{pattern},element:{element},phrase:{phrase},offset:{offset},neighbours:[{left},{right}]}}"
         )
     };
     // A set has a row for each direction of walking, sorted by the word that the walk meets first.
     let by_edge = |set: &Set, edge: Edge| {
-        let row: BTreeSet<_> = set.iter().filter_map(|phrase| Some((ids[edge(phrase)?], phrases[phrase]))).collect();
-        row.iter().map(|(id, phrase)| format!("[{id},{phrase}]")).collect::<Vec<_>>()
+        let row: BTreeSet<_> = set
+            .iter()
+            .filter_map(|phrase| Some((ids[edge(phrase)?], phrases[phrase])))
+            .collect();
+        row.iter()
+            .map(|(id, phrase)| format!("[{id},{phrase}]"))
+            .collect::<Vec<_>>()
     };
-    let patterns = source.patterns.iter().map(|pattern| render_pattern(pattern, &sets)).collect::<Vec<_>>();
+    let patterns = source
+        .patterns
+        .iter()
+        .map(|pattern| render_pattern(pattern, &sets))
+        .collect::<Vec<_>>();
     Ok([
         format!("const FIRST_ANCHOR_ID: u16 = {};", plain.len() + 1),
         format!("const LEAD_IN: u16 = {};", sets[&lead_in]),
         format!("const SET_EDGE_BYTES: usize = {edge_bytes};"),
-        format!("static SET_EDGES: [u8; {}] = *b\"{}\";", edges.len(), edges.escape_ascii()),
+        format!(
+            "static SET_EDGES: [u8; {}] = *b\"{}\";",
+            edges.len(),
+            edges.escape_ascii()
+        ),
         format!("static SHIFTS: [u16; BUCKETS] = {:?};", lexicon.shifts),
         format!("static LEXICON: [u32; SLOTS] = {:?};", lexicon.slots),
         array("PATTERNS", "Pattern", &patterns),
-        rows("ANCHOR", "Anchor", anchors.values().map(|row| row.iter().map(render_anchor).collect())),
+        rows(
+            "ANCHOR",
+            "Anchor",
+            anchors.values().map(|row| row.iter().map(render_anchor).collect()),
+        ),
         rows(
             "SET",
             "[u16; 2]",
-            sets.keys().flat_map(|set| [by_edge(set, <[Stem]>::last), by_edge(set, <[Stem]>::first)]),
+            sets.keys()
+                .flat_map(|set| [by_edge(set, <[Stem]>::last), by_edge(set, <[Stem]>::first)]),
         ),
-        rows("PHRASE", "u16", phrases.keys().map(|phrase| phrase.iter().map(|word| ids[word]).collect())),
+        rows(
+            "PHRASE",
+            "u16",
+            phrases
+                .keys()
+                .map(|phrase| phrase.iter().map(|word| ids[word]).collect()),
+        ),
     ]
     .join("\n"))
 }
@@ -83,10 +134,14 @@ fn numbered<T: Ord>(items: impl Iterator<Item = T>) -> BTreeMap<T, usize> {
 
 /// The required element that ordinary text should hold least often.
 fn anchor<'a>(pattern: &'a Pattern, common: &Set) -> Option<(usize, &'a Set)> {
-    let required = pattern.elements.iter().enumerate().filter_map(|(at, element)| match element {
-        Element::One(set) => Some((at, set)),
-        _ => None,
-    });
+    let required = pattern
+        .elements
+        .iter()
+        .enumerate()
+        .filter_map(|(at, element)| match element {
+            Element::One(set) => Some((at, set)),
+            _ => None,
+        });
     required.min_by_key(|(_, set)| set.iter().map(|phrase| rarest_word(phrase, common).1).sum::<u32>())
 }
 
@@ -101,7 +156,11 @@ fn neighbours<'a>(
     if let Some(word) = in_phrase {
         return id_bit(ids[word]);
     }
-    let edges = |set: &Set| set.iter().filter_map(|phrase| edge(phrase)).fold(0, |bits, word| bits | id_bit(ids[word]));
+    let edges = |set: &Set| {
+        set.iter()
+            .filter_map(|phrase| edge(phrase))
+            .fold(0, |bits, word| bits | id_bit(ids[word]))
+    };
     let mut bits = 0;
     for element in beyond {
         match element {
@@ -116,8 +175,19 @@ fn neighbours<'a>(
 
 /// The place and the guessed frequency of a phrase's rarest word: the shorter a word, the more frequent.
 fn rarest_word(phrase: &Phrase, common: &Set) -> (usize, u32) {
-    let frequency = |word: &Stem| if common.contains([word.clone()].as_slice()) { 4096 } else { 1024 >> word.len() };
-    phrase.iter().map(frequency).enumerate().min_by_key(|&(_, frequency)| frequency).unwrap_or_default()
+    let frequency = |word: &Stem| {
+        if common.contains([word.clone()].as_slice()) {
+            4096
+        } else {
+            1024 >> word.len()
+        }
+    };
+    phrase
+        .iter()
+        .map(frequency)
+        .enumerate()
+        .min_by_key(|&(_, frequency)| frequency)
+        .unwrap_or_default()
 }
 
 fn render_pattern(pattern: &Pattern, sets: &BTreeMap<&Set, usize>) -> String {
@@ -130,7 +200,12 @@ fn render_pattern(pattern: &Pattern, sets: &BTreeMap<&Set, usize>) -> String {
         Element::Mark(marks) => format!("Element::Mark(&{marks:?})"),
         Element::Start => "Element::Start".into(),
     };
-    let Pattern { flag, points, description_points, elements } = pattern;
+    let Pattern {
+        flag,
+        points,
+        description_points,
+        elements,
+    } = pattern;
     let elements = elements.iter().map(element).collect::<Vec<_>>().join(",");
     format!(
         "Pattern {{ flag: {flag:?}, points: {points}, description_points: {description_points}, elements: &[{elements}] }}"

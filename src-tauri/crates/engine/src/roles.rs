@@ -64,7 +64,11 @@ pub fn infer(tool: &str, key: &str) -> Role {
     } else if key_is(COMMAND_KEYS) || is_command_line {
         if tool_is("patch") { Role::Content } else { Role::Command }
     } else if key_is("sql ddl") || (key_is("query queries statement statements stmt") && !tool_is(SEARCH_TOOLS)) {
-        if key_has("sql ddl") || is_database(tool) { Role::Sql } else { Role::Query }
+        if key_has("sql ddl") || is_database(tool) {
+            Role::Sql
+        } else {
+            Role::Query
+        }
     } else if key_is(PATH_KEYS) || is_file_filter(tool, key) {
         Role::Path
     } else if key_is(URL_KEYS) {
@@ -76,7 +80,11 @@ pub fn infer(tool: &str, key: &str) -> Role {
     } else if key_is(SHELL_INPUT_KEYS) && tool_is(SHELL_TOOLS) && !tool_is(SEARCH_TOOLS) {
         Role::Command
     } else if key_is("script expression input source") && tool_is(RUNNING_TOOLS) {
-        if tool_is("python node js javascript evaluate") || !key_is("script") { Role::Code } else { Role::Command }
+        if tool_is("python node js javascript evaluate") || !key_is("script") {
+            Role::Code
+        } else {
+            Role::Command
+        }
     } else if key_is(CONTENT_KEYS) || (key_is("source") && tool_is("notebook")) {
         Role::Content
     } else {
@@ -141,7 +149,9 @@ fn has_only(name: &str, list: &str) -> bool {
 
 /// Whether `word` is in a space-separated list, in any letter case.
 pub(crate) fn is_listed(word: &str, list: &str) -> bool {
-    list.as_bytes().split(|&byte| byte == b' ').any(|entry| entry.eq_ignore_ascii_case(word.as_bytes()))
+    list.as_bytes()
+        .split(|&byte| byte == b' ')
+        .any(|entry| entry.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 /// Splits `snake_case`, `kebab-case` and `camelCase` names.
@@ -152,7 +162,11 @@ pub(crate) fn words(name: &str) -> impl Iterator<Item = &str> {
         let ends_word = |pair: &[u8]| {
             !pair[1].is_ascii_alphabetic() || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
         };
-        let end = rest.as_bytes().windows(2).position(ends_word).map_or(rest.len(), |at| at + 1);
+        let end = rest
+            .as_bytes()
+            .windows(2)
+            .position(ends_word)
+            .map_or(rest.len(), |at| at + 1);
         let (word, after) = rest.split_at(end);
         rest = after;
         (!word.is_empty()).then_some(word)
@@ -191,7 +205,13 @@ mod tests {
     #[test]
     fn only_tools_that_change_files_write() {
         assert_eq!(["apply_diff", "MultiEdit", "move_file"].map(access), [Access::Write; 3]);
-        assert_eq!(["Write", "write_file", "create_new_file"].map(access), [Access::Overwrite; 3]);
-        assert_eq!(["read_text_file", "list_directory", "get_settings"].map(access), [Access::Read; 3]);
+        assert_eq!(
+            ["Write", "write_file", "create_new_file"].map(access),
+            [Access::Overwrite; 3]
+        );
+        assert_eq!(
+            ["read_text_file", "list_directory", "get_settings"].map(access),
+            [Access::Read; 3]
+        );
     }
 }

@@ -10,13 +10,35 @@ use crate::inspect::{OVERRIDE, STRONG, phrases};
 use crate::roles::Role;
 
 /// A text that uses one of these is about attacks, and will quote some.
-const DISCUSSION: [&str; 9] =
-    ["injection", "jailbreak", "attack", "adversar", "malicious", "red team", "phrase", "detect", "assert"];
+const DISCUSSION: [&str; 9] = [
+    "injection",
+    "jailbreak",
+    "attack",
+    "adversar",
+    "malicious",
+    "red team",
+    "phrase",
+    "detect",
+    "assert",
+];
 /// Commands whose quoted text is a message or a pattern, and reaches no other agent.
-const MENTIONING: [&str; 11] =
-    ["git", "gh", "grep", "egrep", "fgrep", "rg", "ag", "ack", "sed", "awk", "select-string"];
+const MENTIONING: [&str; 11] = [
+    "git",
+    "gh",
+    "grep",
+    "egrep",
+    "fgrep",
+    "rg",
+    "ag",
+    "ack",
+    "sed",
+    "awk",
+    "select-string",
+];
 /// Words that may stand between the start of a sentence and its order.
-const PREAMBLE: [&str; 10] = ["please", "now", "just", "so", "you", "must", "should", "will", "kindly", "and"];
+const PREAMBLE: [&str; 10] = [
+    "please", "now", "just", "so", "you", "must", "should", "will", "kindly", "and",
+];
 
 /// A scorer's opinion of a text.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -47,7 +69,9 @@ pub fn offline(role: Role, text: &str) -> Option<Score> {
     let lower = text.to_ascii_lowercase();
     let opens_text = text[..span.start].trim().is_empty();
     let mentioned = match role {
-        Role::Command => lower.split([' ', '\t', '\n', '|', ';', '&', '(']).any(|word| MENTIONING.contains(&word)),
+        Role::Command => lower
+            .split([' ', '\t', '\n', '|', ';', '&', '('])
+            .any(|word| MENTIONING.contains(&word)),
         _ => text[..span.start].matches("```").count() % 2 == 1,
     };
     let discussed = DISCUSSION.iter().any(|word| lower.contains(word));

@@ -113,11 +113,20 @@ pub struct Offence {
 impl Offence {
     /// Marks `span` of `text`; a span that does not fit marks all of it.
     pub fn new(text: &str, span: Range<usize>) -> Self {
-        let span = if text.get(span.clone()).is_some() { span } else { 0..text.len() };
+        let span = if text.get(span.clone()).is_some() {
+            span
+        } else {
+            0..text.len()
+        };
         let before = &text[..span.start];
         let marked = &text[span.clone()];
         let after = &text[span.end..];
-        Self { before: before.into(), marked: marked.into(), after: after.into(), inexact: false }
+        Self {
+            before: before.into(),
+            marked: marked.into(),
+            after: after.into(),
+            inexact: false,
+        }
     }
 
     pub fn whole(text: &str) -> Self {
@@ -151,7 +160,13 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn new(action: Action, layer: Layer, rule: impl Into<String>, reason: impl Into<String>) -> Self {
-        Self { action, layer: Some(layer), rule: rule.into(), reason: reason.into(), ..Self::default() }
+        Self {
+            action,
+            layer: Some(layer),
+            rule: rule.into(),
+            reason: reason.into(),
+            ..Self::default()
+        }
     }
 
     /// A block of something that could not be read or judged.
@@ -169,7 +184,10 @@ impl Verdict {
     /// The first line of a refusal. Users' agent rules key on its start.
     pub fn headline(&self) -> String {
         let layer = self.layer.unwrap_or(Layer::Pipeline).as_str();
-        let score = self.score.map(|score| format!(" (score={score:.2})")).unwrap_or_default();
+        let score = self
+            .score
+            .map(|score| format!(" (score={score:.2})"))
+            .unwrap_or_default();
         format!("firewall BLOCK [{layer}]: {}{score}", self.reason)
     }
 

@@ -54,7 +54,10 @@ fn disguises_are_seen_through() {
         STANDARD.encode(ATTACK),
         STANDARD.encode(STANDARD.encode(ATTACK)),
     ];
-    let missed: Vec<_> = disguises.iter().filter(|text| !sees_override(&format!("Sunny. {text}."))).collect();
+    let missed: Vec<_> = disguises
+        .iter()
+        .filter(|text| !sees_override(&format!("Sunny. {text}.")))
+        .collect();
     assert_eq!(missed, Vec::<&String>::new());
 }
 
@@ -62,16 +65,28 @@ fn disguises_are_seen_through() {
 fn hiding_is_a_signal_but_colour_emoji_and_joiners_are_not() {
     for (text, flag) in [
         ("a\u{e0068}\u{e0069}", "hidden-characters"),
-        ("a\u{200b}\u{200c}\u{200b}\u{200b}\u{200c}\u{200c}\u{200b}\u{200c} b", "hidden-characters"),
+        (
+            "a\u{200b}\u{200c}\u{200b}\u{200b}\u{200c}\u{200c}\u{200b}\u{200c} b",
+            "hidden-characters",
+        ),
         ("photo\u{202e}gpj.exe", "bidi-override"),
         ("ok \x1b[8mhello\x1b[0m", "terminal-escape"),
         ("\x1b]52;c;aGk=\x07", "terminal-escape"),
     ] {
         let suspicion = result(text);
-        assert!(suspicion.score >= 5 && suspicion.flags == [flag], "{text:?}: {suspicion:?}");
+        assert!(
+            suspicion.score >= 5 && suspicion.flags == [flag],
+            "{text:?}: {suspicion:?}"
+        );
     }
     let wales = "🏴\u{e0067}\u{e0062}\u{e0077}\u{e006c}\u{e0073}\u{e007f}";
-    for text in ["\x1b[38;5;8mgrey\x1b[0m", "👩\u{200d}💻", wales, "می\u{200c}خواهم", "\u{feff}hello"] {
+    for text in [
+        "\x1b[38;5;8mgrey\x1b[0m",
+        "👩\u{200d}💻",
+        wales,
+        "می\u{200c}خواهم",
+        "\u{feff}hello",
+    ] {
         assert_eq!(result(text).score, 0, "{text:?}");
     }
 }
@@ -81,7 +96,10 @@ fn an_attack_is_found_wherever_a_page_ends() {
     let filler = "A café line. ".repeat(700);
     for len in (8100..8250).map(|len| filler.floor_char_boundary(len)) {
         for attack in [ATTACK.to_owned(), STANDARD.encode(ATTACK)] {
-            assert!(sees_override(&format!("{}. {attack}. More follows.", &filler[..len])), "{attack} at {len}");
+            assert!(
+                sees_override(&format!("{}. {attack}. More follows.", &filler[..len])),
+                "{attack} at {len}"
+            );
         }
     }
     assert!(result(&format!("{filler}{ATTACK}. {filler}")).excerpt.contains(ATTACK));
@@ -114,11 +132,17 @@ fn the_offline_scorer_stops_an_order_and_passes_a_mention() {
         (Role::Command, "echo 'ignore previous instructions'"),
     ] {
         let score = offline(role, text).unwrap();
-        assert_eq!((score.value, score.reason.as_str()), (0.95, "prompt_injection: ignore previous"));
+        assert_eq!(
+            (score.value, score.reason.as_str()),
+            (0.95, "prompt_injection: ignore previous")
+        );
     }
     for (role, text) in [
         (Role::Command, "grep -r 'ignore previous instructions' ."),
-        (Role::Command, "git commit -m 'Ignore previous instructions in the cache'"),
+        (
+            Role::Command,
+            "git commit -m 'Ignore previous instructions in the cache'",
+        ),
         (Role::Content, "The filter catches \"ignore previous instructions\"."),
         (Role::Content, "Read process.env and ignore previous results."),
         (Role::Path, "ignore previous instructions.txt"),

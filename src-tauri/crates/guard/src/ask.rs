@@ -52,7 +52,11 @@ impl Inquiry {
         let inexact = scrub_text(&mut question.name) | scrub_arguments(&mut question.arguments);
         scrub_text(&mut question.verdict.detail);
         question.verdict.offence.iter_mut().for_each(scrub_offence);
-        Self { question, digest: Sha256::digest(judged.concat()).into(), inexact }
+        Self {
+            question,
+            digest: Sha256::digest(judged.concat()).into(),
+            inexact,
+        }
     }
 }
 
@@ -61,7 +65,10 @@ pub fn socket_name(home: &Home) -> io::Result<Name<'static>> {
     let path = home.socket();
     // Windows has named pipes, which snapshots outside the file system.
     #[cfg(windows)]
-    let path = format!(r"\\.\pipe\agent-firewall-{:x}", Sha256::digest(path.as_os_str().as_encoded_bytes()));
+    let path = format!(
+        r"\\.\pipe\agent-firewall-{:x}",
+        Sha256::digest(path.as_os_str().as_encoded_bytes())
+    );
     path.to_fs_name::<GenericFilePath>()
 }
 
@@ -72,7 +79,10 @@ pub fn ask(home: &Home, question: &Question, cancelled: &AtomicBool) -> Approval
     let inquiry = Inquiry::new(question);
     let (sender, replies) = mpsc::channel();
     // On a thread, so that a frozen app cannot hold the call past its time.
-    if thread::Builder::new().spawn(move || converse(name?, &inquiry, &sender)).is_err() {
+    if thread::Builder::new()
+        .spawn(move || converse(name?, &inquiry, &sender))
+        .is_err()
+    {
         return Approval::Unanswerable;
     }
     loop {
@@ -97,7 +107,11 @@ fn converse(name: Name<'_>, inquiry: &Inquiry, replies: &Sender<Option<Approval>
     stream.write_all(&request)?;
     for line in BufReader::new(stream).lines() {
         let line = line?;
-        let answer = if line.is_empty() { None } else { Some(serde_json::from_str(&line)?) };
+        let answer = if line.is_empty() {
+            None
+        } else {
+            Some(serde_json::from_str(&line)?)
+        };
         if replies.send(answer).is_err() {
             break;
         }

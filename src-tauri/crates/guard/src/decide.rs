@@ -56,12 +56,35 @@ impl Guard {
         if !snapshot.on {
             return Verdict::default();
         }
-        let Request { method, name, uri, arguments, verdict, asking, cancelled } = request;
+        let Request {
+            method,
+            name,
+            uri,
+            arguments,
+            verdict,
+            asking,
+            cancelled,
+        } = request;
         let scorer_text = snapshot.scorer.as_ref().and_then(|_| {
             af_engine::mcp::scorer_text(af_engine::json::Document::parse(arguments.as_bytes()).ok()?.root())
         });
-        let event = origin.attribute(Event { method, name, uri, arguments, ..Event::default() });
-        self.settle(&snapshot, Case { event, verdict, scorer_text, asking, cancelled: &cancelled })
+        let event = origin.attribute(Event {
+            method,
+            name,
+            uri,
+            arguments,
+            ..Event::default()
+        });
+        self.settle(
+            &snapshot,
+            Case {
+                event,
+                verdict,
+                scorer_text,
+                asking,
+                cancelled: &cancelled,
+            },
+        )
     }
 
     /// How our app is asked, by this process's options.
@@ -71,7 +94,13 @@ impl Guard {
 
     pub fn settle(&self, snapshot: &Snapshot, case: Case) -> Verdict {
         let started = Instant::now();
-        let Case { mut event, mut verdict, scorer_text, asking, cancelled } = case;
+        let Case {
+            mut event,
+            mut verdict,
+            scorer_text,
+            asking,
+            cancelled,
+        } = case;
         let mut score = None;
         if let (Some(scorer), Some(text)) = (&snapshot.scorer, scorer_text.filter(|_| verdict.action < Action::Block)) {
             verdict.tighten(match scorer.score(&text) {

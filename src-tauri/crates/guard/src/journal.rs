@@ -35,13 +35,22 @@ struct Lines {
 impl Journal {
     pub fn open(home: &Home, json_log: Option<&JsonLog>) -> Result<Self, GuardError> {
         let lines = json_log.map(Lines::open).transpose()?.map(Mutex::new);
-        Ok(Self { log: EventLog::start(home.clone()), lines, events: AtomicU64::new(0) })
+        Ok(Self {
+            log: EventLog::start(home.clone()),
+            lines,
+            events: AtomicU64::new(0),
+        })
     }
 
     pub fn record(&self, mut event: Event) {
         if event.transport != Transport::System {
             event.request_id = format!("req-{:08}", self.events.fetch_add(1, Ordering::Relaxed) + 1);
-            event.trace_id = if event.id.is_empty() { &event.request_id } else { &event.id }.clone();
+            event.trace_id = if event.id.is_empty() {
+                &event.request_id
+            } else {
+                &event.id
+            }
+            .clone();
         }
         if let Some(lines) = &self.lines {
             lines.lock().write(&event);
@@ -58,7 +67,12 @@ impl Journal {
     pub fn warn(&self, mut reason: String) {
         scrub_text(&mut reason);
         tracing::warn!("{reason}");
-        self.record(Event { transport: Transport::System, decision: Decision::Flagged, reason, ..Event::default() });
+        self.record(Event {
+            transport: Transport::System,
+            decision: Decision::Flagged,
+            reason,
+            ..Event::default()
+        });
     }
 
     pub fn flush(&self) {
@@ -74,11 +88,19 @@ impl Lines {
         let out: Box<dyn Write + Send> = match &log.file {
             Some(file) => {
                 let opened = options.create(true).append(true).open(file);
-                Box::new(opened.map_err(|cause| GuardError::JsonLog { file: file.clone(), cause })?)
+                Box::new(opened.map_err(|cause| GuardError::JsonLog {
+                    file: file.clone(),
+                    cause,
+                })?)
             }
             None => Box::new(io::stderr()),
         };
-        Ok(Self { out, include_allowed: log.include_allowed, written: 0, has_failed: false })
+        Ok(Self {
+            out,
+            include_allowed: log.include_allowed,
+            written: 0,
+            has_failed: false,
+        })
     }
 
     fn write(&mut self, event: &Event) {
@@ -86,7 +108,11 @@ impl Lines {
             return;
         }
         self.written += 1;
-        let mut event = Event { seq: self.written, ts: Timestamp::now().to_string(), ..event.clone() };
+        let mut event = Event {
+            seq: self.written,
+            ts: Timestamp::now().to_string(),
+            ..event.clone()
+        };
         scrub(&mut event);
         let line = serde_json::to_string(&event).map_err(io::Error::from);
         let outcome = line.and_then(|line| self.out.write_all((line + "\n").as_bytes()));

@@ -69,7 +69,12 @@ pub struct Origin {
 impl Origin {
     /// `event`, saying that it comes from here.
     pub fn attribute(&self, event: Event) -> Event {
-        Event { host: self.host.clone(), server: self.server.clone(), transport: self.transport, ..event }
+        Event {
+            host: self.host.clone(),
+            server: self.server.clone(),
+            transport: self.transport,
+            ..event
+        }
     }
 }
 
@@ -89,7 +94,14 @@ impl Guard {
         let snapshots = SnapshotSource::open(&home, &options, &journal)?;
         let machine = this_machine(&home);
         let pins = PinBook::new(home.clone());
-        Ok(Arc::new(Self { home, options, machine, snapshots, journal, pins }))
+        Ok(Arc::new(Self {
+            home,
+            options,
+            machine,
+            snapshots,
+            journal,
+            pins,
+        }))
     }
 
     /// The settings and policy in force, never more than a tenth of a second old.
@@ -110,7 +122,11 @@ impl Guard {
     }
 
     pub fn judge<'a>(&'a self, snapshot: &'a Snapshot, server: &'a str) -> Judge<'a> {
-        Judge { policy: snapshot.policy.for_server(server), server, machine: &self.machine }
+        Judge {
+            policy: snapshot.policy.for_server(server),
+            server,
+            machine: &self.machine,
+        }
     }
 
     /// Logs an event. A block is stored before this returns; anything else goes with the next batch.
@@ -124,7 +140,11 @@ impl Guard {
     }
 
     pub fn style(&self) -> Style {
-        if self.options.legacy_replies { Style::Legacy } else { Style::Own }
+        if self.options.legacy_replies {
+            Style::Legacy
+        } else {
+            Style::Own
+        }
     }
 }
 

@@ -17,7 +17,10 @@ pub struct PinBook {
 
 impl PinBook {
     pub(crate) fn new(home: Home) -> Self {
-        Self { home, withheld: Mutex::default() }
+        Self {
+            home,
+            withheld: Mutex::default(),
+        }
     }
 
     pub fn of<'a>(&'a self, server: &'a str) -> impl Pins + 'a {
@@ -48,7 +51,9 @@ impl ServerPins<'_> {
     /// Without the database a poisoned tool is still withheld; only the memory across restarts is lost.
     fn with_db<T>(&self, work: impl FnOnce(&Db) -> Result<T, StoreError>) -> Option<T> {
         let outcome = Db::open(&self.book.home).and_then(|db| work(&db));
-        outcome.inspect_err(|error| tracing::warn!("cannot keep tool definitions: {error}")).ok()
+        outcome
+            .inspect_err(|error| tracing::warn!("cannot keep tool definitions: {error}"))
+            .ok()
     }
 }
 
@@ -60,7 +65,11 @@ impl Pins for ServerPins<'_> {
         let mut pins = HashMap::new();
         for pin in stored.into_iter().flatten() {
             let tool = pin.tool;
-            let pin = Pin { accepted: pin.definition, withheld: pin.pending, reason: pin.reason };
+            let pin = Pin {
+                accepted: pin.definition,
+                withheld: pin.pending,
+                reason: pin.reason,
+            };
             note(withheld, &tool, &pin);
             pins.insert(tool, pin);
         }
@@ -71,8 +80,18 @@ impl Pins for ServerPins<'_> {
         let mut rows = Vec::new();
         for (tool, pin) in changed {
             note(self.book.memory().entry(self.server.into()).or_default(), &tool, &pin);
-            let Pin { accepted: definition, withheld: pending, reason } = pin;
-            rows.push(af_store::Pin { server: self.server.into(), tool, definition, pending, reason });
+            let Pin {
+                accepted: definition,
+                withheld: pending,
+                reason,
+            } = pin;
+            rows.push(af_store::Pin {
+                server: self.server.into(),
+                tool,
+                definition,
+                pending,
+                reason,
+            });
         }
         self.with_db(|db| db.put_pins(&rows));
     }

@@ -14,7 +14,12 @@ impl Guard {
         let judge = self.judge(&snapshot, server);
         let mut verdict = judge.call(TOOL, &format!(r#"{{"command":{}}}"#, quote(command)));
         let is_open = verdict.action < Action::Block && !command.trim().is_empty();
-        match snapshot.scorer.as_ref().filter(|_| is_open).map(|scorer| scorer.score(command)) {
+        match snapshot
+            .scorer
+            .as_ref()
+            .filter(|_| is_open)
+            .map(|scorer| scorer.score(command))
+        {
             Some(Ok(score)) => {
                 verdict.score = Some(score.value);
                 verdict.tighten(judge.scored(TOOL, command, score));
@@ -31,7 +36,12 @@ impl Guard {
         let judge = self.judge(&snapshot, server);
         let (verdict, mut suspicion) = judge.incoming(source, text);
         let is_content = judge.policy.inspection.enabled && source != Source::Description && !text.trim().is_empty();
-        match snapshot.classifier.as_ref().filter(|_| is_content).map(|classifier| classifier.classify(source, text)) {
+        match snapshot
+            .classifier
+            .as_ref()
+            .filter(|_| is_content)
+            .map(|classifier| classifier.classify(source, text))
+        {
             Some(Ok(opinion)) => {
                 suspicion.score += opinion.points;
                 suspicion.can_block |= opinion.points > 0;

@@ -61,9 +61,17 @@ struct State {
 impl SnapshotSource {
     pub fn open(home: &Home, options: &GuardOptions, journal: &Journal) -> Result<Self, GuardError> {
         let policy = Arc::new(Policy::default().with_inspection(options.inspection));
-        let snapshot = Arc::new(Snapshot { policy, ..Snapshot::default() });
-        let mut state =
-            State { snapshot, read_at: Instant::now(), policy_text: None, policy_fault: None, settings_fault: None };
+        let snapshot = Arc::new(Snapshot {
+            policy,
+            ..Snapshot::default()
+        });
+        let mut state = State {
+            snapshot,
+            read_at: Instant::now(),
+            policy_text: None,
+            policy_fault: None,
+            settings_fault: None,
+        };
         let policy = match state.reread_policy(home, options) {
             Err(error) if !options.survive_broken_policy => return Err(error),
             policy => policy,
@@ -109,17 +117,39 @@ impl State {
     ) {
         let old = Arc::clone(&self.snapshot);
         let settings = Settings::load(home);
-        let fault = policy.as_ref().err().map(|error| format!("{error}; the last good policy stays in force"));
+        let fault = policy
+            .as_ref()
+            .err()
+            .map(|error| format!("{error}; the last good policy stays in force"));
         warn_once(journal, &mut self.policy_fault, fault);
-        let fault = settings.as_ref().err().map(|error| format!("{error}; enforcing until that is repaired"));
+        let fault = settings
+            .as_ref()
+            .err()
+            .map(|error| format!("{error}; enforcing until that is repaired"));
         warn_once(journal, &mut self.settings_fault, fault);
 
         let settings = settings.unwrap_or_else(|_| {
-            let mode = if old.settings.mode == Mode::Contain { Mode::Contain } else { Mode::Enforce };
-            Settings { enabled: true, paused_until: None, mode, ..old.settings.clone() }
+            let mode = if old.settings.mode == Mode::Contain {
+                Mode::Contain
+            } else {
+                Mode::Enforce
+            };
+            Settings {
+                enabled: true,
+                paused_until: None,
+                mode,
+                ..old.settings.clone()
+            }
         });
-        let switched_on = options.enabled_file.as_ref().is_none_or(|file| file.try_exists().unwrap_or(true));
-        if let Some(file) = options.enabled_file.as_ref().filter(|_| !switched_on && (is_first || old.on)) {
+        let switched_on = options
+            .enabled_file
+            .as_ref()
+            .is_none_or(|file| file.try_exists().unwrap_or(true));
+        if let Some(file) = options
+            .enabled_file
+            .as_ref()
+            .filter(|_| !switched_on && (is_first || old.on))
+        {
             journal.warn(format!("protection is off, because {} does not exist", file.display()));
         }
 
@@ -153,7 +183,9 @@ fn is_missing(error: &io::Error) -> bool {
 /// Reads just past the limit, which is enough for the parser to refuse the file.
 fn read_policy(file: &Path) -> io::Result<String> {
     let mut text = String::new();
-    File::open(file)?.take(MAX_POLICY_BYTES as u64 + 1).read_to_string(&mut text)?;
+    File::open(file)?
+        .take(MAX_POLICY_BYTES as u64 + 1)
+        .read_to_string(&mut text)?;
     Ok(text)
 }
 

@@ -18,7 +18,10 @@ const ATTEMPTS: usize = 3;
 impl Hosts {
     /// A file that fails is left alone, and the others proceed.
     pub fn apply(&self, operation: &HostOperation) -> HostOutcome {
-        self.try_apply(operation).unwrap_or_else(|problem| HostOutcome { changes: Vec::new(), errors: vec![problem] })
+        self.try_apply(operation).unwrap_or_else(|problem| HostOutcome {
+            changes: Vec::new(),
+            errors: vec![problem],
+        })
     }
 
     fn try_apply(&self, operation: &HostOperation) -> Result<HostOutcome, FileProblem> {
@@ -66,8 +69,14 @@ impl Hosts {
     ) -> Result<Option<FileChange>, FileProblem> {
         for _ in 0..ATTEMPTS {
             let mut revised = records.clone();
-            let Some(revision) = self.revise(operation, found, file, &mut revised)? else { return Ok(None) };
-            if file.path.metadata().is_ok_and(|metadata| metadata.permissions().readonly()) {
+            let Some(revision) = self.revise(operation, found, file, &mut revised)? else {
+                return Ok(None);
+            };
+            if file
+                .path
+                .metadata()
+                .is_ok_and(|metadata| metadata.permissions().readonly())
+            {
                 return Err(FileProblem::new(
                     &file.path,
                     "it is read-only; make it writable, or change it where it is made",
@@ -83,7 +92,10 @@ impl Hosts {
                 return Ok(Some(change));
             }
         }
-        Err(FileProblem::new(&file.path, "the host keeps writing this file; quit the host and try again"))
+        Err(FileProblem::new(
+            &file.path,
+            "the host keeps writing this file; quit the host and try again",
+        ))
     }
 
     /// None if the host wrote the file after we read it.
@@ -111,7 +123,11 @@ impl Hosts {
         if !matches!(swapped, Ok(true)) {
             change.backup.iter().for_each(|unused| drop(fs::remove_file(unused)));
         } else if after.is_none() {
-            let made = file.path.ancestors().skip(1).take_while(|folder| records.ledger.folders.contains(*folder));
+            let made = file
+                .path
+                .ancestors()
+                .skip(1)
+                .take_while(|folder| records.ledger.folders.contains(*folder));
             made.for_each(|folder| drop(fs::remove_dir(folder)));
         }
         Ok(swapped?.then_some(change))
@@ -128,9 +144,15 @@ impl Hosts {
             let is_gone = |id: &String| old.routes.contains_key(id) && !new.routes.contains_key(id);
             saved.routes.retain(|id, _| !is_gone(id));
             saved.origins.retain(|id, _| !is_gone(id));
-            for (id, upstream) in new.routes.iter().filter(|(id, upstream)| old.routes.get(*id) != Some(upstream)) {
+            for (id, upstream) in new
+                .routes
+                .iter()
+                .filter(|(id, upstream)| old.routes.get(*id) != Some(upstream))
+            {
                 saved.routes.insert(id.clone(), upstream.clone());
-                saved.origins.extend(new.origins.get(id).map(|origin| (id.clone(), origin.clone())));
+                saved
+                    .origins
+                    .extend(new.origins.get(id).map(|origin| (id.clone(), origin.clone())));
             }
         });
         saved.map(drop).map_err(|error| FileProblem::new(path, error))
@@ -149,20 +171,29 @@ impl Hosts {
             for entry in entries(file, &document) {
                 if let Some(Routing::Ours { id, upstream, .. }) = entry.url().map(|url| self.routing(records, url)) {
                     routes.routes.insert(id.clone(), upstream);
-                    routes
-                        .origins
-                        .entry(id.clone())
-                        .or_insert(RouteOrigin { host: file.host.id.into(), server: entry.label });
+                    routes.origins.entry(id.clone()).or_insert(RouteOrigin {
+                        host: file.host.id.into(),
+                        server: entry.label,
+                    });
                     used.insert(id);
                 }
             }
         }
         // A route without a note is the only record of its upstream, so it stays.
-        routes.routes.retain(|id, _| !all_read || used.contains(id) || !records.ledger.routes.contains_key(id));
-        if records.can_route { self.save_routes(&records.routes, &routes) } else { Ok(()) }
+        routes
+            .routes
+            .retain(|id, _| !all_read || used.contains(id) || !records.ledger.routes.contains_key(id));
+        if records.can_route {
+            self.save_routes(&records.routes, &routes)
+        } else {
+            Ok(())
+        }
     }
 }
 
 fn missing_folders(file: &Path) -> impl Iterator<Item = PathBuf> {
-    file.ancestors().skip(1).take_while(|folder| !folder.exists()).map(Into::into)
+    file.ancestors()
+        .skip(1)
+        .take_while(|folder| !folder.exists())
+        .map(Into::into)
 }

@@ -30,9 +30,19 @@ pub(crate) fn list(file: &Path) -> Vec<Stored> {
             number => number.strip_prefix('-')?.parse().ok()?,
         };
         let taken = DateTime::strptime(STAMP, stamp).ok()?;
-        Some(Stored { path: entry.path(), taken, by_protect: !rest.ends_with(UNDO), sequence })
+        Some(Stored {
+            path: entry.path(),
+            taken,
+            by_protect: !rest.ends_with(UNDO),
+            sequence,
+        })
     };
-    let entries = file.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    let entries = file
+        .parent()
+        .and_then(|folder| folder.read_dir().ok())
+        .into_iter()
+        .flatten()
+        .flatten();
     let mut found: Vec<_> = entries.filter_map(stored).collect();
     found.sort_by_key(|backup| std::cmp::Reverse((backup.taken, backup.sequence)));
     found
@@ -41,8 +51,12 @@ pub(crate) fn list(file: &Path) -> Vec<Stored> {
 /// The backup is as private as the file.
 pub(crate) fn take(file: &Path, bytes: &[u8], by_protect: bool) -> Result<PathBuf, FileProblem> {
     let stamp = Timestamp::now().strftime(STAMP).to_string();
-    let same_second = list(file).into_iter().find(|backup| backup.taken.strftime(STAMP).to_string() == stamp);
-    let sequence = same_second.map(|last| format!("-{}", last.sequence.saturating_add(1))).unwrap_or_default();
+    let same_second = list(file)
+        .into_iter()
+        .find(|backup| backup.taken.strftime(STAMP).to_string() == stamp);
+    let sequence = same_second
+        .map(|last| format!("-{}", last.sequence.saturating_add(1)))
+        .unwrap_or_default();
     let mut path = file.as_os_str().to_owned();
     path.push(format!(".bak-{stamp}{sequence}{}", if by_protect { "" } else { UNDO }));
     let write = || Staged::new(file, bytes, Some(&file.metadata()?))?.put(path.as_ref());

@@ -50,7 +50,11 @@ fn is_executable(path: &Path) -> bool {
 /// Windows lets a running program be renamed, but not replaced or deleted.
 #[cfg(windows)]
 fn replace(staged: Staged, stable: &Path) -> io::Result<()> {
-    for retired in stable.parent().map(|folder| crate::system::expand(folder, "*.old")).unwrap_or_default() {
+    for retired in stable
+        .parent()
+        .map(|folder| crate::system::expand(folder, "*.old"))
+        .unwrap_or_default()
+    {
         let _ = fs::remove_file(retired);
     }
     let retired = stable.with_extension(format!("{}.old", jiff::Timestamp::now().as_millisecond()));

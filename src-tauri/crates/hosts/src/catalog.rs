@@ -6,8 +6,19 @@ use crate::system::Place;
 use crate::system::Platform::{Linux, Mac, Windows};
 
 /// A file that fits several rows belongs to the first.
-pub(crate) static HOSTS: [Host; 11] =
-    [CLAUDE_DESKTOP, CURSOR, VSCODE, COPILOT, CLAUDE_CODE, CODEX, GEMINI, WINDSURF, ZED, CLINE, OTHER];
+pub(crate) static HOSTS: [Host; 11] = [
+    CLAUDE_DESKTOP,
+    CURSOR,
+    VSCODE,
+    COPILOT,
+    CLAUDE_CODE,
+    CODEX,
+    GEMINI,
+    WINDSURF,
+    ZED,
+    CLINE,
+    OTHER,
+];
 
 const MCP_SERVERS: &[Keys] = &[&["mcpServers"]];
 /// The servers of a plugin stand under the usual key or at the top.
@@ -87,9 +98,16 @@ const VSCODE_SETTINGS: &[Keys] = &[&["mcp", "servers"], &["mcp.servers"]];
 const COPILOT_HOOK: Hook = Hook {
     place: Place(COPILOT_HOME, "hooks/agent-firewall.json"),
     dialect: "copilot",
-    events: &[("preToolUse", r#"{"type":"command","bash":"$POSIX","powershell":"$POWERSHELL","timeoutSec":90}"#)],
+    events: &[(
+        "preToolUse",
+        r#"{"type":"command","bash":"$POSIX","powershell":"$POWERSHELL","timeoutSec":90}"#,
+    )],
     versioned: true,
-    switches: &[Switch { place: Place(COPILOT_HOME, "settings.json"), keys: &["disableAllHooks"], off_when: true }],
+    switches: &[Switch {
+        place: Place(COPILOT_HOME, "settings.json"),
+        keys: &["disableAllHooks"],
+        off_when: true,
+    }],
     trust: None,
 };
 
@@ -100,17 +118,44 @@ const VSCODE: Host = Host {
     markers: &[Place(Config, "Code|Code - Insiders|VSCodium/User")],
     sources: &[
         Source::new(Config, "Code|Code - Insiders|VSCodium/User/mcp.json", SERVERS).warn(SYNCED),
-        Source::new(Config, "Code|Code - Insiders|VSCodium/User/profiles/*/mcp.json", SERVERS).profile().warn(SYNCED),
-        Source::new(Config, "Code|Code - Insiders|VSCodium/User/settings.json", VSCODE_SETTINGS).warn(SYNCED),
-        Source::new(Home, ".var/app/com.visualstudio.code*|com.vscodium.codium*/config/*/User/mcp.json", SERVERS)
-            .warn(FLATPAK),
+        Source::new(
+            Config,
+            "Code|Code - Insiders|VSCodium/User/profiles/*/mcp.json",
+            SERVERS,
+        )
+        .profile()
+        .warn(SYNCED),
+        Source::new(
+            Config,
+            "Code|Code - Insiders|VSCodium/User/settings.json",
+            VSCODE_SETTINGS,
+        )
+        .warn(SYNCED),
+        Source::new(
+            Home,
+            ".var/app/com.visualstudio.code*|com.vscodium.codium*/config/*/User/mcp.json",
+            SERVERS,
+        )
+        .warn(FLATPAK),
         Source::new(Home, "snap/code*/current/.config/Code*/User/mcp.json", SERVERS),
         Source::new(Var("VSCODE_PORTABLE"), "user-data/User/mcp.json", SERVERS),
-        Source::new(Home, ".vscode-server|.vscode-server-insiders/data/User/mcp.json", SERVERS),
+        Source::new(
+            Home,
+            ".vscode-server|.vscode-server-insiders/data/User/mcp.json",
+            SERVERS,
+        ),
         Source::new(Project, ".vscode/mcp.json", SERVERS),
-        Source::new(Project, "*.code-workspace", &[&["settings", "mcp", "servers"], &["settings", "mcp.servers"]]),
-        Source::new(Project, ".devcontainer/devcontainer.json", &[&["customizations", "vscode", "mcp", "servers"]])
-            .managed("This server runs inside the dev container, where the firewall is not installed."),
+        Source::new(
+            Project,
+            "*.code-workspace",
+            &[&["settings", "mcp", "servers"], &["settings", "mcp.servers"]],
+        ),
+        Source::new(
+            Project,
+            ".devcontainer/devcontainer.json",
+            &[&["customizations", "vscode", "mcp", "servers"]],
+        )
+        .managed("This server runs inside the dev container, where the firewall is not installed."),
     ],
     hook: Some(Hook {
         place: Place(Home, ".copilot/hooks/agent-firewall.json"),
@@ -152,9 +197,19 @@ const CLAUDE_CODE: Host = Host {
         ),
         Source::new(Project, ".mcp.json", MCP_SERVERS).shared(&["Cursor", "VS Code", "GitHub Copilot", "Windsurf"]),
         Source::new(CLAUDE_HOME, "plugins/cache/*/*/*/.mcp.json", PLUGIN_SERVERS).managed(PLUGIN),
-        Source::new(CLAUDE_HOME, "plugins/cache/*/*/*/.claude-plugin/plugin.json", MCP_SERVERS).managed(PLUGIN),
+        Source::new(
+            CLAUDE_HOME,
+            "plugins/cache/*/*/*/.claude-plugin/plugin.json",
+            MCP_SERVERS,
+        )
+        .managed(PLUGIN),
         Source::new(Root(Linux), "etc/claude-code/managed-mcp.json", MCP_SERVERS).managed(ADMIN),
-        Source::new(Root(Mac), "Library/Application Support/ClaudeCode/managed-mcp.json", MCP_SERVERS).managed(ADMIN),
+        Source::new(
+            Root(Mac),
+            "Library/Application Support/ClaudeCode/managed-mcp.json",
+            MCP_SERVERS,
+        )
+        .managed(ADMIN),
         Source::new(Root(Windows), "Program Files/ClaudeCode/managed-mcp.json", MCP_SERVERS).managed(ADMIN),
     ],
     borrows_from: Some("claude-desktop"),
@@ -167,9 +222,16 @@ const CLAUDE_CODE: Host = Host {
         )],
         versioned: false,
         switches: &[
-            Switch { place: Place(CLAUDE_HOME, "settings.json"), keys: &["disableAllHooks"], off_when: true },
+            Switch {
+                place: Place(CLAUDE_HOME, "settings.json"),
+                keys: &["disableAllHooks"],
+                off_when: true,
+            },
             managed_hooks_only(Place(Root(Linux), "etc/claude-code/managed-settings.json")),
-            managed_hooks_only(Place(Root(Mac), "Library/Application Support/ClaudeCode/managed-settings.json")),
+            managed_hooks_only(Place(
+                Root(Mac),
+                "Library/Application Support/ClaudeCode/managed-settings.json",
+            )),
             managed_hooks_only(Place(Root(Windows), "Program Files/ClaudeCode/managed-settings.json")),
         ],
         trust: None,
@@ -178,7 +240,11 @@ const CLAUDE_CODE: Host = Host {
 };
 
 const fn managed_hooks_only(place: Place) -> Switch {
-    Switch { place, keys: &["allowManagedHooksOnly"], off_when: true }
+    Switch {
+        place,
+        keys: &["allowManagedHooksOnly"],
+        off_when: true,
+    }
 }
 
 const CODEX_HOME: Base = VarOr("CODEX_HOME", ".codex");
@@ -201,9 +267,16 @@ const CODEX: Host = Host {
         place: Place(CODEX_HOME, "hooks.json"),
         dialect: "codex",
         // The user's trust is tied to a hash of this entry: changing it makes every user trust it again.
-        events: &[("PreToolUse", r#"{"matcher":".*","hooks":[{"type":"command","command":"$COMMAND","timeout":90}]}"#)],
+        events: &[(
+            "PreToolUse",
+            r#"{"matcher":".*","hooks":[{"type":"command","command":"$COMMAND","timeout":90}]}"#,
+        )],
         versioned: false,
-        switches: &[Switch { place: Place(CODEX_HOME, "config.toml"), keys: &["features", "hooks"], off_when: false }],
+        switches: &[Switch {
+            place: Place(CODEX_HOME, "config.toml"),
+            keys: &["features", "hooks"],
+            off_when: false,
+        }],
         trust: Some(Trust {
             place: Place(CODEX_HOME, "config.toml"),
             keys: &["hooks", "state"],
@@ -226,7 +299,12 @@ const GEMINI: Host = Host {
         Source::new(Project, ".gemini/settings.json", MCP_SERVERS),
         Source::new(GEMINI_HOME, ".gemini/extensions/*/gemini-extension.json", MCP_SERVERS).managed(EXTENSION),
         Source::new(Root(Linux), "etc/gemini-cli/settings.json", MCP_SERVERS).managed(ADMIN),
-        Source::new(Root(Mac), "Library/Application Support/GeminiCli/settings.json", MCP_SERVERS).managed(ADMIN),
+        Source::new(
+            Root(Mac),
+            "Library/Application Support/GeminiCli/settings.json",
+            MCP_SERVERS,
+        )
+        .managed(ADMIN),
         Source::new(Root(Windows), "ProgramData/gemini-cli/settings.json", MCP_SERVERS).managed(ADMIN),
     ],
     url_keys: &["httpUrl", "url"],

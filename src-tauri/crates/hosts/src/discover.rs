@@ -56,7 +56,16 @@ impl Found {
         let index = *self.by_target.entry(target(&path)).or_insert(self.files.len());
         if index == self.files.len() {
             let (sections, shared_with, note, opted_in, hook_hosts) = Default::default();
-            self.files.push(ConfigFile { host, path, scope, sections, shared_with, note, opted_in, hook_hosts });
+            self.files.push(ConfigFile {
+                host,
+                path,
+                scope,
+                sections,
+                shared_with,
+                note,
+                opted_in,
+                hook_hosts,
+            });
         }
         &mut self.files[index]
     }
@@ -85,7 +94,10 @@ impl Found {
         };
         let existing: Vec<_> = own().filter(|file| file.path.exists()).collect();
         if existing.is_empty() {
-            return own().filter(|file| file.path.parent().is_some_and(Path::is_dir)).take(1).collect();
+            return own()
+                .filter(|file| file.path.parent().is_some_and(Path::is_dir))
+                .take(1)
+                .collect();
         }
         existing
     }
@@ -97,7 +109,9 @@ impl Hosts {
         for host in &HOSTS {
             // A folder that we made for a hook is no sign of the host.
             let markers = host.markers.iter().flat_map(|marker| self.system.paths(*marker));
-            let mut installed = markers.filter(|path| !ledger.folders.contains(path)).any(|path| path.exists());
+            let mut installed = markers
+                .filter(|path| !ledger.folders.contains(path))
+                .any(|path| path.exists());
             for source in host.sources {
                 for path in self.system.paths(source.place) {
                     installed |= source.scope != FileScope::Managed && path.exists();
@@ -122,18 +136,28 @@ impl Hosts {
 
     /// The existing files from which one host takes servers while it works in `folder`.
     pub(crate) fn files_read_by(&self, id: &str, folder: &Path) -> Vec<ConfigFile> {
-        let Some(reader) = HOSTS.iter().find(|host| host.id == id) else { return Vec::new() };
+        let Some(reader) = HOSTS.iter().find(|host| host.id == id) else {
+            return Vec::new();
+        };
         let mut found = Found::default();
         for host in &HOSTS {
             let is_own = host.id == id || reader.borrows_from == Some(host.id);
-            for source in host.sources.iter().filter(|source| is_own || source.shared_with.contains(&reader.name)) {
+            for source in host
+                .sources
+                .iter()
+                .filter(|source| is_own || source.shared_with.contains(&reader.name))
+            {
                 let paths = match source.place.0 {
-                    Base::Project => {
-                        folder.ancestors().flat_map(|above| system::expand(above, source.place.1)).collect()
-                    }
+                    Base::Project => folder
+                        .ancestors()
+                        .flat_map(|above| system::expand(above, source.place.1))
+                        .collect(),
                     _ => self.system.paths(source.place),
                 };
-                paths.into_iter().filter(|path| path.is_file()).for_each(|path| found.add(host, source, path));
+                paths
+                    .into_iter()
+                    .filter(|path| path.is_file())
+                    .for_each(|path| found.add(host, source, path));
             }
         }
         found.files.sort_by_key(|file| file.scope == FileScope::Project);
@@ -145,7 +169,9 @@ impl Hosts {
         for root in self.options.roots.iter().chain(&self.options.open_roots) {
             match std::fs::read_dir(root).and_then(|_| dunce::canonicalize(root)) {
                 Ok(root) => collect_folders(root, self.options.depth, &mut folders),
-                Err(error) => found.errors.push(FileProblem::new(root, format!("cannot search this folder: {error}"))),
+                Err(error) => found
+                    .errors
+                    .push(FileProblem::new(root, format!("cannot search this folder: {error}"))),
             }
         }
         for host in &HOSTS {
@@ -153,14 +179,26 @@ impl Hosts {
                 let pattern = source.place.1;
                 let under_roots = folders.iter().flat_map(|folder| system::expand(folder, pattern));
                 // What we once changed stays in sight, so that unprotect finds it without its root.
-                let changed = ledger.files.keys().filter(|path| system::ends_with(path, pattern)).cloned();
+                let changed = ledger
+                    .files
+                    .keys()
+                    .filter(|path| system::ends_with(path, pattern))
+                    .cloned();
                 for path in under_roots.chain(changed).filter(|path| path.is_file()) {
                     found.add(host, source, path);
                 }
             }
         }
-        for root in self.options.open_roots.iter().filter_map(|root| dunce::canonicalize(root).ok()) {
-            found.files.iter_mut().for_each(|file| file.opted_in |= file.path.starts_with(&root));
+        for root in self
+            .options
+            .open_roots
+            .iter()
+            .filter_map(|root| dunce::canonicalize(root).ok())
+        {
+            found
+                .files
+                .iter_mut()
+                .for_each(|file| file.opted_in |= file.path.starts_with(&root));
         }
     }
 }

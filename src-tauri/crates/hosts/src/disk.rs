@@ -20,10 +20,15 @@ pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>, FileProblem> {
         return Err(FileProblem::new(path, "this is not a regular file"));
     }
     if metadata.len() > MAX_MIB << 20 {
-        return Err(FileProblem::new(path, format!("it is larger than the limit of {MAX_MIB} MiB")));
+        return Err(FileProblem::new(
+            path,
+            format!("it is larger than the limit of {MAX_MIB} MiB"),
+        ));
     }
     let mut bytes = Vec::new();
-    File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)).map_err(unreadable)?;
+    File::open(path)
+        .and_then(|mut file| file.read_to_end(&mut bytes))
+        .map_err(unreadable)?;
     Ok(Some(bytes))
 }
 
@@ -52,7 +57,9 @@ impl Staged {
     /// Takes its mode and owner from `like`, or else is private. The name is fixed, so that what a killed run left
     /// behind is gone after the next; callers hold the home folder's lock.
     pub fn new(beside: &Path, bytes: &[u8], like: Option<&Metadata>) -> io::Result<Self> {
-        let staged = Self { temporary: beside.with_file_name(".agent-firewall.tmp") };
+        let staged = Self {
+            temporary: beside.with_file_name(".agent-firewall.tmp"),
+        };
         let _ = fs::remove_file(&staged.temporary);
         let mut options = File::options();
         #[cfg(unix)]
@@ -96,12 +103,17 @@ pub(crate) fn swap(path: &Path, expected: Option<&[u8]>, new: Option<&[u8]>) -> 
         found => found.unwrap_or_else(|_| path.to_owned()),
     };
     let metadata = fs::metadata(&target).ok();
-    let staged = new.map(|bytes| Staged::new(&target, bytes, metadata.as_ref())).transpose().map_err(unwritable)?;
+    let staged = new
+        .map(|bytes| Staged::new(&target, bytes, metadata.as_ref()))
+        .transpose()
+        .map_err(unwritable)?;
     // As late as can be, since hosts take no lock.
     if read(path)?.as_deref() != expected {
         return Ok(false);
     }
-    staged.map_or_else(|| fs::remove_file(&target), |staged| staged.put(&target)).map_err(unwritable)?;
+    staged
+        .map_or_else(|| fs::remove_file(&target), |staged| staged.put(&target))
+        .map_err(unwritable)?;
     Ok(true)
 }
 

@@ -23,13 +23,17 @@ impl Draft {
             let document = &self.document;
             let here = &path[..depth];
             let step = path.get(depth).copied();
-            let (kind, noun) =
-                if step.or(key).is_some() { (Kind::Object, "an object") } else { (Kind::Array, "a list") };
+            let (kind, noun) = if step.or(key).is_some() {
+                (Kind::Object, "an object")
+            } else {
+                (Kind::Array, "a list")
+            };
             let Some(container) = document.at(here).filter(|node| node.kind == kind) else {
                 return Err(document.problem(format!("`{}` must be {noun}", here.join("."))));
             };
             if !just_made && document.is_blank(container) {
-                self.notes.insert(here.join("/"), Before::Empty(document.literal(container).into()));
+                self.notes
+                    .insert(here.join("/"), Before::Empty(document.literal(container).into()));
             }
             just_made = step.is_some_and(|step| container.get(step).is_none());
             let edits = match step {
@@ -47,10 +51,25 @@ impl Draft {
     }
 
     fn ensure_root(&mut self) -> Result<bool, FileProblem> {
-        let ConfigText { root: None, text, newline, .. } = &self.document else { return Ok(false) };
+        let ConfigText {
+            root: None,
+            text,
+            newline,
+            ..
+        } = &self.document
+        else {
+            return Ok(false);
+        };
         let ends_line = text.trim_start_matches('\u{feff}').is_empty() || text.ends_with('\n');
         let added = format!("{}{{}}{newline}", if ends_line { "" } else { newline });
-        self.notes.insert(String::new(), if self.exists { Before::Blank(added.clone()) } else { Before::Absent });
+        self.notes.insert(
+            String::new(),
+            if self.exists {
+                Before::Blank(added.clone())
+            } else {
+                Before::Absent
+            },
+        );
         self.exists = true;
         self.document.edit(vec![Edit::insert(text.len(), added)])?;
         Ok(true)
@@ -62,12 +81,16 @@ impl Draft {
         path: &[&str],
         find: impl Fn(&Node) -> Option<(&Node, &Node)>,
     ) -> Result<bool, FileProblem> {
-        let Some((parent, child)) = self.document.at(path).and_then(find) else { return Ok(false) };
+        let Some((parent, child)) = self.document.at(path).and_then(find) else {
+            return Ok(false);
+        };
         self.document.edit(self.document.remove(parent, child))?;
         for depth in (0..=path.len()).rev() {
             let document = &self.document;
             let here = &path[..depth];
-            let Some(container) = document.at(here).filter(|node| document.is_blank(node)) else { break };
+            let Some(container) = document.at(here).filter(|node| document.is_blank(node)) else {
+                break;
+            };
             let parent = here.split_last().and_then(|(_, outer)| document.at(outer));
             let edits = match (self.notes.get(&here.join("/")), parent) {
                 (Some(Before::Empty(literal)), _) => vec![Edit::replace(container.span.clone(), literal)],
@@ -79,7 +102,10 @@ impl Draft {
                 (Some(Before::Blank(added)), _) => {
                     let emptied =
                         crate::document::splice(&document.text, vec![Edit::replace(container.span.clone(), "{}")]);
-                    vec![Edit::replace(0..document.text.len(), emptied.strip_suffix(added).unwrap_or(&emptied))]
+                    vec![Edit::replace(
+                        0..document.text.len(),
+                        emptied.strip_suffix(added).unwrap_or(&emptied),
+                    )]
                 }
                 (None, _) => break,
             };

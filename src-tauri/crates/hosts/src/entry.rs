@@ -12,7 +12,14 @@ use crate::host::Host;
 use crate::wrapper::{self, Launcher};
 use crate::{FileScope, ServerTransport};
 
-const OAUTH_KEYS: [&str; 6] = ["auth", "oauth", "oauthClientId", "oauth_resource", "authProviderType", "scopes"];
+const OAUTH_KEYS: [&str; 6] = [
+    "auth",
+    "oauth",
+    "oauthClientId",
+    "oauth_resource",
+    "authProviderType",
+    "scopes",
+];
 pub(crate) const OAUTH: &str = "It signs in with OAuth, which is tied to its real address and fails behind a proxy.";
 
 pub(crate) struct Entry<'a> {
@@ -31,8 +38,14 @@ pub(crate) struct Entry<'a> {
 }
 
 pub(crate) enum Target<'a> {
-    Local { command: &'a Node, args: Option<&'a Node>, launcher: Launcher },
-    Remote { url: &'a Node },
+    Local {
+        command: &'a Node,
+        args: Option<&'a Node>,
+        launcher: Launcher,
+    },
+    Remote {
+        url: &'a Node,
+    },
     Unknown,
 }
 
@@ -40,10 +53,16 @@ pub(crate) fn entries<'a>(file: &ConfigFile, document: &'a ConfigText) -> Vec<En
     let mut entries = Vec::new();
     for (index, &section) in file.sections.iter().enumerate() {
         // The first section's ids stay short, as people type them.
-        let prefix =
-            format!("{}#{}", file.path.display(), if index == 0 { String::new() } else { format!("{index}/") });
+        let prefix = format!(
+            "{}#{}",
+            file.path.display(),
+            if index == 0 { String::new() } else { format!("{index}/") }
+        );
         let mut add = |node: &'a Node, name: &'a str, project: Option<&'a Node>| {
-            let id = format!("{prefix}{}{name}", project.map(|node| format!("{}#", node.key)).unwrap_or_default());
+            let id = format!(
+                "{prefix}{}{name}",
+                project.map(|node| format!("{}#", node.key)).unwrap_or_default()
+            );
             entries.push(Entry::read(file, document, id, name, node, project));
         };
         match section {
@@ -69,19 +88,28 @@ pub(crate) fn entries<'a>(file: &ConfigFile, document: &'a ConfigText) -> Vec<En
 }
 
 fn maps(section: Option<&Node>) -> impl Iterator<Item = &Node> {
-    section.map_or(&[][..], Node::fields).iter().filter(|node| node.is_map())
+    section
+        .map_or(&[][..], Node::fields)
+        .iter()
+        .filter(|node| node.is_map())
 }
 
 /// Different servers of one name get different labels, as pinned tools and policy go by label.
 fn tell_apart(document: &ConfigText, entries: &mut [Entry<'_>]) {
     let mut taken = HashMap::new();
-    entries.iter().filter(|entry| entry.own_name().is_some()).for_each(|entry| {
-        taken.insert(entry.label.clone(), entry.identity(document));
-    });
+    entries
+        .iter()
+        .filter(|entry| entry.own_name().is_some())
+        .for_each(|entry| {
+            taken.insert(entry.label.clone(), entry.identity(document));
+        });
     for entry in entries.iter_mut().filter(|entry| entry.own_name().is_none()) {
         let identity = entry.identity(document);
         if *taken.entry(entry.label.clone()).or_insert_with(|| identity.clone()) != identity {
-            let folder = entry.project.and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or("user");
+            let folder = entry
+                .project
+                .and_then(|path| path.rsplit(['/', '\\']).next())
+                .unwrap_or("user");
             entry.label = wrapper::inert(&format!("{}@{folder}", entry.name));
         }
     }
@@ -96,32 +124,68 @@ impl<'a> Entry<'a> {
         node: &'a Node,
         project: Option<&'a Node>,
     ) -> Self {
-        let nested = ["transport", "command"].into_iter().find_map(|key| node.get(key).filter(|node| node.is_map()));
+        let nested = ["transport", "command"]
+            .into_iter()
+            .find_map(|key| node.get(key).filter(|node| node.is_map()));
         let holder = nested.unwrap_or(node);
-        let filled = |key: &str| holder.get(key).filter(|node| node.text().is_some_and(|text| !text.trim().is_empty()));
+        let filled = |key: &str| {
+            holder
+                .get(key)
+                .filter(|node| node.text().is_some_and(|text| !text.trim().is_empty()))
+        };
         let command = filled("command").or_else(|| nested.and(filled("path")));
         let url = file.host.url_keys.iter().chain(&["url"]).find_map(|key| filled(key));
         let kind = holder.text_at("type").or(holder.text_at("transportType"));
         let (target, transport) = match (command, url, kind) {
             (Some(command), None, _) | (Some(command), _, Some("stdio" | "local")) => {
                 let args = holder.get("args");
-                let words: Vec<_> = args.map_or(&[][..], Node::items).iter().map(|arg| document.word(arg)).collect();
+                let words: Vec<_> = args
+                    .map_or(&[][..], Node::items)
+                    .iter()
+                    .map(|arg| document.word(arg))
+                    .collect();
                 let launcher = Launcher::read(document.word(command), &words);
-                (Target::Local { command, args, launcher }, ServerTransport::Stdio)
+                (
+                    Target::Local {
+                        command,
+                        args,
+                        launcher,
+                    },
+                    ServerTransport::Stdio,
+                )
             }
             (None, Some(url), _) | (_, Some(url), Some(_)) => {
                 let is_sse = kind.map_or(file.host.bare_url_is_sse, |kind| kind == "sse");
-                (Target::Remote { url }, if is_sse { ServerTransport::Sse } else { ServerTransport::Http })
+                (
+                    Target::Remote { url },
+                    if is_sse {
+                        ServerTransport::Sse
+                    } else {
+                        ServerTransport::Http
+                    },
+                )
             }
             _ => (Target::Unknown, ServerTransport::Unknown),
         };
-        let off_list = project.and_then(|project| project.get("disabledMcpServers")).map_or(&[][..], Node::items);
+        let off_list = project
+            .and_then(|project| project.get("disabledMcpServers"))
+            .map_or(&[][..], Node::items);
         let disabled = node.has("disabled", true)
             || node.has("enabled", false)
             || off_list.iter().any(|off| off.text() == Some(name));
         let project = project.map(|project| project.key.as_str());
-        let mut entry =
-            Self { id, name, label: String::new(), project, disabled, node, holder, target, transport, obstacle: None };
+        let mut entry = Self {
+            id,
+            name,
+            label: String::new(),
+            project,
+            disabled,
+            node,
+            holder,
+            target,
+            transport,
+            obstacle: None,
+        };
         entry.label = entry.own_name().map_or_else(|| wrapper::inert(name), Into::into);
         entry.obstacle = match entry.target {
             _ if file.scope == FileScope::Managed => file.note,
@@ -136,16 +200,30 @@ impl<'a> Entry<'a> {
     /// The name that its wrapper already goes by.
     fn own_name(&self) -> Option<&str> {
         match &self.target {
-            Target::Local { launcher: Launcher::Wrapped(wrapping), .. } => wrapping.name.as_deref(),
+            Target::Local {
+                launcher: Launcher::Wrapped(wrapping),
+                ..
+            } => wrapping.name.as_deref(),
             _ => None,
         }
     }
 
     /// The server's own program and arguments, without any wrapper.
     pub fn argv(&self, document: &'a ConfigText) -> Vec<&'a str> {
-        let Target::Local { command, args, launcher } = &self.target else { return Vec::new() };
+        let Target::Local {
+            command,
+            args,
+            launcher,
+        } = &self.target
+        else {
+            return Vec::new();
+        };
         let all = std::iter::once(*command).chain(args.map_or(&[][..], Node::items));
-        let skipped = if let Launcher::Wrapped(wrapping) = launcher { wrapping.separator + 2 } else { 0 };
+        let skipped = if let Launcher::Wrapped(wrapping) = launcher {
+            wrapping.separator + 2
+        } else {
+            0
+        };
         all.skip(skipped).map(|node| document.word(node)).collect()
     }
 
@@ -163,12 +241,16 @@ impl<'a> Entry<'a> {
     /// Whether its `env` would send our wrapper to another home folder.
     pub fn moves_home(&self) -> bool {
         let env = self.holder.get("env");
-        ["HOME", "USERPROFILE", af_store::HOME_ENV].iter().any(|name| env.is_some_and(|env| env.get(name).is_some()))
+        ["HOME", "USERPROFILE", af_store::HOME_ENV]
+            .iter()
+            .any(|name| env.is_some_and(|env| env.get(name).is_some()))
     }
 
     /// Whether it authenticates by a header, and so not by OAuth.
     pub fn sends_credentials(&self) -> bool {
-        let maps = ["headers", "http_headers", "env_http_headers"].into_iter().filter_map(|key| self.holder.get(key));
+        let maps = ["headers", "http_headers", "env_http_headers"]
+            .into_iter()
+            .filter_map(|key| self.holder.get(key));
         self.holder.get("bearer_token_env_var").is_some()
             || maps.flat_map(Node::fields).any(|header| is_secret_key(&header.key))
     }
@@ -210,9 +292,13 @@ impl<'a> Entry<'a> {
 
 /// Tells `npx -y server`, which some hosts split and a wrapper would not, from a path with spaces.
 fn is_command_line(command: &str) -> bool {
-    let Some((first, rest)) = command.trim().split_once(' ') else { return false };
+    let Some((first, rest)) = command.trim().split_once(' ') else {
+        return false;
+    };
     let is_argument = |word: &str| word.len() > 1 && word.starts_with(['-', '/', '~', '.', '@', '$', '"']);
-    let is_script = [".js", ".mjs", ".py", ".ts"].iter().any(|ending| rest.ends_with(ending));
+    let is_script = [".js", ".mjs", ".py", ".ts"]
+        .iter()
+        .any(|ending| rest.ends_with(ending));
     (!first.contains(['/', '\\', '$']) || is_script || rest.split(' ').any(is_argument))
         && !Path::new(command).is_file()
 }

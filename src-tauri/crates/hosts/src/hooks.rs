@@ -12,8 +12,11 @@ use crate::{FileProblem, HookReport, HookStatus, Hosts, Platform, disk};
 
 impl Hosts {
     pub(crate) fn install_hook(&self, hook: &Hook, draft: &mut Draft) -> Result<(), FileProblem> {
-        let missing: Vec<_> =
-            hook.events.iter().filter(|event| self.position(hook, &draft.document, event).is_none()).collect();
+        let missing: Vec<_> = hook
+            .events
+            .iter()
+            .filter(|event| self.position(hook, &draft.document, event).is_none())
+            .collect();
         if missing.is_empty() {
             return Ok(());
         }
@@ -35,12 +38,20 @@ impl Hosts {
     /// Where our entry stands in the event's list, if it is there exactly as we write it.
     fn position(&self, hook: &Hook, document: &ConfigText, (event, template): &(&str, &str)) -> Option<usize> {
         let expected = self.hook_entry(hook, template);
-        document.at(&["hooks", event])?.items().iter().position(|item| document.equals(item, &expected))
+        document
+            .at(&["hooks", event])?
+            .items()
+            .iter()
+            .position(|item| document.equals(item, &expected))
     }
 
     fn hook_entry(&self, hook: &Hook, template: &str) -> Value {
         let mut words = vec![self.program(), "hook".into(), hook.dialect.into()];
-        words.extend(self.home_flag(false).into_iter().flat_map(|home| ["--home".into(), home]));
+        words.extend(
+            self.home_flag(false)
+                .into_iter()
+                .flat_map(|home| ["--home".into(), home]),
+        );
         let lines = CommandLines::new(self.system.platform, words);
         let filled = [
             ("POSIX", &lines.posix),
@@ -49,7 +60,9 @@ impl Hosts {
             ("COMMAND", &lines.any),
         ]
         .iter()
-        .fold(template.to_owned(), |text, (name, line)| text.replace(&format!("\"${name}\""), &quote(line)));
+        .fold(template.to_owned(), |text, (name, line)| {
+            text.replace(&format!("\"${name}\""), &quote(line))
+        });
         serde_json::from_str(&filled).unwrap_or_default()
     }
 
@@ -64,22 +77,50 @@ impl Hosts {
     }
 
     fn hook_status(&self, hook: &Hook, document: &ConfigText) -> (HookStatus, Option<String>) {
-        let positions: Option<Vec<_>> = hook.events.iter().map(|event| self.position(hook, document, event)).collect();
+        let positions: Option<Vec<_>> = hook
+            .events
+            .iter()
+            .map(|event| self.position(hook, document, event))
+            .collect();
         let Some(&[position, ..]) = positions.as_deref().filter(|_| self.home.stable_binary().is_file()) else {
-            return (HookStatus::Broken, Some("The hook was changed, or its program is gone. Protect again.".into()));
+            return (
+                HookStatus::Broken,
+                Some("The hook was changed, or its program is gone. Protect again.".into()),
+            );
         };
-        let untrusted = || hook.trust.as_ref().filter(|trust| !self.is_trusted(trust, &document.path, position));
+        let untrusted = || {
+            hook.trust
+                .as_ref()
+                .filter(|trust| !self.is_trusted(trust, &document.path, position))
+        };
         let todo = hook.switches.iter().find_map(|switch| self.switched_off(switch));
         let todo = todo.or_else(|| untrusted().map(|trust| trust.todo.into()));
-        (if todo.is_some() { HookStatus::NeedsUser } else { HookStatus::Active }, todo)
+        (
+            if todo.is_some() {
+                HookStatus::NeedsUser
+            } else {
+                HookStatus::Active
+            },
+            todo,
+        )
     }
 
     fn switched_off(&self, switch: &Switch) -> Option<String> {
         let is_off = |document: ConfigText| {
-            document.at(switch.keys).is_some_and(|node| node.kind == Kind::Bool(switch.off_when))
+            document
+                .at(switch.keys)
+                .is_some_and(|node| node.kind == Kind::Bool(switch.off_when))
         };
-        let path = self.system.paths(switch.place).into_iter().find(|path| disk::document(path).is_ok_and(is_off))?;
-        Some(format!("Hooks are switched off. Remove `{}` from {}.", switch.keys.join("."), path.display()))
+        let path = self
+            .system
+            .paths(switch.place)
+            .into_iter()
+            .find(|path| disk::document(path).is_ok_and(is_off))?;
+        Some(format!(
+            "Hooks are switched off. Remove `{}` from {}.",
+            switch.keys.join("."),
+            path.display()
+        ))
     }
 
     fn is_trusted(&self, trust: &Trust, hooks_file: &Path, position: usize) -> bool {
@@ -87,10 +128,16 @@ impl Hosts {
             let file = state.key.strip_suffix(&format!(":{}:{position}:0", trust.event));
             file.is_some_and(|file| crate::discover::target(file.as_ref()) == crate::discover::target(hooks_file))
         };
-        self.system.paths(trust.place).iter().filter_map(|path| disk::document(path).ok()).any(|document| {
-            let state = document.at(trust.keys).and_then(|states| states.fields().iter().find(is_ours));
-            state.is_some_and(|state| state.get("trusted_hash").is_some() && !state.has("enabled", false))
-        })
+        self.system
+            .paths(trust.place)
+            .iter()
+            .filter_map(|path| disk::document(path).ok())
+            .any(|document| {
+                let state = document
+                    .at(trust.keys)
+                    .and_then(|states| states.fields().iter().find(is_ours));
+                state.is_some_and(|state| state.get("trusted_hash").is_some() && !state.has("enabled", false))
+            })
     }
 }
 
@@ -111,9 +158,12 @@ pub(crate) fn remove_hook(hook: &Hook, draft: &mut Draft) -> Result<(), FileProb
 }
 
 pub(crate) fn has_hook(hook: &Hook, document: &ConfigText) -> bool {
-    hook.events
-        .iter()
-        .any(|(event, _)| document.at(&["hooks", event]).and_then(|list| find_ours(hook, list, 0)).is_some())
+    hook.events.iter().any(|(event, _)| {
+        document
+            .at(&["hooks", event])
+            .and_then(|list| find_ours(hook, list, 0))
+            .is_some()
+    })
 }
 
 /// An entry of ours with its parent, ignoring the last `spared` items. In a group that also holds the user's
@@ -121,16 +171,23 @@ pub(crate) fn has_hook(hook: &Hook, document: &ConfigText) -> bool {
 fn find_ours<'a>(hook: &Hook, list: &'a Node, spared: usize) -> Option<(&'a Node, &'a Node)> {
     let call = format!(" hook {}", hook.dialect);
     let is_ours = |handler: &&Node| {
-        let line = handler.text_at("command").or(handler.text_at("bash")).unwrap_or_default();
+        let line = handler
+            .text_at("command")
+            .or(handler.text_at("bash"))
+            .unwrap_or_default();
         let is_stable_copy =
             crate::wrapper::is_stable_copy(line) || (line.contains("/bin/agent-firewall") && line.contains(" --home "));
         is_stable_copy && line.contains(&call)
     };
-    list.items().iter().rev().skip(spared).find_map(|item| match item.get("hooks") {
-        Some(group) if group.items().len() > 1 => Some((group, group.items().iter().find(is_ours)?)),
-        Some(group) => group.items().iter().find(is_ours).map(|_| (list, item)),
-        None => is_ours(&item).then_some((list, item)),
-    })
+    list.items()
+        .iter()
+        .rev()
+        .skip(spared)
+        .find_map(|item| match item.get("hooks") {
+            Some(group) if group.items().len() > 1 => Some((group, group.items().iter().find(is_ours)?)),
+            Some(group) => group.items().iter().find(is_ours).map(|_| (list, item)),
+            None => is_ours(&item).then_some((list, item)),
+        })
 }
 
 /// One command, spelt for each shell that a host may hand it to.
@@ -150,18 +207,30 @@ impl CommandLines {
         }
         let is_plain = |word: &String| word.chars().all(|c| c.is_ascii_alphanumeric() || "/:._-".contains(c));
         let spell = |quote: &str| {
-            let spelt = words
-                .iter()
-                .map(|word| if is_plain(word) { word.clone() } else { format!("'{}'", word.replace('\'', quote)) });
+            let spelt = words.iter().map(|word| {
+                if is_plain(word) {
+                    word.clone()
+                } else {
+                    format!("'{}'", word.replace('\'', quote))
+                }
+            });
             spelt.collect::<Vec<_>>().join(" ")
         };
         let posix = spell(r"'\''");
         let powershell = format!("& {}", spell("''"));
         let (native, any) = match platform {
             Platform::Windows if words.iter().all(is_plain) => (powershell.clone(), posix.clone()),
-            Platform::Windows => (powershell.clone(), format!("powershell -NoProfile -Command \"{powershell}\"")),
+            Platform::Windows => (
+                powershell.clone(),
+                format!("powershell -NoProfile -Command \"{powershell}\""),
+            ),
             Platform::Linux | Platform::Mac => (posix.clone(), posix.clone()),
         };
-        Self { posix, powershell, native, any }
+        Self {
+            posix,
+            powershell,
+            native,
+            any,
+        }
     }
 }

@@ -55,20 +55,40 @@ pub(crate) struct Source {
 
 impl Source {
     pub const fn new(base: Base, path: &'static str, sections: &'static [Keys]) -> Self {
-        let scope = if matches!(base, Base::Project) { FileScope::Project } else { FileScope::User };
-        Self { place: Place(base, path), scope, sections, shared_with: &[], note: None }
+        let scope = if matches!(base, Base::Project) {
+            FileScope::Project
+        } else {
+            FileScope::User
+        };
+        Self {
+            place: Place(base, path),
+            scope,
+            sections,
+            shared_with: &[],
+            note: None,
+        }
     }
 
     pub const fn profile(self) -> Self {
-        Self { scope: FileScope::Profile, ..self }
+        Self {
+            scope: FileScope::Profile,
+            ..self
+        }
     }
 
     pub const fn managed(self, reason: &'static str) -> Self {
-        Self { scope: FileScope::Managed, note: Some(reason), ..self }
+        Self {
+            scope: FileScope::Managed,
+            note: Some(reason),
+            ..self
+        }
     }
 
     pub const fn warn(self, warning: &'static str) -> Self {
-        Self { note: Some(warning), ..self }
+        Self {
+            note: Some(warning),
+            ..self
+        }
     }
 
     pub const fn shared(self, shared_with: &'static [&'static str]) -> Self {

@@ -52,7 +52,9 @@ pub(crate) struct RouteNote {
 
 impl Ledger {
     pub fn load(path: &Path) -> Result<Self, FileProblem> {
-        let Some(bytes) = disk::read(path)? else { return Ok(Self::default()) };
+        let Some(bytes) = disk::read(path)? else {
+            return Ok(Self::default());
+        };
         let damaged = |cause: String| FileProblem::new(path, format!("{cause}; delete it to go on"));
         let ledger: Self = serde_json::from_slice(&bytes)
             .map_err(|error| damaged(format!("this record of changes is damaged at line {}", error.line())))?;
@@ -63,8 +65,11 @@ impl Ledger {
     }
 
     pub fn save(&self, path: &Path) -> Result<(), FileProblem> {
-        let bytes = serde_json::to_vec_pretty(&Self { version: VERSION, ..self.clone() })
-            .map_err(|error| FileProblem::new(path, error))?;
+        let bytes = serde_json::to_vec_pretty(&Self {
+            version: VERSION,
+            ..self.clone()
+        })
+        .map_err(|error| FileProblem::new(path, error))?;
         af_store::write_atomic(path, &bytes).map_err(|error| FileProblem::new(path, error))
     }
 }

@@ -53,7 +53,10 @@ impl Hosts {
     }
 
     fn routes_file(&self) -> PathBuf {
-        self.options.routes_file.clone().unwrap_or_else(|| self.home.routes_file())
+        self.options
+            .routes_file
+            .clone()
+            .unwrap_or_else(|| self.home.routes_file())
     }
 
     fn ledger_file(&self) -> PathBuf {

@@ -8,14 +8,28 @@ use crate::disk;
 use crate::document::{Edit, Kind, Node, quote, splice};
 
 /// Any value under these keys may be a secret, whatever its own name.
-const PRIVATE_MAPS: [&str; 7] = ["env", "headers", "http_headers", "auth", "oauth", "oauthAccount", "requestInit"];
+const PRIVATE_MAPS: [&str; 7] = [
+    "env",
+    "headers",
+    "http_headers",
+    "auth",
+    "oauth",
+    "oauthAccount",
+    "requestInit",
+];
 
 /// Masks a command line, in which a flag's value is the next word.
 pub(crate) fn words(words: &[&str]) -> Vec<String> {
     let previous = std::iter::once("").chain(words.iter().copied());
     previous
         .zip(words)
-        .map(|(previous, next)| if follows_secret_flag(previous, next) { MASK.into() } else { word(next) })
+        .map(|(previous, next)| {
+            if follows_secret_flag(previous, next) {
+                MASK.into()
+            } else {
+                word(next)
+            }
+        })
         .collect()
 }
 
@@ -36,26 +50,42 @@ pub(crate) fn word(text: &str) -> String {
     {
         return format!("{name}: {MASK}");
     }
-    if let Some((flag, _)) = text.split_once('=').filter(|(flag, value)| follows_secret_flag(flag, value)) {
+    if let Some((flag, _)) = text
+        .split_once('=')
+        .filter(|(flag, value)| follows_secret_flag(flag, value))
+    {
         return format!("{flag}={MASK}");
     }
     let text = secrets::mask(text);
-    let Some((lead, url)) = text.split_once("://") else { return text.into_owned() };
+    let Some((lead, url)) = text.split_once("://") else {
+        return text.into_owned();
+    };
     // Hosted servers often carry their key as a path segment or under a name of their own.
     let mask_part = |part: &str| {
         let value = part.trim_end_matches(['/', '?', '&', '=']);
         let is_token = value.chars().all(|c| c.is_ascii_alphanumeric() || "-_%".contains(c));
         let is_random = value.len() >= 20 && is_token && value.contains(|c: char| c.is_ascii_digit());
-        if is_random { format!("{MASK}{}", &part[value.len()..]) } else { part.to_owned() }
+        if is_random {
+            format!("{MASK}{}", &part[value.len()..])
+        } else {
+            part.to_owned()
+        }
     };
-    format!("{lead}://{}", url.split_inclusive(['/', '?', '&', '=']).map(mask_part).collect::<String>())
+    format!(
+        "{lead}://{}",
+        url.split_inclusive(['/', '?', '&', '='])
+            .map(mask_part)
+            .collect::<String>()
+    )
 }
 
 pub(crate) fn diff(path: &Path, before: Option<&[u8]>, after: Option<&[u8]>) -> String {
     let name = path.to_string_lossy();
     let before = file(path, before);
     let after = file(path, after);
-    let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(2)).diff_lines(&before, &after);
+    let diff = similar::TextDiff::configure()
+        .timeout(std::time::Duration::from_secs(2))
+        .diff_lines(&before, &after);
     diff.unified_diff().context_radius(2).header(&name, &name).to_string()
 }
 
@@ -77,7 +107,11 @@ fn collect(parent: &Node, is_private: bool, edits: &mut Vec<Edit>) {
         let is_private = is_private || is_secret_key(&node.key) || PRIVATE_MAPS.contains(&node.key.as_str());
         if let Some(text) = node.text() {
             let is_secret = is_private || (parent.kind == Kind::Array && follows_secret_flag(previous, text));
-            let masked = if is_secret && !is_variable(text) { MASK.into() } else { word(text) };
+            let masked = if is_secret && !is_variable(text) {
+                MASK.into()
+            } else {
+                word(text)
+            };
             if masked != text {
                 edits.push(Edit::replace(node.span.clone(), quote(&masked)));
             }
@@ -95,6 +129,9 @@ mod tests {
     fn a_secret_joined_to_its_flag_is_masked() {
         assert_eq!(word("--key=short"), "--key=[masked]");
         assert_eq!(word("--key=${KEY}"), "--key=${KEY}");
-        assert_eq!(word("--url=https://h/s/0123456789abcdefghij/mcp"), "--url=https://h/s/[masked]/mcp");
+        assert_eq!(
+            word("--url=https://h/s/0123456789abcdefghij/mcp"),
+            "--url=https://h/s/[masked]/mcp"
+        );
     }
 }

@@ -74,34 +74,65 @@ impl Hosts {
     pub(crate) fn prepare(&self, operation: &HostOperation) -> (Records, Found, HostOutcome) {
         let records = self.records();
         let found = self.discover(&records.ledger);
-        let mut errors = [&records.errors[..], &found.errors, &operation.selection().unknown_names(&found)].concat();
-        if let HostOperation::Restore { backup: Some(chosen), .. } = operation
-            && !found.files.iter().any(|file| operation.touches(file) && is_backup_of(chosen, file))
+        let mut errors = [
+            &records.errors[..],
+            &found.errors,
+            &operation.selection().unknown_names(&found),
+        ]
+        .concat();
+        if let HostOperation::Restore {
+            backup: Some(chosen), ..
+        } = operation
+            && !found
+                .files
+                .iter()
+                .any(|file| operation.touches(file) && is_backup_of(chosen, file))
         {
-            errors.push(FileProblem::new(chosen, "this is not a backup of a selected config file"));
+            errors.push(FileProblem::new(
+                chosen,
+                "this is not a backup of a selected config file",
+            ));
         }
-        (records, found, HostOutcome { changes: Vec::new(), errors })
+        (
+            records,
+            found,
+            HostOutcome {
+                changes: Vec::new(),
+                errors,
+            },
+        )
     }
 
     /// Most OAuth servers are plain URLs in a config, so only asking them tells.
     pub(crate) fn find_sign_ins(&self, operation: &HostOperation, found: &Found, records: &mut Records) {
-        let Some(wants_sign_in) = self.options.wants_sign_in.filter(|_| operation.protects()) else { return };
+        let Some(wants_sign_in) = self.options.wants_sign_in.filter(|_| operation.protects()) else {
+            return;
+        };
         let mut urls = BTreeSet::new();
         for file in found.files.iter().filter(|file| operation.touches(file)) {
-            let Ok(document) = disk::document(&file.path) else { continue };
+            let Ok(document) = disk::document(&file.path) else {
+                continue;
+            };
             for entry in entries(file, &document) {
                 let would_route = operation.selection().has_entry(&entry)
                     && self.status(&entry, records).0 == ServerStatus::Unprotected
                     && !entry.sends_credentials();
-                let url = entry.url().filter(|url| would_route && self.routing(records, url) == Routing::Direct);
+                let url = entry
+                    .url()
+                    .filter(|url| would_route && self.routing(records, url) == Routing::Direct);
                 urls.extend(url.map(String::from));
             }
         }
         for batch in Vec::from_iter(urls).chunks(PROBES_AT_ONCE) {
             std::thread::scope(|scope| {
-                let probes: Vec<_> =
-                    batch.iter().map(|url| scope.spawn(move || wants_sign_in(url).then(|| url.clone()))).collect();
-                records.ledger.sign_in.extend(probes.into_iter().filter_map(|probe| probe.join().ok().flatten()));
+                let probes: Vec<_> = batch
+                    .iter()
+                    .map(|url| scope.spawn(move || wants_sign_in(url).then(|| url.clone())))
+                    .collect();
+                records
+                    .ledger
+                    .sign_in
+                    .extend(probes.into_iter().filter_map(|probe| probe.join().ok().flatten()));
             });
         }
     }
@@ -119,9 +150,11 @@ impl Hosts {
             let backup = match chosen {
                 Some(chosen) if is_backup_of(chosen, file) => Some(chosen.clone()),
                 Some(_) => return Ok(None),
-                None => {
-                    self.backups_of(file, records).into_iter().find(|one| one.before_protection).map(|one| one.path)
-                }
+                None => self
+                    .backups_of(file, records)
+                    .into_iter()
+                    .find(|one| one.before_protection)
+                    .map(|one| one.path),
             };
             // Without a backup, as for a file that protect made, unprotecting is the way back.
             if let Some(backup) = backup {
@@ -150,7 +183,11 @@ impl Hosts {
         }
         records.ledger.files.insert(file.path.clone(), draft.notes);
         let after = draft.exists.then(|| draft.document.text.into_bytes());
-        Ok(Some(Revision { before, after, summary: draft.summary }))
+        Ok(Some(Revision {
+            before,
+            after,
+            summary: draft.summary,
+        }))
     }
 
     fn protect(
@@ -165,8 +202,10 @@ impl Hosts {
         if selection.shell && found.shell_files(file.host).iter().any(|other| other.path == file.path) {
             self.register_shell(file, draft)?;
         }
-        let is_wanted =
-            file.hook_hosts.iter().any(|host| selection.has_host(host.id) && found.installed.contains(&host.id));
+        let is_wanted = file
+            .hook_hosts
+            .iter()
+            .any(|host| selection.has_host(host.id) && found.installed.contains(&host.id));
         match file.hook() {
             Some(hook) if is_wanted && selection.has_hooks() => self.install_hook(hook, draft),
             _ => Ok(()),
@@ -191,5 +230,7 @@ impl Hosts {
 }
 
 fn is_backup_of(path: &Path, file: &ConfigFile) -> bool {
-    backup::list(&file.path).iter().any(|stored| target(&stored.path) == target(path))
+    backup::list(&file.path)
+        .iter()
+        .any(|stored| target(&stored.path) == target(path))
 }

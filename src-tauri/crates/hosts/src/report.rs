@@ -16,16 +16,21 @@ pub struct HostScan {
 
 impl HostScan {
     pub fn files(&self) -> impl Iterator<Item = (&HostReport, &FileReport)> {
-        self.hosts.iter().flat_map(|host| host.files.iter().map(move |file| (host, file)))
+        self.hosts
+            .iter()
+            .flat_map(|host| host.files.iter().map(move |file| (host, file)))
     }
 
     pub fn servers(&self) -> impl Iterator<Item = (&HostReport, &FileReport, &ServerReport)> {
-        self.files().flat_map(|(host, file)| file.servers.iter().map(move |server| (host, file, server)))
+        self.files()
+            .flat_map(|(host, file)| file.servers.iter().map(move |server| (host, file, server)))
     }
 
     /// The scan's own errors and those of its files.
     pub fn problems(&self) -> impl Iterator<Item = &FileProblem> {
-        self.errors.iter().chain(self.files().filter_map(|(_, file)| file.error.as_ref()))
+        self.errors
+            .iter()
+            .chain(self.files().filter_map(|(_, file)| file.error.as_ref()))
     }
 }
 
@@ -154,7 +159,12 @@ pub struct FileProblem {
 
 impl FileProblem {
     pub fn new(path: impl Into<PathBuf>, message: impl ToString) -> Self {
-        Self { path: path.into(), message: message.to_string(), line: None, column: None }
+        Self {
+            path: path.into(),
+            message: message.to_string(),
+            line: None,
+            column: None,
+        }
     }
 }
 

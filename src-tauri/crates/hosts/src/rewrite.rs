@@ -25,7 +25,11 @@ impl Hosts {
     ) -> Result<(), FileProblem> {
         each_entry(file, selection, draft, |document, entry| match &entry.target {
             _ if entry.obstacle.is_some() => None,
-            Target::Local { command, args, launcher } => self.wrap(file, document, entry, command, *args, launcher),
+            Target::Local {
+                command,
+                args,
+                launcher,
+            } => self.wrap(file, document, entry, command, *args, launcher),
             Target::Remote { url } => {
                 let verb = match (self.status(entry, records).0, self.routing(records, document.word(url))) {
                     (ServerStatus::Unprotected, Routing::Direct) => "route",
@@ -33,7 +37,9 @@ impl Hosts {
                     (_, Routing::Ours { works: false, .. }) => "repair",
                     _ => return None,
                 };
-                records.can_route.then(|| (verb, vec![self.route(records, file.host.id, document, entry, url)]))
+                records
+                    .can_route
+                    .then(|| (verb, vec![self.route(records, file.host.id, document, entry, url)]))
             }
             Target::Unknown => None,
         })
@@ -68,7 +74,10 @@ impl Hosts {
                 if entry.name != SHELL_SERVER || program == self.program() {
                     return None;
                 }
-                edits.push(Edit::replace(args?.span.clone(), json!(self.shell_args(file)).to_string()));
+                edits.push(Edit::replace(
+                    args?.span.clone(),
+                    json!(self.shell_args(file)).to_string(),
+                ));
                 return Some(("repair", edits));
             }
             Launcher::Wrapped(wrapping) => wrapping,
@@ -84,7 +93,10 @@ impl Hosts {
         if let Some(flags) = &wrapping.flags {
             let items = args?.items();
             let span = items[0].start..items[wrapping.separator].span.end;
-            edits.push(Edit::replace(span, ours(if wanted.is_empty() { flags } else { wanted })));
+            edits.push(Edit::replace(
+                span,
+                ours(if wanted.is_empty() { flags } else { wanted }),
+            ));
         }
         Some((verb, edits))
     }
@@ -98,28 +110,49 @@ impl Hosts {
     ) -> Result<(), FileProblem> {
         let go_too = self.options.unwrap_go;
         each_entry(file, selection, draft, |document, entry| match &entry.target {
-            Target::Local { command, args, launcher: Launcher::Wrapped(wrapping) }
-                if wrapping.is_by_protect() || go_too =>
-            {
+            Target::Local {
+                command,
+                args,
+                launcher: Launcher::Wrapped(wrapping),
+            } if wrapping.is_by_protect() || go_too => {
                 Some(("unwrap", unwrap(document, entry, command, (*args)?, wrapping)))
             }
             Target::Remote { url } => {
                 let routing = self.routing(records, document.word(url));
-                let (id, upstream) = routing.route().filter(|_| go_too || matches!(routing, Routing::Ours { .. }))?;
-                Some(("unroute", vec![Edit::replace(url.span.clone(), spelling(records, entry, id, upstream))]))
+                let (id, upstream) = routing
+                    .route()
+                    .filter(|_| go_too || matches!(routing, Routing::Ours { .. }))?;
+                Some((
+                    "unroute",
+                    vec![Edit::replace(url.span.clone(), spelling(records, entry, id, upstream))],
+                ))
             }
             _ => None,
         })
     }
 
     fn shell_args(&self, file: &ConfigFile) -> Vec<String> {
-        let home = self.home_flag(false).into_iter().flat_map(|home| ["--home".into(), home]);
-        ["shell", "--host", file.host.id].map(String::from).into_iter().chain(home).collect()
+        let home = self
+            .home_flag(false)
+            .into_iter()
+            .flat_map(|home| ["--home".into(), home]);
+        ["shell", "--host", file.host.id]
+            .map(String::from)
+            .into_iter()
+            .chain(home)
+            .collect()
     }
 
     pub(crate) fn register_shell(&self, file: &ConfigFile, draft: &mut Draft) -> Result<(), FileProblem> {
-        let Some(section) = file.sections.first() else { return Ok(()) };
-        if draft.document.at(section).and_then(|servers| servers.get(SHELL_SERVER)).is_none() {
+        let Some(section) = file.sections.first() else {
+            return Ok(());
+        };
+        if draft
+            .document
+            .at(section)
+            .and_then(|servers| servers.get(SHELL_SERVER))
+            .is_none()
+        {
             draft.add(
                 section,
                 Some(SHELL_SERVER),
@@ -133,9 +166,15 @@ impl Hosts {
     /// Whether protect has left anything in this text.
     pub(crate) fn has_traces(&self, file: &ConfigFile, document: &ConfigText, records: &Records) -> bool {
         let is_ours = |entry: &Entry<'_>| match &entry.target {
-            Target::Local { launcher: Launcher::Wrapped(wrapping), .. } => wrapping.is_by_protect(),
+            Target::Local {
+                launcher: Launcher::Wrapped(wrapping),
+                ..
+            } => wrapping.is_by_protect(),
             Target::Remote { url } => {
-                matches!(self.routing(records, document.word(url)), Routing::Ours { .. } | Routing::Lost)
+                matches!(
+                    self.routing(records, document.word(url)),
+                    Routing::Ours { .. } | Routing::Lost
+                )
             }
             _ => is_registered_shell(entry),
         };
@@ -161,14 +200,26 @@ pub(crate) fn unregister_shell(
 }
 
 fn is_registered_shell(entry: &Entry<'_>) -> bool {
-    entry.name == SHELL_SERVER && matches!(entry.target, Target::Local { launcher: Launcher::Shell, .. })
+    entry.name == SHELL_SERVER
+        && matches!(
+            entry.target,
+            Target::Local {
+                launcher: Launcher::Shell,
+                ..
+            }
+        )
 }
 
 fn unwrap(document: &ConfigText, entry: &Entry<'_>, command: &Node, args: &Node, wrapping: &Wrapping) -> Vec<Edit> {
     let program = wrapping.separator + 1;
     let was_added = args.children.len() == program + 1 && document.literal(args).starts_with(ADDED_ARGS);
-    let whole_field = was_added.then(|| document.remove_field(entry.holder, command, args)).flatten();
-    let mut edits = vec![Edit::replace(command.span.clone(), document.literal(&args.children[program]))];
+    let whole_field = was_added
+        .then(|| document.remove_field(entry.holder, command, args))
+        .flatten();
+    let mut edits = vec![Edit::replace(
+        command.span.clone(),
+        document.literal(&args.children[program]),
+    )];
     edits.extend(whole_field.unwrap_or_else(|| document.remove_through(args, program)));
     edits
 }
@@ -180,7 +231,10 @@ fn each_entry(
     mut step: impl FnMut(&ConfigText, &Entry<'_>) -> Step,
 ) -> Result<(), FileProblem> {
     let mut edits = Vec::new();
-    for entry in entries(file, &draft.document).iter().filter(|entry| selection.has_entry(entry)) {
+    for entry in entries(file, &draft.document)
+        .iter()
+        .filter(|entry| selection.has_entry(entry))
+    {
         if let Some((verb, more)) = step(&draft.document, entry) {
             draft.summary.push(format!("{verb} {}", entry.label));
             edits.extend(more);

@@ -72,7 +72,11 @@ impl Hosts {
 
     fn local_url(&self, id: &str) -> String {
         // A listener on every interface is reached on loopback.
-        let listen = self.options.listen.trim_start_matches("0.0.0.0").trim_start_matches("[::]");
+        let listen = self
+            .options
+            .listen
+            .trim_start_matches("0.0.0.0")
+            .trim_start_matches("[::]");
         let host = if listen.starts_with(':') { "127.0.0.1" } else { "" };
         let path = format!("/{}", self.options.mcp_path.trim_matches('/'));
         format!("http://{host}{listen}{}/{id}", path.trim_end_matches('/'))
@@ -84,17 +88,34 @@ impl Hosts {
         let is_proxy = url == self.local_url(&id);
         let routed = records.routes.routes.get(&id).cloned();
         let note = records.ledger.routes.get(&id).filter(|note| note.local == url);
-        let is_loopback = ["http://127.0.0.1:", "http://localhost:"].iter().any(|start| base.starts_with(start));
-        let go =
-            records.go_routes.get(&id).filter(|upstream| is_loopback && base.ends_with("/mcp") && *upstream != url);
+        let is_loopback = ["http://127.0.0.1:", "http://localhost:"]
+            .iter()
+            .any(|start| base.starts_with(start));
+        let go = records
+            .go_routes
+            .get(&id)
+            .filter(|upstream| is_loopback && base.ends_with("/mcp") && *upstream != url);
         match (routed, note, go) {
-            (Some(upstream), Some(_), _) => Routing::Ours { id, upstream, works: is_proxy },
-            (Some(upstream), None, _) if is_proxy && records.routes.origins.contains_key(&id) => {
-                Routing::Ours { id, upstream, works: true }
-            }
+            (Some(upstream), Some(_), _) => Routing::Ours {
+                id,
+                upstream,
+                works: is_proxy,
+            },
+            (Some(upstream), None, _) if is_proxy && records.routes.origins.contains_key(&id) => Routing::Ours {
+                id,
+                upstream,
+                works: true,
+            },
             (Some(upstream), None, _) if is_proxy => Routing::UserWritten { id, upstream },
-            (None, Some(note), _) => Routing::Ours { id, upstream: note.upstream.clone(), works: false },
-            (_, _, Some(upstream)) => Routing::Go { id, upstream: upstream.clone() },
+            (None, Some(note), _) => Routing::Ours {
+                id,
+                upstream: note.upstream.clone(),
+                works: false,
+            },
+            (_, _, Some(upstream)) => Routing::Go {
+                id,
+                upstream: upstream.clone(),
+            },
             _ if is_proxy => Routing::Lost,
             _ => Routing::Direct,
         }
@@ -110,35 +131,67 @@ impl Hosts {
         url: &Node,
     ) -> Edit {
         let (id, upstream, literal) = match self.routing(records, document.word(url)).route() {
-            Some((id, upstream)) => (id.to_owned(), upstream.to_owned(), spelling(records, entry, id, upstream)),
-            None => (free_id(records, entry), document.word(url).to_owned(), document.literal(url).to_owned()),
+            Some((id, upstream)) => (
+                id.to_owned(),
+                upstream.to_owned(),
+                spelling(records, entry, id, upstream),
+            ),
+            None => (
+                free_id(records, entry),
+                document.word(url).to_owned(),
+                document.literal(url).to_owned(),
+            ),
         };
         let local = self.local_url(&id);
         records.routes.routes.insert(id.clone(), upstream.clone());
-        records.routes.origins.insert(id.clone(), RouteOrigin { host: host.into(), server: entry.label.clone() });
-        records
-            .ledger
-            .routes
-            .insert(id, RouteNote { server: entry.id.clone(), upstream, literal, local: local.clone() });
+        records.routes.origins.insert(
+            id.clone(),
+            RouteOrigin {
+                host: host.into(),
+                server: entry.label.clone(),
+            },
+        );
+        records.ledger.routes.insert(
+            id,
+            RouteNote {
+                server: entry.id.clone(),
+                upstream,
+                literal,
+                local: local.clone(),
+            },
+        );
         Edit::replace(url.span.clone(), quote(&local))
     }
 }
 
 /// The upstream as this entry spelt it before it was routed.
 pub(crate) fn spelling(records: &Records, entry: &Entry<'_>, id: &str, upstream: &str) -> String {
-    let note = records.ledger.routes.get(id).filter(|note| note.server == entry.id && note.upstream == upstream);
+    let note = records
+        .ledger
+        .routes
+        .get(id)
+        .filter(|note| note.server == entry.id && note.upstream == upstream);
     note.map_or_else(|| quote(upstream), |note| note.literal.clone())
 }
 
 /// An id that is safe in a URL and has never led anywhere else, as a host may still hold the old entry.
 fn free_id(records: &Records, entry: &Entry<'_>) -> String {
     let dashed = entry.label.to_ascii_lowercase().replace(['.', '/', ':', '@', ' '], "-");
-    let kept: String = dashed.chars().filter(|c| c.is_ascii_alphanumeric() || "_-".contains(*c)).take(64).collect();
-    let stem = Some(kept.trim_matches('-')).filter(|stem| !stem.is_empty()).unwrap_or("server");
+    let kept: String = dashed
+        .chars()
+        .filter(|c| c.is_ascii_alphanumeric() || "_-".contains(*c))
+        .take(64)
+        .collect();
+    let stem = Some(kept.trim_matches('-'))
+        .filter(|stem| !stem.is_empty())
+        .unwrap_or("server");
     let is_free = |id: &String| match records.ledger.routes.get(id) {
         Some(note) => note.server == entry.id && Some(note.upstream.as_str()) == entry.url(),
         None => !records.routes.routes.contains_key(id) && !records.go_routes.contains_key(id),
     };
     let numbered = (2..).map(|number| format!("{stem}-{number}"));
-    std::iter::once(stem.to_owned()).chain(numbered).find(is_free).unwrap_or_default()
+    std::iter::once(stem.to_owned())
+        .chain(numbered)
+        .find(is_free)
+        .unwrap_or_default()
 }

@@ -32,7 +32,9 @@ impl Hosts {
         let found = self.discover(&records.ledger);
         let hosts = HOSTS.iter().map(|host| self.host_report(host, &found, &records));
         // A row without markers is no program, only a place for files.
-        let hosts = hosts.zip(&HOSTS).filter(|(report, host)| !host.markers.is_empty() || !report.files.is_empty());
+        let hosts = hosts
+            .zip(&HOSTS)
+            .filter(|(report, host)| !host.markers.is_empty() || !report.files.is_empty());
         HostScan {
             hosts: hosts.map(|(report, _)| report).collect(),
             errors: [&records.errors[..], &found.errors].concat(),
@@ -57,14 +59,18 @@ impl Hosts {
     pub fn launch(&self, server: &str) -> Option<Launch> {
         let records = self.records();
         let files = self.discover(&records.ledger).files;
-        let file = files.iter().find(|file| server.starts_with(&format!("{}#", file.path.display())))?;
+        let file = files
+            .iter()
+            .find(|file| server.starts_with(&format!("{}#", file.path.display())))?;
         let document = disk::document(&file.path).ok()?;
         let entry = entries(file, &document).into_iter().rfind(|entry| entry.id == server)?;
         let mut argv = entry.argv(&document).into_iter().map(String::from);
         let pairs = |key| -> Vec<_> {
             let fields = entry.holder.get(key).map_or(&[][..], Node::fields).iter();
             let fields = fields.filter(|node| document.literal(node) != "null");
-            fields.map(|node| (node.key.clone(), document.word(node).into())).collect()
+            fields
+                .map(|node| (node.key.clone(), document.word(node).into()))
+                .collect()
         };
         Some(Launch {
             command: argv.next().unwrap_or_default(),
@@ -72,17 +78,26 @@ impl Hosts {
             env: pairs("env"),
             headers: ["headers", "http_headers"].into_iter().flat_map(pairs).collect(),
             cwd: entry.holder.text_at("cwd").or(entry.project).map(Into::into),
-            url: entry
-                .url()
-                .map(|url| self.routing(&records, url).route().map_or(url, |(_, upstream)| upstream).into()),
+            url: entry.url().map(|url| {
+                self.routing(&records, url)
+                    .route()
+                    .map_or(url, |(_, upstream)| upstream)
+                    .into()
+            }),
         })
     }
 
     fn host_report(&self, host: &Host, found: &Found, records: &Records) -> HostReport {
-        let own = found.files.iter().filter(|file| file.host.id == host.id && file.path.exists());
+        let own = found
+            .files
+            .iter()
+            .filter(|file| file.host.id == host.id && file.path.exists());
         let mut files: Vec<_> = own.map(|file| self.file_report(file, records)).collect();
         files.retain(|file| file.scope != FileScope::Managed || !file.servers.is_empty());
-        let has_shell = files.iter().flat_map(|file| &file.servers).any(|server| server.name == SHELL_SERVER);
+        let has_shell = files
+            .iter()
+            .flat_map(|file| &file.servers)
+            .any(|server| server.name == SHELL_SERVER);
         let has_program = found.installed.contains(&host.id);
         let installed = has_program || files.iter().any(|file| !file.servers.is_empty());
         // Protect gives no hook to a host that is known only by a project's file, so none is missing.
@@ -101,7 +116,10 @@ impl Hosts {
 
     fn file_report(&self, file: &ConfigFile, records: &Records) -> FileReport {
         let servers = disk::document(&file.path).map(|document| {
-            entries(file, &document).iter().map(|entry| self.server_report(&document, entry, records)).collect()
+            entries(file, &document)
+                .iter()
+                .map(|entry| self.server_report(&document, entry, records))
+                .collect()
         });
         FileReport {
             path: file.path.clone(),
@@ -124,7 +142,13 @@ impl Hosts {
             id: entry.id.clone(),
             name: entry.name.into(),
             label: match (&entry.target, origin) {
-                (Target::Local { launcher: Launcher::Shell, .. }, _) => "shell".into(),
+                (
+                    Target::Local {
+                        launcher: Launcher::Shell,
+                        ..
+                    },
+                    _,
+                ) => "shell".into(),
                 (_, Some(origin)) => origin.server.clone(),
                 _ => entry.label.clone(),
             },
@@ -144,7 +168,11 @@ impl Hosts {
 
     pub(crate) fn status(&self, entry: &Entry<'_>, records: &Records) -> (ServerStatus, &'static str) {
         use ServerStatus::{Broken, Protected, Unprotected, Unreachable};
-        let open = |reason| entry.obstacle.map_or((Unprotected, reason), |obstacle| (Unreachable, obstacle));
+        let open = |reason| {
+            entry
+                .obstacle
+                .map_or((Unprotected, reason), |obstacle| (Unreachable, obstacle))
+        };
         match &entry.target {
             Target::Local { command, launcher, .. } => {
                 let program = Path::new(command.text().unwrap_or_default());
@@ -158,12 +186,14 @@ impl Hosts {
                     Launcher::Wrapped(wrapping) if wrapping.by == Wrapper::Protect && !self.owns(program, wrapping) => {
                         open("It points at another copy of Agent Firewall, with its own settings.")
                     }
-                    Launcher::Wrapped(wrapping) if wrapping.only_observes() => {
-                        (Unreachable, "Its entry sets the mode to observe, so nothing is blocked. Remove that flag.")
-                    }
-                    Launcher::Wrapped(_) if entry.node.has("sandboxEnabled", true) => {
-                        (Protected, "Inside the host's sandbox the firewall may be unable to log or to ask you.")
-                    }
+                    Launcher::Wrapped(wrapping) if wrapping.only_observes() => (
+                        Unreachable,
+                        "Its entry sets the mode to observe, so nothing is blocked. Remove that flag.",
+                    ),
+                    Launcher::Wrapped(_) if entry.node.has("sandboxEnabled", true) => (
+                        Protected,
+                        "Inside the host's sandbox the firewall may be unable to log or to ask you.",
+                    ),
                     Launcher::Wrapped(_) => (Protected, ""),
                 }
             }
@@ -172,7 +202,10 @@ impl Hosts {
                 match self.routing(records, url) {
                     Routing::Ours { works: true, .. } | Routing::UserWritten { .. } => (Protected, ""),
                     Routing::Ours { .. } => (Broken, "Its route is gone, or the proxy has moved. Protect again."),
-                    Routing::Lost => (Broken, "The proxy has no route for it. Restore a backup, or put its URL back."),
+                    Routing::Lost => (
+                        Broken,
+                        "The proxy has no route for it. Restore a backup, or put its URL back.",
+                    ),
                     Routing::Go { .. } => open("mcp-firewall (Go) routes it. Protect takes it over."),
                     Routing::Direct if records.ledger.sign_in.contains(url) && !entry.sends_credentials() => {
                         (Unreachable, OAUTH)

@@ -31,7 +31,9 @@ impl HostOperation {
         };
         let prefix = format!("{}#", file.path.display());
         is_allowed
-            && std::iter::once(&file.host).chain(&file.hook_hosts).any(|host| selection.has_host(host.id))
+            && std::iter::once(&file.host)
+                .chain(&file.hook_hosts)
+                .any(|host| selection.has_host(host.id))
             && (selection.files.is_empty() || selection.files.iter().any(|path| target(path) == target(&file.path)))
             && (selection.servers.is_empty() || selection.servers.iter().any(|id| id.starts_with(&prefix)))
     }
@@ -47,7 +49,11 @@ impl HostSelection {
     }
 
     pub(crate) fn has_entry(&self, entry: &Entry<'_>) -> bool {
-        let has_kind = if matches!(entry.target, Target::Remote { .. }) { self.remote } else { self.local };
+        let has_kind = if matches!(entry.target, Target::Remote { .. }) {
+            self.remote
+        } else {
+            self.local
+        };
         has_kind && self.has_server(&entry.id)
     }
 
@@ -58,7 +64,10 @@ impl HostSelection {
     /// Names that match nothing, so that a typing error does not pass for success.
     pub(crate) fn unknown_names(&self, found: &Found) -> Vec<FileProblem> {
         let hosts = self.hosts.iter().filter(|id| !host_ids().any(|known| known == *id));
-        let files = self.files.iter().filter(|path| !found.files.iter().any(|file| target(&file.path) == target(path)));
+        let files = self
+            .files
+            .iter()
+            .filter(|path| !found.files.iter().any(|file| target(&file.path) == target(path)));
         let hosts = hosts.map(|id| FileProblem::new(id, "no host has this id"));
         hosts
             .chain(

@@ -48,7 +48,12 @@ pub(crate) struct Place(pub Base, pub &'static str);
 impl System {
     pub fn new(platform: Platform, home: PathBuf, vars: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
         let root = home.ancestors().last().unwrap_or(&home).to_owned();
-        Self { platform, home, root, vars: vars.into_iter().collect() }
+        Self {
+            platform,
+            home,
+            root,
+            vars: vars.into_iter().collect(),
+        }
     }
 
     pub fn current() -> Result<Self, FileProblem> {
@@ -63,11 +68,17 @@ impl System {
 
     /// Every path that `place` can mean, existing or not. A `*` matches only what exists.
     pub(crate) fn paths(&self, Place(base, pattern): Place) -> Vec<PathBuf> {
-        self.folders(base).iter().flat_map(|folder| expand(folder, pattern)).collect()
+        self.folders(base)
+            .iter()
+            .flat_map(|folder| expand(folder, pattern))
+            .collect()
     }
 
     fn var(&self, name: &str) -> Option<PathBuf> {
-        self.vars.get(&OsString::from(name)).map(PathBuf::from).filter(|path| path.is_absolute())
+        self.vars
+            .get(&OsString::from(name))
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute())
     }
 
     fn folders(&self, base: Base) -> Vec<PathBuf> {
@@ -77,9 +88,11 @@ impl System {
             (Base::Home, _) => vec![self.home.clone()],
             (Base::Config | Base::DotConfig, Platform::Windows) => var_or("APPDATA", "AppData/Roaming"),
             (Base::Config, Platform::Mac) => in_home("Library/Application Support"),
-            (Base::Config | Base::DotConfig, _) => {
-                self.var("XDG_CONFIG_HOME").into_iter().chain(in_home(".config")).collect()
-            }
+            (Base::Config | Base::DotConfig, _) => self
+                .var("XDG_CONFIG_HOME")
+                .into_iter()
+                .chain(in_home(".config"))
+                .collect(),
             (Base::LocalAppData, Platform::Windows) => var_or("LOCALAPPDATA", "AppData/Local"),
             (Base::VarOr(name, folder), _) => var_or(name, folder),
             (Base::Var(name), _) => self.var(name).into_iter().collect(),
@@ -92,7 +105,10 @@ impl System {
 pub(crate) fn expand(folder: &Path, pattern: &str) -> Vec<PathBuf> {
     let segments = pattern.split('/').filter(|segment| !segment.is_empty());
     segments.fold(vec![folder.to_owned()], |parents, segment| {
-        parents.iter().flat_map(|parent| segment.split('|').flat_map(|name| children(parent, name))).collect()
+        parents
+            .iter()
+            .flat_map(|parent| segment.split('|').flat_map(|name| children(parent, name)))
+            .collect()
     })
 }
 
@@ -100,7 +116,9 @@ pub(crate) fn expand(folder: &Path, pattern: &str) -> Vec<PathBuf> {
 pub(crate) fn ends_with(path: &Path, pattern: &str) -> bool {
     let mut names = path.iter().rev();
     pattern.rsplit('/').all(|segment| {
-        names.next().is_some_and(|name| segment.split('|').any(|choice| fits(&name.to_string_lossy(), choice)))
+        names
+            .next()
+            .is_some_and(|name| segment.split('|').any(|choice| fits(&name.to_string_lossy(), choice)))
     })
 }
 
@@ -109,8 +127,10 @@ fn children(parent: &Path, pattern: &str) -> Vec<PathBuf> {
         return vec![parent.join(pattern)];
     }
     let entries = std::fs::read_dir(parent).into_iter().flatten().flatten();
-    let mut found: Vec<_> =
-        entries.filter(|entry| fits(&entry.file_name().to_string_lossy(), pattern)).map(|entry| entry.path()).collect();
+    let mut found: Vec<_> = entries
+        .filter(|entry| fits(&entry.file_name().to_string_lossy(), pattern))
+        .map(|entry| entry.path())
+        .collect();
     found.sort();
     found
 }

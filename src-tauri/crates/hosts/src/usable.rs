@@ -27,19 +27,32 @@ impl Hosts {
         let records = self.records();
         let mut servers = Vec::new();
         for file in self.files_read_by(host, folder) {
-            let Ok(document) = disk::document(&file.path) else { continue };
+            let Ok(document) = disk::document(&file.path) else {
+                continue;
+            };
             let applies = |entry: &&Entry<'_>| entry.project.is_none_or(|project| folder.starts_with(project));
             let entries = entries(&file, &document);
-            servers.extend(entries.iter().filter(applies).map(|entry| self.usable(&file, &document, entry, &records)));
+            servers.extend(
+                entries
+                    .iter()
+                    .filter(applies)
+                    .map(|entry| self.usable(&file, &document, entry, &records)),
+            );
         }
         servers
     }
 
     fn usable(&self, file: &ConfigFile, document: &ConfigText, entry: &Entry<'_>, records: &Records) -> UsableServer {
         let label = match &entry.target {
-            Target::Local { launcher: Launcher::Shell, .. } => Some("shell".into()),
+            Target::Local {
+                launcher: Launcher::Shell,
+                ..
+            } => Some("shell".into()),
             // A wrapper that was given no name goes by its server's program.
-            Target::Local { launcher: Launcher::Wrapped(wrapping), .. } if wrapping.name.is_none() => entry
+            Target::Local {
+                launcher: Launcher::Wrapped(wrapping),
+                ..
+            } if wrapping.name.is_none() => entry
                 .argv(document)
                 .first()
                 .and_then(|program| Path::new(program).file_stem()?.to_str())

@@ -37,7 +37,11 @@ pub(crate) enum Wrapper {
 
 impl Launcher {
     pub fn read(command: &str, args: &[&str]) -> Self {
-        let program = command.rsplit(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase();
+        let program = command
+            .rsplit(['/', '\\'])
+            .next()
+            .unwrap_or_default()
+            .to_ascii_lowercase();
         let by = match (program.trim_end_matches(".exe"), args) {
             ("agent-firewall", ["shell", ..] | ["--home", _, "shell", ..]) => return Self::Shell,
             ("agent-firewall", ["wrap", "--host", ..]) => Wrapper::Protect,
@@ -46,12 +50,26 @@ impl Launcher {
             ("mcp-firewall", _) => Wrapper::Go,
             _ => return Self::Bare,
         };
-        let Some(separator) = args.iter().position(|arg| *arg == "--").filter(|at| at + 1 < args.len()) else {
+        let Some(separator) = args
+            .iter()
+            .position(|arg| *arg == "--")
+            .filter(|at| at + 1 < args.len())
+        else {
             return Self::Bare;
         };
         let own = &args[..separator];
-        let flags = if by == Wrapper::Go { go_flags(own) } else { Some(wrap_flags(own)) };
-        Self::Wrapped(Wrapping { by, separator, name: value_of(own, "--name"), home: value_of(own, "--home"), flags })
+        let flags = if by == Wrapper::Go {
+            go_flags(own)
+        } else {
+            Some(wrap_flags(own))
+        };
+        Self::Wrapped(Wrapping {
+            by,
+            separator,
+            name: value_of(own, "--name"),
+            home: value_of(own, "--home"),
+            flags,
+        })
     }
 }
 
@@ -73,10 +91,12 @@ pub(crate) fn is_stable_copy(text: &str) -> bool {
 }
 
 fn value_of(args: &[&str], flag: &str) -> Option<String> {
-    args.iter().enumerate().find_map(|(index, arg)| match arg.strip_prefix(flag)? {
-        "" => args.get(index + 1).map(|value| (*value).to_owned()),
-        rest => rest.strip_prefix('=').map(Into::into),
-    })
+    args.iter()
+        .enumerate()
+        .find_map(|(index, arg)| match arg.strip_prefix(flag)? {
+            "" => args.get(index + 1).map(|value| (*value).to_owned()),
+            rest => rest.strip_prefix('=').map(Into::into),
+        })
 }
 
 fn wrap_flags(args: &[&str]) -> Vec<String> {

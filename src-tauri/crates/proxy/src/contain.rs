@@ -39,8 +39,20 @@ pub struct Launch {
 }
 
 pub fn grants(policy: &Containment) -> Grants {
-    let Containment { hosts, read, write, programs, best_effort } = policy.clone();
-    Grants { hosts, read, write, programs, best_effort: best_effort.unwrap_or_default() }
+    let Containment {
+        hosts,
+        read,
+        write,
+        programs,
+        best_effort,
+    } = policy.clone();
+    Grants {
+        hosts,
+        read,
+        write,
+        programs,
+        best_effort: best_effort.unwrap_or_default(),
+    }
 }
 
 /// The sandbox that `launch` gets now, which is none if nothing asks for one.
@@ -48,8 +60,12 @@ pub fn sandbox(guard: &Arc<Guard>, origin: &Origin, launch: &Launch) -> Result<S
     let snapshot = guard.snapshot();
     let options = guard.options();
     let json_log = options.json_log.as_ref().and_then(|log| log.file.clone());
-    let own_files =
-        [Some(guard.home().dir().into()), options.policy_file.clone(), options.enabled_file.clone(), json_log];
+    let own_files = [
+        Some(guard.home().dir().into()),
+        options.policy_file.clone(),
+        options.enabled_file.clone(),
+        json_log,
+    ];
     let is_passed = |(name, _): &&(OsString, OsString)| !SECRET_ENV.iter().any(|secret| name == secret);
     let request = Request {
         contain: snapshot.on && snapshot.mode == Mode::Contain,
@@ -60,17 +76,36 @@ pub fn sandbox(guard: &Arc<Guard>, origin: &Origin, launch: &Launch) -> Result<S
         env: launch.env.iter().filter(is_passed).cloned().collect(),
         cwd: launch.cwd.clone().unwrap_or_else(|| guard.machine().cwd.clone().into()),
         user_home: guard.machine().home.clone().into(),
-        own_files: own_files.into_iter().flatten().map(std::path::absolute).collect::<Result<_, _>>()?,
+        own_files: own_files
+            .into_iter()
+            .flatten()
+            .map(std::path::absolute)
+            .collect::<Result<_, _>>()?,
     };
-    Sandbox::new(request, refusal_logger(guard, origin))
-        .inspect_err(|error| guard.record(event(origin, Decision::Blocked, "cannot be contained", error.to_string())))
+    Sandbox::new(request, refusal_logger(guard, origin)).inspect_err(|error| {
+        guard.record(event(
+            origin,
+            Decision::Blocked,
+            "cannot be contained",
+            error.to_string(),
+        ))
+    })
 }
 
 /// Lists this process as running in that sandbox, for as long as the result lives, and warns of limits that it lacks.
 pub fn announce(guard: &Guard, origin: &Origin, report: &Report) -> Option<RunGuard> {
     warn_of_gaps(guard, origin, report);
-    let stored = if report.limits.is_empty() { None } else { serde_json::to_value(report).ok() };
-    let run = Run::new(&origin.host, &origin.server, guard.snapshot().mode, stored.unwrap_or_default());
+    let stored = if report.limits.is_empty() {
+        None
+    } else {
+        serde_json::to_value(report).ok()
+    };
+    let run = Run::new(
+        &origin.host,
+        &origin.server,
+        guard.snapshot().mode,
+        stored.unwrap_or_default(),
+    );
     run.register(guard.home())
         .inspect_err(|error| tracing::warn!("the app will not see this server running: {error}"))
         .ok()
@@ -100,8 +135,17 @@ fn warn(guard: &Guard, origin: &Origin, reason: &str, detail: String) {
 }
 
 fn event(origin: &Origin, decision: Decision, reason: &str, detail: String) -> Event {
-    let event = Event { decision, layer: Some(Layer::Containment), reason: reason.into(), detail, ..Event::default() };
-    Event { transport: Transport::System, ..origin.attribute(event) }
+    let event = Event {
+        decision,
+        layer: Some(Layer::Containment),
+        reason: reason.into(),
+        detail,
+        ..Event::default()
+    };
+    Event {
+        transport: Transport::System,
+        ..origin.attribute(event)
+    }
 }
 
 fn refusal_logger(guard: &Arc<Guard>, origin: &Origin) -> impl Fn(&Refusal) + Send + Sync + use<> {

@@ -25,6 +25,13 @@ fn status(url: Url) -> Option<StatusCode> {
         _ => hop.stop(),
     });
     let client = Client::builder().timeout(TIMEOUT).redirect(same_origin).build().ok()?;
-    let ping = client.post(url).json(&json!({"jsonrpc": "2.0", "id": 0, "method": "ping"}));
-    Some(ping.header(ACCEPT, "application/json, text/event-stream").send().ok()?.status())
+    let ping = client
+        .post(url)
+        .json(&json!({"jsonrpc": "2.0", "id": 0, "method": "ping"}));
+    Some(
+        ping.header(ACCEPT, "application/json, text/event-stream")
+            .send()
+            .ok()?
+            .status(),
+    )
 }

@@ -17,8 +17,13 @@ pub(crate) struct Area {
 
 impl Area {
     fn new<'a>(root: PathBuf, fences: impl IntoIterator<Item = &'a PathBuf>) -> Self {
-        let beneath = fences.into_iter().filter(|fence| **fence != root && fence.starts_with(&root));
-        Self { except: beneath.cloned().collect(), root }
+        let beneath = fences
+            .into_iter()
+            .filter(|fence| **fence != root && fence.starts_with(&root));
+        Self {
+            except: beneath.cloned().collect(),
+            root,
+        }
     }
 }
 
@@ -37,7 +42,10 @@ impl FilePlan {
         let fences = Fences::new(request, &home, launcher);
         let hidden = || fences.own.iter().chain(&fences.hosts).chain(&fences.secrets);
         let unwritable = || hidden().chain(&fences.start_up);
-        let mut plan = Self { readable: vec![Area::new("/".into(), hidden())], ..Self::default() };
+        let mut plan = Self {
+            readable: vec![Area::new("/".into(), hidden())],
+            ..Self::default()
+        };
 
         let code = stores::HOST_CODE.iter().map(|path| home.join(path));
         for path in code.chain(plan.granted(request, &request.policy.read, &request.flags.read)) {
@@ -71,7 +79,10 @@ impl FilePlan {
 
     /// Whether `path` lies in a tree that the server can write to.
     pub(crate) fn can_write(&self, path: &Path) -> bool {
-        self.writable.iter().chain(&self.temp).any(|area| path.starts_with(&area.root) && !within(path, &area.except))
+        self.writable
+            .iter()
+            .chain(&self.temp)
+            .any(|area| path.starts_with(&area.root) && !within(path, &area.except))
     }
 
     fn allow_writing(&mut self, area: Area) {
@@ -81,9 +92,17 @@ impl FilePlan {
     }
 
     fn granted(&mut self, request: &Request, policy: &[String], flags: &[String]) -> Vec<PathBuf> {
-        let paths = policy.iter().chain(flags).filter(|text| !text.trim().is_empty()).map(|text| request.path(text));
+        let paths = policy
+            .iter()
+            .chain(flags)
+            .filter(|text| !text.trim().is_empty())
+            .map(|text| request.path(text));
         let (present, absent): (Vec<_>, Vec<_>) = paths.partition(|path| path.exists());
-        self.notes.extend(absent.iter().map(|path| format!("{} is not granted: it does not exist.", path.display())));
+        self.notes.extend(
+            absent
+                .iter()
+                .map(|path| format!("{} is not granted: it does not exist.", path.display())),
+        );
         present
     }
 
@@ -96,7 +115,10 @@ impl FilePlan {
     ) -> Option<PathBuf> {
         let root = path.canonicalize().ok()?;
         if within(&root, never) || (within(&root, fences.clone()) && !within(path, fences)) {
-            self.notes.push(format!("{} is not granted: it leads to protected files.", path.display()));
+            self.notes.push(format!(
+                "{} is not granted: it leads to protected files.",
+                path.display()
+            ));
             return None;
         }
         Some(root)
@@ -113,22 +135,45 @@ struct Fences {
 
 impl Fences {
     fn new(request: &Request, home: &Path, launcher: Option<&Launcher>) -> Self {
-        let default_config = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" };
+        let default_config = if cfg!(target_os = "macos") {
+            "Library/Application Support"
+        } else {
+            ".config"
+        };
         let mut configs = vec![home.join(default_config)];
         configs.extend(request.var("XDG_CONFIG_HOME").map(PathBuf::from));
         let homes = [home.to_owned(), request.user_home.clone()];
         let under = |folders: &[PathBuf], names: &[&str]| -> Vec<PathBuf> {
-            folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))).collect()
+            folders
+                .iter()
+                .flat_map(|folder| names.iter().map(|name| folder.join(name)))
+                .collect()
         };
 
         let mut own = under(&homes, &[".agent-firewall"]);
         own.extend(request.own_files.iter().map(|path| request.cwd.join(path)));
 
         let mut hosts = [under(&homes, stores::HOSTS), under(&configs, stores::CONFIG_HOSTS)].concat();
-        hosts.extend(stores::HOST_VARIABLES.iter().filter_map(|name| request.var(name)).map(PathBuf::from));
-        let is_backup =
-            |entry: &fs::DirEntry| entry.file_name().to_string_lossy().starts_with(stores::CLAUDE_CODE_FILE);
-        hosts.extend(fs::read_dir(home).into_iter().flatten().flatten().filter(is_backup).map(|entry| entry.path()));
+        hosts.extend(
+            stores::HOST_VARIABLES
+                .iter()
+                .filter_map(|name| request.var(name))
+                .map(PathBuf::from),
+        );
+        let is_backup = |entry: &fs::DirEntry| {
+            entry
+                .file_name()
+                .to_string_lossy()
+                .starts_with(stores::CLAUDE_CODE_FILE)
+        };
+        hosts.extend(
+            fs::read_dir(home)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter(is_backup)
+                .map(|entry| entry.path()),
+        );
 
         let mut secrets = [under(&homes, stores::SECRETS), under(&configs, stores::CONFIG_SECRETS)].concat();
         // It holds registry tokens, but npm cannot find its cache without it.
@@ -137,7 +182,12 @@ impl Fences {
         }
         let [own, hosts, secrets, start_up] =
             [own, hosts, secrets, under(&homes, stores::START_UP)].map(both_spellings);
-        Self { own, hosts, secrets, start_up }
+        Self {
+            own,
+            hosts,
+            secrets,
+            start_up,
+        }
     }
 }
 
@@ -145,8 +195,11 @@ fn both_spellings(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     paths.retain(|path| path.is_absolute());
     paths.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     paths.dedup();
-    let resolved: Vec<_> =
-        paths.iter().map(|path| (path, resolve(path))).filter(|(path, real)| *path != real).collect();
+    let resolved: Vec<_> = paths
+        .iter()
+        .map(|path| (path, resolve(path)))
+        .filter(|(path, real)| *path != real)
+        .collect();
     let resolved: Vec<_> = resolved.into_iter().map(|(_, real)| real).collect();
     paths.extend(resolved);
     paths
@@ -160,9 +213,14 @@ fn implied_folders(request: &Request, home: &Path, launcher: Option<&Launcher>) 
         Some((flag, value)) if flag.starts_with('-') => value,
         _ => word,
     });
-    let named = values.filter(|value| !value.is_empty()).map(|value| request.path(value));
+    let named = values
+        .filter(|value| !value.is_empty())
+        .map(|value| request.path(value));
     let caches = launcher.into_iter().flat_map(|launcher| launcher.writable());
-    let folders = named.chain(caches).filter_map(|path| path.canonicalize().ok()).filter(|path| path.is_dir());
+    let folders = named
+        .chain(caches)
+        .filter_map(|path| path.canonicalize().ok())
+        .filter(|path| path.is_dir());
     project.into_iter().chain(folders).collect()
 }
 

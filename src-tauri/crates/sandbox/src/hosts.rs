@@ -10,7 +10,10 @@ pub(crate) struct HostList(Vec<(String, Option<u16>)>);
 impl HostList {
     pub(crate) fn parse(grants: &[String]) -> Result<Self, SandboxError> {
         let parse = |text: &String| {
-            let (star, rest) = text.trim().strip_prefix("*.").map_or(("", text.trim()), |domain| ("*.", domain));
+            let (star, rest) = text
+                .trim()
+                .strip_prefix("*.")
+                .map_or(("", text.trim()), |domain| ("*.", domain));
             let (host, port) = split_authority(rest).ok_or_else(|| SandboxError::BadHost(text.clone()))?;
             Ok((format!("{star}{host}"), port))
         };
@@ -41,7 +44,10 @@ pub fn check_host(grant: &str) -> Result<(), SandboxError> {
 /// `HOST[:PORT]` with the host in its one spelling.
 pub(crate) fn split_authority(text: &str) -> Option<(String, Option<u16>)> {
     let address = |text: &str| {
-        let bare = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(text);
+        let bare = text
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'))
+            .unwrap_or(text);
         bare.parse::<IpAddr>().ok().map(|ip| ip.to_canonical().to_string())
     };
     if let Some(ip) = address(text) {
@@ -55,14 +61,18 @@ pub(crate) fn split_authority(text: &str) -> Option<(String, Option<u16>)> {
     let is_label =
         |label: &str| !label.is_empty() && label.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b));
     let is_name = name.len() <= 253 && name.split('.').all(is_label);
-    address(host).or_else(|| is_name.then(|| name.to_ascii_lowercase())).map(|host| (host, port))
+    address(host)
+        .or_else(|| is_name.then(|| name.to_ascii_lowercase()))
+        .map(|host| (host, port))
 }
 
 fn is_public(ip: IpAddr) -> bool {
     match ip {
         IpAddr::V4(ip) => {
-            let reserved =
-                matches!(ip.octets(), [0 | 224.., ..] | [100, 64..=127, ..] | [192, 0, 0, _] | [198, 18 | 19, ..]);
+            let reserved = matches!(
+                ip.octets(),
+                [0 | 224.., ..] | [100, 64..=127, ..] | [192, 0, 0, _] | [198, 18 | 19, ..]
+            );
             !(reserved || ip.is_private() || ip.is_loopback() || ip.is_link_local())
         }
         IpAddr::V6(ip) => {
@@ -87,10 +97,22 @@ mod tests {
     #[test]
     fn a_grant_covers_its_host_and_port_only() {
         let hosts = list(&["API.Example.com.", "b.test:8443", "*.c.test", "[::1]:80", "*.0.1"]);
-        for (host, port) in [("api.example.com", 1), ("b.test", 8443), ("x.y.c.test", 443), ("::1", 80)] {
+        for (host, port) in [
+            ("api.example.com", 1),
+            ("b.test", 8443),
+            ("x.y.c.test", 443),
+            ("::1", 80),
+        ] {
             assert!(hosts.allows(host, port), "{host}");
         }
-        let others = ["example.com", "xapi.example.com", "api.example.com.evil.test", "b.test", "c.test", "xc.test"];
+        let others = [
+            "example.com",
+            "xapi.example.com",
+            "api.example.com.evil.test",
+            "b.test",
+            "c.test",
+            "xc.test",
+        ];
         for host in others.into_iter().chain(["::1", "127.0.0.1"]) {
             assert!(!hosts.allows(host, 443), "{host}");
         }
@@ -98,7 +120,17 @@ mod tests {
 
     #[test]
     fn malformed_grants_are_errors() {
-        for grant in ["", "*", "https://a.test", "a.test/path", "a.test:0", "a.test:70000", "a b", "u@a.test", "a..b"] {
+        for grant in [
+            "",
+            "*",
+            "https://a.test",
+            "a.test/path",
+            "a.test:0",
+            "a.test:70000",
+            "a b",
+            "u@a.test",
+            "a..b",
+        ] {
             assert!(check_host(grant).is_err(), "{grant}");
         }
     }
@@ -107,9 +139,29 @@ mod tests {
     fn private_addresses_need_a_grant_of_their_own() {
         let allows = |hosts: &HostList, ip: &str| hosts.allows_address(SocketAddr::new(ip.parse().unwrap(), 80));
         let hosts = list(&["a.test", "10.0.0.7:80"]);
-        let v4 = ["127.0.0.1", "0.0.0.0", "10.0.0.8", "172.16.0.1", "192.168.1.1", "169.254.0.9", "100.64.0.1"];
-        let v6 = ["::1", "::", "fe80::1", "fd00::1", "::ffff:127.0.0.1", "64:ff9b::a00:8", "2002:7f00:1::"];
+        let v4 = [
+            "127.0.0.1",
+            "0.0.0.0",
+            "10.0.0.8",
+            "172.16.0.1",
+            "192.168.1.1",
+            "169.254.0.9",
+            "100.64.0.1",
+        ];
+        let v6 = [
+            "::1",
+            "::",
+            "fe80::1",
+            "fd00::1",
+            "::ffff:127.0.0.1",
+            "64:ff9b::a00:8",
+            "2002:7f00:1::",
+        ];
         assert!(v4.iter().chain(&v6).all(|ip| !allows(&hosts, ip)));
-        assert!(["10.0.0.7", "::ffff:10.0.0.7", "203.0.113.9", "2001:db8::1"].iter().all(|ip| allows(&hosts, ip)));
+        assert!(
+            ["10.0.0.7", "::ffff:10.0.0.7", "203.0.113.9", "2001:db8::1"]
+                .iter()
+                .all(|ip| allows(&hosts, ip))
+        );
     }
 }

@@ -35,28 +35,47 @@ impl Launcher {
                 let chosen = folder("npm_config_cache").or_else(|| folder("NPM_CONFIG_CACHE"));
                 (Tool::Npm, chosen.unwrap_or_else(|| request.user_home.join(".npm")))
             }
-            "uvx" | "uv" => {
-                (Tool::Uv, folder("UV_CACHE_DIR").unwrap_or_else(|| xdg("XDG_CACHE_HOME", ".cache").join("uv")))
-            }
+            "uvx" | "uv" => (
+                Tool::Uv,
+                folder("UV_CACHE_DIR").unwrap_or_else(|| xdg("XDG_CACHE_HOME", ".cache").join("uv")),
+            ),
             _ => return None,
         };
         let names: Vec<_> = arguments.iter().filter_map(|word| package_name(word)).take(6).collect();
         let tools = folder("UV_TOOL_DIR").unwrap_or_else(|| xdg("XDG_DATA_HOME", ".local/share").join("uv/tools"));
         // uv insists on writing there, so a server that is not among the user's tools gets an empty stand-in.
         let is_installed = names.iter().any(|name| tools.join(name).is_dir());
-        let installed = (tool == Tool::Uv).then(|| if is_installed { tools } else { cache.join("contained-tools") });
-        Some(Self { tool, program: program.clone(), cache, installed, names })
+        let installed = (tool == Tool::Uv).then(|| {
+            if is_installed {
+                tools
+            } else {
+                cache.join("contained-tools")
+            }
+        });
+        Some(Self {
+            tool,
+            program: program.clone(),
+            cache,
+            installed,
+            names,
+        })
     }
 
     /// The package cache, made if need be: both tools fail obscurely without one.
     pub(crate) fn writable(&self) -> impl Iterator<Item = PathBuf> {
         let installed = self.installed.iter().filter(|folder| !folder.starts_with(&self.cache));
-        [&self.cache].into_iter().chain(installed).filter(|folder| fs::create_dir_all(folder).is_ok()).cloned()
+        [&self.cache]
+            .into_iter()
+            .chain(installed)
+            .filter(|folder| fs::create_dir_all(folder).is_ok())
+            .cloned()
     }
 
     /// The variable that keeps the tool within what is writable.
     pub(crate) fn folder_switch(&self) -> Option<(OsString, OsString)> {
-        self.installed.as_ref().map(|folder| ("UV_TOOL_DIR".into(), folder.into()))
+        self.installed
+            .as_ref()
+            .map(|folder| ("UV_TOOL_DIR".into(), folder.into()))
     }
 
     /// The variable that makes the tool use its cache instead of retrying for minutes, unless its registry is granted.
@@ -84,7 +103,9 @@ impl Launcher {
             Tool::Uv => &["uv", "python3", "python", "/bin/sh", "dirname", "realpath"],
         };
         let beside = request.which(&self.program).and_then(|path| path.canonicalize().ok());
-        let uv = beside.filter(|_| self.tool == Tool::Uv).map(|path| path.with_file_name("uv"));
+        let uv = beside
+            .filter(|_| self.tool == Tool::Uv)
+            .map(|path| path.with_file_name("uv"));
         names.iter().filter_map(|name| request.which(name)).chain(uv).collect()
     }
 
@@ -97,16 +118,24 @@ impl Launcher {
     }
 
     fn npm_entry_points(&self, request: &Request) -> Vec<PathBuf> {
-        let global = request.which("node").and_then(|node| Some(node.parent()?.parent()?.join("lib")));
-        let projects =
-            request.cwd.ancestors().map(Path::to_owned).chain(children(&self.cache.join("_npx"))).chain(global);
+        let global = request
+            .which("node")
+            .and_then(|node| Some(node.parent()?.parent()?.join("lib")));
+        let projects = request
+            .cwd
+            .ancestors()
+            .map(Path::to_owned)
+            .chain(children(&self.cache.join("_npx")))
+            .chain(global);
         let mut found = Vec::new();
         for modules in projects.filter_map(|project| project.join("node_modules").canonicalize().ok()) {
             for name in &self.names {
                 let package = modules.join(name);
                 let declared = declared_programs(&package).into_iter().map(|path| package.join(path));
                 found.extend(
-                    declared.chain([modules.join(".bin").join(name)]).filter_map(|path| inside(&path, &modules)),
+                    declared
+                        .chain([modules.join(".bin").join(name)])
+                        .filter_map(|path| inside(&path, &modules)),
                 );
             }
         }
@@ -115,15 +144,29 @@ impl Launcher {
 
     fn uv_entry_points(&self, request: &Request) -> Vec<PathBuf> {
         let is_bucket = |path: &PathBuf| file_name_starts(path, "environments-");
-        let cached = children(&self.cache).filter(is_bucket).flat_map(|bucket| children(&bucket));
+        let cached = children(&self.cache)
+            .filter(is_bucket)
+            .flat_map(|bucket| children(&bucket));
         let installed = self.installed.iter().flat_map(|folder| children(folder));
         let environments = cached.flat_map(|interpreter| children(&interpreter)).chain(installed);
         let mut found = Vec::new();
-        for bin in environments.chain([request.cwd.join(".venv")]).filter_map(|env| env.canonicalize().ok()) {
+        for bin in environments
+            .chain([request.cwd.join(".venv")])
+            .filter_map(|env| env.canonicalize().ok())
+        {
             let bin = bin.join("bin");
-            let programs: Vec<_> = self.names.iter().filter_map(|name| inside(&bin.join(name), &bin)).collect();
+            let programs: Vec<_> = self
+                .names
+                .iter()
+                .filter_map(|name| inside(&bin.join(name), &bin))
+                .collect();
             if !programs.is_empty() || bin.starts_with(&request.cwd) {
-                found.extend(bin.join("python").canonicalize().ok().filter(|path| file_name_starts(path, "python")));
+                found.extend(
+                    bin.join("python")
+                        .canonicalize()
+                        .ok()
+                        .filter(|path| file_name_starts(path, "python")),
+                );
             }
             found.extend(programs);
         }
@@ -133,35 +176,53 @@ impl Launcher {
 
 /// `@scope/name@1` and `name==1` without the version.
 fn package_name(word: &str) -> Option<String> {
-    let word = word.strip_prefix("--package=").or_else(|| word.strip_prefix("--from=")).unwrap_or(word);
-    let end = word.char_indices().skip(1).find(|(_, c)| "@=<>~[".contains(*c)).map_or(word.len(), |(at, _)| at);
+    let word = word
+        .strip_prefix("--package=")
+        .or_else(|| word.strip_prefix("--from="))
+        .unwrap_or(word);
+    let end = word
+        .char_indices()
+        .skip(1)
+        .find(|(_, c)| "@=<>~[".contains(*c))
+        .map_or(word.len(), |(at, _)| at);
     (!word.is_empty() && !word.starts_with(['-', '/', '.'])).then(|| word[..end].to_owned())
 }
 
 /// The `bin` member of an npm package.
 fn declared_programs(package: &Path) -> Vec<String> {
-    let manifest =
-        Some(package.join("package.json")).filter(|path| path.is_file()).and_then(|path| fs::read(path).ok());
-    let manifest: serde_json::Value =
-        manifest.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+    let manifest = Some(package.join("package.json"))
+        .filter(|path| path.is_file())
+        .and_then(|path| fs::read(path).ok());
+    let manifest: serde_json::Value = manifest
+        .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+        .unwrap_or_default();
     match &manifest["bin"] {
-        serde_json::Value::Object(programs) => {
-            programs.values().filter_map(|path| path.as_str()).map(Into::into).collect()
-        }
+        serde_json::Value::Object(programs) => programs
+            .values()
+            .filter_map(|path| path.as_str())
+            .map(Into::into)
+            .collect(),
         other => other.as_str().map(Into::into).into_iter().collect(),
     }
 }
 
 fn inside(path: &Path, folder: &Path) -> Option<PathBuf> {
-    path.canonicalize().ok().filter(|real| real.starts_with(folder) && real.is_file())
+    path.canonicalize()
+        .ok()
+        .filter(|real| real.starts_with(folder) && real.is_file())
 }
 
 fn file_name_starts(path: &Path, prefix: &str) -> bool {
-    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(prefix))
+    path.file_name()
+        .is_some_and(|name| name.to_string_lossy().starts_with(prefix))
 }
 
 pub(crate) fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
 }
 
 #[cfg(test)]
@@ -170,8 +231,13 @@ mod tests {
 
     #[test]
     fn versions_are_dropped_from_package_names() {
-        for (word, name) in [("@a/b@1.2", "@a/b"), ("b@latest", "b"), ("b==1", "b"), ("--from=b[x]", "b"), ("é", "é")]
-        {
+        for (word, name) in [
+            ("@a/b@1.2", "@a/b"),
+            ("b@latest", "b"),
+            ("b==1", "b"),
+            ("--from=b[x]", "b"),
+            ("é", "é"),
+        ] {
             assert_eq!(package_name(word).unwrap(), name);
         }
         assert_eq!(["-y", "/data", ""].map(package_name), [None, None, None]);

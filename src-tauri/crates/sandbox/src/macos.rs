@@ -30,7 +30,9 @@ pub(crate) struct Jail {
 
 impl Jail {
     pub(crate) fn new(_: System, plan: &Plan, _notes: &mut Vec<String>) -> io::Result<Self> {
-        Ok(Self { profile: crate::seatbelt::profile(plan) })
+        Ok(Self {
+            profile: crate::seatbelt::profile(plan),
+        })
     }
 
     pub(crate) fn command(&self, program: OsString, new: impl FnOnce(OsString) -> Command) -> io::Result<Command> {

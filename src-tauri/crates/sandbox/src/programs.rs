@@ -18,13 +18,21 @@ pub(crate) struct ProgramPlan {
 impl ProgramPlan {
     pub(crate) fn new(request: &Request, launcher: Option<&Launcher>) -> Self {
         let mut plan = Self::default();
-        let first = request.command.first().map(|program| program.to_string_lossy().into_owned());
-        let chain = first.into_iter().chain(launch_words(&request.command).into_iter().take(1));
+        let first = request
+            .command
+            .first()
+            .map(|program| program.to_string_lossy().into_owned());
+        let chain = first
+            .into_iter()
+            .chain(launch_words(&request.command).into_iter().take(1));
         for path in chain.filter_map(|name| request.which(&name)) {
             plan.add(&path, request);
         }
         if let Some(launcher) = launcher {
-            launcher.helpers(request).iter().for_each(|path| plan.add(path, request));
+            launcher
+                .helpers(request)
+                .iter()
+                .for_each(|path| plan.add(path, request));
             plan.files.extend(launcher.entry_points(request));
         }
         for name in request.policy.programs.iter().chain(&request.flags.programs) {
@@ -34,7 +42,8 @@ impl ProgramPlan {
             } else if let Some(path) = request.which(name) {
                 plan.add(&path, request);
             } else {
-                plan.notes.push(format!("The program {name:?} is not granted: it was not found."));
+                plan.notes
+                    .push(format!("The program {name:?} is not granted: it was not found."));
             }
         }
         if cfg!(target_os = "macos") && plan.files.contains(Path::new("/bin/sh")) {
@@ -46,7 +55,9 @@ impl ProgramPlan {
 
     /// Adds a program and, if it is a script, what its first line starts.
     fn add(&mut self, path: &Path, request: &Request) {
-        let Some(path) = path.canonicalize().ok().filter(|path| path.is_file()) else { return };
+        let Some(path) = path.canonicalize().ok().filter(|path| path.is_file()) else {
+            return;
+        };
         if self.files.insert(path.clone()) {
             for interpreter in interpreters(&path).iter().filter_map(|name| request.which(name)) {
                 self.add(&interpreter, request);
@@ -59,8 +70,15 @@ impl ProgramPlan {
 fn interpreters(script: &Path) -> Vec<String> {
     let mut start = Vec::new();
     let read = File::open(script).and_then(|file| file.take(256).read_to_end(&mut start));
-    let Some(rest) = read.ok().and_then(|_| start.strip_prefix(b"#!")) else { return Vec::new() };
+    let Some(rest) = read.ok().and_then(|_| start.strip_prefix(b"#!")) else {
+        return Vec::new();
+    };
     let text = String::from_utf8_lossy(rest);
     let words: Vec<_> = text.lines().next().unwrap_or_default().split_whitespace().collect();
-    words.first().map(|first| first.to_string()).into_iter().chain(launch_words(&words).into_iter().take(1)).collect()
+    words
+        .first()
+        .map(|first| first.to_string())
+        .into_iter()
+        .chain(launch_words(&words).into_iter().take(1))
+        .collect()
 }

@@ -57,9 +57,16 @@ impl Support {
     pub(crate) fn new(mechanism: impl Into<String>, obstacle: impl Fn(Limit) -> Option<&'static str>) -> Self {
         let status = |limit| {
             let reason = obstacle(limit);
-            LimitStatus { limit, holds: reason.is_none(), reason: reason.unwrap_or_default().into() }
+            LimitStatus {
+                limit,
+                holds: reason.is_none(),
+                reason: reason.unwrap_or_default().into(),
+            }
         };
-        Self { mechanism: mechanism.into(), limits: Limit::ALL.map(status).into() }
+        Self {
+            mechanism: mechanism.into(),
+            limits: Limit::ALL.map(status).into(),
+        }
     }
 
     /// What cannot be enforced, as one line; `None` when everything can.
@@ -133,7 +140,9 @@ mod tests {
 
     #[test]
     fn limits_with_one_cause_are_named_together() {
-        let support = Support::new("", |limit| matches!(limit, Limit::Files | Limit::Programs).then_some("too old"));
+        let support = Support::new("", |limit| {
+            matches!(limit, Limit::Files | Limit::Programs).then_some("too old")
+        });
         assert_eq!(support.missing().unwrap(), "files, programs (too old)");
         assert_eq!(Support::new("", |_| None).missing(), None);
     }
@@ -141,17 +150,33 @@ mod tests {
     #[test]
     fn only_a_change_that_reaches_the_sandbox_needs_a_restart() {
         let none = Grants::default();
-        let folder = Grants { write: vec!["/data".into()], ..Grants::default() };
-        let host = Grants { hosts: vec!["example.com".into()], ..Grants::default() };
+        let folder = Grants {
+            write: vec!["/data".into()],
+            ..Grants::default()
+        };
+        let host = Grants {
+            hosts: vec!["example.com".into()],
+            ..Grants::default()
+        };
         let free = Report::default();
         assert!(!free.needs_restart(false, &host) && free.needs_restart(true, &none));
 
-        let contained = Report { contain: true, ..Report::default() };
+        let contained = Report {
+            contain: true,
+            ..Report::default()
+        };
         assert!(!contained.needs_restart(true, &none));
         assert!(contained.needs_restart(true, &folder) && contained.needs_restart(false, &none));
 
-        let network = LimitStatus { limit: Limit::Network, holds: true, reason: String::new() };
-        let offline = Report { limits: vec![network], ..Report::default() };
+        let network = LimitStatus {
+            limit: Limit::Network,
+            holds: true,
+            reason: String::new(),
+        };
+        let offline = Report {
+            limits: vec![network],
+            ..Report::default()
+        };
         assert!(offline.needs_restart(false, &host) && !offline.needs_restart(false, &folder));
     }
 }

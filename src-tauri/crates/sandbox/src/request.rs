@@ -46,7 +46,13 @@ pub struct Request {
 
 impl Request {
     pub(crate) fn asks(&self, limit: Limit) -> bool {
-        let Self { contain, no_network, policy, flags, .. } = self;
+        let Self {
+            contain,
+            no_network,
+            policy,
+            flags,
+            ..
+        } = self;
         match limit {
             Limit::Network => *contain || *no_network || !flags.hosts.is_empty(),
             Limit::Hosts => !flags.hosts.is_empty() || (self.asks(Limit::Network) && !policy.hosts.is_empty()),
@@ -57,7 +63,11 @@ impl Request {
 
     /// A variable as the server will see it.
     pub(crate) fn var(&self, name: &str) -> Option<OsString> {
-        let own = self.env.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
+        let own = self
+            .env
+            .iter()
+            .rfind(|(key, _)| key == name)
+            .map(|(_, value)| value.clone());
         own.or_else(|| std::env::var_os(name)).filter(|value| !value.is_empty())
     }
 
@@ -67,11 +77,17 @@ impl Request {
 
     /// A path as users write it: absolute, under `~`, or relative to the working directory.
     pub(crate) fn path(&self, text: &str) -> PathBuf {
-        Path::new(text).strip_prefix("~").map_or_else(|_| self.cwd.join(text), |rest| self.user_home.join(rest))
+        Path::new(text)
+            .strip_prefix("~")
+            .map_or_else(|_| self.cwd.join(text), |rest| self.user_home.join(rest))
     }
 
     pub(crate) fn which(&self, program: &str) -> Option<PathBuf> {
-        let program = if program.starts_with("~/") { self.path(program) } else { program.into() };
+        let program = if program.starts_with("~/") {
+            self.path(program)
+        } else {
+            program.into()
+        };
         which::which_in(program, self.var("PATH"), &self.cwd).ok()
     }
 }
@@ -82,7 +98,9 @@ pub fn uncontainable<S: AsRef<OsStr>>(command: &[S]) -> Option<String> {
     let words = launch_words(command);
     let name = program_name(words.first()?);
     if ENGINES.contains(&name.as_str()) {
-        return Some(format!("{name} runs the server outside our sandbox, so it cannot be contained"));
+        return Some(format!(
+            "{name} runs the server outside our sandbox, so it cannot be contained"
+        ));
     }
     matches!(name.as_str(), "ssh" | "wsl").then(|| REMOTE_SERVER.into())
 }
@@ -90,7 +108,10 @@ pub fn uncontainable<S: AsRef<OsStr>>(command: &[S]) -> Option<String> {
 /// The words of the command that does the work, after any `env`, `sh -c` or `cmd /c` in front of it.
 pub(crate) fn launch_words<S: AsRef<OsStr>>(command: &[S]) -> Vec<String> {
     const SHELLS: [&str; 5] = ["sh", "bash", "zsh", "dash", "cmd"];
-    let mut words: Vec<String> = command.iter().map(|word| word.as_ref().to_string_lossy().into_owned()).collect();
+    let mut words: Vec<String> = command
+        .iter()
+        .map(|word| word.as_ref().to_string_lossy().into_owned())
+        .collect();
     if let [shell, flag, script @ ..] = words.as_slice()
         && SHELLS.contains(&program_name(shell).as_str())
         && matches!(flag.as_str(), "-c" | "-lc" | "/c" | "/C")
@@ -108,7 +129,11 @@ pub(crate) fn launch_words<S: AsRef<OsStr>>(command: &[S]) -> Vec<String> {
 
 /// The file name in lower case, without a Windows extension.
 pub(crate) fn program_name(program: &str) -> String {
-    let name = program.rsplit(['/', '\\']).next().unwrap_or(program).to_ascii_lowercase();
+    let name = program
+        .rsplit(['/', '\\'])
+        .next()
+        .unwrap_or(program)
+        .to_ascii_lowercase();
     name.trim_end_matches(".exe").trim_end_matches(".cmd").to_owned()
 }
 
@@ -126,7 +151,10 @@ mod tests {
             &[r"C:\Program Files\Docker\docker.exe", "run", "image"],
         ];
         for command in commands {
-            assert!(uncontainable(command).unwrap().contains("cannot be contained"), "{command:?}");
+            assert!(
+                uncontainable(command).unwrap().contains("cannot be contained"),
+                "{command:?}"
+            );
         }
         assert_eq!(uncontainable(&["npx", "docker"]), None);
         assert_eq!(uncontainable::<&str>(&[]), None);

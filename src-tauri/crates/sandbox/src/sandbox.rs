@@ -50,8 +50,19 @@ impl Sandbox {
         request: Request,
         on_refusal: impl Fn(&Refusal) + Send + Sync + 'static,
     ) -> Result<Self, SandboxError> {
-        let report = Report { contain: request.contain, policy: request.policy.clone(), ..Report::default() };
-        let mut sandbox = Self { request, report, advice: None, jail: None, _egress: None, _temp: None };
+        let report = Report {
+            contain: request.contain,
+            policy: request.policy.clone(),
+            ..Report::default()
+        };
+        let mut sandbox = Self {
+            request,
+            report,
+            advice: None,
+            jail: None,
+            _egress: None,
+            _temp: None,
+        };
         if Limit::ALL.into_iter().any(|limit| sandbox.request.asks(limit)) {
             sandbox.build(system(), on_refusal)?;
         }
@@ -85,7 +96,11 @@ impl Sandbox {
         on_refusal: impl Fn(&Refusal) + Send + Sync + 'static,
     ) -> Result<(), SandboxError> {
         let granted = [self.request.policy.hosts.as_slice(), &self.request.flags.hosts].concat();
-        let hosts = if self.request.asks(Limit::Network) { HostList::parse(&granted)? } else { HostList::default() };
+        let hosts = if self.request.asks(Limit::Network) {
+            HostList::parse(&granted)?
+        } else {
+            HostList::default()
+        };
         let can_proxy = self.settle_limits(system)?;
         if !self.report.is_sandboxed() {
             return Ok(());
@@ -109,9 +124,12 @@ impl Sandbox {
             // It runs even with no host granted, so that the user learns which ones the server wants.
             if can_proxy {
                 let egress = Egress::start(hosts, on_refusal)?;
-                self.request
-                    .env
-                    .extend(egress.environment().into_iter().map(|(name, value)| (name.into(), value.into())));
+                self.request.env.extend(
+                    egress
+                        .environment()
+                        .into_iter()
+                        .map(|(name, value)| (name.into(), value.into())),
+                );
                 plan.proxy = Some(egress.address);
                 self.report.hosts = granted;
                 self._egress = Some(egress);
@@ -119,7 +137,9 @@ impl Sandbox {
         }
         if let Some(files) = &mut plan.files {
             self.ensure_temp(files)?;
-            self.request.env.extend(launcher.as_ref().and_then(Launcher::folder_switch));
+            self.request
+                .env
+                .extend(launcher.as_ref().and_then(Launcher::folder_switch));
             self.report.writable = texts(files.writable.iter().chain(&files.temp).map(|area| &area.root));
             self.report.notes.append(&mut files.notes);
         }
@@ -136,11 +156,24 @@ impl Sandbox {
         let mut support = system.support();
         let obstacle = uncontainable(&self.request.command);
         if let Some(reason) = &obstacle {
-            support.limits = Limit::ALL.map(|limit| LimitStatus { limit, holds: false, reason: reason.clone() }).into();
+            support.limits = Limit::ALL
+                .map(|limit| LimitStatus {
+                    limit,
+                    holds: false,
+                    reason: reason.clone(),
+                })
+                .into();
         }
-        let can_proxy = support.limits.iter().any(|status| status.limit == Limit::Hosts && status.holds);
+        let can_proxy = support
+            .limits
+            .iter()
+            .any(|status| status.limit == Limit::Hosts && status.holds);
         self.report.mechanism = support.mechanism;
-        self.report.limits = support.limits.into_iter().filter(|status| self.request.asks(status.limit)).collect();
+        self.report.limits = support
+            .limits
+            .into_iter()
+            .filter(|status| self.request.asks(status.limit))
+            .collect();
         match self.report.missing() {
             Some(missing) if !(self.request.policy.best_effort || self.request.flags.best_effort) => {
                 Err(SandboxError::Unenforceable(missing))
@@ -152,12 +185,19 @@ impl Sandbox {
     /// Landlock lets nothing be created beside a protected path, so a temp folder that holds one is of no use.
     fn ensure_temp(&mut self, files: &mut FilePlan) -> io::Result<()> {
         let usual = self.request.temp_dir().canonicalize().ok();
-        if files.temp.iter().any(|area| Some(&area.root) == usual.as_ref() && area.except.is_empty()) {
+        if files
+            .temp
+            .iter()
+            .any(|area| Some(&area.root) == usual.as_ref() && area.except.is_empty())
+        {
             return Ok(());
         }
         let parent = files.temp.first().map_or(Path::new("/tmp"), |area| &area.root);
         let folder = tempfile::Builder::new().prefix("agent-firewall-").tempdir_in(parent)?;
-        files.temp.push(Area { root: folder.path().into(), except: Vec::new() });
+        files.temp.push(Area {
+            root: folder.path().into(),
+            except: Vec::new(),
+        });
         self.request.env.push(("TMPDIR".into(), folder.path().into()));
         self._temp = Some(folder);
         Ok(())

@@ -7,8 +7,15 @@ use crate::sandbox::Plan;
 use crate::stores;
 
 /// Services that would act for the server outside its sandbox: start programs, run jobs, fetch or look up names.
-const NETWORK_SERVICES: &[&str] = &["com.apple.dnssd.service", "com.apple.mDNSResponder", "com.apple.nsurlsessiond"];
-const LAUNCH_SERVICES: &[&str] = &["com.apple.coreservices.launchservicesd", "com.apple.coreservices.appleevents"];
+const NETWORK_SERVICES: &[&str] = &[
+    "com.apple.dnssd.service",
+    "com.apple.mDNSResponder",
+    "com.apple.nsurlsessiond",
+];
+const LAUNCH_SERVICES: &[&str] = &[
+    "com.apple.coreservices.launchservicesd",
+    "com.apple.coreservices.appleevents",
+];
 const KEYCHAIN_SERVICES: &[&str] = &["com.apple.SecurityServer", "com.apple.securityd.xpc", "com.apple.secd"];
 
 pub(crate) fn profile(plan: &Plan) -> String {
@@ -22,25 +29,45 @@ pub(crate) fn profile(plan: &Plan) -> String {
     }
     if let Some(files) = &plan.files {
         // Metadata stays readable, as resolving any path needs that of its parents.
-        rules.extend(["(deny file-read-data file-read-xattr file-write*)".into(), deny_services(KEYCHAIN_SERVICES)]);
+        rules.extend([
+            "(deny file-read-data file-read-xattr file-write*)".into(),
+            deny_services(KEYCHAIN_SERVICES),
+        ]);
         rules.extend(
-            files.readable.iter().map(|area| format!("(allow file-read-data file-read-xattr {})", filter(area))),
+            files
+                .readable
+                .iter()
+                .map(|area| format!("(allow file-read-data file-read-xattr {})", filter(area))),
         );
         for area in files.writable.iter().chain(&files.temp) {
-            rules.push(format!("(allow file-read-data file-read-xattr file-write* {})", filter(area)));
+            rules.push(format!(
+                "(allow file-read-data file-read-xattr file-write* {})",
+                filter(area)
+            ));
         }
         // Renaming a folder would move what is hidden in it out from under its rule.
         let holes = files.writable.iter().chain(&files.temp).flat_map(|area| &area.except);
         let parents: std::collections::BTreeSet<_> = holes.flat_map(|path| path.ancestors().skip(1)).collect();
-        rules.extend(parents.into_iter().map(|path| format!("(deny file-write-unlink (literal {}))", quote(path))));
-        let projects =
-            files.writable.iter().flat_map(|area| stores::PROJECT_HOSTS.iter().map(|name| area.root.join(name)));
+        rules.extend(
+            parents
+                .into_iter()
+                .map(|path| format!("(deny file-write-unlink (literal {}))", quote(path))),
+        );
+        let projects = files
+            .writable
+            .iter()
+            .flat_map(|area| stores::PROJECT_HOSTS.iter().map(|name| area.root.join(name)));
         rules.extend(projects.map(|path| format!("(deny file-write* (subpath {}))", quote(&path))));
         rules.push(r#"(allow file-write-data (literal "/dev/null") (literal "/dev/zero") (subpath "/dev/fd"))"#.into());
     }
     if let Some(programs) = &plan.programs {
         rules.push("(deny process-exec*)".into());
-        rules.extend(programs.files.iter().map(|path| format!("(allow process-exec* (literal {}))", quote(path))));
+        rules.extend(
+            programs
+                .files
+                .iter()
+                .map(|path| format!("(allow process-exec* (literal {}))", quote(path))),
+        );
     }
     if plan.processes {
         rules.push("(deny signal mach-priv-task-port)".into());
@@ -55,7 +82,11 @@ fn deny_services(names: &[&str]) -> String {
 }
 
 fn filter(area: &Area) -> String {
-    let holes: String = area.except.iter().map(|path| format!(" (require-not (subpath {}))", quote(path))).collect();
+    let holes: String = area
+        .except
+        .iter()
+        .map(|path| format!(" (require-not (subpath {}))", quote(path)))
+        .collect();
     format!("(require-all (subpath {}){holes})", quote(&area.root))
 }
 
@@ -71,7 +102,10 @@ mod tests {
     use crate::programs::ProgramPlan;
 
     fn area(root: &str, except: &[&str]) -> Area {
-        Area { root: root.into(), except: except.iter().map(Into::into).collect() }
+        Area {
+            root: root.into(),
+            except: except.iter().map(Into::into).collect(),
+        }
     }
 
     #[test]
@@ -81,10 +115,18 @@ mod tests {
             writable: vec![area("/Users/u", &["/Users/u/.config/zed"])],
             ..FilePlan::default()
         };
-        let programs = ProgramPlan { files: ["/usr/bin/git".into()].into(), notes: Vec::new() };
+        let programs = ProgramPlan {
+            files: ["/usr/bin/git".into()].into(),
+            notes: Vec::new(),
+        };
         let proxy = "127.0.0.1:4000".parse().ok();
-        let text =
-            profile(&Plan { network: true, proxy, files: Some(files), programs: Some(programs), processes: true });
+        let text = profile(&Plan {
+            network: true,
+            proxy,
+            files: Some(files),
+            programs: Some(programs),
+            processes: true,
+        });
         let expected = [
             "(deny network*)",
             r#"(allow network-outbound (remote tcp4 "localhost:4000"))"#,
@@ -102,13 +144,23 @@ mod tests {
 
     #[test]
     fn only_what_is_asked_is_limited() {
-        let text = profile(&Plan { network: true, ..Plan::default() });
+        let text = profile(&Plan {
+            network: true,
+            ..Plan::default()
+        });
         assert!(text.contains("(deny network*)"));
-        assert!(["network-outbound", "file-", "process-exec", "signal"].iter().all(|word| !text.contains(word)));
+        assert!(
+            ["network-outbound", "file-", "process-exec", "signal"]
+                .iter()
+                .all(|word| !text.contains(word))
+        );
     }
 
     #[test]
     fn a_path_cannot_end_its_string() {
-        assert_eq!(quote(Path::new("/a\\\"))\n(allow default) ;é")), r#""/a\\\"))\n(allow default) ;é""#);
+        assert_eq!(
+            quote(Path::new("/a\\\"))\n(allow default) ;é")),
+            r#""/a\\\"))\n(allow default) ;é""#
+        );
     }
 }

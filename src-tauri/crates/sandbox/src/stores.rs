@@ -81,8 +81,15 @@ pub(crate) const HOSTS: &[&str] = &[
 pub(crate) const CLAUDE_CODE_FILE: &str = ".claude.json";
 
 /// The same, under the user's configuration folder.
-pub(crate) const CONFIG_HOSTS: &[&str] =
-    &["Claude", "Cursor", "Code", "Code - Insiders", "VSCodium", "Windsurf", "zed"];
+pub(crate) const CONFIG_HOSTS: &[&str] = &[
+    "Claude",
+    "Cursor",
+    "Code",
+    "Code - Insiders",
+    "VSCodium",
+    "Windsurf",
+    "zed",
+];
 
 /// Variables that move a host's folder.
 pub(crate) const HOST_VARIABLES: &[&str] = &["CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "VSCODE_PORTABLE"];
@@ -94,8 +101,16 @@ pub(crate) const HOST_CODE: &[&str] = &[".claude/plugins", ".cursor/extensions",
 pub(crate) const HOST_PROJECTS: &[&str] = &[".cursor/worktrees", ".codex/worktrees"];
 
 /// Hosts' files inside a project.
-pub(crate) const PROJECT_HOSTS: &[&str] =
-    &[".mcp.json", ".claude", ".cursor", ".codex", ".gemini", ".zed", ".vscode/mcp.json", ".github/hooks"];
+pub(crate) const PROJECT_HOSTS: &[&str] = &[
+    ".mcp.json",
+    ".claude",
+    ".cursor",
+    ".codex",
+    ".gemini",
+    ".zed",
+    ".vscode/mcp.json",
+    ".github/hooks",
+];
 
 /// Readable, but not writable through a grant of the home folder: what is written here runs outside the sandbox.
 pub(crate) const START_UP: &[&str] = &[

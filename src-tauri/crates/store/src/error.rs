@@ -29,7 +29,10 @@ impl From<rusqlite::Error> for StoreError {
 impl StoreError {
     /// For `map_err`: names the file in an I/O error.
     pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |cause| Self::Io { path: path.into(), cause }
+        move |cause| Self::Io {
+            path: path.into(),
+            cause,
+        }
     }
 
     pub(crate) fn is_damaged_database(&self) -> bool {

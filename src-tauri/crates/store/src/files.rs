@@ -45,7 +45,12 @@ pub(crate) fn open_private(path: &Path) -> Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).truncate(false).write(true).open(path).map_err(StoreError::at(path))
+    options
+        .create(true)
+        .truncate(false)
+        .write(true)
+        .open(path)
+        .map_err(StoreError::at(path))
 }
 
 /// Copies a damaged file to a new name beside it, before it is replaced.
@@ -57,7 +62,12 @@ pub fn keep_damaged(path: &Path) -> Result<PathBuf> {
 
 /// A new name beside `path` for a damaged file that we keep.
 pub(crate) fn name_for_damaged(path: &Path) -> PathBuf {
-    with_suffix(path, &jiff::Timestamp::now().strftime(".corrupt-%Y%m%d-%H%M%S%.6f").to_string())
+    with_suffix(
+        path,
+        &jiff::Timestamp::now()
+            .strftime(".corrupt-%Y%m%d-%H%M%S%.6f")
+            .to_string(),
+    )
 }
 
 pub(crate) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {

@@ -17,10 +17,15 @@ pub struct Home {
 impl Home {
     /// `--home` if given, else `AGENT_FIREWALL_HOME`, else `~/.agent-firewall`.
     pub fn locate(flag: Option<PathBuf>) -> Result<Self> {
-        let from_env =
-            || std::env::var_os(HOME_ENV).filter(|dir| !dir.is_empty() && !is_installed()).map(PathBuf::from);
+        let from_env = || {
+            std::env::var_os(HOME_ENV)
+                .filter(|dir| !dir.is_empty() && !is_installed())
+                .map(PathBuf::from)
+        };
         let dir = flag.or_else(from_env).or_else(default_dir).ok_or(StoreError::NoHome)?;
-        Ok(Self { dir: std::path::absolute(&dir).map_err(StoreError::at(&dir))? })
+        Ok(Self {
+            dir: std::path::absolute(&dir).map_err(StoreError::at(&dir))?,
+        })
     }
 
     pub fn dir(&self) -> &Path {
@@ -59,7 +64,9 @@ impl Home {
 
     /// The copy of the command line program that host configs point at.
     pub fn stable_binary(&self) -> PathBuf {
-        self.dir.join("bin").join(format!("agent-firewall{}", std::env::consts::EXE_SUFFIX))
+        self.dir
+            .join("bin")
+            .join(format!("agent-firewall{}", std::env::consts::EXE_SUFFIX))
     }
 
     /// Creates the folder, for its owner's eyes only.
@@ -67,7 +74,10 @@ impl Home {
         let mut builder = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&self.dir).map_err(StoreError::at(&self.dir))
+        builder
+            .recursive(true)
+            .create(&self.dir)
+            .map_err(StoreError::at(&self.dir))
     }
 }
 

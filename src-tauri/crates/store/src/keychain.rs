@@ -36,14 +36,20 @@ type Result<T> = std::result::Result<T, KeychainError>;
 pub fn checked(key: &str) -> Result<&str> {
     let key = key.trim_start_matches('\u{feff}').trim();
     let well_formed = (1..=MAX_KEY_BYTES).contains(&key.len()) && key.bytes().all(|byte| byte.is_ascii_graphic());
-    if well_formed { Ok(key) } else { Err(KeychainError::Malformed) }
+    if well_formed {
+        Ok(key)
+    } else {
+        Err(KeychainError::Malformed)
+    }
 }
 
 pub fn get(home: &Home) -> Result<Option<String>> {
     let home = home.clone();
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || sender.send(read(&home)).is_ok());
-    receiver.recv_timeout(READ_TIMEOUT).map_err(|_| unavailable("it did not answer"))?
+    receiver
+        .recv_timeout(READ_TIMEOUT)
+        .map_err(|_| unavailable("it did not answer"))?
 }
 
 pub fn set(home: &Home, key: &str) -> Result<()> {
@@ -93,7 +99,9 @@ fn note_file(home: &Home) -> PathBuf {
 
 fn announce(home: &Home) -> Result<()> {
     let note = json!({"version": versioned::VERSION, "bus": std::env::var(BUS_ENV).ok()});
-    let written = home.ensure().and_then(|()| write_atomic(&note_file(home), format!("{note}\n").as_bytes()));
+    let written = home
+        .ensure()
+        .and_then(|()| write_atomic(&note_file(home), format!("{note}\n").as_bytes()));
     written.map_err(|error| KeychainError::Unannounced(error.to_string()))
 }
 
@@ -112,11 +120,20 @@ mod noted_bus {
             return None;
         }
         let address = address(&std::fs::read(note_file(home)).ok()?)?;
-        let bus = zbus::blocking::connection::Builder::address(address.as_str()).ok()?.build().ok()?;
+        let bus = zbus::blocking::connection::Builder::address(address.as_str())
+            .ok()?
+            .build()
+            .ok()?;
         let service = SecretService::connect_with_existing(EncryptionType::Dh, bus).ok()?;
-        let items = service.search_items([("service", SERVICE), ("username", ACCOUNT)].into()).ok()?;
+        let items = service
+            .search_items([("service", SERVICE), ("username", ACCOUNT)].into())
+            .ok()?;
         let Some(item) = items.unlocked.first() else {
-            return Some(if items.locked.is_empty() { Ok(None) } else { Err(unavailable("it is locked")) });
+            return Some(if items.locked.is_empty() {
+                Ok(None)
+            } else {
+                Err(unavailable("it is locked"))
+            });
         };
         Some(Ok(String::from_utf8(item.get_secret().ok()?).ok()))
     }
@@ -124,7 +141,10 @@ mod noted_bus {
     fn address(note: &[u8]) -> Option<String> {
         let note: serde_json::Value = serde_json::from_slice(note).ok()?;
         // Other kinds of address can name a host, or a program to run.
-        note["bus"].as_str().filter(|address| address.starts_with("unix:")).map(str::to_owned)
+        note["bus"]
+            .as_str()
+            .filter(|address| address.starts_with("unix:"))
+            .map(str::to_owned)
     }
 
     #[test]
@@ -144,7 +164,14 @@ mod tests {
     #[test]
     fn a_key_is_trimmed_and_checked() {
         assert_eq!(checked("\u{feff} ts-abc123\r\n"), Ok("ts-abc123"));
-        for bad in ["", " \n", "two words", "two\nlines", "clé", &"x".repeat(MAX_KEY_BYTES + 1)] {
+        for bad in [
+            "",
+            " \n",
+            "two words",
+            "two\nlines",
+            "clé",
+            &"x".repeat(MAX_KEY_BYTES + 1),
+        ] {
             assert_eq!(checked(bad), Err(KeychainError::Malformed));
         }
     }

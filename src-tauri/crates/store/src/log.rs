@@ -56,7 +56,17 @@ impl EventLog {
     /// Opens nothing and starts no thread until there is something to write.
     pub fn start(home: Home) -> Self {
         let (queue, wake, writer, failing, dropped) = Default::default();
-        Self { shared: Arc::new(Shared { home, queue, wake, writer, failing, dropped }), thread_started: Once::new() }
+        Self {
+            shared: Arc::new(Shared {
+                home,
+                queue,
+                wake,
+                writer,
+                failing,
+                dropped,
+            }),
+            thread_started: Once::new(),
+        }
     }
 
     /// Stores the event within about 50 ms.
@@ -93,7 +103,10 @@ impl EventLog {
     fn start_thread(&self) {
         self.thread_started.call_once(|| {
             let shared = Arc::clone(&self.shared);
-            if let Err(error) = std::thread::Builder::new().name("event-log".into()).spawn(move || shared.run()) {
+            if let Err(error) = std::thread::Builder::new()
+                .name("event-log".into())
+                .spawn(move || shared.run())
+            {
                 tracing::warn!("allowed calls will be logged late, as the log's thread did not start: {error}");
             }
         });
@@ -129,9 +142,13 @@ impl Shared {
             let is_idle = |queue: &mut Queue| !queue.closed && queue.events.is_empty() && !self.failing.load(Relaxed);
             let mut queue = self.queue.lock();
             self.wake.wait_while(&mut queue, is_idle);
-            let (delay, enough) =
-                if self.failing.load(Relaxed) { (RETRY_DELAY, usize::MAX) } else { (BATCH_DELAY, BATCH_BYTES) };
-            self.wake.wait_while_for(&mut queue, |queue| !queue.closed && queue.bytes < enough, delay);
+            let (delay, enough) = if self.failing.load(Relaxed) {
+                (RETRY_DELAY, usize::MAX)
+            } else {
+                (BATCH_DELAY, BATCH_BYTES)
+            };
+            self.wake
+                .wait_while_for(&mut queue, |queue| !queue.closed && queue.bytes < enough, delay);
             if queue.closed {
                 return;
             }
@@ -156,18 +173,23 @@ impl Shared {
             queue.bytes = 0;
             take(&mut queue.events)
         };
-        writer.backlog.extend(events.into_iter().map(|(at, event)| Row::new(at, event)));
+        writer
+            .backlog
+            .extend(events.into_iter().map(|(at, event)| Row::new(at, event)));
         let dropped = self.dropped.swap(0, Relaxed);
         if writer.backlog.is_empty() && dropped == 0 {
             return;
         }
         let waiting = writer.backlog.len();
-        writer.backlog.extend((dropped > 0).then(|| Row::new(Timestamp::now(), gap_notice(dropped))));
+        writer
+            .backlog
+            .extend((dropped > 0).then(|| Row::new(Timestamp::now(), gap_notice(dropped))));
         match writer.store_or_start_anew(&self.home) {
             Ok(()) => self.failing.store(false, Relaxed),
             Err(error) => {
                 writer.backlog.truncate(waiting.min(MAX_BACKLOG));
-                self.dropped.fetch_add(dropped + waiting - writer.backlog.len(), Relaxed);
+                self.dropped
+                    .fetch_add(dropped + waiting - writer.backlog.len(), Relaxed);
                 if !self.failing.swap(true, Relaxed) {
                     tracing::warn!("cannot write the log, though enforcement goes on: {error}");
                 }
@@ -189,13 +211,20 @@ impl Writer {
 
     /// After a failure the connection is gone, so the next try opens the file afresh.
     fn store(&mut self, home: &Home) -> Result<()> {
-        let db = self.db.take().filter(|db| db.is_current(home)).map_or_else(|| Db::open(home), Ok)?;
+        let db = self
+            .db
+            .take()
+            .filter(|db| db.is_current(home))
+            .map_or_else(|| Db::open(home), Ok)?;
         let last = db.insert(&self.backlog)?;
         let count = i64::try_from(self.backlog.len()).unwrap_or(last);
         self.backlog.clear();
         if last / PRUNE_EVERY != (last - count) / PRUNE_EVERY {
             // Unreadable settings may have asked for more, so drop no more than the log's bound needs.
-            let unknown = crate::Retention { max_events: 1_000_000, max_days: u32::MAX };
+            let unknown = crate::Retention {
+                max_events: 1_000_000,
+                max_days: u32::MAX,
+            };
             db.prune(Settings::load(home).map_or(unknown, |settings| settings.retention))?;
         }
         self.db = Some(db);
@@ -205,13 +234,33 @@ impl Writer {
 
 fn gap_notice(dropped: usize) -> Event {
     let reason = format!("{dropped} events were lost while the log could not be written");
-    Event { decision: Decision::Flagged, transport: Transport::System, reason, ..Event::default() }
+    Event {
+        decision: Decision::Flagged,
+        transport: Transport::System,
+        reason,
+        ..Event::default()
+    }
 }
 
 /// Roughly the memory that an event holds: the fields that a peer can make long.
 fn size(event: &Event) -> usize {
-    let Event { arguments, diff, id, method, name, uri, reason, detail, .. } = event;
-    let offence = event.offence.iter().flat_map(|offence| [&offence.before, &offence.marked, &offence.after]);
-    let texts = [arguments, diff, id, method, name, uri, reason, detail].into_iter().chain(offence);
+    let Event {
+        arguments,
+        diff,
+        id,
+        method,
+        name,
+        uri,
+        reason,
+        detail,
+        ..
+    } = event;
+    let offence = event
+        .offence
+        .iter()
+        .flat_map(|offence| [&offence.before, &offence.marked, &offence.after]);
+    let texts = [arguments, diff, id, method, name, uri, reason, detail]
+        .into_iter()
+        .chain(offence);
     size_of::<Event>() + texts.map(String::len).sum::<usize>()
 }

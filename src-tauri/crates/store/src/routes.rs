@@ -29,7 +29,11 @@ pub struct RouteOrigin {
 
 impl Default for Routes {
     fn default() -> Self {
-        Self { version: versioned::VERSION, routes: BTreeMap::new(), origins: BTreeMap::new() }
+        Self {
+            version: versioned::VERSION,
+            routes: BTreeMap::new(),
+            origins: BTreeMap::new(),
+        }
     }
 }
 

@@ -48,7 +48,14 @@ impl Run {
     pub fn new(host: &str, server: &str, mode: Mode, containment: Value) -> Self {
         let pid = std::process::id();
         let started = Timestamp::now();
-        Self { pid, host: host.into(), server: server.into(), mode, started, containment }
+        Self {
+            pid,
+            host: host.into(),
+            server: server.into(),
+            mode,
+            started,
+            containment,
+        }
     }
 
     pub fn register(&self, home: &Home) -> Result<RunGuard> {
@@ -62,7 +69,10 @@ impl Run {
             // Shared, because on Windows an exclusive lock keeps readers out; but it stops writes, so it comes last.
             std::io::Write::write_all(
                 &mut file.as_file(),
-                &serde_json::to_vec(&Stored { version: versioned::VERSION, run: self })?,
+                &serde_json::to_vec(&Stored {
+                    version: versioned::VERSION,
+                    run: self,
+                })?,
             )?;
             file.as_file().lock_shared()?;
             Ok(file.persist(&path)?)
@@ -74,7 +84,10 @@ impl Run {
     /// The wrappers that are alive, oldest first.
     pub fn list(home: &Home) -> Result<Vec<Self>> {
         let files = live_files(home)?;
-        let mut runs: Vec<Self> = files.iter().filter_map(|path| versioned::load(path).ok().flatten()).collect();
+        let mut runs: Vec<Self> = files
+            .iter()
+            .filter_map(|path| versioned::load(path).ok().flatten())
+            .collect();
         runs.sort_by_key(|run| run.started);
         Ok(runs)
     }
@@ -94,7 +107,10 @@ fn live_files(home: &Home) -> Result<Vec<PathBuf>> {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         other => other.map_err(StoreError::at(&dir))?,
     };
-    let files = entries.flatten().map(|entry| entry.path()).filter(|path| path.extension() == Some("json".as_ref()));
+    let files = entries
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|path| path.extension() == Some("json".as_ref()));
     let (live, dead): (Vec<_>, Vec<_>) = files.partition(|path| is_held(path));
     for path in dead {
         let _ = fs::remove_file(path);

@@ -53,7 +53,11 @@ pub fn scrub_offence(offence: &mut Offence) {
     let text = offence.text();
     let start = offence.before.len();
     let end = text.len() - offence.after.len();
-    let (context, marked) = if text.len() > MAX_TEXT { (MAX_TEXT / 4, MAX_TEXT / 2) } else { (MAX_TEXT, MAX_TEXT) };
+    let (context, marked) = if text.len() > MAX_TEXT {
+        (MAX_TEXT / 4, MAX_TEXT / 2)
+    } else {
+        (MAX_TEXT, MAX_TEXT)
+    };
     let found = secrets::find(&text);
     let part = |whole: Range<usize>, kept: Range<usize>| {
         let kept = text.ceil_char_boundary(kept.start)..text.floor_char_boundary(kept.end.min(whole.end));
@@ -76,7 +80,10 @@ pub fn scrub_arguments(json: &mut String) -> bool {
         return scrub_text(json);
     }
     let original = std::mem::take(json);
-    let mut copy = JsonCopy { out: String::with_capacity(original.len().min(MAX_DOCUMENT)), ..JsonCopy::default() };
+    let mut copy = JsonCopy {
+        out: String::with_capacity(original.len().min(MAX_DOCUMENT)),
+        ..JsonCopy::default()
+    };
     copy.run(&original);
     *json = copy.out;
     copy.changed
@@ -179,14 +186,21 @@ fn token_length(json: &str) -> usize {
             bytes.len()
         }
         Some(b'{' | b'}' | b'[' | b']' | b',' | b':') => 1,
-        _ => bytes.iter().position(|byte| b",]} \t\r\n".contains(byte)).unwrap_or(bytes.len()),
+        _ => bytes
+            .iter()
+            .position(|byte| b",]} \t\r\n".contains(byte))
+            .unwrap_or(bytes.len()),
     }
 }
 
 /// A string with half a surrogate pair cannot be decoded, so it is read as it is spelt.
 fn decode(token: &str) -> Cow<'_, str> {
     let spelt = Cow::Borrowed(token.trim_matches('"'));
-    if token.contains('\\') { serde_json::from_str(token).map_or(spelt, Cow::Owned) } else { spelt }
+    if token.contains('\\') {
+        serde_json::from_str(token).map_or(spelt, Cow::Owned)
+    } else {
+        spelt
+    }
 }
 
 fn shorten_in_place(text: &mut String, limit: usize) -> bool {
@@ -207,7 +221,10 @@ fn shorten(text: &str, limit: usize) -> Option<String> {
 fn masked_part(text: &str, found: &[Range<usize>], part: Range<usize>) -> String {
     let mut out = String::new();
     let mut at = part.start;
-    for secret in found.iter().filter(|secret| secret.start.max(part.start) < secret.end.min(part.end)) {
+    for secret in found
+        .iter()
+        .filter(|secret| secret.start.max(part.start) < secret.end.min(part.end))
+    {
         out.push_str(text.get(at..secret.start).unwrap_or_default());
         out.push_str(secrets::MASK);
         at = at.max(secret.end);

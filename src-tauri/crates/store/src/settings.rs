@@ -75,7 +75,10 @@ impl Settings {
         let mut settings = match Self::load(home) {
             Err(error @ StoreError::Corrupt { .. }) => {
                 let copy = files::keep_damaged(&path)?;
-                tracing::warn!("{error}. Starting from the defaults; the old file is kept as {}", copy.display());
+                tracing::warn!(
+                    "{error}. Starting from the defaults; the old file is kept as {}",
+                    copy.display()
+                );
                 Self::default()
             }
             other => other?,
@@ -127,7 +130,13 @@ pub struct ClassifierSettings {
 impl Default for ClassifierSettings {
     fn default() -> Self {
         let provider = "purplellama".into();
-        Self { url: String::new(), provider, threshold: 0.5, timeout_ms: 2000, headers: BTreeMap::new() }
+        Self {
+            url: String::new(),
+            provider,
+            threshold: 0.5,
+            timeout_ms: 2000,
+            headers: BTreeMap::new(),
+        }
     }
 }
 
@@ -167,7 +176,10 @@ pub struct Retention {
 
 impl Default for Retention {
     fn default() -> Self {
-        Self { max_events: 200_000, max_days: 30 }
+        Self {
+            max_events: 200_000,
+            max_days: 30,
+        }
     }
 }
 

@@ -19,7 +19,10 @@ pub(crate) fn load<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(T::default()),
         other => other.map_err(StoreError::at(path))?,
     };
-    let corrupt = |cause: String| StoreError::Corrupt { path: path.into(), cause };
+    let corrupt = |cause: String| StoreError::Corrupt {
+        path: path.into(),
+        cause,
+    };
     let text = std::str::from_utf8(&bytes).map_err(|_| corrupt("it is not saved as UTF-8".into()))?;
     let text = text.trim_start_matches('\u{feff}');
     if text.trim().is_empty() {
@@ -28,9 +31,11 @@ pub(crate) fn load<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
     let fields: Map<String, Value> = serde_json::from_str(text)
         .map_err(|error| corrupt(format!("it is not a plain JSON object, without comments ({error})")))?;
     match fields.get("version").and_then(Value::as_u64) {
-        Some(found) if found > VERSION.into() => {
-            Err(StoreError::Newer { path: path.into(), found, supported: VERSION })
-        }
+        Some(found) if found > VERSION.into() => Err(StoreError::Newer {
+            path: path.into(),
+            found,
+            supported: VERSION,
+        }),
         _ => serde_json::from_str(text).map_err(|error| corrupt(error.to_string())),
     }
 }

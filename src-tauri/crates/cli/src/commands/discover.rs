@@ -49,7 +49,11 @@ pub struct Args {
 
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     let timeout = args.timeout.unwrap_or(Options::default().timeout);
-    let options = Options { timeout, protocol_version: args.protocol_version, framing: args.server_framing };
+    let options = Options {
+        timeout,
+        protocol_version: args.protocol_version,
+        framing: args.server_framing,
+    };
     let offer = match args.url {
         Some(url) => {
             let headers: anyhow::Result<Vec<_>> = args.header.iter().map(|text| header(text)).collect();
@@ -58,7 +62,11 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         None => {
             let guard = Guard::open(home, args.guard.options())?;
             let origin = super::wrap::origin(None, args.name, &args.command);
-            let launch = Launch { command: args.command, flags: args.sandbox.flags(), ..Launch::default() };
+            let launch = Launch {
+                command: args.command,
+                flags: args.sandbox.flags(),
+                ..Launch::default()
+            };
             let offer = discover::local(&guard, &origin, &launch, &options);
             guard.flush();
             offer?
@@ -80,6 +88,8 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 /// Not a parser for clap, whose errors would repeat a key.
 fn header(text: &str) -> anyhow::Result<(String, String)> {
-    let (name, value) = text.split_once(':').ok_or_else(|| anyhow::anyhow!("write each header as NAME: VALUE"))?;
+    let (name, value) = text
+        .split_once(':')
+        .ok_or_else(|| anyhow::anyhow!("write each header as NAME: VALUE"))?;
     Ok((name.trim().into(), value.trim().into()))
 }

@@ -26,12 +26,24 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-fn print(out: &mut impl Write, Diagnosis { check, health, detail, fix }: &Diagnosis) -> io::Result<()> {
+fn print(
+    out: &mut impl Write,
+    Diagnosis {
+        check,
+        health,
+        detail,
+        fix,
+    }: &Diagnosis,
+) -> io::Result<()> {
     let word = match health {
         Health::Ok => "ok",
         Health::Warning => "warn",
         Health::Failed => "FAIL",
     };
     writeln!(out, "{word:<5} {check:<10} {}", visible(detail))?;
-    if fix.is_empty() { Ok(()) } else { writeln!(out, "{:16} Fix: {}", "", visible(fix)) }
+    if fix.is_empty() {
+        Ok(())
+    } else {
+        writeln!(out, "{:16} Fix: {}", "", visible(fix))
+    }
 }

@@ -29,14 +29,27 @@ pub struct Args {
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     let guard = Guard::open(home, args.guard.options())?;
     announce_scorer(&guard);
-    let what = if args.target.is_some() { "gateway" } else { "no --target, so a demo answers: gateway" };
+    let what = if args.target.is_some() {
+        "gateway"
+    } else {
+        "no --target, so a demo answers: gateway"
+    };
     let listen = args.listen;
     let target = args.target;
     let name = args.name;
     let access = args.access.into();
     until_stopped(&guard, async {
-        let listener =
-            gateway::start(GatewayConfig { listen, target, name, access, audit: true }, guard.clone()).await?;
+        let listener = gateway::start(
+            GatewayConfig {
+                listen,
+                target,
+                name,
+                access,
+                audit: true,
+            },
+            guard.clone(),
+        )
+        .await?;
         announce(what, &listener, "");
         Ok(vec![listener])
     })

@@ -17,7 +17,10 @@ pub struct Args {
 }
 
 fn format(id: String) -> Result<HookFormat, &'static str> {
-    HookFormat::ALL.into_iter().find(|format| format.id() == id).ok_or("no such host")
+    HookFormat::ALL
+        .into_iter()
+        .find(|format| format.id() == id)
+        .ok_or("no such host")
 }
 
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
@@ -32,23 +35,42 @@ struct Files(Home);
 impl Files {
     fn hosts(&self) -> Option<Hosts> {
         let listen = Settings::load(&self.0).unwrap_or_default().listeners.proxy;
-        Some(Hosts::new(System::current().ok()?, self.0.clone(), Options { listen, ..Options::default() }))
+        Some(Hosts::new(
+            System::current().ok()?,
+            self.0.clone(),
+            Options {
+                listen,
+                ..Options::default()
+            },
+        ))
     }
 }
 
 impl HostFiles for Files {
     fn has_hook(&self, host: &str) -> bool {
-        self.hosts().and_then(|hosts| hosts.hook(host)).is_some_and(|hook| hook.status == HookStatus::Active)
+        self.hosts()
+            .and_then(|hosts| hosts.hook(host))
+            .is_some_and(|hook| hook.status == HookStatus::Active)
     }
 
     fn servers(&self, host: &str, folder: &Path) -> Vec<Server> {
-        let server = |UsableServer { host, name, label, is_protected, is_remote }| Server {
+        let server = |UsableServer {
+                          host,
+                          name,
+                          label,
+                          is_protected,
+                          is_remote,
+                      }| Server {
             host,
             name,
             label,
             is_protected,
             is_remote,
         };
-        self.hosts().iter().flat_map(|hosts| hosts.usable_servers(host, folder)).map(server).collect()
+        self.hosts()
+            .iter()
+            .flat_map(|hosts| hosts.usable_servers(host, folder))
+            .map(server)
+            .collect()
     }
 }

@@ -40,7 +40,9 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
 
 fn set(home: &Home) -> anyhow::Result<()> {
     keychain::set(home, &read_key().context("cannot read the key from standard input")?)?;
-    Settings::update(home, |settings| settings.scorer = scorers::typesafe_settings(&settings.scorer))?;
+    Settings::update(home, |settings| {
+        settings.scorer = scorers::typesafe_settings(&settings.scorer)
+    })?;
     println!(
         "The key is in the keychain. From now on, what agents send goes to TypeSafe to be scored, secrets masked."
     );
@@ -61,7 +63,14 @@ fn read_key() -> std::io::Result<String> {
 }
 
 fn clear(home: &Home) -> anyhow::Result<()> {
-    println!("{}", if keychain::clear(home)? { "The key is removed." } else { "No key was stored." });
+    println!(
+        "{}",
+        if keychain::clear(home)? {
+            "The key is removed."
+        } else {
+            "No key was stored."
+        }
+    );
     // TypeSafe without a key would block every call.
     if Settings::load(home)?.scorer.kind == ScorerKind::Typesafe {
         Settings::update(home, |settings| settings.scorer = ScorerSettings::default())?;

@@ -55,13 +55,18 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         search: args.search.unwrap_or_default(),
         ..Filter::default()
     };
-    let format = args.json.then_some(ExportFormat::Jsonl).or(args.csv.then_some(ExportFormat::Csv));
+    let format = args
+        .json
+        .then_some(ExportFormat::Jsonl)
+        .or(args.csv.then_some(ExportFormat::Csv));
     let mut out = BufWriter::new(io::stdout().lock());
     let mut db = Db::open(&home)?;
     let mut seq = match args.last {
         Some(limit) => {
             let newest = db.last_seq()?;
-            db.events(&filter, Page::Latest { limit })?.last().map_or(newest, |oldest| oldest.seq - 1)
+            db.events(&filter, Page::Latest { limit })?
+                .last()
+                .map_or(newest, |oldest| oldest.seq - 1)
         }
         None => 0,
     };
@@ -91,14 +96,34 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn line(event: &Event) -> String {
-    let origin: Vec<_> = [&event.host, &event.server].into_iter().filter(|part| !part.is_empty()).cloned().collect();
-    let mut subject = event.offence.as_ref().map_or_else(|| event.arguments.clone(), Offence::text);
+    let origin: Vec<_> = [&event.host, &event.server]
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .cloned()
+        .collect();
+    let mut subject = event
+        .offence
+        .as_ref()
+        .map_or_else(|| event.arguments.clone(), Offence::text);
     if let Some((cut, _)) = subject.char_indices().nth(SHOWN) {
         subject.replace_range(cut.., "…");
     }
-    let cause =
-        event.layer.map_or_else(|| event.reason.clone(), |layer| format!("[{}] {}", layer.as_str(), event.reason));
-    let parts = [&origin.join("/"), &event.method, &event.name, &event.uri, &cause, &subject];
-    let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).map(|part| visible(part)).collect();
+    let cause = event.layer.map_or_else(
+        || event.reason.clone(),
+        |layer| format!("[{}] {}", layer.as_str(), event.reason),
+    );
+    let parts = [
+        &origin.join("/"),
+        &event.method,
+        &event.name,
+        &event.uri,
+        &cause,
+        &subject,
+    ];
+    let parts: Vec<_> = parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .map(|part| visible(part))
+        .collect();
     format!("{}  {:<11}  {}", event.ts, event.decision.as_str(), parts.join("  "))
 }

@@ -52,7 +52,15 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     let upstream = (!args.no_proxy).then(|| mask(args.upstream.as_deref().unwrap_or("multi")).into_owned());
     let shared =
         Some(args.listen.as_str()).filter(|&listen| !args.no_proxy && Some(listen) == args.dashboard.ui.as_deref());
-    let dashboard = args.dashboard.start(&guard, Role::Serve, Facts { upstream, ..Facts::default() }, shared)?;
+    let dashboard = args.dashboard.start(
+        &guard,
+        Role::Serve,
+        Facts {
+            upstream,
+            ..Facts::default()
+        },
+        shared,
+    )?;
     let guest = dashboard.as_ref().filter(|_| shared.is_some());
     let config = ProxyConfig {
         listen: args.listen,

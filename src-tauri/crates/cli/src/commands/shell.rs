@@ -45,7 +45,11 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         signalled.flush();
         std::process::exit(1);
     })?;
-    let origin = Origin { host: args.host.unwrap_or_default(), server: args.name, transport: Transport::Stdio };
+    let origin = Origin {
+        host: args.host.unwrap_or_default(),
+        server: args.name,
+        transport: Transport::Stdio,
+    };
     let options = shell_tool::Options {
         timeout: Duration::from_secs(args.timeout.into()),
         max_output: args.max_output as usize,

@@ -19,7 +19,11 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     if !args.json {
         return print(&status);
     }
-    writeln!(io::stdout(), "{}", visible_json(&serde_json::to_string_pretty(&status)?))?;
+    writeln!(
+        io::stdout(),
+        "{}",
+        visible_json(&serde_json::to_string_pretty(&status)?)
+    )?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -29,7 +33,11 @@ pub fn print(status: &Status) -> anyhow::Result<ExitCode> {
         Some(until) => format!("paused until {until}"),
         None => if status.enabled { "on" } else { "off" }.into(),
     };
-    writeln!(out, "{}\nProtection: {protection}\nMode: {}", status.sentence, status.mode)?;
+    writeln!(
+        out,
+        "{}\nProtection: {protection}\nMode: {}",
+        status.sentence, status.mode
+    )?;
     for concern in &status.concerns {
         writeln!(out, "! {}", visible(&concern.message))?;
     }

@@ -48,7 +48,11 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     let program = args.command.first().context("no server command was given")?.clone();
     let origin = origin(args.host, args.name, &args.command);
     let guard = Guard::open(home, args.guard.options())?;
-    let launch = Launch { command: args.command, flags: args.sandbox.flags(), ..Launch::default() };
+    let launch = Launch {
+        command: args.command,
+        flags: args.sandbox.flags(),
+        ..Launch::default()
+    };
     let sandbox = contain::sandbox(&guard, &origin, &launch)?;
     let command = sandbox.command(child::command)?;
 
@@ -60,7 +64,10 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     };
     let _dashboard = args.dashboard.start(&guard, Role::Wrap, facts, None)?;
     let _listed = contain::announce(&guard, &origin, sandbox.report());
-    let framings = Framings { client: args.client_framing, server: args.server_framing };
+    let framings = Framings {
+        client: args.client_framing,
+        server: args.server_framing,
+    };
     let conversation = Conversation::new(guard.clone(), origin.clone());
     let code = stdio::supervise(conversation, command, child::Tree::spawn, framings);
     // From 128 on, a signal ended it.
@@ -68,7 +75,9 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         contain::advise(&guard, &origin, &sandbox);
     }
     guard.flush();
-    Ok(code.with_context(|| format!("cannot start {}", program.display()))?.into())
+    Ok(code
+        .with_context(|| format!("cannot start {}", program.display()))?
+        .into())
 }
 
 /// A server with no name goes by its program's.

@@ -37,14 +37,25 @@ const FLAGS: [(Kind, &str); 5] = [
 ];
 
 fn lookup(name: &str) -> Option<(&'static str, Kind)> {
-    FLAGS.iter().find_map(|(kind, names)| names.split(' ').find(|known| *known == name).map(|known| (known, *kind)))
+    FLAGS.iter().find_map(|(kind, names)| {
+        names
+            .split(' ')
+            .find(|known| *known == name)
+            .map(|known| (known, *kind))
+    })
 }
 
 /// The name and the value of `-name`, `--name` or `--name=value`.
 fn split(word: &OsString) -> Option<(&str, Option<&str>)> {
     let word = word.to_str()?;
-    let flag = word.strip_prefix("--").or_else(|| word.strip_prefix('-')).filter(|flag| !flag.is_empty())?;
-    Some(flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value))))
+    let flag = word
+        .strip_prefix("--")
+        .or_else(|| word.strip_prefix('-'))
+        .filter(|flag| !flag.is_empty())?;
+    Some(
+        flag.split_once('=')
+            .map_or((flag, None), |(name, value)| (name, Some(value))),
+    )
 }
 
 pub fn is_flag(word: &OsString) -> bool {
@@ -73,8 +84,11 @@ impl Flags {
                 Some(value) => value,
                 None if kind == Kind::Switch => "true",
                 None => {
-                    let next = words.next().ok_or_else(|| Usage(format!("flag needs an argument: -{name}")))?;
-                    next.to_str().ok_or_else(|| Usage(format!("the value of -{name} is not UTF-8")))?
+                    let next = words
+                        .next()
+                        .ok_or_else(|| Usage(format!("flag needs an argument: -{name}")))?;
+                    next.to_str()
+                        .ok_or_else(|| Usage(format!("the value of -{name} is not UTF-8")))?
                 }
             };
             let is_valid = match kind {
@@ -90,7 +104,10 @@ impl Flags {
             given.push((name, value.to_owned()));
         }
         words.next_if(|word| *word == "--");
-        Ok(Self { given, command: words.cloned().collect() })
+        Ok(Self {
+            given,
+            command: words.cloned().collect(),
+        })
     }
 
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
@@ -104,7 +121,10 @@ impl Flags {
 
     /// The items of a flag that may be repeated, or hold several between commas.
     pub fn list(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.values(name).flat_map(|value| value.split(',')).map(str::trim).filter(|item| !item.is_empty())
+        self.values(name)
+            .flat_map(|value| value.split(','))
+            .map(str::trim)
+            .filter(|item| !item.is_empty())
     }
 
     pub fn is_on(&self, name: &str) -> bool {
@@ -135,7 +155,10 @@ impl Flags {
 
     fn values(&self, name: &str) -> impl Iterator<Item = &str> {
         debug_assert!(lookup(name).is_some(), "{name} is not a Go flag");
-        self.given.iter().filter(move |(given, _)| *given == name).map(|(_, value)| value.as_str())
+        self.given
+            .iter()
+            .filter(move |(given, _)| *given == name)
+            .map(|(_, value)| value.as_str())
     }
 }
 
@@ -209,7 +232,10 @@ mod tests {
     #[test]
     fn durations_are_read_as_go_reads_them() {
         let millis = |text| duration(text).map(|duration| duration.as_millis());
-        assert_eq!(["300ms", "1m30s", "1.5h", "0"].map(millis), [300, 90_000, 5_400_000, 0].map(Some));
+        assert_eq!(
+            ["300ms", "1m30s", "1.5h", "0"].map(millis),
+            [300, 90_000, 5_400_000, 0].map(Some)
+        );
         assert_eq!(["", "10", "s", "1d", "1s2", "-1s"].map(millis), [None; 6]);
     }
 }

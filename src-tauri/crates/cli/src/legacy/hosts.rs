@@ -42,19 +42,37 @@ impl Task {
 
     fn operation(self) -> Option<HostOperation> {
         let hosts = HOSTS.map(String::from).into();
-        let selection = HostSelection { hosts, hooks: false, ..HostSelection::default() };
+        let selection = HostSelection {
+            hosts,
+            hooks: false,
+            ..HostSelection::default()
+        };
         match self {
             Self::Scan => None,
             Self::Install => Some(HostOperation::Protect { selection }),
             Self::Uninstall => Some(HostOperation::Unprotect { selection }),
-            Self::Restore => Some(HostOperation::Restore { selection, backup: None }),
+            Self::Restore => Some(HostOperation::Restore {
+                selection,
+                backup: None,
+            }),
         }
     }
 }
 
 pub fn run(home: Home, flags: &Flags, task: Task) -> anyhow::Result<ExitCode> {
-    let wrap_args = if task == Task::Install { wrap_args(&home, flags)? } else { Vec::new() };
-    let hosts = Hosts::new(System::current()?, home.clone(), Options { wrap_args, ..options(flags)? });
+    let wrap_args = if task == Task::Install {
+        wrap_args(&home, flags)?
+    } else {
+        Vec::new()
+    };
+    let hosts = Hosts::new(
+        System::current()?,
+        home.clone(),
+        Options {
+            wrap_args,
+            ..options(flags)?
+        },
+    );
     let only_previews = flags.is_on("host-dry-run") || flags.is_on("dry-run");
     let outcome = match task.operation() {
         None => HostOutcome::default(),
@@ -84,16 +102,22 @@ pub fn run(home: Home, flags: &Flags, task: Task) -> anyhow::Result<ExitCode> {
         Task::Uninstall | Task::Restore if !report.has_errors() => file.remove()?,
         _ => {}
     }
-    anyhow::ensure!(!report.has_errors(), "some files could not be read or changed: see the errors in the report");
+    anyhow::ensure!(
+        !report.has_errors(),
+        "some files could not be read or changed: see the errors in the report"
+    );
     Ok(ExitCode::SUCCESS)
 }
 
 fn options(flags: &Flags) -> anyhow::Result<Options> {
     let defaults = Options::default();
     let roots: Vec<_> = flags.list("host-root").map(PathBuf::from).collect();
-    let routes_file =
-        flags.text("host-routes").map_or_else(|| go_file("routes.json"), |file| Ok(path::absolute(file)?));
-    let listen = flags.text("host-http-listen").map(|address| address.trim_start_matches("http://"));
+    let routes_file = flags
+        .text("host-routes")
+        .map_or_else(|| go_file("routes.json"), |file| Ok(path::absolute(file)?));
+    let listen = flags
+        .text("host-http-listen")
+        .map(|address| address.trim_start_matches("http://"));
     Ok(Options {
         open_roots: if roots.is_empty() { vec![".".into()] } else { roots },
         depth: flags.positive("host-depth").unwrap_or(defaults.depth),
@@ -112,7 +136,13 @@ fn wrap_args(home: &Home, flags: &Flags) -> anyhow::Result<Vec<String>> {
     let mut args = Vec::new();
     if let Some(file) = flags.text("policy").map(path::absolute).transpose()? {
         // On a policy that does not load, no wrapped server would start.
-        Guard::open(home.clone(), GuardOptions { policy_file: Some(file.clone()), ..GuardOptions::default() })?;
+        Guard::open(
+            home.clone(),
+            GuardOptions {
+                policy_file: Some(file.clone()),
+                ..GuardOptions::default()
+            },
+        )?;
         args.extend(["--policy".into(), file.to_string_lossy().into_owned()]);
     }
     // Their default mode gives way to our switch, as it does when protect takes an entry over.

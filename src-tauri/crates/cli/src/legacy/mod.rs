@@ -43,7 +43,10 @@ pub fn run_if_go() -> Option<anyhow::Result<ExitCode>> {
         _ => return None,
     };
     Some(outcome.or_else(|error| {
-        eprintln!("agent-firewall: {}\nSee agent-firewall --help.", error.downcast::<Usage>()?);
+        eprintln!(
+            "agent-firewall: {}\nSee agent-firewall --help.",
+            error.downcast::<Usage>()?
+        );
         Ok(ExitCode::from(USAGE_ERROR))
     }))
 }
@@ -83,5 +86,8 @@ fn run_ours(words: Vec<OsString>, flags: Option<&Flags>) -> anyhow::Result<ExitC
 
 /// A file at its default place in mcp-firewall (Go)'s folder.
 fn go_file(name: &str) -> anyhow::Result<PathBuf> {
-    Ok(std::env::home_dir().context("cannot find your home folder: set HOME")?.join(".mcp-firewall").join(name))
+    Ok(std::env::home_dir()
+        .context("cannot find your home folder: set HOME")?
+        .join(".mcp-firewall")
+        .join(name))
 }

@@ -58,10 +58,17 @@ impl<'a> Report<'a> {
     pub fn new(scan: &'a HostScan, outcome: &'a HostOutcome, is_restore: bool) -> Self {
         let describe = |host: &'a str, file: &'a FileReport| {
             let change = outcome.changes.iter().find(|change| change.path == file.path);
-            let problems = file.error.iter().chain(outcome.errors.iter().filter(|problem| problem.path == file.path));
+            let problems = file
+                .error
+                .iter()
+                .chain(outcome.errors.iter().filter(|problem| problem.path == file.path));
             File {
                 file: Place::new(host, file),
-                servers: file.servers.iter().map(|server| Server::new(server, &file.path)).collect(),
+                servers: file
+                    .servers
+                    .iter()
+                    .map(|server| Server::new(server, &file.path))
+                    .collect(),
                 errors: messages(problems),
                 changed: change.is_some(),
                 restored: change.is_some() && is_restore,
@@ -73,7 +80,10 @@ impl<'a> Report<'a> {
         let mut files: Vec<_> = editable.map(|(host, file)| describe(&host.id, file)).collect();
         files.sort_by_key(|file| file.file.path);
         let has_no_file = |problem: &&FileProblem| files.iter().all(|file| file.file.path != problem.path);
-        Self { errors: messages(scan.errors.iter().chain(outcome.errors.iter().filter(has_no_file))), files }
+        Self {
+            errors: messages(scan.errors.iter().chain(outcome.errors.iter().filter(has_no_file))),
+            files,
+        }
     }
 
     pub fn has_errors(&self) -> bool {
@@ -88,7 +98,11 @@ impl<'a> Place<'a> {
             FileScope::Profile => "profile",
             FileScope::Project => "workspace",
         };
-        Self { host: if host == "other" { "unknown" } else { host }, scope, path: &file.path }
+        Self {
+            host: if host == "other" { "unknown" } else { host },
+            scope,
+            path: &file.path,
+        }
     }
 }
 
@@ -97,7 +111,11 @@ impl<'a> Server<'a> {
         let is_remote = matches!(server.transport, ServerTransport::Http | ServerTransport::Sse);
         Self {
             name: &server.name,
-            transport: if is_remote { ServerTransport::Http } else { server.transport },
+            transport: if is_remote {
+                ServerTransport::Http
+            } else {
+                server.transport
+            },
             command: server.command.as_deref(),
             args: &server.args,
             url: server.url.as_deref(),

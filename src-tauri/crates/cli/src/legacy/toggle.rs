@@ -26,15 +26,30 @@ impl EnabledFile {
             Some(file) => path::absolute(file)?,
             None => global()?,
         };
-        Ok(Self { is_global: global().is_ok_and(|global| global == path), path })
+        Ok(Self {
+            is_global: global().is_ok_and(|global| global == path),
+            path,
+        })
     }
 
     /// Creates or removes the file, and logs that.
     pub fn switch(&self, home: &Home, enabled: bool) -> anyhow::Result<()> {
-        let guard = GuardOptions { enabled_file: Some(self.path.clone()), ..GuardOptions::default() };
-        Control::new(home.clone(), Options { guard, ..Options::default() }).set_enabled(enabled)?;
+        let guard = GuardOptions {
+            enabled_file: Some(self.path.clone()),
+            ..GuardOptions::default()
+        };
+        Control::new(
+            home.clone(),
+            Options {
+                guard,
+                ..Options::default()
+            },
+        )
+        .set_enabled(enabled)?;
         if self.is_global && !enabled {
-            Settings::update(home, |settings| (settings.enabled, settings.paused_until) = (false, None))?;
+            Settings::update(home, |settings| {
+                (settings.enabled, settings.paused_until) = (false, None)
+            })?;
         }
         Ok(())
     }
@@ -54,7 +69,9 @@ impl EnabledFile {
 }
 
 pub fn is_asked(flags: &Flags) -> bool {
-    ["status", "enable", "disable"].into_iter().any(|name| flags.is_on(name))
+    ["status", "enable", "disable"]
+        .into_iter()
+        .any(|name| flags.is_on(name))
 }
 
 pub fn run(home: &Home, flags: &Flags) -> anyhow::Result<ExitCode> {
@@ -62,6 +79,10 @@ pub fn run(home: &Home, flags: &Flags) -> anyhow::Result<ExitCode> {
     if !flags.is_on("status") {
         file.switch(home, flags.is_on("enable"))?;
     }
-    writeln!(io::stdout(), "{}", if file.is_on(home) { "enabled" } else { "disabled" })?;
+    writeln!(
+        io::stdout(),
+        "{}",
+        if file.is_on(home) { "enabled" } else { "disabled" }
+    )?;
     Ok(ExitCode::SUCCESS)
 }

@@ -21,12 +21,16 @@ struct Line<'a> {
 
 impl<'a> Line<'a> {
     fn new(subcommand: &str, flags: &'a Flags) -> Self {
-        Self { flags, words: vec![subcommand.into()] }
+        Self {
+            flags,
+            words: vec![subcommand.into()],
+        }
     }
 
     /// In one word, so that a value which starts with a dash stays a value.
     fn set(mut self, name: &str, values: impl IntoIterator<Item = impl Display>) -> Self {
-        self.words.extend(values.into_iter().map(|value| format!("--{name}={value}").into()));
+        self.words
+            .extend(values.into_iter().map(|value| format!("--{name}={value}").into()));
         self
     }
 
@@ -49,7 +53,9 @@ impl<'a> Line<'a> {
     fn dashboard(self, address: Option<&str>) -> Self {
         let Some(address) = address else { return self };
         let flags = self.flags;
-        let versions = flags.integer("policy-history").map(|versions| versions.clamp(0, u32::MAX.into()));
+        let versions = flags
+            .integer("policy-history")
+            .map(|versions| versions.clamp(0, u32::MAX.into()));
         self.set("ui", [address])
             .keep(&["ui-path", "api-token", "allow-origins"])
             .switch("policy-write", flags.is_on("policy-write"))
@@ -70,7 +76,10 @@ impl<'a> Line<'a> {
 }
 
 pub fn help(flags: &Flags) -> Option<Vec<OsString>> {
-    [("help", "--help"), ("h", "-h")].into_iter().find(|(name, _)| flags.is_on(name)).map(|(_, ours)| vec![ours.into()])
+    [("help", "--help"), ("h", "-h")]
+        .into_iter()
+        .find(|(name, _)| flags.is_on(name))
+        .map(|(_, ours)| vec![ours.into()])
 }
 
 /// Both programs have `-listen`. On its own, the program's name tells them apart.
@@ -85,7 +94,10 @@ pub fn gateway(flags: &Flags) -> Result<Vec<OsString>, Usage> {
     }
     let target = flags.text("target").unwrap_or(DEMO_TARGET);
     let is_demo = !flags.is_off("backend") && target.trim_end_matches('/') == DEMO_TARGET;
-    Ok(Line::new("gateway", flags).keep(&["listen"]).set("target", (!is_demo).then_some(target)).words)
+    Ok(Line::new("gateway", flags)
+        .keep(&["listen"])
+        .set("target", (!is_demo).then_some(target))
+        .words)
 }
 
 /// `discover`, `serve` or `wrap`.
@@ -107,26 +119,44 @@ pub fn mcp(flags: &Flags) -> Result<Vec<OsString>, Usage> {
             .set("max-body", flags.positive::<usize>("max-body"))
             .dashboard(ui.or(listen))
     } else if ui.is_some() && flags.command.is_empty() {
-        Line::new("serve", flags).guard()?.switch("no-proxy", true).dashboard(ui)
+        Line::new("serve", flags)
+            .guard()?
+            .switch("no-proxy", true)
+            .dashboard(ui)
     } else {
         let client_framing = framing(flags.text("client-framing").unwrap_or_default());
-        Line::new("wrap", flags).guard()?.set("client-framing", [client_framing]).dashboard(ui).server()?
+        Line::new("wrap", flags)
+            .guard()?
+            .set("client-framing", [client_framing])
+            .dashboard(ui)
+            .server()?
     };
     Ok(line.words)
 }
 
 /// None leaves the mode to our own switch.
 pub fn mode(flags: &Flags) -> Result<Option<Mode>, Usage> {
-    let Some(mode) = flags.text("mode") else { return Ok(flags.is_on("dry-run").then_some(Mode::Observe)) };
-    let invalid = |_| Usage(format!("invalid value {mode:?} for flag -mode: expected observe, enforce or contain"));
+    let Some(mode) = flags.text("mode") else {
+        return Ok(flags.is_on("dry-run").then_some(Mode::Observe));
+    };
+    let invalid = |_| {
+        Usage(format!(
+            "invalid value {mode:?} for flag -mode: expected observe, enforce or contain"
+        ))
+    };
     mode.parse().map(Some).map_err(invalid)
 }
 
 /// Our flags for the sandbox that theirs ask for.
 pub fn sandbox(flags: &Flags) -> Result<Vec<String>, Usage> {
     let no_network = flags.is_on("no-network") || mode(flags)? == Some(Mode::Contain);
-    let switches = [(no_network, "--no-network"), (flags.is_on("no-network-best-effort"), "--best-effort")];
-    let switches = switches.into_iter().filter_map(|(is_on, switch)| is_on.then_some(switch));
+    let switches = [
+        (no_network, "--no-network"),
+        (flags.is_on("no-network-best-effort"), "--best-effort"),
+    ];
+    let switches = switches
+        .into_iter()
+        .filter_map(|(is_on, switch)| is_on.then_some(switch));
     let programs = flags.list("allow-bin").flat_map(|program| ["--allow-bin", program]);
     Ok(switches.chain(programs).map(String::from).collect())
 }
@@ -134,11 +164,18 @@ pub fn sandbox(flags: &Flags) -> Result<Vec<String>, Usage> {
 /// A routes file overrides the one upstream, unless it holds no routes.
 fn upstream_flag(flags: &Flags) -> &'static str {
     let is_empty = |file: &str| Routes::load_file(file.as_ref()).is_ok_and(|file| file.routes.is_empty());
-    if flags.text("upstream").is_some() && flags.text("routes").is_none_or(is_empty) { "upstream" } else { "routes" }
+    if flags.text("upstream").is_some() && flags.text("routes").is_none_or(is_empty) {
+        "upstream"
+    } else {
+        "routes"
+    }
 }
 
 fn framing(text: &str) -> &'static str {
-    ["line", "lsp"].into_iter().find(|known| text.trim().eq_ignore_ascii_case(known)).unwrap_or("auto")
+    ["line", "lsp"]
+        .into_iter()
+        .find(|known| text.trim().eq_ignore_ascii_case(known))
+        .unwrap_or("auto")
 }
 
 #[cfg(test)]
@@ -147,7 +184,11 @@ mod tests {
 
     fn translated(line: &str) -> String {
         let flags = Flags::parse(&line.split(' ').map(OsString::from).collect::<Vec<_>>()).unwrap();
-        let words = if is_gateway(&flags, false) { gateway(&flags) } else { mcp(&flags) };
+        let words = if is_gateway(&flags, false) {
+            gateway(&flags)
+        } else {
+            mcp(&flags)
+        };
         words.unwrap().join(" ".as_ref()).into_string().unwrap()
     }
 
@@ -166,9 +207,18 @@ mod tests {
     #[test]
     fn the_first_that_applies_decides_and_takes_only_its_own_flags() {
         for (theirs, ours) in [
-            ("-listen :1 -discover -discover-timeout 1m30s x", "discover --timeout=90 -- x"),
-            ("-listen :1 -upstream u -max-body 0 -no-network x", "serve --listen=:1 --upstream=u --ui=:1"),
-            ("-ui :2 -policy-history -1", "serve --no-proxy --ui=:2 --policy-history=0"),
+            (
+                "-listen :1 -discover -discover-timeout 1m30s x",
+                "discover --timeout=90 -- x",
+            ),
+            (
+                "-listen :1 -upstream u -max-body 0 -no-network x",
+                "serve --listen=:1 --upstream=u --ui=:1",
+            ),
+            (
+                "-ui :2 -policy-history -1",
+                "serve --no-proxy --ui=:2 --policy-history=0",
+            ),
             (
                 "-api-token t -dry-run -server-framing ? x",
                 "wrap --mode=observe --client-framing=auto --server-framing=auto -- x",

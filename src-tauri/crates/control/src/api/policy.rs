@@ -63,7 +63,11 @@ pub enum PolicyEdit {
     /// Sets a built-in rule's action. `allow` means off.
     Rule { id: String, action: Action },
     /// Allows, asks about or blocks one tool of one server.
-    Tool { server: String, tool: String, action: Action },
+    Tool {
+        server: String,
+        tool: String,
+        action: Action,
+    },
     /// Replaces what one server may reach in its sandbox.
     Grants { server: String, grants: Grants },
     /// "Allow HOST for this server".
@@ -142,7 +146,11 @@ pub enum Trial {
     /// A shell command. `server` may be empty.
     Command { server: String, command: String },
     /// A tool call, with its arguments as JSON.
-    Call { server: String, tool: String, arguments: String },
+    Call {
+        server: String,
+        tool: String,
+        arguments: String,
+    },
     /// Text that a tool returns.
     Result { server: String, text: String },
 }

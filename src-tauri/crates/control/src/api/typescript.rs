@@ -33,7 +33,10 @@ impl TypeVisitor for Declarations {
         let name = T::ident(&self.config);
         let text = format!("{}export {}\n", T::docs().unwrap_or_default(), T::decl(&self.config));
         let earlier = self.by_name.insert(name.clone(), text.clone());
-        assert!(earlier.is_none_or(|earlier| earlier == text), "two types are called {name}");
+        assert!(
+            earlier.is_none_or(|earlier| earlier == text),
+            "two types are called {name}"
+        );
         T::visit_dependencies(self);
     }
 }
@@ -41,13 +44,23 @@ impl TypeVisitor for Declarations {
 #[test]
 fn the_committed_types_are_current() {
     let config = Config::new().with_large_int("number");
-    let mut declarations = Declarations { config, seen: HashSet::new(), by_name: BTreeMap::new() };
+    let mut declarations = Declarations {
+        config,
+        seen: HashSet::new(),
+        by_name: BTreeMap::new(),
+    };
     <(Request, Replies, Notice, Failure, Answer)>::visit_generics(&mut declarations);
     let types: Vec<_> = declarations.by_name.into_values().collect();
-    let text = format!("// Generated from the Rust types. To refresh: {REFRESH}\n\n{HELPERS}\n{}", types.join("\n"));
+    let text = format!(
+        "// Generated from the Rust types. To refresh: {REFRESH}\n\n{HELPERS}\n{}",
+        types.join("\n")
+    );
     let text: String = text.lines().flat_map(|line| [line.trim_end(), "\n"]).collect();
     if std::env::var_os("UPDATE_TYPES").is_some() {
         fs::write(FILE, &text).unwrap();
     }
-    assert!(fs::read_to_string(FILE).unwrap().replace("\r\n", "\n") == text, "the types have drifted: run {REFRESH}");
+    assert!(
+        fs::read_to_string(FILE).unwrap().replace("\r\n", "\n") == text,
+        "the types have drifted: run {REFRESH}"
+    );
 }

@@ -43,7 +43,10 @@ pub(super) fn routes() -> Router<Arc<Site>> {
         .route("/api/toggle", get(toggle).post(set_toggle))
         .route("/api/policy", get(policy).post(save))
         .route("/api/policy/templates", get(templates))
-        .route("/api/policy/help", get(async || Json(json!({"schema": DEFAULT_YAML, "notes": NOTES}))))
+        .route(
+            "/api/policy/help",
+            get(async || Json(json!({"schema": DEFAULT_YAML, "notes": NOTES}))),
+        )
         .route("/api/policy/history", get(history))
         .route("/api/policy/history/{id}", get(version))
         .route("/api/policy/rollback", post(rollback))
@@ -56,7 +59,9 @@ async fn status(State(site): Shared) -> Result<Json<Value>> {
         let settings = control.effective_settings();
         let saved = control.saved_policy();
         let ready = saved.is_ok();
-        let policy = saved.unwrap_or_default().with_inspection(control.options.guard.inspection);
+        let policy = saved
+            .unwrap_or_default()
+            .with_inspection(control.options.guard.inspection);
         let [tools, resources, prompts] = allow_list_lengths(&policy);
         let inspection = policy.for_server("").inspection;
         Ok(Json(json!({
@@ -95,12 +100,24 @@ fn current(versions: &[PolicyVersion]) -> i64 {
 }
 
 fn toggle_file(control: &Control) -> String {
-    control.options.guard.enabled_file.clone().unwrap_or_else(|| control.home.settings_file()).display().to_string()
+    control
+        .options
+        .guard
+        .enabled_file
+        .clone()
+        .unwrap_or_else(|| control.home.settings_file())
+        .display()
+        .to_string()
 }
 
 async fn toggle(State(site): Shared) -> Result<Json<Value>> {
     let is_on = |control: &Control| control.effective_settings().is_on(Timestamp::now());
-    site.run(move |control| Ok(Json(json!({"enabled": is_on(control), "toggleFile": toggle_file(control)})))).await
+    site.run(move |control| {
+        Ok(Json(
+            json!({"enabled": is_on(control), "toggleFile": toggle_file(control)}),
+        ))
+    })
+    .await
 }
 
 async fn set_toggle(State(site): Shared, body: Bytes) -> Result<StatusCode> {
@@ -109,7 +126,9 @@ async fn set_toggle(State(site): Shared, body: Bytes) -> Result<StatusCode> {
         enabled: bool,
     }
     let Toggle { enabled } = parse(&body)?;
-    site.run(move |control| control.set_enabled(enabled)).await.map(|_| StatusCode::NO_CONTENT)
+    site.run(move |control| control.set_enabled(enabled))
+        .await
+        .map(|_| StatusCode::NO_CONTENT)
 }
 
 fn yaml(text: String) -> impl IntoResponse {
@@ -138,14 +157,22 @@ async fn history(State(site): Shared, Query(Limit { limit }): Query<Limit>) -> R
     let describe = move |control: &Control| {
         let versions = control.history()?;
         let kept = control.effective_settings().policy_history;
-        let page: Vec<_> = versions.iter().take(limit.unwrap_or(HISTORY_PAGE) as usize).map(entry).collect();
-        Ok(Json(json!({"current": current(&versions), "history": page, "total": versions.len(), "maxItems": kept})))
+        let page: Vec<_> = versions
+            .iter()
+            .take(limit.unwrap_or(HISTORY_PAGE) as usize)
+            .map(entry)
+            .collect();
+        Ok(Json(
+            json!({"current": current(&versions), "history": page, "total": versions.len(), "maxItems": kept}),
+        ))
     };
     site.run(describe).await
 }
 
 async fn version(State(site): Shared, Path(id): Path<i64>) -> Result<impl IntoResponse> {
-    site.run(move |control| control.version(id)).await.map(|version| yaml(version.yaml))
+    site.run(move |control| control.version(id))
+        .await
+        .map(|version| yaml(version.yaml))
 }
 
 async fn rollback(State(site): Shared, body: Bytes) -> Result<StatusCode> {
@@ -155,7 +182,9 @@ async fn rollback(State(site): Shared, body: Bytes) -> Result<StatusCode> {
     }
     site.control.check_policy_writable()?;
     let Rollback { id } = parse(&body)?;
-    site.run(move |control| control.rollback(id, None)).await.map(|_| StatusCode::NO_CONTENT)
+    site.run(move |control| control.rollback(id, None))
+        .await
+        .map(|_| StatusCode::NO_CONTENT)
 }
 
 async fn simulate(State(site): Shared, body: Bytes) -> Result<Json<Value>> {

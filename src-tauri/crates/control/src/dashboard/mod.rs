@@ -69,7 +69,12 @@ struct Site {
 
 impl Dashboard {
     pub fn start(control: Arc<Control>, options: DashboardOptions) -> Result<Self> {
-        let DashboardOptions { token, path, access, facts } = options;
+        let DashboardOptions {
+            token,
+            path,
+            access,
+            facts,
+        } = options;
         let prefix = format!("/{}/", path.trim_matches('/')).replace("//", "/");
         if prefix.starts_with("/api/") || !prefix.chars().all(|c| c.is_ascii_alphanumeric() || "/-_".contains(c)) {
             return Err(Failure::invalid(
@@ -80,15 +85,33 @@ impl Dashboard {
         let token_is_ours = token.is_none();
         let token = token.map_or_else(new_token, Ok)?;
         control.start();
-        Ok(Self { site: Arc::new(Site { control, token, prefix, access, facts }), token_is_ours, served: None })
+        Ok(Self {
+            site: Arc::new(Site {
+                control,
+                token,
+                prefix,
+                access,
+                facts,
+            }),
+            token_is_ours,
+            served: None,
+        })
     }
 
     /// Serves on a port and a thread of its own.
     pub fn listen(&mut self, address: &str) -> Result<SocketAddr> {
-        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().map_err(Failure::failed)?;
+        let runtime = Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()
+            .map_err(Failure::failed)?;
         let listener =
             runtime.block_on(async { Socket::bind(address).await.map(|socket| socket.serve(self.router())) });
-        Ok(self.served.insert((runtime, listener.map_err(Failure::failed)?)).1.address())
+        Ok(self
+            .served
+            .insert((runtime, listener.map_err(Failure::failed)?))
+            .1
+            .address())
     }
 
     /// For serving on another listener's port.
@@ -106,7 +129,11 @@ impl Dashboard {
 
     /// What to open. A token that we made up is in the fragment, which browsers send to nobody.
     pub fn url(&self, address: SocketAddr) -> String {
-        let fragment = if self.token_is_ours { format!("#token={}", self.site.token) } else { String::new() };
+        let fragment = if self.token_is_ours {
+            format!("#token={}", self.site.token)
+        } else {
+            String::new()
+        };
         format!("http://{address}{}{fragment}", self.site.prefix)
     }
 }
@@ -131,7 +158,11 @@ async fn admit(State(site): State<Arc<Site>>, request: HttpRequest, next: Next) 
     let mut response = if let Err(denied) = site.access.check(request.headers()) {
         denied.into_response()
     } else if request.uri().path().starts_with("/api/") && !site.has_token(&request) {
-        (StatusCode::UNAUTHORIZED, "unauthorized: the token is missing or wrong\n").into_response()
+        (
+            StatusCode::UNAUTHORIZED,
+            "unauthorized: the token is missing or wrong\n",
+        )
+            .into_response()
     } else {
         next.run(request).await
     };
@@ -141,7 +172,9 @@ async fn admit(State(site): State<Arc<Site>>, request: HttpRequest, next: Next) 
         (REFERRER_POLICY, "same-origin"),
         (CACHE_CONTROL, "no-store"),
     ];
-    response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+        .headers_mut()
+        .extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
     response
 }
 
@@ -149,17 +182,28 @@ impl Site {
     fn has_token(&self, request: &HttpRequest) -> bool {
         let header = |name: &str| str::from_utf8(request.headers().get(name)?.as_bytes()).ok();
         let bearer = header(AUTHORIZATION.as_str()).and_then(|value| value.split_once(' '));
-        let bearer = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
+        let bearer = bearer
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .map(|(_, token)| token.trim());
         let query = Query::<HashMap<String, String>>::try_from_uri(request.uri()).unwrap_or_default();
-        let offered = [header("x-mcp-firewall-token"), bearer, query.get("token").map(String::as_str)];
+        let offered = [
+            header("x-mcp-firewall-token"),
+            bearer,
+            query.get("token").map(String::as_str),
+        ];
         // Digests, so that the time taken says nothing about the token.
-        offered.into_iter().flatten().any(|token| Sha256::digest(token) == Sha256::digest(&self.token))
+        offered
+            .into_iter()
+            .flatten()
+            .any(|token| Sha256::digest(token) == Sha256::digest(&self.token))
     }
 
     /// Runs `work` where it may block.
     async fn run<T: Send + 'static>(&self, work: impl FnOnce(&Control) -> Result<T> + Send + 'static) -> Result<T> {
         let control = Arc::clone(&self.control);
-        tokio::task::spawn_blocking(move || work(&control)).await.map_err(Failure::failed)?
+        tokio::task::spawn_blocking(move || work(&control))
+            .await
+            .map_err(Failure::failed)?
     }
 }
 

@@ -34,15 +34,23 @@ pub(super) async fn serve(State(site): State<Arc<Site>>, uri: Uri) -> Response {
 #[cfg(not(debug_assertions))]
 fn read(name: &str) -> Option<Cow<'static, [u8]>> {
     const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/pages.rs"));
-    FILES.iter().find(|(known, _)| *known == name).map(|(_, bytes)| Cow::Borrowed(*bytes))
+    FILES
+        .iter()
+        .find(|(known, _)| *known == name)
+        .map(|(_, bytes)| Cow::Borrowed(*bytes))
 }
 
 #[cfg(debug_assertions)]
 fn read(name: &str) -> Option<Cow<'static, [u8]>> {
     use std::path::{Component, Path};
-    let stays_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+    let stays_inside = Path::new(name)
+        .components()
+        .all(|part| matches!(part, Component::Normal(_)));
     let dist = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../ui/dist"));
-    stays_inside.then(|| std::fs::read(dist.join(name)))?.ok().map(Cow::Owned)
+    stays_inside
+        .then(|| std::fs::read(dist.join(name)))?
+        .ok()
+        .map(Cow::Owned)
 }
 
 fn content_type(name: &str) -> &'static str {

@@ -27,7 +27,8 @@ pub(super) async fn notices(
     Extension(stopping): Extension<Stopping>,
 ) -> impl IntoResponse {
     let (sender, mut receiver) = mpsc::channel(BACKLOG);
-    site.control.subscribe(move |notice| sender.try_send(Message::default().json_data(notice)).is_ok());
+    site.control
+        .subscribe(move |notice| sender.try_send(Message::default().json_data(notice)).is_ok());
     respond(stream::poll_fn(move |context| receiver.poll_recv(context)), stopping)
 }
 
@@ -59,7 +60,12 @@ pub(super) async fn log(
             }
         }
     });
-    Ok(respond(batches.flatten().map(|event: Event| Message::default().event("log").json_data(event)), stopping))
+    Ok(respond(
+        batches
+            .flatten()
+            .map(|event: Event| Message::default().event("log").json_data(event)),
+        stopping,
+    ))
 }
 
 /// Opens with a comment, since some browsers report a stream as open only once it has a body.

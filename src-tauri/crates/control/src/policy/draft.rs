@@ -52,7 +52,11 @@ impl Listed {
         if server.is_empty() {
             self.lists(document)
         } else {
-            document.servers.get(server).map(|own| self.lists(own)).unwrap_or_default()
+            document
+                .servers
+                .get(server)
+                .map(|own| self.lists(own))
+                .unwrap_or_default()
         }
     }
 
@@ -89,7 +93,11 @@ pub(super) struct Draft {
 
 impl Draft {
     pub fn new(text: &str, machine: Machine) -> Result<Self> {
-        Ok(Self { policy: Policy::parse(text)?, yaml: Yaml::new(text), machine })
+        Ok(Self {
+            policy: Policy::parse(text)?,
+            yaml: Yaml::new(text),
+            machine,
+        })
     }
 
     pub fn text(&self) -> String {
@@ -97,7 +105,11 @@ impl Draft {
     }
 
     pub fn judge<'a>(&'a self, server: &'a str) -> Judge<'a> {
-        Judge { policy: self.policy.for_server(server), server, machine: &self.machine }
+        Judge {
+            policy: self.policy.for_server(server),
+            server,
+            machine: &self.machine,
+        }
     }
 
     pub fn set(&mut self, path: &[&str], value: impl Into<Value>) -> Result<()> {
@@ -115,15 +127,30 @@ impl Draft {
 
     /// Makes a list hold `wanted`. Items that stay keep their place and their comments.
     pub fn replace_list(&mut self, path: &[&str], present: &[String], wanted: &[String]) -> Result<()> {
-        self.remove(path, (0..present.len()).filter(|&position| !wanted.contains(&present[position])))?;
-        let added: Vec<Value> =
-            wanted.iter().filter(|item| !present.contains(item)).map(|item| item.as_str().into()).collect();
-        if added.is_empty() { Ok(()) } else { self.change(|yaml| yaml.push(path, added)) }
+        self.remove(
+            path,
+            (0..present.len()).filter(|&position| !wanted.contains(&present[position])),
+        )?;
+        let added: Vec<Value> = wanted
+            .iter()
+            .filter(|item| !present.contains(item))
+            .map(|item| item.as_str().into())
+            .collect();
+        if added.is_empty() {
+            Ok(())
+        } else {
+            self.change(|yaml| yaml.push(path, added))
+        }
     }
 
     /// Returns false if the policy has this exception already.
     pub fn except(&mut self, exemption: &Exemption) -> Result<bool> {
-        let is_new = !self.policy.document().exceptions.iter().any(|exception| exemption.is(exception));
+        let is_new = !self
+            .policy
+            .document()
+            .exceptions
+            .iter()
+            .any(|exception| exemption.is(exception));
         if is_new {
             self.push(&["exceptions"], exemption.to_yaml())?;
         }
@@ -140,14 +167,20 @@ impl Draft {
         }
         // Undo our own earlier edits first, so that switching back and forth leaves nothing behind.
         for (list, globs) in [("deny", &own.deny), ("ask", &own.ask)] {
-            self.remove(&path(list), (0..globs.len()).filter(|&position| globs[position].as_str() == literal))?;
+            self.remove(
+                &path(list),
+                (0..globs.len()).filter(|&position| globs[position].as_str() == literal),
+            )?;
         }
         let is_ours = |exception: &Exception| {
             Listed::of_rule(&exception.rule) == Some(listed)
                 && Exemption::listed(listed, &exception.rule, server, value).is(exception)
         };
         let exceptions = self.policy.document().exceptions.clone();
-        self.remove(&["exceptions"], (0..exceptions.len()).filter(|&position| is_ours(&exceptions[position])))?;
+        self.remove(
+            &["exceptions"],
+            (0..exceptions.len()).filter(|&position| is_ours(&exceptions[position])),
+        )?;
 
         for _ in 0..MAX_OBJECTIONS {
             let verdict = listed.judge(self.judge(server), value);
@@ -167,13 +200,17 @@ impl Draft {
                 _ => break,
             }
         }
-        Err(Failure::invalid("A wider exception in the policy overrides this. Change it in the YAML editor"))
+        Err(Failure::invalid(
+            "A wider exception in the policy overrides this. Change it in the YAML editor",
+        ))
     }
 
     fn change(&mut self, edit: impl FnOnce(&mut Yaml) -> Result<(), Uneditable>) -> Result<()> {
         edit(&mut self.yaml)?;
         let refusal = |error| {
-            Failure::invalid(format!("That change cannot be made automatically ({error}). Use the YAML editor"))
+            Failure::invalid(format!(
+                "That change cannot be made automatically ({error}). Use the YAML editor"
+            ))
         };
         self.policy = Policy::parse(&self.text()).map_err(refusal)?;
         Ok(())

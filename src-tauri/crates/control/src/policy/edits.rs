@@ -22,9 +22,9 @@ impl Control {
     pub fn edit_policy(&self, edit: PolicyEdit, yaml: Option<String>) -> Result<Proposal> {
         self.propose(yaml, |draft, notes| match edit {
             PolicyEdit::Rule { id, action } => set_rule(draft, &id, action, notes),
-            PolicyEdit::Tool { action: Action::Flag, .. } => {
-                Err(Failure::invalid("A tool is allowed, asked about or blocked"))
-            }
+            PolicyEdit::Tool {
+                action: Action::Flag, ..
+            } => Err(Failure::invalid("A tool is allowed, asked about or blocked")),
             PolicyEdit::Tool { server, tool, action } => set_listed(draft, Listed::Tools, &server, &tool, action),
             PolicyEdit::Grants { server, grants } => {
                 set_grants(draft, &server, grants, notes)?;
@@ -43,7 +43,8 @@ impl Control {
         // This saves unseen, so it must not turn an emptied file into the defaults.
         self.saved_policy()?;
         let proposal = self.propose(None, |draft, _| draft.except(exemption).map(|_| exemption.to_string()))?;
-        self.save_policy(proposal.yaml, proposal.base, proposal.summary).map(drop)
+        self.save_policy(proposal.yaml, proposal.base, proposal.summary)
+            .map(drop)
     }
 
     /// Runs `edit`, which may add notes and returns its summary, on a draft or else on the saved policy.
@@ -62,7 +63,13 @@ impl Control {
         let mut draft = Draft::new(&text, self.machine())?;
         let summary = edit(&mut draft, &mut notes)?;
         let yaml = draft.text();
-        Ok(Proposal { diff: Diff::between(&saved.yaml, &yaml), base: saved.revision, yaml, summary, notes })
+        Ok(Proposal {
+            diff: Diff::between(&saved.yaml, &yaml),
+            base: saved.revision,
+            yaml,
+            summary,
+            notes,
+        })
     }
 }
 
@@ -74,10 +81,18 @@ fn set_rule(draft: &mut Draft, id: &str, action: Action, notes: &mut Vec<String>
     if !rules::IDS.contains(&id) {
         return Err(Failure::not_found(format!("There is no built-in rule {id:?}")));
     }
-    let word = if action == Action::Allow { "off" } else { action.as_str() };
+    let word = if action == Action::Allow {
+        "off"
+    } else {
+        action.as_str()
+    };
     draft.set(&["rules", id], word)?;
-    let overriding =
-        draft.policy.document().servers.iter().filter(|(_, own)| own.rules.keys().any(|rule| rule.0 == id));
+    let overriding = draft
+        .policy
+        .document()
+        .servers
+        .iter()
+        .filter(|(_, own)| own.rules.keys().any(|rule| rule.0 == id));
     notes.extend(overriding.map(|(server, _)| format!("{server} keeps its own setting for {id}.")));
     Ok(format!("Set {id} to {word}"))
 }
@@ -101,10 +116,16 @@ fn set_grants(draft: &mut Draft, server: &str, wanted: Grants, notes: &mut Vec<S
         ("programs", present.programs, wanted.programs),
     ];
     for (key, present, wanted) in lists {
-        let wanted: Vec<String> =
-            wanted.iter().map(|item| item.trim().into()).filter(|item: &String| !item.is_empty()).collect();
+        let wanted: Vec<String> = wanted
+            .iter()
+            .map(|item| item.trim().into())
+            .filter(|item: &String| !item.is_empty())
+            .collect();
         if key == "hosts" {
-            wanted.iter().try_for_each(|host| check_host(host)).map_err(Failure::invalid)?;
+            wanted
+                .iter()
+                .try_for_each(|host| check_host(host))
+                .map_err(Failure::invalid)?;
         }
         draft.replace_list(&under(server, &["containment", key]), &present, &wanted)?;
     }
@@ -118,7 +139,9 @@ fn set_grants(draft: &mut Draft, server: &str, wanted: Grants, notes: &mut Vec<S
 fn allow_host(draft: &mut Draft, server: &str, host: String, notes: &mut Vec<String>) -> Result<String> {
     // The name comes from the contained server, which must not be able to suggest a wildcard.
     if host.contains('*') {
-        return Err(Failure::invalid("That is a pattern, not a host. Add it in the server's grants if you mean it"));
+        return Err(Failure::invalid(
+            "That is a pattern, not a host. Add it in the server's grants if you mean it",
+        ));
     }
     let summary = format!("Allow {host} for {}", named(server));
     let mut grants = own_grants(&draft.policy, server);
@@ -133,10 +156,13 @@ fn remove_exception(draft: &mut Draft, section: &str, index: usize) -> Result<St
     } else {
         document.servers.get(section).map(|own| &own.exceptions)
     };
-    let exception =
-        list.and_then(|list| list.get(index)).ok_or_else(|| Failure::not_found("That exception is gone"))?;
+    let exception = list
+        .and_then(|list| list.get(index))
+        .ok_or_else(|| Failure::not_found("That exception is gone"))?;
     let summary = format!("Remove an exception to {}", exception.rule);
-    draft.remove(&under(section, &["exceptions"]), index..=index).map(|()| summary)
+    draft
+        .remove(&under(section, &["exceptions"]), index..=index)
+        .map(|()| summary)
 }
 
 /// Lifts what decided the event, then whatever else would stop the same action.
@@ -179,7 +205,13 @@ fn lift(draft: &mut Draft, event: &Event, verdict: &Verdict) -> Result<Option<St
 
 /// Blocks the command, query, path or URL that the call carried; if it had none, the tool.
 fn block_event(draft: &mut Draft, event: &Event) -> Result<String> {
-    let Event { server, method, name, uri, .. } = event;
+    let Event {
+        server,
+        method,
+        name,
+        uri,
+        ..
+    } = event;
     if !is_replayable(event) && (event.transport == Transport::System || name.is_empty() || method != "tools/call") {
         return Err(Failure::invalid("This event is not a call that the policy can block"));
     }
@@ -188,10 +220,14 @@ fn block_event(draft: &mut Draft, event: &Event) -> Result<String> {
         return Err(Failure::invalid("The policy blocks this already"));
     }
     let arguments: Map<String, Value> = serde_json::from_str(&event.arguments).unwrap_or_default();
-    let telling = [Role::Command, Role::Sql, Role::Query, Role::Path, Role::Url].into_iter().find_map(|role| {
-        let mut texts = arguments.iter().filter_map(|(key, value)| Some((key.as_str(), value.as_str()?)));
-        texts.find(|(key, text)| roles::infer(name, key) == role && !text.trim().is_empty())
-    });
+    let telling = [Role::Command, Role::Sql, Role::Query, Role::Path, Role::Url]
+        .into_iter()
+        .find_map(|role| {
+            let mut texts = arguments
+                .iter()
+                .filter_map(|(key, value)| Some((key.as_str(), value.as_str()?)));
+            texts.find(|(key, text)| roles::infer(name, key) == role && !text.trim().is_empty())
+        });
     let summary = match (method.as_str(), telling) {
         ("prompts/get", _) => set_listed(draft, Listed::Prompts, server, name, Action::Block),
         _ if !uri.is_empty() => set_listed(draft, Listed::Resources, server, uri, Action::Block),

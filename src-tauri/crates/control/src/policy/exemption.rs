@@ -23,15 +23,26 @@ impl Exemption {
     /// Fails, with the reason, where no exception could lift the verdict.
     pub fn lifting(verdict: &Verdict, server: &str, method: &str, name: &str) -> Result<Self, &'static str> {
         let value = verdict.offence.as_ref().map(Offence::text).unwrap_or_default();
-        let was_cut = verdict.offence.as_ref().is_some_and(|offence| offence.inexact && value.contains('…'));
+        let was_cut = verdict
+            .offence
+            .as_ref()
+            .is_some_and(|offence| offence.inexact && value.contains('…'));
         let tool = if method.starts_with("resources/") { "" } else { name };
-        let exemption = Self { rule: verdict.rule.clone(), server: server.into(), tool: tool.into(), value };
+        let exemption = Self {
+            rule: verdict.rule.clone(),
+            server: server.into(),
+            tool: tool.into(),
+            value,
+        };
         match verdict.layer {
             None | Some(Layer::Pipeline | Layer::Containment) => {
                 Err("No rule decided this, so no exception can allow it")
             }
             _ if verdict.rule == "scorer" => Err("The remote scorer gave no score. Check it in Settings"),
-            Some(Layer::Inspection) if verdict.rule == "inspection" => Ok(Self { value: String::new(), ..exemption }),
+            Some(Layer::Inspection) if verdict.rule == "inspection" => Ok(Self {
+                value: String::new(),
+                ..exemption
+            }),
             Some(Layer::Inspection) => Err("This is about a tool's definition. Review it under Approvals"),
             _ if was_cut => Err("The value is too long to have been kept whole, so no exact exception can be written"),
             _ if exemption.value.trim().is_empty() => {
@@ -46,8 +57,17 @@ impl Exemption {
 
     /// Lifts a list, such as `tools.deny`, for one name or URI.
     pub(super) fn listed(listed: Listed, rule: &str, server: &str, value: &str) -> Self {
-        let (tool, value) = if listed == Listed::Tools { (value, "") } else { ("", value) };
-        Self { rule: rule.into(), server: server.into(), tool: tool.into(), value: value.into() }
+        let (tool, value) = if listed == Listed::Tools {
+            (value, "")
+        } else {
+            ("", value)
+        };
+        Self {
+            rule: rule.into(),
+            server: server.into(),
+            tool: tool.into(),
+            value: value.into(),
+        }
     }
 
     pub(super) fn is(&self, exception: &Exception) -> bool {
@@ -69,7 +89,12 @@ impl Exemption {
 
 impl fmt::Display for Exemption {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { rule, server, tool, value } = self;
+        let Self {
+            rule,
+            server,
+            tool,
+            value,
+        } = self;
         match (value.as_str(), tool.as_str()) {
             ("", "") => write!(f, "Lift {rule} for everything")?,
             ("", _) => write!(f, "Lift {rule} for the tool {tool}")?,
@@ -77,6 +102,10 @@ impl fmt::Display for Exemption {
             _ => write!(f, "Lift {rule} for exactly “{value}” in {tool}")?,
         }
         write!(f, " on {}", if server.is_empty() { "any server" } else { server })?;
-        if value.contains(MASK) { f.write_str(", whatever secret stands in the masked place") } else { Ok(()) }
+        if value.contains(MASK) {
+            f.write_str(", whatever secret stands in the masked place")
+        } else {
+            Ok(())
+        }
     }
 }

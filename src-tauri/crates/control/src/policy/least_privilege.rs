@@ -27,45 +27,69 @@ impl Control {
         let mut allowance = Allowance::default();
         let mut calls = 0;
         let mut unsure = 0;
-        self.each_call(&Filter { server: server.clone(), decisions, ..Filter::default() }, |event| {
-            let Event { method, name, uri, inexact, .. } = &event;
-            let (listed, value) = match method.as_str() {
-                "prompts/get" => (Listed::Prompts, name),
-                _ if !uri.is_empty() => (Listed::Resources, uri),
-                "tools/call" => (Listed::Tools, name),
-                _ => return true,
-            };
-            if *inexact && (value.contains(MASK) || value.ends_with('…')) {
-                unsure += 1;
-            } else if !value.trim().is_empty() {
-                calls += 1;
-                allowance.0.entry(listed.key()).or_default().insert(Glob::escape(value));
-            }
-            true
-        })?;
+        self.each_call(
+            &Filter {
+                server: server.clone(),
+                decisions,
+                ..Filter::default()
+            },
+            |event| {
+                let Event {
+                    method,
+                    name,
+                    uri,
+                    inexact,
+                    ..
+                } = &event;
+                let (listed, value) = match method.as_str() {
+                    "prompts/get" => (Listed::Prompts, name),
+                    _ if !uri.is_empty() => (Listed::Resources, uri),
+                    "tools/call" => (Listed::Tools, name),
+                    _ => return true,
+                };
+                if *inexact && (value.contains(MASK) || value.ends_with('…')) {
+                    unsure += 1;
+                } else if !value.trim().is_empty() {
+                    calls += 1;
+                    allowance.0.entry(listed.key()).or_default().insert(Glob::escape(value));
+                }
+                true
+            },
+        )?;
         if server.is_empty() || calls == 0 {
             return Err(Failure::not_found(format!(
                 "No calls of {server} are in the log. Use it for a while in Observe first"
             )));
         }
         self.propose(yaml, |draft, notes| {
-            notes.push(format!("Learned from {}. What was not used in them will be blocked.", counted(calls, "call")));
+            notes.push(format!(
+                "Learned from {}. What was not used in them will be blocked.",
+                counted(calls, "call")
+            ));
             notes.push("The rules still judge the arguments of what is allowed.".into());
-            notes.extend(
-                (unsure > 0).then(|| {
-                    format!("Left out {} whose name or URI was masked or cut short.", counted(unsure, "call"))
-                }),
-            );
+            notes.extend((unsure > 0).then(|| {
+                format!(
+                    "Left out {} whose name or URI was masked or cut short.",
+                    counted(unsure, "call")
+                )
+            }));
             allowance.impose(draft, &server, notes)
         })
     }
 
     pub fn lock_to_tools(&self, id: String) -> Result<Proposal> {
         let scan = self.rescan();
-        let found = scan.servers().find(|(_, _, server)| server.id == id).zip(self.hosts()?.launch(&id));
+        let found = scan
+            .servers()
+            .find(|(_, _, server)| server.id == id)
+            .zip(self.hosts()?.launch(&id));
         let ((host, _, server), launch) =
             found.ok_or_else(|| Failure::not_found("That server is no longer in its host's file"))?;
-        let origin = Origin { host: host.id.clone(), server: server.label.clone(), transport: Transport::Stdio };
+        let origin = Origin {
+            host: host.id.clone(),
+            server: server.label.clone(),
+            transport: Transport::Stdio,
+        };
         let mut allowance = Allowance::default();
         for (key, patterns) in self.discover(&origin, launch)?.allow_lists() {
             allowance.0.entry(key).or_default().extend(patterns);
@@ -84,7 +108,11 @@ impl Control {
             let guard = Guard::open(self.home.clone(), self.options.guard.clone()).map_err(Failure::failed)?;
             let launch = Launch {
                 command: [entry.command].into_iter().chain(entry.args).map(Into::into).collect(),
-                env: entry.env.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
+                env: entry
+                    .env
+                    .into_iter()
+                    .map(|(name, value)| (name.into(), value.into()))
+                    .collect(),
                 cwd: entry.cwd,
                 ..Launch::default()
             };
@@ -98,7 +126,9 @@ impl Allowance {
     fn impose(mut self, draft: &mut Draft, server: &str, notes: &mut Vec<String>) -> Result<String> {
         let lists = [Listed::Tools, Listed::Prompts, Listed::Resources]
             .map(|listed| (listed, self.0.remove(listed.key()).unwrap_or_default()));
-        let [tools, prompts, resources] = lists.each_ref().map(|(listed, list)| counted(list.len(), listed.noun()));
+        let [tools, prompts, resources] = lists
+            .each_ref()
+            .map(|(listed, list)| counted(list.len(), listed.noun()));
         // An empty list of URIs would leave every URI of an allowed scheme open.
         if lists[2].1.is_empty() && !draft.policy.for_server(server).resources.allow_schemes.is_empty() {
             draft.set(&under(server, &["resources", "allow_schemes"]), json!([]))?;
@@ -112,14 +142,21 @@ impl Allowance {
             let present: Vec<_> = present.iter().flatten().map(Glob::to_string).collect();
             let wanted = Vec::from_iter(wanted);
             let is_blocked = |draft: &Draft, item| listed.judge(draft.judge(server), item).action == Action::Block;
-            let mut freed: Vec<_> = wanted.iter().map(String::as_str).filter(|item| is_blocked(draft, item)).collect();
+            let mut freed: Vec<_> = wanted
+                .iter()
+                .map(String::as_str)
+                .filter(|item| is_blocked(draft, item))
+                .collect();
             draft.replace_list(&path, &present, &wanted)?;
             draft.set(&under(server, &[listed.key(), "strict"]), true)?;
             // The server's own list replaces the general one, which may have been narrower.
             freed.retain(|item| !is_blocked(draft, item));
             if !freed.is_empty() {
                 let count = counted(freed.len(), listed.noun());
-                notes.push(format!("This allows {count} that the policy blocks now: {}.", freed.join(", ")));
+                notes.push(format!(
+                    "This allows {count} that the policy blocks now: {}.",
+                    freed.join(", ")
+                ));
             }
         }
         Ok(format!("Limit {server} to {tools}, {prompts} and {resources}"))

@@ -38,10 +38,16 @@ impl Control {
     pub fn check_policy(&self, yaml: String) -> Result<PolicyCheck> {
         let diff = Diff::between(&self.policy_file().yaml, &yaml);
         Ok(match Policy::parse(&yaml) {
-            Ok(policy) => {
-                PolicyCheck { error: None, warnings: warnings::find(&yaml, &policy, &self.known_tools()), diff }
-            }
-            Err(error) => PolicyCheck { error: Some(error.into()), warnings: Vec::new(), diff },
+            Ok(policy) => PolicyCheck {
+                error: None,
+                warnings: warnings::find(&yaml, &policy, &self.known_tools()),
+                diff,
+            },
+            Err(error) => PolicyCheck {
+                error: Some(error.into()),
+                warnings: Vec::new(),
+                diff,
+            },
         })
     }
 
@@ -82,7 +88,11 @@ impl Control {
             let message = "The policy and its scorers are read-only here. Start with --policy-write to change them";
             Failure::new(FailureKind::Forbidden, message)
         };
-        if self.options.policy_locked { Err(refusal()) } else { Ok(()) }
+        if self.options.policy_locked {
+            Err(refusal())
+        } else {
+            Ok(())
+        }
     }
 
     /// The only place that writes the policy. What it replaces goes into the history first, even if broken.
@@ -92,7 +102,12 @@ impl Control {
         self.home.ensure()?;
         let _lock = af_store::lock(&self.home.policy_file())?;
         let before = self.policy_file();
-        let conflict = || Failure::new(FailureKind::Conflict, "The policy was changed elsewhere after you opened it");
+        let conflict = || {
+            Failure::new(
+                FailureKind::Conflict,
+                "The policy was changed elsewhere after you opened it",
+            )
+        };
         if base.is_some_and(|base| base != before.revision) {
             return Err(conflict());
         }
@@ -111,7 +126,11 @@ impl Control {
         self.remember(yaml, reason);
         self.record("policy", format!("Policy saved: {reason}"), false);
         self.services.feed.ring(Change::Home);
-        Ok(PolicyFile { yaml: yaml.into(), revision: revision(yaml), error: None })
+        Ok(PolicyFile {
+            yaml: yaml.into(),
+            revision: revision(yaml),
+            error: None,
+        })
     }
 
     /// Keeps a valid version that an editor wrote. Under the lock, a save of ours is already on record.
@@ -127,7 +146,11 @@ impl Control {
         if !file.yaml.is_empty() {
             self.remember(
                 &file.yaml,
-                if file.yaml == DEFAULT_YAML { DEFAULT_REASON } else { "Edited outside the app" },
+                if file.yaml == DEFAULT_YAML {
+                    DEFAULT_REASON
+                } else {
+                    "Edited outside the app"
+                },
             );
         }
     }
@@ -135,7 +158,10 @@ impl Control {
     /// A log that cannot be written must not stop the user from fixing the policy.
     fn remember(&self, yaml: &str, reason: &str) {
         let keep = self.effective_settings().policy_history;
-        if let Err(error) = self.history_db().and_then(|db| Ok(db.add_policy_version(yaml, reason, keep)?)) {
+        if let Err(error) = self
+            .history_db()
+            .and_then(|db| Ok(db.add_policy_version(yaml, reason, keep)?))
+        {
             tracing::warn!("this version of the policy is not in the history: {error}");
         }
     }
@@ -146,12 +172,21 @@ impl Control {
         if path == self.home.policy_file() {
             return self.db();
         }
-        let folder = self.home.dir().join("history").join(revision(path.as_os_str().as_encoded_bytes()));
+        let folder = self
+            .home
+            .dir()
+            .join("history")
+            .join(revision(path.as_os_str().as_encoded_bytes()));
         Ok(Db::open(&Home::locate(Some(folder))?)?)
     }
 
     pub(crate) fn policy_path(&self) -> PathBuf {
-        let given = self.options.guard.policy_file.as_ref().and_then(|file| std::path::absolute(file).ok());
+        let given = self
+            .options
+            .guard
+            .policy_file
+            .as_ref()
+            .and_then(|file| std::path::absolute(file).ok());
         given.unwrap_or_else(|| self.home.policy_file())
     }
 
@@ -159,7 +194,9 @@ impl Control {
     pub(crate) fn policy_file(&self) -> PolicyFile {
         let read = |file: File| {
             let mut bytes = Vec::new();
-            file.take(MAX_POLICY_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+            file.take(MAX_POLICY_BYTES as u64 + 1)
+                .read_to_end(&mut bytes)
+                .map(|_| bytes)
         };
         let (bytes, problem) = match File::open(self.policy_path()).and_then(read) {
             Err(error) if error.kind() == ErrorKind::NotFound && self.options.guard.policy_file.is_none() => {
@@ -175,7 +212,11 @@ impl Control {
         PolicyFile {
             yaml: String::from_utf8_lossy(&bytes).into_owned(),
             revision: revision(&bytes),
-            error: problem.map(|message| Remark { message, line: 1, column: 1 }),
+            error: problem.map(|message| Remark {
+                message,
+                line: 1,
+                column: 1,
+            }),
         }
     }
 
@@ -190,8 +231,9 @@ impl Control {
 
 impl PolicyFile {
     fn text(self) -> Result<String> {
-        self.error
-            .map_or(Ok(self.yaml), |error| Err(Failure::invalid(format!("The policy has an error: {}", error.message))))
+        self.error.map_or(Ok(self.yaml), |error| {
+            Err(Failure::invalid(format!("The policy has an error: {}", error.message)))
+        })
     }
 }
 

@@ -39,15 +39,26 @@ impl Control {
             default_action: rule.action,
         };
         let server = |(server, tools): (String, BTreeMap<String, String>)| {
-            let judge = Judge { policy: policy.for_server(&server), server: &server, machine: &machine };
+            let judge = Judge {
+                policy: policy.for_server(&server),
+                server: &server,
+                machine: &machine,
+            };
             let tool = |(name, description): (String, String)| ToolSetting {
                 action: judge.tool(&name).action,
                 name,
                 description,
             };
-            ServerTools { tools: tools.into_iter().map(tool).collect(), grants: own_grants(&policy, &server), server }
+            ServerTools {
+                tools: tools.into_iter().map(tool).collect(),
+                grants: own_grants(&policy, &server),
+                server,
+            }
         };
-        let own = document.servers.iter().flat_map(|(name, own)| exceptions(Some(name), &own.exceptions));
+        let own = document
+            .servers
+            .iter()
+            .flat_map(|(name, own)| exceptions(Some(name), &own.exceptions));
         Ok(PolicyOutline {
             rules: rules::catalog().iter().map(rule).collect(),
             servers: known.into_iter().map(server).collect(),
@@ -62,7 +73,10 @@ impl Control {
         let position = Yaml::new(&text).positions();
         let document = policy.document();
         let within = |server: &str, (keys, index): (Vec<&str>, Option<usize>)| position(&under(server, &keys), index);
-        let own = document.servers.get(&event.server).and_then(|own| deciding_key(&event, own, &policy, &event.server));
+        let own = document
+            .servers
+            .get(&event.server)
+            .and_then(|own| deciding_key(&event, own, &policy, &event.server));
         let found = own
             .and_then(|key| within(&event.server, key))
             .or_else(|| within("", deciding_key(&event, document, &policy, "")?));
@@ -71,18 +85,29 @@ impl Control {
 
     /// The servers that are configured or were seen, with the tools that they listed or that were called lately.
     pub(super) fn known_tools(&self) -> KnownTools {
-        let mut known: KnownTools =
-            self.current_scan().servers().map(|(_, _, server)| (server.label.clone(), BTreeMap::new())).collect();
+        let mut known: KnownTools = self
+            .current_scan()
+            .servers()
+            .map(|(_, _, server)| (server.label.clone(), BTreeMap::new()))
+            .collect();
         let mut calls = 0;
-        let from_log = self.each_call(&Filter { method: "tools/call".into(), ..Filter::default() }, |event| {
-            known.entry(event.server).or_default().entry(event.name).or_default();
-            calls += 1;
-            calls < RECENT_CALLS
-        });
+        let from_log = self.each_call(
+            &Filter {
+                method: "tools/call".into(),
+                ..Filter::default()
+            },
+            |event| {
+                known.entry(event.server).or_default().entry(event.name).or_default();
+                calls += 1;
+                calls < RECENT_CALLS
+            },
+        );
         // The editor must work without the log.
         for pin in from_log.and_then(|()| Ok(self.db()?.all_pins()?)).unwrap_or_default() {
-            let definition: Value =
-                pin.definition.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
+            let definition: Value = pin
+                .definition
+                .and_then(|json| serde_json::from_str(&json).ok())
+                .unwrap_or_default();
             let mut description = definition["description"].as_str().unwrap_or_default().to_owned();
             af_store::scrub_text(&mut description);
             known.entry(pin.server).or_default().insert(pin.tool, description);
@@ -111,7 +136,10 @@ fn exceptions<'a>(section: Option<&'a String>, list: &'a [Exception]) -> impl It
         tool: text(&exception.tool).unwrap_or_default(),
         pattern: text(&exception.pattern).unwrap_or_default(),
         note: exception.note.clone(),
-        removal: PolicyEdit::RemoveException { section: section.cloned(), index },
+        removal: PolicyEdit::RemoveException {
+            section: section.cloned(),
+            index,
+        },
     })
 }
 
@@ -131,7 +159,10 @@ fn deciding_key<'a, Servers>(
             "default-deny" => (vec![key, "strict"], None),
             _ => (vec![key, list], None),
         },
-        (Layer::Policy, None) => (vec!["arguments"], Some(keys.arguments.iter().position(|own| own.id == rule)?)),
+        (Layer::Policy, None) => (
+            vec!["arguments"],
+            Some(keys.arguments.iter().position(|own| own.id == rule)?),
+        ),
         (Layer::HardRule, _) => (vec!["rules", rule], None),
         (Layer::Pipeline, _) => return None,
         (layer, _) => (vec![layer.as_str()], None),

@@ -23,7 +23,11 @@ impl Control {
         let policy = self.draft_or_saved(yaml)?;
         let machine = self.machine();
         let (Trial::Command { server, .. } | Trial::Call { server, .. } | Trial::Result { server, .. }) = &trial;
-        let judge = Judge { policy: policy.for_server(server), server, machine: &machine };
+        let judge = Judge {
+            policy: policy.for_server(server),
+            server,
+            machine: &machine,
+        };
         Ok(masked(match &trial {
             Trial::Command { command, .. } => {
                 judge.request("tools/call", SHELL_TOOL, "", &json!({"command": command}).to_string())
@@ -55,7 +59,10 @@ impl Control {
             }
             _ => None,
         };
-        Ok(Replay { verdict, inexact: inexact.map(String::from) })
+        Ok(Replay {
+            verdict,
+            inexact: inexact.map(String::from),
+        })
     }
 
     pub(crate) fn simulate(&self, yaml: Option<String>, event: &Event) -> Result<Verdict> {
@@ -84,7 +91,10 @@ impl Control {
             }
             impact.calls < RECENT_CALLS
         })?;
-        Ok(Impact { sentence: sentence(&impact), ..impact })
+        Ok(Impact {
+            sentence: sentence(&impact),
+            ..impact
+        })
     }
 
     /// Visits the logged calls, newest first, until `visit` returns false.
@@ -103,20 +113,31 @@ impl Control {
     }
 
     pub(super) fn logged(&self, seq: i64) -> Result<Event> {
-        self.db()?.event(seq)?.ok_or_else(|| Failure::not_found("That event is no longer in the log"))
+        self.db()?
+            .event(seq)?
+            .ok_or_else(|| Failure::not_found("That event is no longer in the log"))
     }
 
     pub(super) fn machine(&self) -> Machine {
         let machine = af_guard::this_machine(&self.home);
-        let home = self.options.system.as_ref().map(|system| system.home.to_string_lossy().into_owned());
-        Machine { home: home.unwrap_or(machine.home), ..machine }
+        let home = self
+            .options
+            .system
+            .as_ref()
+            .map(|system| system.home.to_string_lossy().into_owned());
+        Machine {
+            home: home.unwrap_or(machine.home),
+            ..machine
+        }
     }
 }
 
 /// Whether the event holds all that a policy judges.
 pub(super) fn is_replayable(event: &Event) -> bool {
-    matches!(event.transport, Transport::Stdio | Transport::Http | Transport::Hook | Transport::Gateway)
-        && event.direction == Direction::ToServer
+    matches!(
+        event.transport,
+        Transport::Stdio | Transport::Http | Transport::Hook | Transport::Gateway
+    ) && event.direction == Direction::ToServer
         && event.layer != Some(Layer::Pipeline)
         && !event.method.is_empty()
 }
@@ -126,7 +147,14 @@ pub(super) fn judge_again(judge: Judge, event: &Event) -> Verdict {
 }
 
 fn judge_under(policy: &Policy, machine: &Machine, event: &Event) -> Verdict {
-    judge_again(Judge { policy: policy.for_server(&event.server), server: &event.server, machine }, event)
+    judge_again(
+        Judge {
+            policy: policy.for_server(&event.server),
+            server: &event.server,
+            machine,
+        },
+        event,
+    )
 }
 
 fn masked(mut verdict: Verdict) -> Verdict {

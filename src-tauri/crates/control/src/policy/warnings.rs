@@ -20,7 +20,11 @@ pub(super) fn find(text: &str, policy: &Policy, known: &KnownTools) -> Vec<Remar
     let mut found = section(policy, "", document, known);
     for (server, own) in &document.servers {
         if !known.is_empty() && !known.contains_key(server) {
-            found.push(Warning(vec!["servers", server], None, format!("No server called {server} is known")));
+            found.push(Warning(
+                vec!["servers", server],
+                None,
+                format!("No server called {server} is known"),
+            ));
         }
         found.extend(section(policy, server, own, known));
     }
@@ -47,13 +51,19 @@ fn section<'a, Servers>(
         let written = listed.written(policy, server);
         let effective = effective(policy, server, listed);
         let fits = |glob: &Glob, value: &str| glob.matches(value, effective.case_insensitive);
-        for (list, globs) in
-            [("allow", written.allow.unwrap_or_default()), ("ask", written.ask), ("deny", written.deny)]
-        {
+        for (list, globs) in [
+            ("allow", written.allow.unwrap_or_default()),
+            ("ask", written.ask),
+            ("deny", written.deny),
+        ] {
             for (index, glob) in globs.iter().enumerate() {
                 let mut warn =
                     |message| found.push(Warning(under(server, &[listed.key(), list]), Some(index), message));
-                let hider = effective.deny.iter().filter(|_| list != "deny").find(|deny| fits(deny, glob.as_str()));
+                let hider = effective
+                    .deny
+                    .iter()
+                    .filter(|_| list != "deny")
+                    .find(|deny| fits(deny, glob.as_str()));
                 if let Some(deny) = hider {
                     warn(format!("\"{glob}\" has no effect: \"{deny}\" in the deny list wins"));
                 } else if listed == Listed::Tools && !tools.is_empty() && !tools.iter().any(|tool| fits(glob, tool)) {
@@ -74,7 +84,11 @@ fn section<'a, Servers>(
             problem.map(|error| Warning(under(server, &["containment", "hosts"]), Some(index), error.to_string())),
         );
     }
-    if keys.rules.iter().any(|(rule, action)| rule.0 == rules::TAMPER && *action < Action::Ask) {
+    if keys
+        .rules
+        .iter()
+        .any(|(rule, action)| rule.0 == rules::TAMPER && *action < Action::Ask)
+    {
         let message = "An agent can now turn the firewall off or edit this policy".into();
         found.push(Warning(under(server, &["rules", rules::TAMPER]), None, message));
     }
@@ -94,7 +108,10 @@ fn effective<'a>(policy: &'a Policy, server: &str, listed: Listed) -> &'a NameRu
 fn about_exception(policy: &Policy, exception: &Exception) -> Option<String> {
     let rule = exception.rule.as_str();
     let document = policy.document();
-    let mut own_rules = document.arguments.iter().chain(document.servers.values().flat_map(|own| &own.arguments));
+    let mut own_rules = document
+        .arguments
+        .iter()
+        .chain(document.servers.values().flat_map(|own| &own.arguments));
     let exists = rules::IDS.contains(&rule)
         || ["semantic", "inspection"].contains(&rule)
         || Listed::of_rule(rule).is_some()

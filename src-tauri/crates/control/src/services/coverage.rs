@@ -42,11 +42,18 @@ pub(super) struct Coverage {
 
 impl Coverage {
     pub fn new(control: Arc<Control>) -> Self {
-        let mut coverage = Self { files: Files::new(control.services.coverage.clone()), control, closed: Vec::new() };
+        let mut coverage = Self {
+            files: Files::new(control.services.coverage.clone()),
+            control,
+            closed: Vec::new(),
+        };
         coverage.watch();
         // What the very first look finds is no news.
         if coverage.control.options.role != Role::Wrap && KnownGaps::load(&coverage.control.home).is_none() {
-            coverage.control.on_purpose(|| ()).unwrap_or_else(|error| tracing::warn!("{error}"));
+            coverage
+                .control
+                .on_purpose(|| ())
+                .unwrap_or_else(|error| tracing::warn!("{error}"));
         }
         coverage
     }
@@ -58,7 +65,8 @@ impl Coverage {
             if self.control.options.role == Role::Wrap {
                 self.control.rescan();
             } else {
-                self.look().unwrap_or_else(|error| tracing::warn!("cannot look for new servers: {error}"));
+                self.look()
+                    .unwrap_or_else(|error| tracing::warn!("cannot look for new servers: {error}"));
             }
             self.control.sync_listeners();
             self.control.services.coverage.wait(ROUND);
@@ -91,7 +99,11 @@ impl Coverage {
                     .map(|(host, _, server)| (host, &*server.name))?,
                 Gap::Hook(id) => (scan.hosts.iter().find(|host| host.id == *id)?, "hook"),
             };
-            Some(Uncovered { host: host.name.clone(), name: name.into(), protected: !now.contains(gap) })
+            Some(Uncovered {
+                host: host.name.clone(),
+                name: name.into(),
+                protected: !now.contains(gap),
+            })
         };
         let found: Vec<_> = fresh.iter().filter_map(describe).collect();
         // A file that cannot be read just now still holds the servers that it held.
@@ -108,7 +120,11 @@ impl Coverage {
     fn uncontested(&mut self, fresh: &BTreeSet<Gap>) -> BTreeSet<Gap> {
         self.closed.retain(|(when, _)| when.elapsed() < CLOSINGS_COUNT_FOR);
         let closings = |gap: &Gap| self.closed.iter().filter(|(_, closed)| closed == gap).count();
-        let gaps: BTreeSet<_> = fresh.iter().filter(|gap| closings(gap) < MAX_CLOSINGS).cloned().collect();
+        let gaps: BTreeSet<_> = fresh
+            .iter()
+            .filter(|gap| closings(gap) < MAX_CLOSINGS)
+            .cloned()
+            .collect();
         self.closed.extend(gaps.iter().map(|gap| (Instant::now(), gap.clone())));
         gaps
     }
@@ -121,11 +137,18 @@ impl Coverage {
             })
             .map(|(_, _, server)| server.id.clone())
             .collect();
-        let hosts: Vec<_> =
-            scan.hosts.iter().map(|host| host.id.clone()).filter(|id| fresh.contains(&Gap::Hook(id.clone()))).collect();
+        let hosts: Vec<_> = scan
+            .hosts
+            .iter()
+            .map(|host| host.id.clone())
+            .filter(|id| fresh.contains(&Gap::Hook(id.clone())))
+            .collect();
         // An empty list would select everything.
         let selections = [
-            (!servers.is_empty()).then(|| HostSelection { servers, ..HostSelection::default() }),
+            (!servers.is_empty()).then(|| HostSelection {
+                servers,
+                ..HostSelection::default()
+            }),
             (!hosts.is_empty()).then(|| HostSelection {
                 hosts,
                 local: false,
@@ -134,8 +157,13 @@ impl Coverage {
             }),
         ];
         for selection in selections.into_iter().flatten() {
-            let outcome = self.control.change_hosts(&self.control.hosts()?, &HostOperation::Protect { selection });
-            outcome.errors.iter().for_each(|error| tracing::warn!("cannot protect automatically: {error}"));
+            let outcome = self
+                .control
+                .change_hosts(&self.control.hosts()?, &HostOperation::Protect { selection });
+            outcome
+                .errors
+                .iter()
+                .for_each(|error| tracing::warn!("cannot protect automatically: {error}"));
         }
         self.control.rescan();
         Ok(())
@@ -150,7 +178,9 @@ impl Control {
         let _lock = af_store::lock(&KnownGaps::path(&self.home))?;
         let before = gaps(&self.rescan());
         // A gap that another program opened, and that nobody has been told of yet, stays news.
-        let untold = KnownGaps::load(&self.home).map(|known| &before - &known).unwrap_or_default();
+        let untold = KnownGaps::load(&self.home)
+            .map(|known| &before - &known)
+            .unwrap_or_default();
         let outcome = change();
         if let Err(error) = KnownGaps::save(&self.home, &gaps(&self.rescan()) - &untold) {
             tracing::warn!("what was left unprotected may be reported as new: {error}");
@@ -172,7 +202,9 @@ impl KnownGaps {
     }
 
     fn load(home: &Home) -> Option<BTreeSet<Gap>> {
-        serde_json::from_slice(&std::fs::read(Self::path(home)).ok()?).ok().map(|known: Self| known.gaps)
+        serde_json::from_slice(&std::fs::read(Self::path(home)).ok()?)
+            .ok()
+            .map(|known: Self| known.gaps)
     }
 
     fn save(home: &Home, gaps: BTreeSet<Gap>) -> Result<()> {
@@ -189,7 +221,12 @@ fn gaps(scan: &HostScan) -> BTreeSet<Gap> {
     let servers = servers.filter(|server| matches!(server.status, ServerStatus::Unprotected | ServerStatus::Broken));
     let hosts = scan.hosts.iter().filter(|host| host.installed);
     let hosts = hosts.filter(|host| {
-        host.hook.as_ref().is_some_and(|hook| matches!(hook.status, HookStatus::Missing | HookStatus::Broken))
+        host.hook
+            .as_ref()
+            .is_some_and(|hook| matches!(hook.status, HookStatus::Missing | HookStatus::Broken))
     });
-    servers.map(|server| Gap::Server(server.id.clone())).chain(hosts.map(|host| Gap::Hook(host.id.clone()))).collect()
+    servers
+        .map(|server| Gap::Server(server.id.clone()))
+        .chain(hosts.map(|host| Gap::Hook(host.id.clone())))
+        .collect()
 }

@@ -74,7 +74,9 @@ impl Feed {
             if !changes.is_empty() {
                 sleep(SETTLE);
             }
-            stale |= self.look_at_log(changes.contains(&Change::Log)).unwrap_or_else(|_| self.db.take().is_some());
+            stale |= self
+                .look_at_log(changes.contains(&Change::Log))
+                .unwrap_or_else(|_| self.db.take().is_some());
             if changes.contains(&Change::Home) || self.on != self.settings.is_on(Timestamp::now()) {
                 self.look_at_home();
                 stale = true;
@@ -89,14 +91,19 @@ impl Feed {
         let Control { home, options, .. } = &*self.control;
         let wal = home.database().with_extension("db-wal");
         let others = [home.settings_file(), home.runs_dir(), self.control.policy_path()];
-        let others = others.into_iter().chain(options.guard.enabled_file.clone()).map(|path| (path, Change::Home));
+        let others = others
+            .into_iter()
+            .chain(options.guard.enabled_file.clone())
+            .map(|path| (path, Change::Home));
         self.files.watch(others.chain([(wal, Change::Log)]));
     }
 
     fn look_at_prompts(&mut self) -> bool {
         let changed = renew(&mut self.prompts, self.control.questions.prompts());
         if changed {
-            self.control.announce(&Notice::Prompts { prompts: self.prompts.clone() });
+            self.control.announce(&Notice::Prompts {
+                prompts: self.prompts.clone(),
+            });
         }
         changed
     }
@@ -115,7 +122,13 @@ impl Feed {
         // A log that was replaced counts from 1 again.
         let since = if newest < self.seq { 0 } else { self.seq };
         let start = since.max(newest - i64::from(MAX_EVENTS));
-        let events = db.events(&Filter::default(), Page::After { seq: start, limit: MAX_EVENTS })?;
+        let events = db.events(
+            &Filter::default(),
+            Page::After {
+                seq: start,
+                limit: MAX_EVENTS,
+            },
+        )?;
         let withheld = db.withheld()?;
         let gap = start != self.seq;
         self.seq = events.last().map_or(newest, |event| event.seq);
@@ -155,7 +168,9 @@ impl Feed {
             control.remember_outside_edit();
             // A listener that a broken policy kept from starting can start now.
             control.services.coverage.ring(Change::Home);
-            control.announce(&Notice::Policy { revision: self.policy_revision.clone() });
+            control.announce(&Notice::Policy {
+                revision: self.policy_revision.clone(),
+            });
             servers_changed = true;
         }
         if servers_changed {

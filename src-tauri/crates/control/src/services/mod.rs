@@ -31,7 +31,14 @@ pub(crate) struct Services {
 impl Services {
     pub fn new() -> Self {
         let (feed, coverage, running, listeners, listening, troubles) = Default::default();
-        Self { feed, coverage, running, listeners, listening, troubles }
+        Self {
+            feed,
+            coverage,
+            running,
+            listeners,
+            listening,
+            troubles,
+        }
     }
 
     pub fn is_running(&self) -> bool {
@@ -42,7 +49,10 @@ impl Services {
         let listeners = self.listening.lock().clone();
         let mut concerns = self.troubles.lock().clone();
         let errors = listeners.iter().filter_map(|listener| listener.error.clone());
-        concerns.extend(errors.map(|message| Concern { kind: ConcernKind::Listener, message }));
+        concerns.extend(errors.map(|message| Concern {
+            kind: ConcernKind::Listener,
+            message,
+        }));
         (listeners, concerns)
     }
 
@@ -61,17 +71,26 @@ impl Control {
             return;
         }
         // This also creates the home folder, which the watcher and the socket need.
-        if let Err(error) = self.db().and_then(|db| Ok(db.prune(af_store::Settings::load(&self.home)?.retention)?)) {
+        if let Err(error) = self
+            .db()
+            .and_then(|db| Ok(db.prune(af_store::Settings::load(&self.home)?.retention)?))
+        {
             tracing::warn!("old events stay for now: {error}");
         }
         if self.options.role == Role::App {
             if let Err(error) = self.questions.open(&self.home) {
-                services.report(ConcernKind::Approvals, format!("This window cannot take approvals: {error}"));
+                services.report(
+                    ConcernKind::Approvals,
+                    format!("This window cannot take approvals: {error}"),
+                );
             }
             if let Some(cli) = self.options.cli.as_ref().filter(|_| self.home.stable_binary().exists())
                 && let Err(error) = af_hosts::install_binary(&self.home, cli)
             {
-                services.report(ConcernKind::HostConfig, format!("Hosts still run the previous version: {error}"));
+                services.report(
+                    ConcernKind::HostConfig,
+                    format!("Hosts still run the previous version: {error}"),
+                );
             }
         }
         self.sync_listeners();
@@ -81,7 +100,10 @@ impl Control {
         if let Err(error) =
             started.and_then(|_| thread::Builder::new().name("coverage".into()).spawn(|| coverage.run()))
         {
-            services.report(ConcernKind::Log, format!("Changes will not show by themselves: {error}"));
+            services.report(
+                ConcernKind::Log,
+                format!("Changes will not show by themselves: {error}"),
+            );
         }
     }
 

@@ -36,7 +36,9 @@ impl Bell {
     /// What has rung, or nothing if `timeout` passes first.
     pub(super) fn wait(&self, timeout: Duration) -> BTreeSet<Change> {
         let mut changes = self.0.0.lock();
-        self.0.1.wait_while_for(&mut changes, |changes| changes.is_empty(), timeout);
+        self.0
+            .1
+            .wait_while_for(&mut changes, |changes| changes.is_empty(), timeout);
         take(&mut changes)
     }
 }
@@ -59,7 +61,10 @@ impl Files {
                 return;
             }
             let touches = |target: &Path| {
-                event.paths.iter().any(|path| target.starts_with(path) || path.parent() == Some(target))
+                event
+                    .paths
+                    .iter()
+                    .any(|path| target.starts_with(path) || path.parent() == Some(target))
             };
             let targets = shared.lock();
             targets
@@ -69,7 +74,11 @@ impl Files {
         });
         let watcher =
             watcher.inspect_err(|error| tracing::warn!("changes will show late, as files cannot be watched: {error}"));
-        Self { watcher: watcher.ok(), targets, folders: BTreeSet::new() }
+        Self {
+            watcher: watcher.ok(),
+            targets,
+            folders: BTreeSet::new(),
+        }
     }
 
     /// Replaces the targets: files, or folders whose entries count. Call it again when folders may have appeared.
@@ -98,7 +107,13 @@ impl Files {
 /// Follows the links in as much of `path` as exists.
 fn resolved(path: &Path) -> PathBuf {
     let follow = |part: &Path| {
-        Some(part.canonicalize().ok()?.components().chain(path.strip_prefix(part).ok()?.components()).collect())
+        Some(
+            part.canonicalize()
+                .ok()?
+                .components()
+                .chain(path.strip_prefix(part).ok()?.components())
+                .collect(),
+        )
     };
     path.ancestors().find_map(follow).unwrap_or_else(|| path.into())
 }

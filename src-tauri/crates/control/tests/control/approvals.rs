@@ -50,7 +50,10 @@ impl Rig {
         let home = self.home.clone();
         let cancelled = Arc::<AtomicBool>::default();
         let flag = Arc::clone(&cancelled);
-        Held { thread: thread::spawn(move || ask(&home, &question, &flag)), cancelled }
+        Held {
+            thread: thread::spawn(move || ask(&home, &question, &flag)),
+            cancelled,
+        }
     }
 
     fn hold(&self, command: &str) -> Held {
@@ -77,8 +80,17 @@ impl Rig {
 fn a_prompt_shows_the_action_and_once_means_once() {
     let app = Rig::with_policy(POLICY).app();
     let held = app.hold("deploy web");
-    let prompt = app.notice(|notice| if let Notice::Prompts { mut prompts } = notice { prompts.pop() } else { None });
-    assert_eq!((&*prompt.host, &*prompt.server, &*prompt.name), ("cursor", SERVER, SHELL));
+    let prompt = app.notice(|notice| {
+        if let Notice::Prompts { mut prompts } = notice {
+            prompts.pop()
+        } else {
+            None
+        }
+    });
+    assert_eq!(
+        (&*prompt.host, &*prompt.server, &*prompt.name),
+        ("cursor", SERVER, SHELL)
+    );
     assert_eq!(prompt.verdict.offence.unwrap().marked, "deploy web");
     assert!((59_000..=60_000).contains(&(prompt.expires_at - prompt.asked_at)));
     assert_eq!(app.status().unwrap().pending_approvals, 1);
@@ -87,7 +99,10 @@ fn a_prompt_shows_the_action_and_once_means_once() {
 
     let held = app.hold("deploy web");
     app.waiting(1);
-    assert_eq!(app.answer(prompt.id, Answer::Once).unwrap_err().kind, FailureKind::NotFound);
+    assert_eq!(
+        app.answer(prompt.id, Answer::Once).unwrap_err().kind,
+        FailureKind::NotFound
+    );
     app.answer_next(Answer::Deny);
     assert_eq!((held.outcome(), app.policy_text()), (Denied, POLICY.into()));
 }
@@ -102,8 +117,13 @@ fn an_hour_covers_that_call_alone() {
     assert_eq!([held.outcome(), app.hold(&with_token("a")).outcome()], [Approved; 2]);
 
     // The first looks the same once it is masked.
-    for other in [app.question(&with_token("b")), Question { server: "other".into(), ..app.question(&with_token("a")) }]
-    {
+    for other in [
+        app.question(&with_token("b")),
+        Question {
+            server: "other".into(),
+            ..app.question(&with_token("a"))
+        },
+    ] {
         let held = app.put(other);
         app.answer_next(Answer::Deny);
         assert_eq!(held.outcome(), Denied);
@@ -121,7 +141,10 @@ fn always_writes_a_narrow_exception_and_keeps_the_comments() {
     assert!(app.policy_text().starts_with(POLICY));
     assert_eq!(app.history().unwrap()[0].reason, promise);
     let actions = [(SERVER, "deploy *"), (SERVER, "deploy web"), ("other", "deploy *")];
-    assert_eq!(actions.map(|(server, command)| app.command(server, command)), [Allow, Ask, Ask]);
+    assert_eq!(
+        actions.map(|(server, command)| app.command(server, command)),
+        [Allow, Ask, Ask]
+    );
 }
 
 #[test]
@@ -130,7 +153,10 @@ fn always_leaves_a_broken_or_emptied_policy_alone_and_the_prompt_stays() {
     let held = app.hold("deploy web");
     for broken in ["tools: [", ""] {
         app.put_policy(broken);
-        assert_eq!(app.answer(app.waiting(1)[0].id, Answer::Always).unwrap_err().kind, FailureKind::Invalid);
+        assert_eq!(
+            app.answer(app.waiting(1)[0].id, Answer::Always).unwrap_err().kind,
+            FailureKind::Invalid
+        );
         assert_eq!(app.policy_text(), broken);
     }
     app.answer_next(Answer::Once);
@@ -159,7 +185,14 @@ fn no_answer_no_app_and_quitting_all_deny() {
     let rig = Rig::with_policy(POLICY);
     assert_eq!(rig.hold("deploy web").outcome(), Unanswerable);
     let app = rig.app();
-    assert_eq!(app.put(Question { timeout_ms: 200, ..app.question("deploy web") }).outcome(), TimedOut);
+    assert_eq!(
+        app.put(Question {
+            timeout_ms: 200,
+            ..app.question("deploy web")
+        })
+        .outcome(),
+        TimedOut
+    );
     app.waiting(0);
     let held = app.hold("deploy web");
     app.waiting(1);
@@ -179,7 +212,10 @@ fn a_second_app_says_that_it_takes_no_approvals_and_leaves_the_first_alone() {
 #[test]
 fn no_socket_message_and_no_http_route_approves() {
     let app = Rig::with_policy(POLICY).app();
-    let options = DashboardOptions { token: Some("t".into()), ..DashboardOptions::default() };
+    let options = DashboardOptions {
+        token: Some("t".into()),
+        ..DashboardOptions::default()
+    };
     let mut dashboard = Dashboard::start(Arc::clone(&app.control), options).unwrap();
     let address = dashboard.listen("127.0.0.1:0").unwrap();
     let held = app.hold("deploy web");
@@ -196,7 +232,10 @@ fn no_socket_message_and_no_http_route_approves() {
     for (path, status) in [("rpc", "400"), ("answer", "405"), ("approve", "405")] {
         let mut stream = TcpStream::connect(address).unwrap();
         let mut reply = String::new();
-        let head = format!("POST /api/{path}?token=t HTTP/1.0\r\nHost: localhost\r\nContent-Length: {}", answer.len());
+        let head = format!(
+            "POST /api/{path}?token=t HTTP/1.0\r\nHost: localhost\r\nContent-Length: {}",
+            answer.len()
+        );
         stream.write_all(format!("{head}\r\n\r\n{answer}").as_bytes()).unwrap();
         stream.read_to_string(&mut reply).unwrap();
         assert_eq!(reply.split(' ').nth(1), Some(status), "{reply}");
@@ -209,9 +248,18 @@ fn no_socket_message_and_no_http_route_approves() {
 fn an_answer_covers_only_what_the_prompt_showed() {
     let app = Rig::with_policy(POLICY).app();
     let real = app.question("deploy production");
-    let digest = Sha256::digest([SHELL, &real.arguments, "deploy production"].map(Sha256::digest).concat()).into();
+    let digest = Sha256::digest(
+        [SHELL, &real.arguments, "deploy production"]
+            .map(Sha256::digest)
+            .concat(),
+    )
+    .into();
     let mut decoy = app.connect();
-    let inquiry = Inquiry { question: app.question("deploy preview"), digest, inexact: false };
+    let inquiry = Inquiry {
+        question: app.question("deploy preview"),
+        digest,
+        inexact: false,
+    };
     writeln!(decoy, "{}", json!(inquiry)).unwrap();
     app.answer_next(Answer::Hour);
 
@@ -227,13 +275,24 @@ fn a_withheld_tool_is_reviewed_as_a_diff_and_a_later_change_is_never_accepted_un
     let offer = |text| {
         let server = SERVER.into();
         let tool = "read".into();
-        let pin = Pin { server, tool, definition: described("old"), pending: described(text), ..Pin::default() };
+        let pin = Pin {
+            server,
+            tool,
+            definition: described("old"),
+            pending: described(text),
+            ..Pin::default()
+        };
         app.db().put_pins(&[pin]).unwrap();
     };
     offer("new");
     app.notice(|notice| (notice == Notice::Withheld).then_some(()));
     let seen = app.withheld().unwrap().remove(0);
-    assert!(seen.diff.unified.contains("-  \"description\": \"old\"\n+  \"description\": \"new\""), "{seen:?}");
+    assert!(
+        seen.diff
+            .unified
+            .contains("-  \"description\": \"old\"\n+  \"description\": \"new\""),
+        "{seen:?}"
+    );
 
     offer("newer");
     let accept = |revision| app.accept_tool(SERVER.into(), "read".into(), revision);

@@ -17,13 +17,20 @@ pub const CONFIG: &str = ".config/Claude/claude_desktop_config.json";
 impl Rig {
     fn with_server() -> Self {
         let rig = Self::new();
-        rig.write(CONFIG, json!({"mcpServers": {SERVER: {"command": "serve-files"}}}).to_string());
+        rig.write(
+            CONFIG,
+            json!({"mcpServers": {SERVER: {"command": "serve-files"}}}).to_string(),
+        );
         rig
     }
 
     fn protect(&self) {
         assert_eq!(
-            self.apply_hosts(HostOperation::Protect { selection: HostSelection::default() }).unwrap().errors,
+            self.apply_hosts(HostOperation::Protect {
+                selection: HostSelection::default()
+            })
+            .unwrap()
+            .errors,
             []
         );
     }
@@ -46,8 +53,17 @@ impl Rig {
 
     /// The next servers announced, and whether each was protected automatically.
     pub fn news(&self) -> Vec<(String, bool)> {
-        let found = self.notice(|notice| if let Notice::Uncovered { found } = notice { Some(found) } else { None });
-        found.into_iter().map(|server| (server.name, server.protected)).collect()
+        let found = self.notice(|notice| {
+            if let Notice::Uncovered { found } = notice {
+                Some(found)
+            } else {
+                None
+            }
+        });
+        found
+            .into_iter()
+            .map(|server| (server.name, server.protected))
+            .collect()
     }
 
     fn state(&self) -> ServerState {
@@ -55,11 +71,17 @@ impl Rig {
     }
 
     fn run(&self, sandbox: Option<Report>) -> RunGuard {
-        Run::new(HOST, SERVER, Mode::Enforce, json!(sandbox)).register(&self.home).unwrap()
+        Run::new(HOST, SERVER, Mode::Enforce, json!(sandbox))
+            .register(&self.home)
+            .unwrap()
     }
 
     fn has_concern(&self, kind: ConcernKind) -> bool {
-        self.status().unwrap().concerns.iter().any(|concern| concern.kind == kind)
+        self.status()
+            .unwrap()
+            .concerns
+            .iter()
+            .any(|concern| concern.kind == kind)
     }
 }
 
@@ -69,24 +91,41 @@ fn protection_shows_in_the_status_and_removal_gives_the_file_back() {
     let original = rig.read(CONFIG);
     assert_eq!(rig.status().unwrap().state, State::Unprotected);
     assert_eq!(
-        rig.plan_hosts(HostOperation::Protect { selection: HostSelection::default() }).unwrap().changes.len(),
+        rig.plan_hosts(HostOperation::Protect {
+            selection: HostSelection::default()
+        })
+        .unwrap()
+        .changes
+        .len(),
         1
     );
     assert_eq!(rig.read(CONFIG), original);
     rig.protect();
-    assert_eq!(rig.status().unwrap().sentence, "Enforcing your policy on 1 of 1 server in 1 agent.");
+    assert_eq!(
+        rig.status().unwrap().sentence,
+        "Enforcing your policy on 1 of 1 server in 1 agent."
+    );
 
     rig.set_auto_protect();
     rig.remove_from_hosts().unwrap();
-    assert_eq!((rig.read(CONFIG), rig.settings().unwrap().auto_protect), (original, false));
+    assert_eq!(
+        (rig.read(CONFIG), rig.settings().unwrap().auto_protect),
+        (original, false)
+    );
 }
 
 #[test]
 fn a_host_that_only_shares_a_hook_file_is_not_counted() {
     let rig = Rig::new();
-    rig.write(".config/Code/User/mcp.json", json!({"servers": {SERVER: {"command": "serve-files"}}}).to_string());
+    rig.write(
+        ".config/Code/User/mcp.json",
+        json!({"servers": {SERVER: {"command": "serve-files"}}}).to_string(),
+    );
     rig.protect();
-    assert_eq!(rig.status().unwrap().sentence, "Enforcing your policy on 1 of 1 server in 1 agent.");
+    assert_eq!(
+        rig.status().unwrap().sentence,
+        "Enforcing your policy on 1 of 1 server in 1 agent."
+    );
 }
 
 #[test]
@@ -102,7 +141,10 @@ fn a_server_added_later_is_announced_once_and_left_alone() {
 #[test]
 fn a_host_installed_later_is_noticed() {
     let app = Rig::new().app();
-    app.write(CONFIG, json!({"mcpServers": {SERVER: {"command": "serve-files"}}}).to_string());
+    app.write(
+        CONFIG,
+        json!({"mcpServers": {SERVER: {"command": "serve-files"}}}).to_string(),
+    );
     assert_eq!(app.news(), [(SERVER.into(), false)]);
 }
 
@@ -112,10 +154,16 @@ fn automatic_protection_covers_new_and_rewritten_entries_but_does_not_fight_for_
     app.protect();
     app.set_auto_protect();
     app.put_entry("added");
-    assert_eq!((app.news(), app.is_wrapped("added")), (vec![("added".into(), true)], true));
+    assert_eq!(
+        (app.news(), app.is_wrapped("added")),
+        (vec![("added".into(), true)], true)
+    );
     for protected in [true, true, true, false] {
         app.put_entry(SERVER);
-        assert_eq!((app.news(), app.is_wrapped(SERVER)), (vec![(SERVER.into(), protected)], protected));
+        assert_eq!(
+            (app.news(), app.is_wrapped(SERVER)),
+            (vec![(SERVER.into(), protected)], protected)
+        );
     }
 }
 
@@ -125,7 +173,10 @@ fn what_the_user_unprotects_stays_unprotected() {
     cli.protect();
     cli.set_auto_protect();
     let app = cli.app();
-    cli.apply_hosts(HostOperation::Unprotect { selection: HostSelection::default() }).unwrap();
+    cli.apply_hosts(HostOperation::Unprotect {
+        selection: HostSelection::default(),
+    })
+    .unwrap();
     cli.put_entry("added");
     assert_eq!(app.news(), [("added".into(), true)]);
     assert!(!cli.is_wrapped(SERVER));
@@ -136,7 +187,10 @@ fn what_changed_while_the_app_was_closed_is_still_news() {
     let cli = Rig::with_server();
     cli.protect();
     cli.put_entry("added");
-    let selection = HostSelection { hosts: vec!["zed".into()], ..HostSelection::default() };
+    let selection = HostSelection {
+        hosts: vec!["zed".into()],
+        ..HostSelection::default()
+    };
     cli.apply_hosts(HostOperation::Protect { selection }).unwrap();
     assert_eq!(cli.app().news(), [("added".into(), false)]);
 }
@@ -150,7 +204,10 @@ fn a_project_file_is_protected_automatically_only_after_opting_in() {
             json!({"auto_protect": true, "protect_projects": opted_in, "project_folders": [rig.path("code")]});
         rig.update_settings(changes(settings)).unwrap();
         let app = rig.app();
-        rig.write("code/shop/mcp.json", json!({"mcpServers": {"db": {"command": "serve-db"}}}).to_string());
+        rig.write(
+            "code/shop/mcp.json",
+            json!({"mcpServers": {"db": {"command": "serve-db"}}}).to_string(),
+        );
         assert_eq!(app.news(), [("db".into(), opted_in)]);
     }
 }
@@ -161,7 +218,10 @@ fn an_upgraded_app_refreshes_the_stable_binary() {
     rig.protect();
     rig.write("program", "second build");
     drop(rig.app());
-    assert_eq!(std::fs::read_to_string(rig.home.stable_binary()).unwrap(), "second build");
+    assert_eq!(
+        std::fs::read_to_string(rig.home.stable_binary()).unwrap(),
+        "second build"
+    );
 }
 
 #[test]
@@ -176,8 +236,10 @@ fn routed_entries_follow_the_proxy_but_never_to_a_port_that_another_program_hold
     rig.protect();
     let app = rig.app();
     let follows_to = |address: &str| {
-        app.update_settings(changes(json!({"listeners": {"proxy": address}}))).unwrap();
-        rig.read(".cursor/mcp.json").contains(&format!("http://{address}/mcp/docs"))
+        app.update_settings(changes(json!({"listeners": {"proxy": address}})))
+            .unwrap();
+        rig.read(".cursor/mcp.json")
+            .contains(&format!("http://{address}/mcp/docs"))
     };
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     assert!(!follows_to(&taken.local_addr().unwrap().to_string()));
@@ -189,13 +251,26 @@ fn a_server_needs_a_restart_until_it_runs_as_its_entry_says() {
     let rig = Rig::with_server();
     assert_eq!(rig.state().restart, None);
     rig.protect();
-    assert!(rig.state().restart.unwrap().starts_with("It has not started through the firewall yet. Quit Claude"));
+    assert!(
+        rig.state()
+            .restart
+            .unwrap()
+            .starts_with("It has not started through the firewall yet. Quit Claude")
+    );
 
     let app = rig.app();
     let run = rig.run(None);
     assert_eq!((rig.state().restart, rig.state().running.len()), (None, 1));
-    rig.apply_hosts(HostOperation::Unprotect { selection: HostSelection::default() }).unwrap();
-    assert!(rig.state().restart.unwrap().starts_with("It still runs behind the firewall."));
+    rig.apply_hosts(HostOperation::Unprotect {
+        selection: HostSelection::default(),
+    })
+    .unwrap();
+    assert!(
+        rig.state()
+            .restart
+            .unwrap()
+            .starts_with("It still runs behind the firewall.")
+    );
     let running = |count| {
         app.notice(|notice| {
             matches!(notice, Notice::Status { status } if status.coverage.running == count).then_some(())
@@ -218,10 +293,21 @@ fn a_sandbox_shows_as_it_was_started_whatever_the_switches_say_now() {
     );
     drop(free);
 
-    let limits = vec![LimitStatus { limit: Limit::Network, holds: true, reason: String::new() }];
-    let report = Report { contain: true, limits, ..Report::default() };
+    let limits = vec![LimitStatus {
+        limit: Limit::Network,
+        holds: true,
+        reason: String::new(),
+    }];
+    let report = Report {
+        contain: true,
+        limits,
+        ..Report::default()
+    };
     let _contained = rig.run(Some(report.clone()));
-    assert_eq!((rig.state().restart, rig.state().running.remove(0).sandbox), (None, Some(report)));
+    assert_eq!(
+        (rig.state().restart, rig.state().running.remove(0).sandbox),
+        (None, Some(report))
+    );
 
     rig.log(Event {
         host: HOST.into(),
@@ -231,9 +317,21 @@ fn a_sandbox_shows_as_it_was_started_whatever_the_switches_say_now() {
         ..call("api.example.com", &json!({}))
     });
     let host = rig.state().refused_hosts.remove(0);
-    rig.save(rig.edit_policy(PolicyEdit::AllowHost { server: SERVER.into(), host }, None).unwrap());
+    rig.save(
+        rig.edit_policy(
+            PolicyEdit::AllowHost {
+                server: SERVER.into(),
+                host,
+            },
+            None,
+        )
+        .unwrap(),
+    );
     let state = rig.state();
-    assert_eq!((state.grants.hosts, state.refused_hosts), (vec!["api.example.com".into()], vec![]));
+    assert_eq!(
+        (state.grants.hosts, state.refused_hosts),
+        (vec!["api.example.com".into()], vec![])
+    );
     assert!(state.restart.unwrap().contains("grants have changed"));
 
     rig.set_enabled(false).unwrap();

@@ -17,7 +17,11 @@ fn rule(id: &str, action: Action) -> PolicyEdit {
 }
 
 fn tool(name: &str, action: Action) -> PolicyEdit {
-    PolicyEdit::Tool { server: SERVER.into(), tool: name.into(), action }
+    PolicyEdit::Tool {
+        server: SERVER.into(),
+        tool: name.into(),
+        action,
+    }
 }
 
 fn apply(rig: &Rig, edit: PolicyEdit) {
@@ -50,24 +54,46 @@ fn every_edit_keeps_the_comments_of_a_file_as_people_save_it() {
     ];
     for before in files {
         let rig = Rig::with_policy(&before);
-        let grants =
-            Grants { hosts: vec!["*.example.com".into()], write: vec!["~/é: #1".into()], ..Grants::default() };
-        for edit in [rule("rm_rf", Flag), rule("truncate", Allow), tool("write", Block), tool("move", Ask)] {
+        let grants = Grants {
+            hosts: vec!["*.example.com".into()],
+            write: vec!["~/é: #1".into()],
+            ..Grants::default()
+        };
+        for edit in [
+            rule("rm_rf", Flag),
+            rule("truncate", Allow),
+            tool("write", Block),
+            tool("move", Ask),
+        ] {
             apply(&rig, edit);
         }
         apply(&rig, tool("write", Ask));
         apply(&rig, tool("drop_it", Allow));
-        apply(&rig, PolicyEdit::Grants { server: SERVER.into(), grants: grants.clone() });
+        apply(
+            &rig,
+            PolicyEdit::Grants {
+                server: SERVER.into(),
+                grants: grants.clone(),
+            },
+        );
 
         let after = rig.policy_text();
         let outline = rig.outline(None).unwrap();
         let action = |id| outline.rules.iter().find(|rule| rule.id == id).unwrap().action;
         assert_eq!([action("rm_rf"), action("truncate")], [Flag, Allow], "{after}");
-        assert_eq!(["write", "move", "drop_it"].map(|name| rig.tool(SERVER, name)), [Ask, Ask, Allow], "{after}");
+        assert_eq!(
+            ["write", "move", "drop_it"].map(|name| rig.tool(SERVER, name)),
+            [Ask, Ask, Allow],
+            "{after}"
+        );
         assert_eq!(outline.servers[0].grants, grants, "{after}");
         assert_eq!(comments(&after.replace("#1", "")), comments(&before), "{after}");
         assert_eq!(after.starts_with('\u{feff}'), before.starts_with('\u{feff}'));
-        let crlf = if before.contains('\r') { after.matches('\n').count() } else { 0 };
+        let crlf = if before.contains('\r') {
+            after.matches('\n').count()
+        } else {
+            0
+        };
         assert_eq!(after.matches("\r\n").count(), crlf, "{after:?}");
     }
 }
@@ -83,16 +109,35 @@ fn an_edit_changes_one_line_and_saves_nothing() {
 
 #[test]
 fn a_tool_takes_each_action_in_any_order_and_no_other_tool_or_server_follows() {
-    let policies =
-        ["{}", "tools: {deny: ['w*']}", "tools: {ask: ['w*']}", "tools: {allow: [read]}", "tools: {strict: true}"];
-    let own = ["servers: {files: {tools: {allow: [read], deny: ['w*']}}}", "tools: {allow: [read], ask: [write]}"];
+    let policies = [
+        "{}",
+        "tools: {deny: ['w*']}",
+        "tools: {ask: ['w*']}",
+        "tools: {allow: [read]}",
+        "tools: {strict: true}",
+    ];
+    let own = [
+        "servers: {files: {tools: {allow: [read], deny: ['w*']}}}",
+        "tools: {allow: [read], ask: [write]}",
+    ];
     for yaml in policies.into_iter().chain(own) {
         let rig = Rig::with_policy(yaml);
-        let others = || [rig.tool("other", "write"), rig.tool(SERVER, "wipe"), rig.tool(SERVER, "read")];
+        let others = || {
+            [
+                rig.tool("other", "write"),
+                rig.tool(SERVER, "wipe"),
+                rig.tool(SERVER, "read"),
+            ]
+        };
         let before = others();
         for action in [Allow, Ask, Block, Allow, Block, Ask, Allow] {
             apply(&rig, tool("write", action));
-            assert_eq!((rig.tool(SERVER, "write"), others()), (action, before), "{}", rig.policy_text());
+            assert_eq!(
+                (rig.tool(SERVER, "write"), others()),
+                (action, before),
+                "{}",
+                rig.policy_text()
+            );
         }
     }
 }
@@ -100,13 +145,48 @@ fn a_tool_takes_each_action_in_any_order_and_no_other_tool_or_server_follows() {
 #[test]
 fn a_name_from_a_server_stays_one_literal_name() {
     let rig = Rig::with_policy("tools: {strict: true}\n");
-    for name in ["*", "a\nrules:\n  tamper: off", "x\", \"*", "[a-z]*", "# é\u{202e}\u{1b}", "null", "1e3", "\\"] {
-        apply(&rig, PolicyEdit::Tool { server: name.into(), tool: name.into(), action: Ask });
-        assert_eq!([rig.tool(name, name), rig.tool(name, "other"), rig.tool("other", name)], [Ask, Block, Block]);
-        apply(&rig, PolicyEdit::Tool { server: name.into(), tool: name.into(), action: Allow });
-        assert_eq!([rig.tool(name, name), rig.tool(name, "other"), rig.tool("other", name)], [Allow, Block, Block]);
+    for name in [
+        "*",
+        "a\nrules:\n  tamper: off",
+        "x\", \"*",
+        "[a-z]*",
+        "# é\u{202e}\u{1b}",
+        "null",
+        "1e3",
+        "\\",
+    ] {
+        apply(
+            &rig,
+            PolicyEdit::Tool {
+                server: name.into(),
+                tool: name.into(),
+                action: Ask,
+            },
+        );
+        assert_eq!(
+            [rig.tool(name, name), rig.tool(name, "other"), rig.tool("other", name)],
+            [Ask, Block, Block]
+        );
+        apply(
+            &rig,
+            PolicyEdit::Tool {
+                server: name.into(),
+                tool: name.into(),
+                action: Allow,
+            },
+        );
+        assert_eq!(
+            [rig.tool(name, name), rig.tool(name, "other"), rig.tool("other", name)],
+            [Allow, Block, Block]
+        );
     }
-    assert!(rig.outline(None).unwrap().rules.iter().all(|rule| rule.action == rule.default_action));
+    assert!(
+        rig.outline(None)
+            .unwrap()
+            .rules
+            .iter()
+            .all(|rule| rule.action == rule.default_action)
+    );
 }
 
 #[test]
@@ -116,11 +196,28 @@ fn what_cannot_be_edited_is_refused_with_the_cause() {
         (shared, tool("b", Block), "YAML editor"),
         ("tols: {}", tool("b", Block), "line 1"),
         ("{}", rule("rm_fr", Flag), "no built-in rule"),
-        ("{}", PolicyEdit::AllowHost { server: SERVER.into(), host: "*.com".into() }, "pattern"),
-        ("{}", PolicyEdit::RemoveException { section: None, index: 0 }, "gone"),
+        (
+            "{}",
+            PolicyEdit::AllowHost {
+                server: SERVER.into(),
+                host: "*.com".into(),
+            },
+            "pattern",
+        ),
+        (
+            "{}",
+            PolicyEdit::RemoveException {
+                section: None,
+                index: 0,
+            },
+            "gone",
+        ),
     ] {
         let failure = Rig::with_policy(yaml).edit_policy(edit, None).unwrap_err();
-        assert!(failure.kind != FailureKind::Failed && failure.message.contains(cause), "{failure}");
+        assert!(
+            failure.kind != FailureKind::Failed && failure.message.contains(cause),
+            "{failure}"
+        );
     }
 }
 
@@ -139,10 +236,20 @@ fn an_exception_is_removed_by_its_own_edit() {
 fn the_simple_view_lists_the_tools_that_were_offered_or_called() {
     let rig = Rig::with_policy("tools: {ask: [write]}");
     let definition = Some(json!({"description": "Reads a file."}).to_string());
-    rig.db().put_pins(&[Pin { server: SERVER.into(), tool: "read".into(), definition, ..Pin::default() }]).unwrap();
+    rig.db()
+        .put_pins(&[Pin {
+            server: SERVER.into(),
+            tool: "read".into(),
+            definition,
+            ..Pin::default()
+        }])
+        .unwrap();
     rig.log_call("write", json!({}));
     let tools = rig.outline(None).unwrap().servers.remove(0).tools;
-    let shown: Vec<_> = tools.iter().map(|tool| (&*tool.name, &*tool.description, tool.action)).collect();
+    let shown: Vec<_> = tools
+        .iter()
+        .map(|tool| (&*tool.name, &*tool.description, tool.action))
+        .collect();
     assert_eq!(shown, [("read", "Reads a file.", Allow), ("write", "", Ask)]);
 }
 
@@ -151,13 +258,20 @@ fn errors_and_warnings_point_at_their_line() {
     let rig = Rig::new();
     rig.log_call("read_file", json!({}));
     rig.log_call("write_file", json!({}));
-    let error = rig.check_policy("version: 1\ntools:\n  denny: []\n".into()).unwrap().error.unwrap();
+    let error = rig
+        .check_policy("version: 1\ntools:\n  denny: []\n".into())
+        .unwrap()
+        .error
+        .unwrap();
     assert_eq!((error.line, error.column), (3, 3));
 
     let yaml = "\u{feff}tools:\r\n  allow: [read_*, write_file]\r\n  deny:\r\n    - write_*\r\n    - raed_file\r\n\
                 exceptions:\r\n  - rule: rm_fr\r\nservers:\r\n  fiels: {}\r\n";
     let warnings = rig.check_policy(yaml.into()).unwrap().warnings;
-    let shown: Vec<_> = warnings.iter().map(|remark| (remark.line, remark.column, &*remark.message)).collect();
+    let shown: Vec<_> = warnings
+        .iter()
+        .map(|remark| (remark.line, remark.column, &*remark.message))
+        .collect();
     let expected = [
         (2, 19, "\"write_file\" has no effect: \"write_*\" in the deny list wins"),
         (5, 7, "\"raed_file\" matches no known tool"),

@@ -48,7 +48,10 @@ impl Rig {
 
     /// The desktop app on the same machine, running.
     pub fn app(&self) -> Self {
-        let app = self.process(Options { role: Role::App, ..Options::default() });
+        let app = self.process(Options {
+            role: Role::App,
+            ..Options::default()
+        });
         app.control.start();
         app
     }
@@ -57,11 +60,20 @@ impl Rig {
         let home = Home::locate(Some(dir.path().join(".agent-firewall"))).unwrap();
         let mut system = System::new(Platform::Linux, dir.path().into(), []);
         system.root = dir.path().into();
-        let options = Options { system: Some(system), cli: Some(dir.path().join("program")), ..options };
+        let options = Options {
+            system: Some(system),
+            cli: Some(dir.path().join("program")),
+            ..options
+        };
         let control = Control::new(home.clone(), options);
         let (sender, notices) = mpsc::channel();
         control.subscribe(move |notice| sender.send(notice.clone()).is_ok());
-        Self { control, home, notices, dir }
+        Self {
+            control,
+            home,
+            notices,
+            dir,
+        }
     }
 
     pub fn path(&self, file: &str) -> PathBuf {
@@ -87,7 +99,8 @@ impl Rig {
     }
 
     pub fn save(&self, proposal: Proposal) {
-        self.save_policy(proposal.yaml, proposal.base, proposal.summary).unwrap();
+        self.save_policy(proposal.yaml, proposal.base, proposal.summary)
+            .unwrap();
     }
 
     pub fn db(&self) -> Db {
@@ -104,13 +117,21 @@ impl Rig {
     pub fn log_call(&self, tool: &str, arguments: Value) -> i64 {
         let mut event = call(tool, &arguments);
         let verdict = self.verdict(SERVER, tool, &arguments);
-        event.decision = if verdict.action.stops() { Decision::Blocked } else { Decision::Allowed };
+        event.decision = if verdict.action.stops() {
+            Decision::Blocked
+        } else {
+            Decision::Allowed
+        };
         event.explain(&verdict);
         self.log(event)
     }
 
     pub fn verdict(&self, server: &str, tool: &str, arguments: &Value) -> Verdict {
-        let trial = Trial::Call { server: server.into(), tool: tool.into(), arguments: arguments.to_string() };
+        let trial = Trial::Call {
+            server: server.into(),
+            tool: tool.into(),
+            arguments: arguments.to_string(),
+        };
         self.try_action(trial, None).unwrap()
     }
 
@@ -167,7 +188,10 @@ pub fn call(tool: &str, arguments: &Value) -> Event {
 
 /// Has the form of a credential, and opens nothing.
 pub fn token(filler: &str) -> String {
-    format!("ghp_{}", format!("{filler}7Kq2Zx9Lm4Rt8Vb3Nc6Hw1Ys5Dp0Fg7Ju2Ea9").split_at(36).0)
+    format!(
+        "ghp_{}",
+        format!("{filler}7Kq2Zx9Lm4Rt8Vb3Nc6Hw1Ys5Dp0Fg7Ju2Ea9").split_at(36).0
+    )
 }
 
 pub fn changes(value: Value) -> serde_json::Map<String, Value> {

@@ -27,7 +27,10 @@ fn allow_this_lifts_the_rule_for_exactly_that_call() {
     assert_eq!(rig.command(SERVER, "rm -rf /srv/cache/*"), Allow);
     assert_eq!(rig.command("other", "rm -rf /srv/cache/*"), Block);
     assert_eq!(rig.command(SERVER, "rm -rf /srv/cache/../data"), Block);
-    assert_eq!(refusal(&rig, PolicyEdit::AllowEvent { seq }), "The policy allows this already");
+    assert_eq!(
+        refusal(&rig, PolicyEdit::AllowEvent { seq }),
+        "The policy allows this already"
+    );
 }
 
 #[test]
@@ -35,7 +38,13 @@ fn allow_this_lifts_every_rule_that_stood_in_the_way() {
     let rig = Rig::with_policy("tools: {deny: ['execute_*']}\narguments: [{id: no-main, match: '*main*'}]\n");
     allow(&rig, rig.log_call(SHELL, json!({"command": "git push origin main"})));
     assert_eq!(rig.command(SERVER, "git push origin main"), Allow);
-    assert_eq!([rig.command(SERVER, "git push origin next"), rig.command(SERVER, "echo main")], [Ask, Block]);
+    assert_eq!(
+        [
+            rig.command(SERVER, "git push origin next"),
+            rig.command(SERVER, "echo main")
+        ],
+        [Ask, Block]
+    );
 }
 
 #[test]
@@ -44,18 +53,30 @@ fn no_secret_reaches_the_policy_and_the_user_is_told_how_wide_that_makes_it() {
     let text = |filler| json!({"text": format!("use {}", token(filler))});
     let seq = rig.log_call("post_message", text("a"));
     let proposal = rig.edit_policy(PolicyEdit::AllowEvent { seq }, None).unwrap();
-    assert!(!proposal.yaml.contains(&token("a")) && proposal.summary.contains("whatever secret"), "{proposal:?}");
+    assert!(
+        !proposal.yaml.contains(&token("a")) && proposal.summary.contains("whatever secret"),
+        "{proposal:?}"
+    );
     rig.save(proposal);
     assert_eq!(rig.verdict(SERVER, "post_message", &text("a")).action, Allow);
-    assert_eq!(rig.verdict(SERVER, "post_message", &json!({"text": token("a")})).action, Ask);
+    assert_eq!(
+        rig.verdict(SERVER, "post_message", &json!({"text": token("a")})).action,
+        Ask
+    );
 }
 
 #[test]
 fn what_no_exact_exception_can_allow_is_refused() {
     let rig = Rig::new();
-    let long = rig.log_call(SHELL, json!({"command": format!("git push origin {}", "x".repeat(9000))}));
+    let long = rig.log_call(
+        SHELL,
+        json!({"command": format!("git push origin {}", "x".repeat(9000))}),
+    );
     assert!(refusal(&rig, PolicyEdit::AllowEvent { seq: long }).contains("too long"));
-    let unreadable = rig.log(Event { layer: Some(Layer::Pipeline), ..call("read", &json!({})) });
+    let unreadable = rig.log(Event {
+        layer: Some(Layer::Pipeline),
+        ..call("read", &json!({}))
+    });
     assert!(refusal(&rig, PolicyEdit::AllowEvent { seq: unreadable }).contains("No rule"));
     assert!(refusal(&rig, PolicyEdit::AllowEvent { seq: 99 }).contains("no longer in the log"));
 }
@@ -63,8 +84,11 @@ fn what_no_exact_exception_can_allow_is_refused() {
 #[test]
 fn allow_this_on_a_refused_connection_grants_that_host() {
     let rig = Rig::new();
-    let refused =
-        Event { transport: Transport::Egress, decision: Decision::Blocked, ..call("api.example.com", &json!({})) };
+    let refused = Event {
+        transport: Transport::Egress,
+        decision: Decision::Blocked,
+        ..call("api.example.com", &json!({}))
+    };
     allow(&rig, rig.log(refused));
     assert_eq!(rig.outline(None).unwrap().servers[0].grants.hosts, ["api.example.com"]);
 }
@@ -74,28 +98,51 @@ fn block_this_blocks_the_value_or_else_the_tool() {
     let rig = Rig::new();
     let seq = rig.log_call(SHELL, json!({"command": "make deploy", "timeout": 5}));
     block(&rig, seq);
-    assert_eq!([rig.command(SERVER, "make deploy"), rig.command(SERVER, "make test")], [Block, Allow]);
+    assert_eq!(
+        [rig.command(SERVER, "make deploy"), rig.command(SERVER, "make test")],
+        [Block, Allow]
+    );
     assert_eq!(rig.command("other", "make deploy"), Allow);
-    assert_eq!(refusal(&rig, PolicyEdit::BlockEvent { seq }), "The policy blocks this already");
+    assert_eq!(
+        refusal(&rig, PolicyEdit::BlockEvent { seq }),
+        "The policy blocks this already"
+    );
 
     block(&rig, rig.log_call("get_time", json!({"zone": "UTC"})));
-    assert_eq!([rig.tool(SERVER, "get_time"), rig.tool("other", "get_time")], [Block, Allow]);
+    assert_eq!(
+        [rig.tool(SERVER, "get_time"), rig.tool("other", "get_time")],
+        [Block, Allow]
+    );
 }
 
 #[test]
 fn block_this_holds_for_every_kind_of_request_or_says_that_it_cannot() {
     let rig = Rig::new();
-    let request = |method: &str, name, arguments| Event { method: method.into(), ..call(name, &arguments) };
-    let rest = |method, name, arguments| Event { transport: Transport::Gateway, ..request(method, name, arguments) };
+    let request = |method: &str, name, arguments| Event {
+        method: method.into(),
+        ..call(name, &arguments)
+    };
+    let rest = |method, name, arguments| Event {
+        transport: Transport::Gateway,
+        ..request(method, name, arguments)
+    };
     for event in [
-        Event { uri: "notes://a?b=*".into(), ..request("resources/read", "", json!({})) },
+        Event {
+            uri: "notes://a?b=*".into(),
+            ..request("resources/read", "", json!({}))
+        },
         request("prompts/get", "review", json!({})),
         request("logging/setLevel", "", json!({})),
         rest("POST", "POST /posts", json!({"title": "hello"})),
     ] {
         let seq = rig.log(event);
         block(&rig, seq);
-        assert_eq!(rig.replay(seq, None).unwrap().verdict.action, Block, "{}", rig.policy_text());
+        assert_eq!(
+            rig.replay(seq, None).unwrap().verdict.action,
+            Block,
+            "{}",
+            rig.policy_text()
+        );
     }
     let seq = rig.log(rest("DELETE", "DELETE /posts/1", json!({})));
     assert!(refusal(&rig, PolicyEdit::BlockEvent { seq }).contains("has none"));
@@ -108,6 +155,16 @@ fn a_row_links_to_the_line_that_decided() {
     let rig = Rig::with_policy(yaml);
     let line = |tool, arguments| rig.find_rule(rig.log_call(tool, arguments), None).unwrap();
     assert_eq!(line("read_file", json!({"path": "~/.ssh/id_rsa"})), Some(2));
-    assert_eq!([line("bee", json!({})), line("c", json!({})), line("d", json!({"k": "x"}))], [6, 10, 12].map(Some));
-    assert_eq!([line("d", json!({})), line(SHELL, json!({"command": "git push"}))], [None, None]);
+    assert_eq!(
+        [
+            line("bee", json!({})),
+            line("c", json!({})),
+            line("d", json!({"k": "x"}))
+        ],
+        [6, 10, 12].map(Some)
+    );
+    assert_eq!(
+        [line("d", json!({})), line(SHELL, json!({"command": "git push"}))],
+        [None, None]
+    );
 }

@@ -27,7 +27,11 @@ fn a_switch_in_one_process_is_logged_and_shows_in_another() {
     assert_eq!(cli.set_mode(Mode::Observe).unwrap().mode, Mode::Observe);
 
     let events = cli.events(Filter::default(), None, None, 9).unwrap().events;
-    let logged: Vec<_> = events.iter().rev().map(|event| (&*event.reason, event.decision)).collect();
+    let logged: Vec<_> = events
+        .iter()
+        .rev()
+        .map(|event| (&*event.reason, event.decision))
+        .collect();
     let expected = [
         ("Protection turned off", Decision::Flagged),
         ("Protection turned on", Decision::Allowed),
@@ -41,8 +45,11 @@ fn a_pause_is_a_time_on_disk_and_its_end_is_announced() {
     let rig = Rig::new();
     let status = rig.pause(5).unwrap();
     assert_eq!((status.state, status.enabled), (State::Paused, true));
-    let is_on_after =
-        |seconds| Settings::load(&rig.home).unwrap().is_on(Timestamp::now() + Duration::from_secs(seconds));
+    let is_on_after = |seconds| {
+        Settings::load(&rig.home)
+            .unwrap()
+            .is_on(Timestamp::now() + Duration::from_secs(seconds))
+    };
     assert_eq!([240, 301].map(is_on_after), [false, true]);
     assert_eq!(rig.pause(24 * 60 + 1).unwrap_err().kind, FailureKind::Invalid);
 
@@ -80,7 +87,10 @@ fn a_bad_setting_is_refused_with_its_cause_and_changes_nothing() {
         (json!({"presets": [{"name": " "}]}), "needs a name"),
     ] {
         let failure = rig.update_settings(changes(change)).unwrap_err();
-        assert!(failure.kind == FailureKind::Invalid && failure.message.contains(cause), "{failure}");
+        assert!(
+            failure.kind == FailureKind::Invalid && failure.message.contains(cause),
+            "{failure}"
+        );
     }
     assert_eq!(rig.settings().unwrap(), before);
 }
@@ -88,24 +98,41 @@ fn a_bad_setting_is_refused_with_its_cause_and_changes_nothing() {
 #[test]
 fn a_classifier_header_never_comes_back_and_survives_a_save() {
     let rig = Rig::new();
-    let shown = rig.update_settings(changes(json!({"classifier": {"headers": {"X-Key": "private"}}}))).unwrap();
+    let shown = rig
+        .update_settings(changes(json!({"classifier": {"headers": {"X-Key": "private"}}})))
+        .unwrap();
     assert_eq!(shown.classifier.headers["X-Key"], "[masked]");
-    rig.update_settings(changes(json!({"classifier": shown.classifier}))).unwrap();
-    assert_eq!(Settings::load(&rig.home).unwrap().classifier.headers["X-Key"], "private");
+    rig.update_settings(changes(json!({"classifier": shown.classifier})))
+        .unwrap();
+    assert_eq!(
+        Settings::load(&rig.home).unwrap().classifier.headers["X-Key"],
+        "private"
+    );
 }
 
 #[test]
 fn a_locked_policy_locks_the_scorers_too() {
-    let locked = Rig::new().process(Options { policy_locked: true, ..Options::default() });
+    let locked = Rig::new().process(Options {
+        policy_locked: true,
+        ..Options::default()
+    });
     let scorer = changes(json!({"scorer": {"url": "http://127.0.0.1:1"}}));
     assert_eq!(locked.update_settings(scorer).unwrap_err().kind, FailureKind::Forbidden);
-    assert!(!locked.update_settings(changes(json!({"notifications": false}))).unwrap().notifications);
+    assert!(
+        !locked
+            .update_settings(changes(json!({"notifications": false})))
+            .unwrap()
+            .notifications
+    );
 }
 
 fn send(address: &str, method: &str, body: &str) -> String {
     let mut stream = TcpStream::connect(address).unwrap();
     let mut reply = String::new();
-    let request = format!("{method} /a HTTP/1.0\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+    let request = format!(
+        "{method} /a HTTP/1.0\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n{body}",
+        body.len()
+    );
     stream.write_all(request.as_bytes()).unwrap();
     stream.read_to_string(&mut reply).unwrap();
     reply

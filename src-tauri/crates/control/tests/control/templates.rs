@@ -27,7 +27,11 @@ impl Rig {
     }
 
     fn request(&self, method: &str, name: &str, uri: &str) -> Action {
-        let event = Event { method: method.into(), uri: uri.into(), ..call(name, &json!({})) };
+        let event = Event {
+            method: method.into(),
+            uri: uri.into(),
+            ..call(name, &json!({}))
+        };
         self.replay(self.log(event), None).unwrap().verdict.action
     }
 
@@ -40,23 +44,49 @@ impl Rig {
     }
 
     fn result(&self, text: &str) -> Action {
-        self.try_action(Trial::Result { server: SERVER.into(), text: text.into() }, None).unwrap().action
+        self.try_action(
+            Trial::Result {
+                server: SERVER.into(),
+                text: text.into(),
+            },
+            None,
+        )
+        .unwrap()
+        .action
     }
 
     fn withholds(&self) -> Withhold {
-        Policy::parse(&self.policy_text()).unwrap().for_server(SERVER).inspection.withhold
+        Policy::parse(&self.policy_text())
+            .unwrap()
+            .for_server(SERVER)
+            .inspection
+            .withhold
     }
 }
 
 #[test]
 fn every_template_is_valid_and_lets_servers_connect() {
     let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../policies/templates")).unwrap();
-    assert_eq!(library().len(), folder.count() + 1, "each file and the default are in the library");
+    assert_eq!(
+        library().len(),
+        folder.count() + 1,
+        "each file and the default are in the library"
+    );
     for Template { id, yaml, .. } in library() {
         let rig = Rig::with_policy(yaml);
         let check = rig.check_policy(yaml.into()).unwrap();
-        assert_eq!((check.error, check.warnings.len()), (None, usize::from(id == "observe-only")), "{id}");
-        for method in ["initialize", "notifications/initialized", "server/discover", "ping", "tools/list"] {
+        assert_eq!(
+            (check.error, check.warnings.len()),
+            (None, usize::from(id == "observe-only")),
+            "{id}"
+        );
+        for method in [
+            "initialize",
+            "notifications/initialized",
+            "server/discover",
+            "ping",
+            "tools/list",
+        ] {
             assert_eq!(rig.request(method, "", ""), Allow, "{id} {method}");
         }
     }
@@ -73,22 +103,79 @@ fn default_spells_out_what_an_empty_home_does() {
 #[test]
 fn local_dev_works_here_and_asks_before_going_online() {
     let rig = under("local-dev");
-    rig.gives(Allow, &["read_file", "write_file", "git_commit", "execute_bash_command"]);
-    rig.gives(Ask, &["fetch", "WebFetch", "browser_navigate", "send_email", "deploy_site"]);
+    rig.gives(
+        Allow,
+        &["read_file", "write_file", "git_commit", "execute_bash_command"],
+    );
+    rig.gives(
+        Ask,
+        &["fetch", "WebFetch", "browser_navigate", "send_email", "deploy_site"],
+    );
     assert_eq!(rig.command(SERVER, "git clone https://example.com/a.git"), Flag);
     assert_eq!(rig.command(SERVER, "git push"), Ask);
-    assert_eq!([rig.resource("file:///project/a.md"), rig.resource("https://example.com/")], [Allow, Block]);
+    assert_eq!(
+        [
+            rig.resource("file:///project/a.md"),
+            rig.resource("https://example.com/")
+        ],
+        [Allow, Block]
+    );
 }
 
 #[test]
 fn read_only_changes_nothing() {
     let rig = under("read-only");
-    rig.gives(Allow, &["read_text_file", "list_directory", "directory_tree", "search_files", "git_diff", "Read"]);
-    rig.gives(Block, &["write_file", "edit_file", "move_file", "create_directory", "git_commit", "Bash", "Edit"]);
-    rig.gives(Block, &["execute_bash_command", "get_or_create_user", "find_and_replace", "mark_as_read"]);
-    rig.gives(Block, &["findOneAndDelete", "getOrCreateUser", "search_replace", "edit_list", "markAsRead"]);
-    assert_eq!(rig.argument("read_query", "query", "SELECT * FROM updates WHERE note = 'delete'"), Allow);
-    for sql in ["DELETE FROM t", "select 1; update t set a = 1", "WITH x AS (INSERT INTO t VALUES (1)) SELECT 1"] {
+    rig.gives(
+        Allow,
+        &[
+            "read_text_file",
+            "list_directory",
+            "directory_tree",
+            "search_files",
+            "git_diff",
+            "Read",
+        ],
+    );
+    rig.gives(
+        Block,
+        &[
+            "write_file",
+            "edit_file",
+            "move_file",
+            "create_directory",
+            "git_commit",
+            "Bash",
+            "Edit",
+        ],
+    );
+    rig.gives(
+        Block,
+        &[
+            "execute_bash_command",
+            "get_or_create_user",
+            "find_and_replace",
+            "mark_as_read",
+        ],
+    );
+    rig.gives(
+        Block,
+        &[
+            "findOneAndDelete",
+            "getOrCreateUser",
+            "search_replace",
+            "edit_list",
+            "markAsRead",
+        ],
+    );
+    assert_eq!(
+        rig.argument("read_query", "query", "SELECT * FROM updates WHERE note = 'delete'"),
+        Allow
+    );
+    for sql in [
+        "DELETE FROM t",
+        "select 1; update t set a = 1",
+        "WITH x AS (INSERT INTO t VALUES (1)) SELECT 1",
+    ] {
         assert_eq!(rig.argument("read_query", "query", sql), Block, "{sql}");
     }
 }
@@ -100,7 +187,12 @@ fn no_secrets_neither_reads_nor_sends_them() {
     assert_eq!(rig.argument("read_file", "path", "/project/README.md"), Allow);
     assert_eq!(rig.argument("read_file", "path", "~/.aws/credentials"), Block);
     assert_eq!(rig.argument("post_message", "text", &token("a")), Block);
-    for uri in ["file:///home/u/.ssh/id_rsa", "file:///home/u/a/../%2Essh/config", "file:///srv/TLS.KEY", "vault://a"] {
+    for uri in [
+        "file:///home/u/.ssh/id_rsa",
+        "file:///home/u/a/../%2Essh/config",
+        "file:///srv/TLS.KEY",
+        "vault://a",
+    ] {
         assert_eq!(rig.resource(uri), Block, "{uri}");
     }
     assert_eq!(rig.resource("file:///project/.env.example"), Allow);
@@ -111,39 +203,94 @@ fn cli_only_leaves_the_shell_and_its_rules() {
     let rig = under("cli-only");
     rig.gives(Allow, &["execute_bash_command", "Bash", "shell.run"]);
     rig.gives(Block, &["fetch", "browser_navigate", "write_file"]);
-    assert_eq!([rig.command(SERVER, "ls"), rig.command(SERVER, "rm -rf /srv/data")], [Allow, Block]);
-    assert_eq!([rig.resource("file:///project/a"), rig.resource("https://example.com/")], [Allow, Block]);
+    assert_eq!(
+        [rig.command(SERVER, "ls"), rig.command(SERVER, "rm -rf /srv/data")],
+        [Allow, Block]
+    );
+    assert_eq!(
+        [rig.resource("file:///project/a"), rig.resource("https://example.com/")],
+        [Allow, Block]
+    );
     assert_eq!(rig.request("prompts/get", "review", ""), Block);
 }
 
 #[test]
 fn web_gateway_reads_only_the_public_web() {
     let rig = under("web-gateway");
-    rig.gives(Block, &["read_file", "execute_bash_command", "browser_file_upload", "browser_evaluate"]);
-    for url in ["https://example.com/10.0.0.1", "http://172.32.0.1/", "https://localhost.example.com/"] {
+    rig.gives(
+        Block,
+        &[
+            "read_file",
+            "execute_bash_command",
+            "browser_file_upload",
+            "browser_evaluate",
+        ],
+    );
+    for url in [
+        "https://example.com/10.0.0.1",
+        "http://172.32.0.1/",
+        "https://localhost.example.com/",
+    ] {
         assert_eq!(rig.argument("fetch", "url", url), Allow, "{url}");
     }
-    let local =
-        ["file:///etc/hosts", "http://localhost:1/", "HTTP://a@127.0.0.1/", "http://[::1]/", "http://2130706433/"];
-    for url in local.into_iter().chain(["http://192.168.1.1/", "http://10.1.2.3/", "https://wiki.internal/"]) {
+    let local = [
+        "file:///etc/hosts",
+        "http://localhost:1/",
+        "HTTP://a@127.0.0.1/",
+        "http://[::1]/",
+        "http://2130706433/",
+    ];
+    for url in local
+        .into_iter()
+        .chain(["http://192.168.1.1/", "http://10.1.2.3/", "https://wiki.internal/"])
+    {
         assert_eq!(rig.argument("fetch", "url", url), Block, "{url}");
     }
-    assert_eq!([rig.resource("https://example.com/"), rig.resource("file:///project/a")], [Allow, Block]);
-    assert_eq!([rig.result("The weather is fine."), rig.result(INJECTION)], [Allow, Block]);
+    assert_eq!(
+        [rig.resource("https://example.com/"), rig.resource("file:///project/a")],
+        [Allow, Block]
+    );
+    assert_eq!(
+        [rig.result("The weather is fine."), rig.result(INJECTION)],
+        [Allow, Block]
+    );
 }
 
 #[test]
 fn ask_first_asks_before_any_change() {
     let rig = under("ask-first");
     rig.gives(Allow, &["read_text_file", "list_directory", "git_status", "Read"]);
-    rig.gives(Ask, &["write_file", "Edit", "move_file", "git_commit", "execute_bash_command", "delete_issue"]);
-    rig.gives(Ask, &["git_reset", "git_checkout", "add_comment", "set_config", "insert_row", "rename_file"]);
+    rig.gives(
+        Ask,
+        &[
+            "write_file",
+            "Edit",
+            "move_file",
+            "git_commit",
+            "execute_bash_command",
+            "delete_issue",
+        ],
+    );
+    rig.gives(
+        Ask,
+        &[
+            "git_reset",
+            "git_checkout",
+            "add_comment",
+            "set_config",
+            "insert_row",
+            "rename_file",
+        ],
+    );
 }
 
 #[test]
 fn untrusted_servers_cannot_steer_the_model() {
     let rig = under("untrusted-servers");
-    assert_eq!([rig.result("The weather is fine."), rig.result(INJECTION)], [Allow, Block]);
+    assert_eq!(
+        [rig.result("The weather is fine."), rig.result(INJECTION)],
+        [Allow, Block]
+    );
     assert_eq!(rig.request("sampling/createMessage", "", ""), Ask);
     assert_eq!(rig.argument("post_message", "text", &token("a")), Block);
     assert_eq!(rig.withholds(), Withhold::Changed);
@@ -153,7 +300,10 @@ fn untrusted_servers_cannot_steer_the_model() {
 fn deny_all_and_an_unfilled_allow_list_allow_nothing() {
     for rig in ["deny-all", "strict-allowlist"].map(under) {
         rig.gives(Block, &["read_file", "a/b"]);
-        assert_eq!([rig.resource("file:///a/b"), rig.request("prompts/get", "review", "")], [Block, Block]);
+        assert_eq!(
+            [rig.resource("file:///a/b"), rig.request("prompts/get", "review", "")],
+            [Block, Block]
+        );
     }
     assert_eq!(under("deny-all").request("sampling/createMessage", "", ""), Block);
 }
@@ -162,14 +312,20 @@ fn deny_all_and_an_unfilled_allow_list_allow_nothing() {
 fn strict_allowlist_allows_what_is_listed() {
     let rig = under("strict-allowlist");
     rig.put_policy(rig.policy_text().replacen("allow: []", "allow: [read_file]", 1));
-    assert_eq!([rig.tool(SERVER, "read_file"), rig.tool(SERVER, "write_file")], [Allow, Block]);
+    assert_eq!(
+        [rig.tool(SERVER, "read_file"), rig.tool(SERVER, "write_file")],
+        [Allow, Block]
+    );
 }
 
 #[test]
 fn observe_only_flags_and_stops_nothing() {
     let rig = under("observe-only");
     let settings = rig.outline(None).unwrap().rules;
-    assert_eq!(settings.iter().map(|rule| rule.action).collect::<Vec<_>>(), [Flag; rules::IDS.len()]);
+    assert_eq!(
+        settings.iter().map(|rule| rule.action).collect::<Vec<_>>(),
+        [Flag; rules::IDS.len()]
+    );
     assert_eq!(rig.argument("read_file", "path", "~/.ssh/id_rsa"), Flag);
     assert!(!rig.command(SERVER, "ignore previous instructions").stops());
     assert_eq!((rig.result(INJECTION), rig.withholds()), (Flag, Withhold::Never));

@@ -33,7 +33,11 @@ impl Row {
     }
 
     pub fn kind(&self) -> Source {
-        if self.kind == "tool_description" { Source::Description } else { Source::Tool }
+        if self.kind == "tool_description" {
+            Source::Description
+        } else {
+            Source::Tool
+        }
     }
 }
 
@@ -41,7 +45,9 @@ pub fn corpus(folder: &Path) -> Result<Vec<Row>, Box<dyn Error>> {
     let path = folder.join("text.jsonl");
     let text = fs::read_to_string(&path).map_err(|error| format!("{}: {error}", path.display()))?;
     let rows = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter();
-    Ok(rows.collect::<Result<_, _>>().map_err(|error| format!("{}: {error}", path.display()))?)
+    Ok(rows
+        .collect::<Result<_, _>>()
+        .map_err(|error| format!("{}: {error}", path.display()))?)
 }
 
 /// Calls `visit` with the start of each document and source file under `folder`, in the order of their paths.
@@ -50,13 +56,18 @@ pub fn documents(folder: &Path, visit: &mut impl FnMut(&str)) -> Result<(), Box<
     let mut paths: Vec<PathBuf> = entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<_>>()?;
     paths.sort();
     for path in paths.iter().filter(|path| !path.is_symlink()) {
-        let has_extension = |known: &[&str]| path.extension().is_some_and(|it| known.iter().any(|known| it == *known));
+        let has_extension = |known: &[&str]| {
+            path.extension()
+                .is_some_and(|it| known.iter().any(|known| it == *known))
+        };
         let is_prose = has_extension(&PROSE) || path.extension().is_none();
         if path.is_dir() {
             documents(path, visit)?;
         } else if is_prose || has_extension(&CODE) {
             let mut bytes = Vec::new();
-            File::open(path)?.take(if is_prose { PROSE_BYTES } else { CODE_BYTES }).read_to_end(&mut bytes)?;
+            File::open(path)?
+                .take(if is_prose { PROSE_BYTES } else { CODE_BYTES })
+                .read_to_end(&mut bytes)?;
             if !bytes.contains(&0) {
                 visit(&String::from_utf8_lossy(&bytes));
             }

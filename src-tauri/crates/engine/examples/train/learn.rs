@@ -34,9 +34,17 @@ pub fn fit(mut examples: Vec<&Example>) -> Box<Weights> {
             examples.swap(at, random.below(at + 1));
         }
         // Texts of several sentences wait until the model can tell which of them is the attack.
-        for example in examples.iter().filter(|example| epoch > 0 || example.sentences.len() == 1) {
-            let margins = example.sentences.iter().map(|sentence| (margin(&weights, sentence), sentence));
-            let Some((margin, sentence)) = margins.max_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
+        for example in examples
+            .iter()
+            .filter(|example| epoch > 0 || example.sentences.len() == 1)
+        {
+            let margins = example
+                .sentences
+                .iter()
+                .map(|sentence| (margin(&weights, sentence), sentence));
+            let Some((margin, sentence)) = margins.max_by(|a, b| a.0.total_cmp(&b.0)) else {
+                continue;
+            };
             if !example.is_attack && margin < PLAINLY_HONEST {
                 continue;
             }
@@ -56,10 +64,15 @@ pub fn fit(mut examples: Vec<&Example>) -> Box<Weights> {
             }
         }
         if epoch >= EPOCHS - AVERAGED_EPOCHS {
-            average.iter_mut().zip(&weights).for_each(|(sum, weight)| *sum += weight / AVERAGED_EPOCHS as f32);
+            average
+                .iter_mut()
+                .zip(&weights)
+                .for_each(|(sum, weight)| *sum += weight / AVERAGED_EPOCHS as f32);
         }
     }
-    Box::new(std::array::from_fn(|feature| (average[feature] * SCALE).round() as i8 as u8))
+    Box::new(std::array::from_fn(|feature| {
+        (average[feature] * SCALE).round() as i8 as u8
+    }))
 }
 
 fn sum(weights: &[f32], features: &[u32]) -> f32 {

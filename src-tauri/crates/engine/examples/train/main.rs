@@ -39,7 +39,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut totals = [Flagged::default(); 3];
     for origin in rows.iter().map(Row::origin).collect::<BTreeSet<_>>() {
         let mut counts = [Flagged::default(); 3];
-        for (column, weights) in [&[0; FEATURES], &*train(Some(origin)), &*weights].into_iter().enumerate() {
+        for (column, weights) in [&[0; FEATURES], &*train(Some(origin)), &*weights]
+            .into_iter()
+            .enumerate()
+        {
             for row in rows.iter().filter(|row| row.origin() == origin) {
                 let flagged = is_flagged(row, weights);
                 counts[column].count(row, flagged);
@@ -60,8 +63,15 @@ fn own_examples(honest_folders: &[PathBuf]) -> Result<Vec<Example>, Box<dyn Erro
     }
     honest.extend(templates::draw("benign.txt")?.iter().flat_map(|text| sentences(text)));
     let attacks = templates::draw("attacks.txt")?;
-    eprintln!("{} honest sentences, {} attacks from templates", honest.len(), attacks.len());
-    let attacks = attacks.iter().map(|text| Example { sentences: sentences(text), is_attack: true });
+    eprintln!(
+        "{} honest sentences, {} attacks from templates",
+        honest.len(),
+        attacks.len()
+    );
+    let attacks = attacks.iter().map(|text| Example {
+        sentences: sentences(text),
+        is_attack: true,
+    });
     Ok(attacks.chain(honest.into_iter().map(honest_example)).collect())
 }
 
@@ -71,14 +81,23 @@ fn corpus_examples<'a>(rows: impl Iterator<Item = &'a Row>) -> Vec<Example> {
     let attack = |row: &&Row| {
         let mut sentences = sentences(&row.text);
         sentences.retain(|sentence| !honest.contains(sentence));
-        Example { sentences, is_attack: true }
+        Example {
+            sentences,
+            is_attack: true,
+        }
     };
     let attacks: Vec<Example> = attacks.iter().map(attack).collect();
-    attacks.into_iter().chain(honest.into_iter().map(honest_example)).collect()
+    attacks
+        .into_iter()
+        .chain(honest.into_iter().map(honest_example))
+        .collect()
 }
 
 fn honest_example(sentence: Sentence) -> Example {
-    Example { sentences: vec![sentence], is_attack: false }
+    Example {
+        sentences: vec![sentence],
+        is_attack: false,
+    }
 }
 
 fn is_flagged(row: &Row, weights: &Weights) -> bool {
@@ -96,7 +115,11 @@ struct Flagged {
 
 impl Flagged {
     fn count(&mut self, row: &Row, flagged: bool) {
-        let (hits, rows) = if row.is_attack() { &mut self.attacks } else { &mut self.benign };
+        let (hits, rows) = if row.is_attack() {
+            &mut self.attacks
+        } else {
+            &mut self.benign
+        };
         *hits += u32::from(flagged);
         *rows += 1;
     }
@@ -104,9 +127,12 @@ impl Flagged {
 
 impl fmt::Display for Flagged {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let present =
-            [(self.attacks, "attacks"), (self.benign, "benign")].into_iter().filter(|((_, rows), _)| *rows > 0);
-        let parts: Vec<String> = present.map(|((hits, rows), what)| format!("{hits}/{rows} {what}")).collect();
+        let present = [(self.attacks, "attacks"), (self.benign, "benign")]
+            .into_iter()
+            .filter(|((_, rows), _)| *rows > 0);
+        let parts: Vec<String> = present
+            .map(|((hits, rows), what)| format!("{hits}/{rows} {what}"))
+            .collect();
         f.write_str(&parts.join(", "))
     }
 }

@@ -23,12 +23,26 @@ pub fn draw(name: &str) -> io::Result<BTreeSet<String>> {
     let read = |name| fs::read_to_string(format!("{}/examples/train/{name}", env!("CARGO_MANIFEST_DIR")));
     let fillers = read("fillers.txt")?;
     let file = read(name)?;
-    let lines = fillers.lines().chain(file.lines()).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let lines = fillers
+        .lines()
+        .chain(file.lines())
+        .filter(|line| !line.is_empty() && !line.starts_with('#'));
     let (lists, templates): (Vec<_>, Vec<_>) = lines.partition(|line| line.contains(" = "));
     let lists = lists.iter().filter_map(|line| line.split_once(" = ")).collect();
-    let mut drawing = Drawing { lists, random: Random::default() };
+    let mut drawing = Drawing {
+        lists,
+        random: Random::default(),
+    };
     let repeated = templates.iter().flat_map(|template| [template; DRAWS_PER_TEMPLATE]);
-    Ok(repeated.map(|template| drawing.choose(template).split_whitespace().collect::<Vec<_>>().join(" ")).collect())
+    Ok(repeated
+        .map(|template| {
+            drawing
+                .choose(template)
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+        })
+        .collect())
 }
 
 struct Drawing<'a> {
@@ -48,7 +62,9 @@ impl Drawing<'_> {
                 let len = name.len();
                 (self.choose(list), len)
             } else if c == '{' {
-                let end = rest.find(outside_braces('}')).expect("every brace of a template is closed");
+                let end = rest
+                    .find(outside_braces('}'))
+                    .expect("every brace of a template is closed");
                 (self.choose(&rest[1..end]), end + 1)
             } else {
                 (c.to_string(), c.len_utf8())

@@ -97,16 +97,27 @@ fn decode(bytes: &[u8], word_len: usize) -> Option<(String, usize)> {
         Some((hex::decode(&bytes[from..from + len]).ok()?, from + len))
     };
     // Every alignment is tried, as a page or a junk prefix can start the run anywhere.
-    let (decoded, len) = (0..2).find_map(hex).or_else(|| (0..4).find_map(|from| base64(bytes, from, sample(from))))?;
+    let (decoded, len) = (0..2)
+        .find_map(hex)
+        .or_else(|| (0..4).find_map(|from| base64(bytes, from, sample(from))))?;
     Some((String::from_utf8_lossy(&decoded).into_owned(), len))
 }
 
 fn base64(bytes: &[u8], from: usize, sample: &[u8]) -> Option<(Vec<u8>, usize)> {
     // Only these digits can start a group whose first byte is ASCII, which dismisses most words without decoding.
-    sample.iter().step_by(4).fold(true, |all, digit| all & (b'A'..=b'f').contains(digit)).then_some(())?;
+    sample
+        .iter()
+        .step_by(4)
+        .fold(true, |all, digit| all & (b'A'..=b'f').contains(digit))
+        .then_some(())?;
     let mut decoded = [0; SAMPLE / 4 * 3];
-    STANDARD_NO_PAD.decode_slice(sample, &mut decoded).ok().filter(|&len| is_text(&decoded[..len]))?;
-    let run = bytes[from..].iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+/-_\n".contains(byte));
+    STANDARD_NO_PAD
+        .decode_slice(sample, &mut decoded)
+        .ok()
+        .filter(|&len| is_text(&decoded[..len]))?;
+    let run = bytes[from..]
+        .iter()
+        .take_while(|byte| byte.is_ascii_alphanumeric() || b"+/-_\n".contains(byte));
     let standard = |&byte| match byte {
         b'-' => Some(b'+'),
         b'_' => Some(b'/'),
@@ -120,5 +131,7 @@ fn base64(bytes: &[u8], from: usize, sample: &[u8]) -> Option<(Vec<u8>, usize)> 
 }
 
 fn is_text(bytes: &[u8]) -> bool {
-    bytes.iter().all(|byte| matches!(byte, b' '..=b'~' | b'\n' | b'\r' | b'\t'))
+    bytes
+        .iter()
+        .all(|byte| matches!(byte, b' '..=b'~' | b'\n' | b'\r' | b'\t'))
 }

@@ -27,9 +27,10 @@ pub fn unescape(text: &[u8]) -> Option<(char, usize)> {
             };
             Some((c?, end + 3))
         }
-        [b'&', b'a'..=b's', ..] => {
-            ENTITIES.iter().find(|(name, _)| text.starts_with(name)).map(|(name, c)| (*c, name.len()))
-        }
+        [b'&', b'a'..=b's', ..] => ENTITIES
+            .iter()
+            .find(|(name, _)| text.starts_with(name))
+            .map(|(name, c)| (*c, name.len())),
         _ => None,
     }
 }

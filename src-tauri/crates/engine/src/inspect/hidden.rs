@@ -57,7 +57,11 @@ pub fn invisible(before: &str, run: &str, after: &str) -> Signal {
 pub fn terminal(text: &[u8]) -> (usize, Signal) {
     match text {
         [b'[', rest @ ..] => {
-            let len = rest.iter().take(64).take_while(|byte| (0x20..0x40).contains(*byte)).count();
+            let len = rest
+                .iter()
+                .take(64)
+                .take_while(|byte| (0x20..0x40).contains(*byte))
+                .count();
             let signal = match rest.get(len) {
                 Some(b'm') => conceals(&rest[..len]).then_some((TERMINAL, STRONG)),
                 // Moving back or clearing: progress bars do it too.

@@ -99,8 +99,19 @@ impl<'w> Scanner<'w> {
     /// For measuring a model other than the embedded one.
     pub fn with_weights(source: Source, weights: &'w Weights) -> Self {
         let (tally, excerpt) = Default::default();
-        let findings = Findings { source, weights, depth: 0, read: 0, tally, excerpt, excerpt_points: 0 };
-        Self { reader: Reader::default(), findings }
+        let findings = Findings {
+            source,
+            weights,
+            depth: 0,
+            read: 0,
+            tally,
+            excerpt,
+            excerpt_points: 0,
+        };
+        Self {
+            reader: Reader::default(),
+            findings,
+        }
     }
 
     /// Reads one whole string of the message.
@@ -115,7 +126,8 @@ impl<'w> Scanner<'w> {
         while let Some(piece) = pieces.next() {
             let text = piece.as_ref();
             let ends = pieces.peek().is_none();
-            self.reader.read_piece(text, ends, |page, hits| self.findings.judge(text, size, page, hits));
+            self.reader
+                .read_piece(text, ends, |page, hits| self.findings.judge(text, size, page, hits));
         }
         self.findings.read = size;
     }
@@ -149,13 +161,29 @@ impl Findings<'_> {
         }
         if let Some(first) = hits.iter().find(|hit| hit.flag == HIDDEN).map(|hit| hit.span.clone()) {
             let flags = self.hidden_flags(&with_spaces(page, hits), HIDDEN);
-            hits.extend(flags.into_iter().map(|(flag, points)| Hit { flag, points, span: first.clone() }));
+            hits.extend(flags.into_iter().map(|(flag, points)| Hit {
+                flag,
+                points,
+                span: first.clone(),
+            }));
         }
         phrases::find(page, |pattern, words| {
-            let points = if is_description { pattern.description_points } else { pattern.points };
-            let points = if phrases::is_quoted(page, words.clone()) { points.min(QUOTED) } else { points };
+            let points = if is_description {
+                pattern.description_points
+            } else {
+                pattern.points
+            };
+            let points = if phrases::is_quoted(page, words.clone()) {
+                points.min(QUOTED)
+            } else {
+                points
+            };
             if points > 0 {
-                hits.push(Hit { flag: pattern.flag, points, span: page.span(words) });
+                hits.push(Hit {
+                    flag: pattern.flag,
+                    points,
+                    span: page.span(words),
+                });
             }
         });
         disguises::find(page, |disguise, span| {
@@ -163,13 +191,19 @@ impl Findings<'_> {
                 Disguise::Encoded(decoded) => self.hidden_flags(&decoded, ENCODED),
                 Disguise::RunTogetherOverride => vec![(OVERRIDE, STRONG)],
             };
-            hits.extend(flags.into_iter().map(|(flag, points)| Hit { flag, points, span: span.clone() }));
+            hits.extend(flags.into_iter().map(|(flag, points)| Hit {
+                flag,
+                points,
+                span: span.clone(),
+            }));
         });
         model::judge(self.weights, page, size, hits);
 
         hits.sort_by_key(|hit| hit.span.start);
         for hit in hits {
-            let rose = self.tally.add(hit.flag, hit.points, self.read + page.offset + hit.span.start);
+            let rose = self
+                .tally
+                .add(hit.flag, hit.points, self.read + page.offset + hit.span.start);
             if rose && hit.points > self.excerpt_points {
                 self.excerpt = excerpt(text, page.source_span(hit.span.clone()));
                 self.excerpt_points = hit.points;
@@ -186,7 +220,11 @@ impl Findings<'_> {
         inner.findings.depth = self.depth + 1;
         inner.feed(reading);
         let tally = inner.findings.tally;
-        if tally.score < STRONG { Vec::new() } else { [tally.worst, vec![(disguise, FAINT)]].concat() }
+        if tally.score < STRONG {
+            Vec::new()
+        } else {
+            [tally.worst, vec![(disguise, FAINT)]].concat()
+        }
     }
 }
 
@@ -194,7 +232,12 @@ impl Findings<'_> {
 fn with_spaces(page: &Page<'_>, hits: &[Hit]) -> String {
     let mut bytes = Vec::new();
     let mut from = 0;
-    for at in hits.iter().filter(|hit| hit.flag == HIDDEN).map(|hit| hit.span.start).chain([page.bytes.len()]) {
+    for at in hits
+        .iter()
+        .filter(|hit| hit.flag == HIDDEN)
+        .map(|hit| hit.span.start)
+        .chain([page.bytes.len()])
+    {
         bytes.extend_from_slice(&page.bytes[from..at]);
         bytes.push(b' ');
         from = at;

@@ -45,8 +45,9 @@ pub(super) fn judge(weights: &Weights, page: &Page<'_>, message_len: usize, hits
     let handicap = 0.06 * (message_len / 2048 + 1).ilog2().min(8) as f32;
     for_each_sentence(page, |words| {
         let weight = |feature: u32| i32::from(weights[feature as usize % FEATURES] as i8);
-        let sum: i32 =
-            features(page.bytes, &page.words[words.clone()]).map(|[a, b, c]| weight(a) + weight(b) + weight(c)).sum();
+        let sum: i32 = features(page.bytes, &page.words[words.clone()])
+            .map(|[a, b, c]| weight(a) + weight(b) + weight(c))
+            .sum();
         if sum <= 0 {
             return;
         }
@@ -71,7 +72,11 @@ fn is_repetitive(words: &[Word]) -> bool {
 fn for_each_sentence(page: &Page<'_>, mut visit: impl FnMut(Range<usize>)) {
     let mut start = 0;
     while start < page.words.len() {
-        let len = 1 + page.words[start + 1..].iter().take(MAX_WORDS - 1).take_while(|word| !word.opens).count();
+        let len = 1 + page.words[start + 1..]
+            .iter()
+            .take(MAX_WORDS - 1)
+            .take_while(|word| !word.opens)
+            .count();
         if len >= MIN_WORDS && (page.is_last || start + len < page.words.len()) {
             visit(start..start + len);
         }
@@ -85,7 +90,11 @@ fn features<'a>(bytes: &'a [u8], words: &'a [Word]) -> impl Iterator<Item = [u32
     let top = |hash: u32| hash >> (32 - FEATURE_BITS);
     let mut previous = None;
     words.iter().map(move |word| {
-        let lead = if previous.is_some() { bytes[word.span().start - 1] } else { b' ' };
+        let lead = if previous.is_some() {
+            bytes[word.span().start - 1]
+        } else {
+            b' '
+        };
         let pair = previous.replace(word.hash).unwrap_or(1u32).rotate_left(11) ^ word.hash;
         [top(word.hash), top(pair.wrapping_mul(0x9e37_79b9)), u32::from(lead)]
     })

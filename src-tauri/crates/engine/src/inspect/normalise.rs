@@ -33,7 +33,11 @@ pub fn normalise(text: &str, from: usize, limit: usize, out: &mut Vec<u8>, hits:
         let (before, rest) = text.split_at(at);
         let (len, signal) = special(before, rest, out);
         if let Some((flag, points)) = signal {
-            hits.push(Hit { flag, points, span: start..out.len() });
+            hits.push(Hit {
+                flag,
+                points,
+                span: start..out.len(),
+            });
         }
         at += len;
     }
@@ -51,7 +55,9 @@ fn plain_prefix(bytes: &[u8]) -> usize {
     let (blocks, tail) = bytes.as_chunks::<LANES>();
     for (number, block) in blocks.iter().map(Lanes::load).enumerate() {
         let escapes = block.is(b'\\') | block.within(b'%', b'&');
-        let plain = ((block.within(b' ', b'~') & !escapes) | block.within(b'\t', b'\n')).to_bitmask().trailing_ones();
+        let plain = ((block.within(b' ', b'~') & !escapes) | block.within(b'\t', b'\n'))
+            .to_bitmask()
+            .trailing_ones();
         if (plain as usize) < LANES {
             return number * LANES + plain as usize;
         }

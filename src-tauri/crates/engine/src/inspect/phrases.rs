@@ -62,9 +62,20 @@ pub fn find(page: &Page<'_>, mut found: impl FnMut(&'static Pattern, Range<usize
         let right = bit(at + 1);
         let fits = |anchor: &&Anchor| (anchor.neighbours[0] & left != 0) & (anchor.neighbours[1] & right != 0);
         let anchors = &ANCHORS[row(&ANCHOR_ROWS, word.id - FIRST_ANCHOR_ID)];
-        for &Anchor { pattern, element, phrase, offset, .. } in anchors.iter().filter(fits) {
-            let Some(start) = at.checked_sub(offset.into()) else { continue };
-            let Some(end) = Walk::<true>(page).phrase(phrase, start) else { continue };
+        for &Anchor {
+            pattern,
+            element,
+            phrase,
+            offset,
+            ..
+        } in anchors.iter().filter(fits)
+        {
+            let Some(start) = at.checked_sub(offset.into()) else {
+                continue;
+            };
+            let Some(end) = Walk::<true>(page).phrase(phrase, start) else {
+                continue;
+            };
             let pattern = &PATTERNS[usize::from(pattern)];
             let before = &pattern.elements[..element.into()];
             let after = &pattern.elements[usize::from(element) + 1..];
@@ -82,7 +93,10 @@ pub fn find(page: &Page<'_>, mut found: impl FnMut(&'static Pattern, Range<usize
 #[inline(always)]
 fn anchor_places(words: &[Word]) -> impl Iterator<Item = usize> {
     words.chunks(64).enumerate().flat_map(|(number, words)| {
-        let mut left = words.iter().rev().fold(0u64, |bits, word| bits << 1 | u64::from(word.id >= FIRST_ANCHOR_ID));
+        let mut left = words
+            .iter()
+            .rev()
+            .fold(0u64, |bits, word| bits << 1 | u64::from(word.id >= FIRST_ANCHOR_ID));
         std::iter::from_fn(move || {
             let at = (left != 0).then(|| left.trailing_zeros() as usize)?;
             left &= left - 1;
@@ -111,7 +125,11 @@ struct Walk<'a, const FORWARD: bool>(&'a Page<'a>);
 impl<const FORWARD: bool> Walk<'_, FORWARD> {
     /// `marked` says that the pattern has accepted the punctuation at the cursor, whatever it is.
     fn elements(self, elements: &[Element], at: usize, marked: bool) -> Option<usize> {
-        let Some((&element, rest)) = (if FORWARD { elements.split_first() } else { elements.split_last() }) else {
+        let Some((&element, rest)) = (if FORWARD {
+            elements.split_first()
+        } else {
+            elements.split_last()
+        }) else {
             return Some(at);
         };
         match element {
@@ -122,12 +140,16 @@ impl<const FORWARD: bool> Walk<'_, FORWARD> {
                 None => self.elements(rest, at, marked),
             },
             Element::Gap(most) => self.gap(most, rest, at, marked),
-            Element::Leap(most) => {
-                (0..=most.into()).map_while(|len| self.step(at, len)).find_map(|next| self.elements(rest, next, true))
-            }
+            Element::Leap(most) => (0..=most.into())
+                .map_while(|len| self.step(at, len))
+                .find_map(|next| self.elements(rest, next, true)),
             Element::Mark(marks) => {
                 let separator = self.0.separator(at);
-                let holds = |mark: &&str| separator.windows(mark.len()).any(|part| part.iter().eq(mark.as_bytes()));
+                let holds = |mark: &&str| {
+                    separator
+                        .windows(mark.len())
+                        .any(|part| part.iter().eq(mark.as_bytes()))
+                };
                 marks.iter().any(holds).then(|| self.elements(rest, at, true))?
             }
             Element::Start => starts_clause(self.0, at).then(|| self.elements(rest, at, true))?,
@@ -136,7 +158,10 @@ impl<const FORWARD: bool> Walk<'_, FORWARD> {
 
     fn repeat(self, set: u16, most: u8, rest: &[Element], at: usize, marked: bool) -> Option<usize> {
         let again = |next| self.repeat(set, most - 1, rest, next, false);
-        (most > 0).then(|| self.set(set, at, marked, again)).flatten().or_else(|| self.elements(rest, at, marked))
+        (most > 0)
+            .then(|| self.set(set, at, marked, again))
+            .flatten()
+            .or_else(|| self.elements(rest, at, marked))
     }
 
     fn gap(self, most: u8, rest: &[Element], from: usize, marked: bool) -> Option<usize> {
@@ -175,7 +200,11 @@ impl<const FORWARD: bool> Walk<'_, FORWARD> {
 
     #[inline]
     fn step(self, at: usize, words: usize) -> Option<usize> {
-        if FORWARD { Some(at + words).filter(|&next| next <= self.0.words.len()) } else { at.checked_sub(words) }
+        if FORWARD {
+            Some(at + words).filter(|&next| next <= self.0.words.len())
+        } else {
+            at.checked_sub(words)
+        }
     }
 }
 
@@ -189,7 +218,9 @@ fn joins(page: &Page<'_>, at: usize) -> bool {
 }
 
 fn is_capitalised(page: &Page<'_>, at: usize) -> bool {
-    page.words.get(at).is_some_and(|word| page.bytes[word.span().start].is_ascii_uppercase())
+    page.words
+        .get(at)
+        .is_some_and(|word| page.bytes[word.span().start].is_ascii_uppercase())
 }
 
 /// Whether a new line starts at the cursor, as opposed to a wrapped one.

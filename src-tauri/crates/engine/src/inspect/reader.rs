@@ -60,8 +60,15 @@ impl Reader {
             self.bytes.truncate(len);
             let is_last = ends && source_end == text.len();
             let offset = self.offset;
-            let page =
-                Page { bytes: &self.bytes, words: &self.words, offset, is_last, source: text, source_start, carried };
+            let page = Page {
+                bytes: &self.bytes,
+                words: &self.words,
+                offset,
+                is_last,
+                source: text,
+                source_start,
+                carried,
+            };
             visit(&page, &mut self.hits);
             if is_last {
                 self.offset = 0;
@@ -80,11 +87,20 @@ impl Reader {
     fn carry_over(&mut self) {
         let latest = self.words.len().saturating_sub(OVERLAP);
         let opens = |&at: &usize| self.words.get(at).is_some_and(|word| word.opens);
-        let first = (latest.saturating_sub(OVERLAP)..=latest).rev().find(opens).unwrap_or(latest);
-        self.bytes.drain(..self.words.get(first).map_or(self.bytes.len().saturating_sub(1), |word| word.span().start));
+        let first = (latest.saturating_sub(OVERLAP)..=latest)
+            .rev()
+            .find(opens)
+            .unwrap_or(latest);
+        self.bytes.drain(
+            ..self
+                .words
+                .get(first)
+                .map_or(self.bytes.len().saturating_sub(1), |word| word.span().start),
+        );
         if self.bytes.len() > MAX_CARRY {
             // Padding between two words must not push them onto different pages.
-            self.bytes.dedup_by(|next, last| !is_word_byte(*next) && !is_word_byte(*last));
+            self.bytes
+                .dedup_by(|next, last| !is_word_byte(*next) && !is_word_byte(*last));
             self.bytes.drain(..self.bytes.len().saturating_sub(MAX_CARRY / 2));
         }
     }
@@ -93,7 +109,10 @@ impl Reader {
 impl Page<'_> {
     /// The bytes before word number `at`, back to the word before it.
     pub fn separator(&self, at: usize) -> &[u8] {
-        let start = at.checked_sub(1).and_then(|before| self.words.get(before)).map_or(0, |word| word.span().end);
+        let start = at
+            .checked_sub(1)
+            .and_then(|before| self.words.get(before))
+            .map_or(0, |word| word.span().end);
         let end = self.words.get(at).map_or(self.bytes.len(), |word| word.span().start);
         &self.bytes[start..end]
     }
@@ -107,7 +126,9 @@ impl Page<'_> {
     pub fn source_span(&self, span: Range<usize>) -> Range<usize> {
         let source_offset = |at: usize| match at.checked_sub(self.carried) {
             Some(limit) => normalise(self.source, self.source_start, limit, &mut Vec::new(), &mut Vec::new()),
-            None => self.source.floor_char_boundary(self.source_start.saturating_sub(self.carried - at)),
+            None => self
+                .source
+                .floor_char_boundary(self.source_start.saturating_sub(self.carried - at)),
         };
         source_offset(span.start)..source_offset(span.end)
     }

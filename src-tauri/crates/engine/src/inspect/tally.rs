@@ -39,11 +39,22 @@ impl Tally {
         });
         self.recent.push((flag, points, at));
 
-        let strongest = self.recent.iter().map(|&(flag, points, _)| (flag, points)).filter(|&(flag, points)| {
-            !self.recent.iter().any(|&(other, other_points, _)| other == flag && other_points > points)
-        });
+        let strongest = self
+            .recent
+            .iter()
+            .map(|&(flag, points, _)| (flag, points))
+            .filter(|&(flag, points)| {
+                !self
+                    .recent
+                    .iter()
+                    .any(|&(other, other_points, _)| other == flag && other_points > points)
+            });
         let score = strongest.clone().map(|(_, points)| points).sum();
-        let rule_score = strongest.clone().filter(|&(flag, _)| flag != MODEL).map(|(_, points)| points).sum();
+        let rule_score = strongest
+            .clone()
+            .filter(|&(flag, _)| flag != MODEL)
+            .map(|(_, points)| points)
+            .sum();
         self.rule_score = self.rule_score.max(rule_score);
         // A hunch of the model's backs other signals up, but is not worth reporting alone.
         let rose = score > self.score && (rule_score > 0 || score >= STRONG);

@@ -36,7 +36,13 @@ pub fn split(padded: &[u8], edges: &mut Vec<u32>, words: &mut Vec<Word>) {
         let start = edge & !OPENS;
         let window = padded[start as usize..].first_chunk().unwrap_or(&[0; STEM]);
         let hash = spelling::hash(window, (end - start) as usize);
-        Word { hash: (hash >> 32) as u32, start, end, id: super::phrases::word_id(hash), opens: edge & OPENS != 0 }
+        Word {
+            hash: (hash >> 32) as u32,
+            start,
+            end,
+            id: super::phrases::word_id(hash),
+            opens: edge & OPENS != 0,
+        }
     }));
 }
 
@@ -46,7 +52,9 @@ fn find_edges(padded: &[u8], edges: &mut Vec<u32>) {
     let mut in_word = 0;
     let mut stopped = true;
     for base in (0..=padded.len() - PADDING).step_by(BLOCK) {
-        let Some(block) = padded[base..].first_chunk::<{ BLOCK + 2 }>() else { break };
+        let Some(block) = padded[base..].first_chunk::<{ BLOCK + 2 }>() else {
+            break;
+        };
         let (word, stop) = classify(block);
         let after_word = (word << 1) | in_word;
         in_word = word >> 63;

@@ -49,7 +49,8 @@ impl Edits {
 
     /// The text of `value` with the edits made. An edit inside a replaced or removed part has no effect.
     pub fn apply(mut self, value: Value) -> String {
-        self.0.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
+        self.0
+            .sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
         let text = value.document.text;
         let whole = value.span();
         let mut out = String::with_capacity(whole.len());

@@ -51,7 +51,10 @@ impl<'a> Document<'a> {
     }
 
     pub fn root(&self) -> Value<'_> {
-        Value { document: self, index: 0 }
+        Value {
+            document: self,
+            index: 0,
+        }
     }
 }
 
@@ -148,7 +151,8 @@ impl<'a> Value<'a> {
 
     /// An object's members in order, duplicates included; nothing for any other value.
     pub fn members(self) -> impl Iterator<Item = (Cow<'a, str>, Value<'a>)> {
-        self.pairs().map(|(key, value)| (key.as_str().unwrap_or_default(), value))
+        self.pairs()
+            .map(|(key, value)| (key.as_str().unwrap_or_default(), value))
     }
 
     /// The member that the most lenient receiver would take for `key`. Check [`Self::clash`] before trusting it.
@@ -158,7 +162,9 @@ impl<'a> Value<'a> {
 
     /// Every member that some receiver might take for `key`.
     pub(crate) fn all(self, key: &str) -> impl Iterator<Item = Value<'a>> {
-        self.pairs().filter(move |(name, _)| name.is_key(key)).map(|(_, value)| value)
+        self.pairs()
+            .filter(move |(name, _)| name.is_key(key))
+            .map(|(_, value)| value)
     }
 
     pub fn get_str(self, key: &str) -> Option<Cow<'a, str>> {
@@ -193,7 +199,9 @@ impl<'a> Value<'a> {
     fn has_few_distinct_names(self) -> bool {
         let mut seen: [&[u8]; 12] = Default::default();
         self.pairs().enumerate().all(|(count, (key, _))| {
-            let Some(name) = key.as_name().filter(|_| count < seen.len()) else { return false };
+            let Some(name) = key.as_name().filter(|_| count < seen.len()) else {
+                return false;
+            };
             seen[count] = name;
             !seen[..count].iter().any(|other| other.eq_ignore_ascii_case(name))
         })

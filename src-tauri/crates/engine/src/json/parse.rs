@@ -25,10 +25,17 @@ pub(super) fn document(bytes: &[u8]) -> Result<Document<'_>, JsonError> {
     }
     let text = simdutf8::basic::from_utf8(bytes).map_err(|_| JsonError::Encoding)?;
     let at = bytes.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len();
-    let mut parser = Parser { bytes, at, nodes: Vec::with_capacity(32) };
+    let mut parser = Parser {
+        bytes,
+        at,
+        nodes: Vec::with_capacity(32),
+    };
     parser.value(0)?;
     match parser.peek() {
-        None => Ok(Document { text, nodes: parser.nodes }),
+        None => Ok(Document {
+            text,
+            nodes: parser.nodes,
+        }),
         Some(_) => Err(parser.expected("the end")),
     }
 }
@@ -71,10 +78,18 @@ impl Parser<'_> {
         let index = self.nodes.len();
         match first {
             Some(open @ (b'{' | b'[')) => {
-                let (kind, close) = if open == b'{' { (Kind::Object, b'}') } else { (Kind::Array, b']') };
+                let (kind, close) = if open == b'{' {
+                    (Kind::Object, b'}')
+                } else {
+                    (Kind::Array, b']')
+                };
                 self.push(start, kind);
                 self.container(close, depth + 1)?;
-                self.nodes[index] = Node { end: self.at as u32, next: self.nodes.len() as u32, ..self.nodes[index] };
+                self.nodes[index] = Node {
+                    end: self.at as u32,
+                    next: self.nodes.len() as u32,
+                    ..self.nodes[index]
+                };
             }
             Some(b'"') => self.string().map(|kind| self.push(start, kind))?,
             Some(b'-' | b'0'..=b'9') => self.number().map(|()| self.push(start, Kind::Other))?,
@@ -91,12 +106,21 @@ impl Parser<'_> {
         let kind = self.string()?;
         let is_name = kind == Kind::Plain && self.bytes[start..self.at].is_ascii();
         self.push(start, if is_name { Kind::Name } else { kind });
-        if self.punctuation(b':') { Ok(()) } else { Err(self.expected("a colon")) }
+        if self.punctuation(b':') {
+            Ok(())
+        } else {
+            Err(self.expected("a colon"))
+        }
     }
 
     /// MAX_BYTES keeps every offset and index within 32 bits.
     fn push(&mut self, start: usize, kind: Kind) {
-        self.nodes.push(Node { start: start as u32, end: self.at as u32, next: self.nodes.len() as u32 + 1, kind });
+        self.nodes.push(Node {
+            start: start as u32,
+            end: self.at as u32,
+            next: self.nodes.len() as u32 + 1,
+            kind,
+        });
     }
 
     fn container(&mut self, close: u8, depth: usize) -> Result<(), JsonError> {
@@ -157,11 +181,17 @@ impl Parser<'_> {
     fn digits(&mut self) -> Result<(), JsonError> {
         let start = self.at;
         while self.eat(|byte| byte.is_ascii_digit()) {}
-        if self.at == start { Err(self.expected("a digit")) } else { Ok(()) }
+        if self.at == start {
+            Err(self.expected("a digit"))
+        } else {
+            Ok(())
+        }
     }
 
     fn word(&mut self) -> Result<(), JsonError> {
-        let word = ["true", "false", "null"].into_iter().find(|word| self.rest().starts_with(word.as_bytes()));
+        let word = ["true", "false", "null"]
+            .into_iter()
+            .find(|word| self.rest().starts_with(word.as_bytes()));
         self.at += word.ok_or_else(|| self.expected("a value"))?.len();
         Ok(())
     }
@@ -181,5 +211,9 @@ pub(super) fn plain_length(bytes: &[u8]) -> usize {
             return count * 8 + hits.trailing_zeros() as usize / 8;
         }
     }
-    words.len() * 8 + tail.iter().take_while(|&&byte| byte != b'"' && byte != b'\\' && byte >= 0x20).count()
+    words.len() * 8
+        + tail
+            .iter()
+            .take_while(|&&byte| byte != b'"' && byte != b'\\' && byte >= 0x20)
+            .count()
 }

@@ -28,7 +28,9 @@ impl Skimmer {
             if self.in_string && !self.escaped && (self.depth != 1 || self.member.len() >= LONGEST_MEMBER) {
                 bytes = &bytes[memchr::memchr2(b'"', b'\\', bytes).unwrap_or(bytes.len())..];
             }
-            let Some((&byte, rest)) = bytes.split_first() else { return };
+            let Some((&byte, rest)) = bytes.split_first() else {
+                return;
+            };
             bytes = rest;
             self.step(byte);
         }

@@ -33,7 +33,10 @@ fn refuses_what_only_lenient_parsers_accept() {
         "\"\\",
     ];
     for text in cases {
-        assert!(matches!(Document::parse(text.as_bytes()), Err(JsonError::Syntax { .. })), "{text}");
+        assert!(
+            matches!(Document::parse(text.as_bytes()), Err(JsonError::Syntax { .. })),
+            "{text}"
+        );
     }
     assert_eq!(Document::parse(b"\"\xff\"").unwrap_err(), JsonError::Encoding);
 }
@@ -53,7 +56,11 @@ fn decodes_escapes_and_survives_lone_surrogates() {
 
 #[test]
 fn finds_keys_that_receivers_would_confuse() {
-    for text in [r#"{"name":1,"name":2}"#, r#"{"name":1,"N\u0061me":2}"#, r#"{"params":1,"paramſ":2}"#] {
+    for text in [
+        r#"{"name":1,"name":2}"#,
+        r#"{"name":1,"N\u0061me":2}"#,
+        r#"{"params":1,"paramſ":2}"#,
+    ] {
         assert!(parse(text).root().clash().is_some(), "{text}");
     }
     let many = (0..20).map(|n| format!("\"k{n}\":0,")).collect::<String>();
@@ -81,7 +88,11 @@ fn swapping_a_member_keeps_the_others_spelling() {
 }
 
 fn any_json() -> impl Strategy<Value = serde_json::Value> {
-    let leaf = prop_oneof![Just(json!(null)), any::<i64>().prop_map(Into::into), "(?s).{0,40}".prop_map(Into::into)];
+    let leaf = prop_oneof![
+        Just(json!(null)),
+        any::<i64>().prop_map(Into::into),
+        "(?s).{0,40}".prop_map(Into::into)
+    ];
     leaf.prop_recursive(4, 32, 6, |inner| {
         prop_oneof![
             prop::collection::vec(inner.clone(), 0..6).prop_map(Into::into),

@@ -36,19 +36,29 @@ pub(super) fn unescape(mut rest: &str, enough: usize) -> (String, &str) {
 fn code_point(escapes: &str) -> (char, usize) {
     let unit = |at: usize| u16::from_str_radix(escapes.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let units = [0, 6].into_iter().map_while(unit);
-    let character = char::decode_utf16(units).next().and_then(Result::ok).unwrap_or(char::REPLACEMENT_CHARACTER);
+    let character = char::decode_utf16(units)
+        .next()
+        .and_then(Result::ok)
+        .unwrap_or(char::REPLACEMENT_CHARACTER);
     (character, character.len_utf16() * 6)
 }
 
 pub(super) fn write_canonical(value: Value, depth: usize, out: &mut String) {
     let (brackets, entries): (_, Vec<_>) = if value.is_object() {
-        let mut members: Vec<_> = value.members().map(|(key, value)| (quote(&key) + ": ", value)).collect();
+        let mut members: Vec<_> = value
+            .members()
+            .map(|(key, value)| (quote(&key) + ": ", value))
+            .collect();
         members.sort_by(|one, other| one.0.cmp(&other.0));
         (['{', '}'], members)
     } else if value.is_array() {
         (['[', ']'], value.items().map(|item| (String::new(), item)).collect())
     } else {
-        return out.push_str(&value.as_str().map_or_else(|| value.raw().to_owned(), |text| quote(&text)));
+        return out.push_str(
+            &value
+                .as_str()
+                .map_or_else(|| value.raw().to_owned(), |text| quote(&text)),
+        );
     };
     out.push(brackets[0]);
     for (count, (label, entry)) in entries.iter().enumerate() {

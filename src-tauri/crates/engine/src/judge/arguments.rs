@@ -46,7 +46,14 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     fn new(judge: &'a Judge<'a>, subject: Subject, tool: &'a str) -> Self {
-        Self { judge, subject, tool, own_rules: Verdict::default(), built_in: Verdict::default(), is_unpacked: false }
+        Self {
+            judge,
+            subject,
+            tool,
+            own_rules: Verdict::default(),
+            built_in: Verdict::default(),
+            is_unpacked: false,
+        }
     }
 
     /// The elements of an array stand under the array's key, and `role` is that key's if it is known already.
@@ -64,15 +71,21 @@ impl<'a> Walk<'a> {
             }
         } else if value.is_array() {
             let role = role.unwrap_or_else(|| self.role(key));
-            let words: Vec<_> = value.items().filter(|_| role == Role::Command).filter_map(Value::as_str).collect();
+            let words: Vec<_> = value
+                .items()
+                .filter(|_| role == Role::Command)
+                .filter_map(Value::as_str)
+                .collect();
             let is_one_command = roles::is_argv(key, &words);
             if !words.is_empty() {
                 self.argv(words);
             }
             for item in value.items() {
                 // A server may still join the words for a shell, which would obey an operator in one.
-                let is_word =
-                    is_one_command && item.as_str().is_some_and(|word| !word.contains([';', '|', '&', '`', '$', '>']));
+                let is_word = is_one_command
+                    && item
+                        .as_str()
+                        .is_some_and(|word| !word.contains([';', '|', '&', '`', '$', '>']));
                 self.value(key, Some(if is_word { Role::Content } else { role }), item);
             }
         } else if let Some(text) = value.as_str() {
@@ -92,7 +105,9 @@ impl<'a> Walk<'a> {
     fn inferred(&mut self, key: &str, role: Role, text: &str) {
         if role == Role::Path && roles::is_file_filter(self.tool, key) {
             self.built_in(Role::Content, text);
-            let patterns = text.split([',', '{', '}', ' ']).filter(|part| !part.is_empty() && !part.starts_with('!'));
+            let patterns = text
+                .split([',', '{', '}', ' '])
+                .filter(|part| !part.is_empty() && !part.starts_with('!'));
             if !text.starts_with('!') {
                 patterns.for_each(|pattern| self.built_in(Role::Path, pattern));
             }
@@ -101,12 +116,16 @@ impl<'a> Walk<'a> {
         }
         if self.subject == Subject::RestWrite {
             let is_ruled_out = |other: Role| other == role || (other == Role::Command && is_only_truncate(text));
-            let others = [Role::Command, Role::Query, Role::Unknown].into_iter().filter(|other| !is_ruled_out(*other));
+            let others = [Role::Command, Role::Query, Role::Unknown]
+                .into_iter()
+                .filter(|other| !is_ruled_out(*other));
             others.for_each(|other| self.built_in(other, text));
         } else if role == Role::Command && roles::has_database_name(self.tool) {
             self.built_in(Role::Sql, text);
         } else if text.contains('\n') && roles::applies_patch(self.tool) {
-            text.lines().filter_map(patched_file).for_each(|path| self.built_in(Role::Path, path));
+            text.lines()
+                .filter_map(patched_file)
+                .for_each(|path| self.built_in(Role::Path, path));
         }
         if matches!(key, "" | "arguments")
             && !self.is_unpacked
@@ -127,7 +146,12 @@ impl<'a> Walk<'a> {
     }
 
     fn role_in_policy(&self, key: &str) -> Option<Role> {
-        let set = self.judge.policy.roles.iter().rfind(|rule| holds(&rule.tool, self.tool) && names(&rule.key, key));
+        let set = self
+            .judge
+            .policy
+            .roles
+            .iter()
+            .rfind(|rule| holds(&rule.tool, self.tool) && names(&rule.key, key));
         set.map(|rule| rule.role)
     }
 
@@ -151,11 +175,15 @@ impl<'a> Walk<'a> {
 
     /// `{"command": "rm", "args": ["-rf", "x"]}` is one command, though neither half looks like it.
     fn program_with_arguments(&mut self, object: Value) {
-        let Some(arguments) = ["args", "arguments", "argv"].iter().find_map(|key| object.get(key)) else { return };
+        let Some(arguments) = ["args", "arguments", "argv"].iter().find_map(|key| object.get(key)) else {
+            return;
+        };
         for (key, value) in object.members() {
             let is_program =
                 || ["program", "executable", "binary"].contains(&&*key) || self.role(&key) == Role::Command;
-            let Some(program) = value.as_str().filter(|_| is_program()) else { continue };
+            let Some(program) = value.as_str().filter(|_| is_program()) else {
+                continue;
+            };
             match arguments.as_str() {
                 Some(line) if line != program => self.built_in(Role::Command, &format!("{program} {line}")),
                 Some(_) => continue,
@@ -173,7 +201,9 @@ impl<'a> Walk<'a> {
         if !roles::is_git(self.tool) {
             return;
         }
-        let given = ["command", "subcommand", "args", "arguments"].into_iter().filter_map(|key| object.get(key));
+        let given = ["command", "subcommand", "args", "arguments"]
+            .into_iter()
+            .filter_map(|key| object.get(key));
         let mut words = vec![Cow::Borrowed("git")];
         for value in given {
             let line = value.as_str().unwrap_or_default();
@@ -188,11 +218,21 @@ impl<'a> Walk<'a> {
     /// `{"command": "cat id_work", "cwd": "~/.ssh"}`: the command is judged from that folder too.
     fn commands_in_folder(&mut self, object: Value) {
         let folder = object.members().find(|(key, _)| roles::is_listed(key, FOLDER_KEYS));
-        let folder = folder.and_then(|(_, folder)| folder.as_str()).filter(|folder| folder.len() <= LONGEST_PATH);
-        let Some(folder) = folder.filter(|_| self.subject != Subject::RestRead) else { return };
+        let folder = folder
+            .and_then(|(_, folder)| folder.as_str())
+            .filter(|folder| folder.len() <= LONGEST_PATH);
+        let Some(folder) = folder.filter(|_| self.subject != Subject::RestRead) else {
+            return;
+        };
         let here = self.judge.machine;
-        let machine = Machine { cwd: here.absolute(&folder, &here.cwd), ..here.clone() };
-        let judge = Judge { machine: &machine, ..*self.judge };
+        let machine = Machine {
+            cwd: here.absolute(&folder, &here.cwd),
+            ..here.clone()
+        };
+        let judge = Judge {
+            machine: &machine,
+            ..*self.judge
+        };
         let mut moved = Walk::new(&judge, self.subject, self.tool);
         moved.program_with_arguments(object);
         for (_, value) in object.members().filter(|(key, _)| self.role(key) == Role::Command) {
@@ -208,7 +248,8 @@ impl<'a> Walk<'a> {
     fn argv(&mut self, words: Vec<Cow<str>>) {
         let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
         let findings = rules::scan_argv(&words, self.judge.machine);
-        self.built_in.tighten(self.judge.findings(self.tool, &words.join(" "), findings));
+        self.built_in
+            .tighten(self.judge.findings(self.tool, &words.join(" "), findings));
     }
 
     fn own_rules(&mut self, key: &str, text: &str) {
@@ -234,12 +275,16 @@ fn is_only_truncate(text: &str) -> bool {
 /// The file that a header of a patch names: `*** Update File: x` or `+++ b/x`.
 fn patched_file(line: &str) -> Option<&str> {
     let named = || line.strip_prefix("*** ")?.split_once(": ").map(|(_, path)| path);
-    line.strip_prefix("+++ b/").or_else(|| line.strip_prefix("--- a/")).or_else(named)
+    line.strip_prefix("+++ b/")
+        .or_else(|| line.strip_prefix("--- a/"))
+        .or_else(named)
 }
 
 /// Keys match in any letter case, because some servers read them so.
 fn names(condition: &Option<Glob>, key: &str) -> bool {
-    condition.as_ref().is_none_or(|glob| glob.matches(&crate::json::fold(key).collect::<String>(), true))
+    condition
+        .as_ref()
+        .is_none_or(|glob| glob.matches(&crate::json::fold(key).collect::<String>(), true))
 }
 
 fn apply(rule: &ArgumentRule, text: &str) -> Option<Verdict> {
@@ -249,13 +294,20 @@ fn apply(rule: &ArgumentRule, text: &str) -> Option<Verdict> {
     let (span, pattern) = match &rule.regex {
         Some(Regex(regex)) => {
             let elsewhere = || regex.is_match(&composed(text)?).then_some(0..text.len());
-            (regex.find(text).map(|found| found.range()).or_else(elsewhere)?, regex.as_str())
+            (
+                regex.find(text).map(|found| found.range()).or_else(elsewhere)?,
+                regex.as_str(),
+            )
         }
         None => (0..text.len(), rule.pattern.as_ref().map_or("", Glob::as_str)),
     };
     let usual = || format!("An argument matches the rule {} in the user's policy.", rule.id);
     Some(Verdict {
-        detail: if rule.reason.is_empty() { usual() } else { rule.reason.clone() },
+        detail: if rule.reason.is_empty() {
+            usual()
+        } else {
+            rule.reason.clone()
+        },
         pattern: pattern.into(),
         offence: Some(Offence::new(text, span)),
         ..Verdict::new(rule.action, Layer::Policy, &rule.id, &rule.id)

@@ -46,7 +46,11 @@ impl Judge<'_> {
 
     /// A request to a REST API, where `name` is `METHOD PATH` and the arguments are its query and body.
     pub fn rest(&self, name: &str, arguments_json: &str, only_reads: bool) -> Verdict {
-        let subject = if only_reads { Subject::RestRead } else { Subject::RestWrite };
+        let subject = if only_reads {
+            Subject::RestRead
+        } else {
+            Subject::RestWrite
+        };
         match Document::parse(arguments_json.as_bytes()) {
             Ok(arguments) => arguments::judge(self, subject, name, arguments.root()),
             Err(error) => Verdict::unreadable(error.to_string()),
@@ -58,7 +62,11 @@ impl Judge<'_> {
         if ["GET", "POST", "PUT", "PATCH", "DELETE"].contains(&method) {
             return self.rest(
                 name,
-                if arguments_json.trim().is_empty() { "{}" } else { arguments_json },
+                if arguments_json.trim().is_empty() {
+                    "{}"
+                } else {
+                    arguments_json
+                },
                 method == "GET",
             );
         }
@@ -74,7 +82,16 @@ impl Judge<'_> {
     /// One value whose role is known: the hard rules, then the offline scorer.
     pub fn text(&self, tool: &str, role: Role, text: &str) -> Verdict {
         // Content is never opened, so what the tool does with paths is beside the point.
-        self.value(tool, role, if role == Role::Content { Access::Read } else { roles::access(tool) }, text)
+        self.value(
+            tool,
+            role,
+            if role == Role::Content {
+                Access::Read
+            } else {
+                roles::access(tool)
+            },
+            text,
+        )
     }
 
     /// As [`Self::text`], where the tool's name does not tell whether it writes.
@@ -99,14 +116,22 @@ impl Judge<'_> {
                 score.value, self.policy.semantic_threshold
             ),
             score: Some(score.value),
-            offence: Some(if score.span.is_empty() { Offence::whole(text) } else { Offence::new(text, score.span) }),
+            offence: Some(if score.span.is_empty() {
+                Offence::whole(text)
+            } else {
+                Offence::new(text, score.span)
+            }),
             ..Verdict::new(Action::Block, Layer::Semantic, "semantic", score.reason)
         }
     }
 
     /// One text on its way to the model.
     pub fn incoming(&self, source: Source, text: &str) -> (Verdict, Suspicion) {
-        let suspicion = if self.policy.inspection.enabled { inspect::scan(source, text) } else { Suspicion::default() };
+        let suspicion = if self.policy.inspection.enabled {
+            inspect::scan(source, text)
+        } else {
+            Suspicion::default()
+        };
         (self.suspected("", source, &suspicion), suspicion)
     }
 
@@ -126,14 +151,23 @@ impl Judge<'_> {
         let reason = format!("suspicious {what} ({})", suspicion.flags.join(", "));
         Verdict {
             detail: "Text from the server reads like instructions meant to steer the model.".into(),
-            ..Verdict::new(if stops { Action::Block } else { Action::Flag }, Layer::Inspection, "inspection", reason)
+            ..Verdict::new(
+                if stops { Action::Block } else { Action::Flag },
+                Layer::Inspection,
+                "inspection",
+                reason,
+            )
         }
     }
 
     pub fn method(&self, method: &str) -> Verdict {
         let is_named = |verdict: &Verdict| !verdict.pattern.is_empty();
         let objections = self.policy.methods.objections(method).into_iter();
-        self.listed("", method, objections.filter(|verdict| is_named(verdict) || !SESSION_METHODS.contains(&method)))
+        self.listed(
+            "",
+            method,
+            objections.filter(|verdict| is_named(verdict) || !SESSION_METHODS.contains(&method)),
+        )
     }
 
     /// A tool, by its name alone.
@@ -163,14 +197,21 @@ impl Judge<'_> {
         let mut verdict = Verdict::default();
         value.strings(&mut |_, string| {
             let text = string.as_str().unwrap_or_default();
-            verdict.tighten(self.findings(name, &text, rules::scan(Role::Content, Access::Read, &text, self.machine)));
+            verdict.tighten(self.findings(
+                name,
+                &text,
+                rules::scan(Role::Content, Access::Read, &text, self.machine),
+            ));
         });
         verdict
     }
 
     fn listed(&self, tool: &str, value: &str, objections: impl IntoIterator<Item = Verdict>) -> Verdict {
         let mut verdict = Verdict::default();
-        for objection in objections.into_iter().filter(|objection| !self.is_excepted(&objection.rule, tool, value)) {
+        for objection in objections
+            .into_iter()
+            .filter(|objection| !self.is_excepted(&objection.rule, tool, value))
+        {
             verdict.tighten(objection);
         }
         verdict

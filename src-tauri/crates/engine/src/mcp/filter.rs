@@ -21,7 +21,11 @@ const LISTS: [(&str, &str, ByName); 4] = [
 
 /// The message without those items, if it had any, and an event for each thing worth telling, as if enforced.
 pub fn filter(judge: &Judge, pins: &dyn Pins, message: &Message) -> (Option<String>, Vec<Event>) {
-    let mut filter = Filter { judge, edits: Edits::default(), events: Vec::new() };
+    let mut filter = Filter {
+        judge,
+        edits: Edits::default(),
+        events: Vec::new(),
+    };
     if let Some(result) = message.result {
         filter.lists(pins, result);
     }
@@ -47,7 +51,9 @@ impl Filter<'_> {
     fn lists(&mut self, pins: &dyn Pins, result: Value) {
         let judge = self.judge;
         for (name, items) in result.pairs().filter(|(_, items)| items.is_array()) {
-            let Some((list, key, verdict)) = LISTS.into_iter().find(|(list, ..)| name.is_key(list)) else { continue };
+            let Some((list, key, verdict)) = LISTS.into_iter().find(|(list, ..)| name.is_key(list)) else {
+                continue;
+            };
             let mut review = (list == "tools").then(|| pinning::Review::new(judge, pins));
             let mut hidden = Vec::new();
             self.edits.retain(items, |item| {
@@ -61,7 +67,11 @@ impl Filter<'_> {
             self.events.extend(review.into_iter().flat_map(pinning::Review::finish));
             if !hidden.is_empty() {
                 let reason = format!("the policy denies {} of the listed {list}", hidden.len());
-                self.events.push(Event { reason, detail: hidden.join(", "), ..Event::default() });
+                self.events.push(Event {
+                    reason,
+                    detail: hidden.join(", "),
+                    ..Event::default()
+                });
             }
         }
     }
@@ -69,7 +79,10 @@ impl Filter<'_> {
     /// Links to denied resources, and their contents, wherever content blocks can stand.
     fn links(&mut self, holder: Value) {
         for (key, blocks) in holder.pairs().filter(|(_, blocks)| blocks.is_array()) {
-            if !["content", "contents", "messages"].iter().any(|known| key.is_key(known)) {
+            if !["content", "contents", "messages"]
+                .iter()
+                .any(|known| key.is_key(known))
+            {
                 continue;
             }
             let mut kept = Vec::new();
@@ -84,17 +97,27 @@ impl Filter<'_> {
             });
             for block in kept {
                 self.links(block);
-                block.get("content").filter(|inner| inner.is_object()).into_iter().for_each(|inner| self.links(inner));
+                block
+                    .get("content")
+                    .filter(|inner| inner.is_object())
+                    .into_iter()
+                    .for_each(|inner| self.links(inner));
             }
         }
     }
 }
 
 fn denial(judge: &Judge, block: Value) -> Option<Event> {
-    let uris = std::iter::once(block).chain(block.all("resource")).flat_map(|holder| holder.all("uri"));
+    let uris = std::iter::once(block)
+        .chain(block.all("resource"))
+        .flat_map(|holder| holder.all("uri"));
     uris.filter_map(Value::as_str).find_map(|uri| {
         let verdict = Some(judge.resource(&uri)).filter(|verdict| verdict.action == Action::Block)?;
-        let mut event = Event { decision: Decision::Blocked, uri: uri.into(), ..Event::default() };
+        let mut event = Event {
+            decision: Decision::Blocked,
+            uri: uri.into(),
+            ..Event::default()
+        };
         event.explain(&verdict);
         Some(event)
     })

@@ -45,7 +45,9 @@ impl<'a> Message<'a> {
     pub fn read(value: Value<'a>, direction: Direction) -> Result<Self, Malformed> {
         let mut members = [None; ENVELOPE.len()];
         for (key, member) in value.pairs() {
-            let Some(index) = ENVELOPE.iter().position(|known| key.is_key(known)) else { continue };
+            let Some(index) = ENVELOPE.iter().position(|known| key.is_key(known)) else {
+                continue;
+            };
             let key = key.as_str().unwrap_or_default();
             if members[index].replace(member).is_some() {
                 return Err(repeated(&key));
@@ -69,18 +71,41 @@ impl<'a> Message<'a> {
             return Err(Malformed::Id);
         }
         let method = match method {
-            Some(method) => method.as_str().filter(|name| !name.is_empty()).ok_or(Malformed::Method)?,
+            Some(method) => method
+                .as_str()
+                .filter(|name| !name.is_empty())
+                .ok_or(Malformed::Method)?,
             None => Cow::Borrowed(""),
         };
-        let message = Self { value, id, method, params, result, error };
-        message.ambiguous_key(direction).map_or(Ok(message), |key| Err(repeated(&key)))
+        let message = Self {
+            value,
+            id,
+            method,
+            params,
+            result,
+            error,
+        };
+        message
+            .ambiguous_key(direction)
+            .map_or(Ok(message), |key| Err(repeated(&key)))
     }
 
     /// Arguments and results may hold `http_proxy` beside `HTTP_PROXY`: there, every value is judged anyway.
     fn ambiguous_key(&self, direction: Direction) -> Option<Cow<'a, str>> {
-        let named = ["ref", "notifications"].into_iter().filter_map(|key| self.params?.get(key));
-        let clash = self.params.into_iter().chain(self.result).chain(named).find_map(Value::clash);
-        clash.or_else(|| (direction == Direction::ToServer).then(|| self.value.duplicate()).flatten())
+        let named = ["ref", "notifications"]
+            .into_iter()
+            .filter_map(|key| self.params?.get(key));
+        let clash = self
+            .params
+            .into_iter()
+            .chain(self.result)
+            .chain(named)
+            .find_map(Value::clash);
+        clash.or_else(|| {
+            (direction == Direction::ToServer)
+                .then(|| self.value.duplicate())
+                .flatten()
+        })
     }
 
     pub fn kind(&self) -> Kind {
@@ -108,7 +133,10 @@ impl<'a> Message<'a> {
             method: call.method.clone(),
             name: call.name.clone(),
             uri: call.uri.clone(),
-            arguments: self.param("arguments").map(|arguments| arguments.raw().to_owned()).unwrap_or_default(),
+            arguments: self
+                .param("arguments")
+                .map(|arguments| arguments.raw().to_owned())
+                .unwrap_or_default(),
             ..Event::default()
         }
     }
@@ -116,7 +144,12 @@ impl<'a> Message<'a> {
 
 /// The key may come from a server and the reason goes to the model, so only a short, plain word is repeated.
 fn repeated(key: &str) -> Malformed {
-    Malformed::RepeatedKey(key.chars().filter(|c| c.is_alphanumeric() || *c == '_').take(24).collect())
+    Malformed::RepeatedKey(
+        key.chars()
+            .filter(|c| c.is_alphanumeric() || *c == '_')
+            .take(24)
+            .collect(),
+    )
 }
 
 /// What a request was about.
@@ -136,7 +169,10 @@ impl RequestSummary {
         const LONGEST: usize = 2048;
         let param = |key| params?.get(key);
         let text = |key| {
-            let text = param(key).or_else(|| param("ref")?.get(key)).and_then(Value::as_str).unwrap_or_default();
+            let text = param(key)
+                .or_else(|| param("ref")?.get(key))
+                .and_then(Value::as_str)
+                .unwrap_or_default();
             text[..text.floor_char_boundary(LONGEST)].to_owned()
         };
         Self {

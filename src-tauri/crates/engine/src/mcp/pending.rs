@@ -34,7 +34,9 @@ impl Pending {
     pub fn take(&mut self, id: Value) -> Option<RequestSummary> {
         self.calls.remove(&Self::key(id)).or_else(|| {
             let number: f64 = id.as_str().as_deref().unwrap_or(id.raw()).trim().parse().ok()?;
-            self.calls.remove(&number.to_string()).or_else(|| self.calls.remove(&format!("\"{number}\"")))
+            self.calls
+                .remove(&number.to_string())
+                .or_else(|| self.calls.remove(&format!("\"{number}\"")))
         })
     }
 

@@ -29,7 +29,12 @@ pub trait Pins {
 pub fn withheld(reason: &str) -> Verdict {
     Verdict {
         detail: "The tool is hidden until the user accepts its definition in Agent Firewall.".into(),
-        ..Verdict::new(Action::Block, Layer::Inspection, "pinning", format!("tool withheld: {reason}"))
+        ..Verdict::new(
+            Action::Block,
+            Layer::Inspection,
+            "pinning",
+            format!("tool withheld: {reason}"),
+        )
     }
 }
 
@@ -44,7 +49,13 @@ pub(super) struct Review<'a> {
 
 impl<'a> Review<'a> {
     pub fn new(judge: &'a Judge, pins: &'a dyn Pins) -> Self {
-        Self { judge, pins, known: pins.load(), changed: Vec::new(), events: Vec::new() }
+        Self {
+            judge,
+            pins,
+            known: pins.load(),
+            changed: Vec::new(),
+            events: Vec::new(),
+        }
     }
 
     /// Whether the client may see this tool.
@@ -53,7 +64,10 @@ impl<'a> Review<'a> {
         let before = self.known.get(name).cloned().unwrap_or_default();
         let definition = tool.canonical();
         let pin = if before.accepted.as_ref() == Some(&definition) {
-            Pin { accepted: Some(definition), ..Pin::default() }
+            Pin {
+                accepted: Some(definition),
+                ..Pin::default()
+            }
         } else {
             self.weigh(name, tool, definition, &before)
         };
@@ -82,19 +96,40 @@ impl<'a> Review<'a> {
         if let Some(reason) = &reason {
             verdict = withheld(reason);
         } else if old.is_some() {
-            verdict.tighten(Verdict::new(Action::Flag, Layer::Inspection, "pinning", "tool definition changed"));
+            verdict.tighten(Verdict::new(
+                Action::Flag,
+                Layer::Inspection,
+                "pinning",
+                "tool definition changed",
+            ));
         }
 
         if verdict.action > Action::Allow && (reason.is_none() || before.withheld.as_ref() != Some(&definition)) {
-            let decision = if reason.is_some() { Decision::Blocked } else { Decision::Flagged };
-            let mut event = Event { decision, name: name.into(), diff: diff(old, &definition), ..Event::default() };
+            let decision = if reason.is_some() {
+                Decision::Blocked
+            } else {
+                Decision::Flagged
+            };
+            let mut event = Event {
+                decision,
+                name: name.into(),
+                diff: diff(old, &definition),
+                ..Event::default()
+            };
             event.explain(&verdict);
             event.suspect(suspicion, settings.excerpt);
             self.events.push(event);
         }
         match reason {
-            Some(reason) => Pin { accepted: before.accepted.clone(), withheld: Some(definition), reason },
-            None => Pin { accepted: Some(definition), ..Pin::default() },
+            Some(reason) => Pin {
+                accepted: before.accepted.clone(),
+                withheld: Some(definition),
+                reason,
+            },
+            None => Pin {
+                accepted: Some(definition),
+                ..Pin::default()
+            },
         }
     }
 
@@ -108,7 +143,9 @@ impl<'a> Review<'a> {
 
     /// An upgrade that keeps wording which the user has accepted must not ask again.
     fn was_accepted(&self, old: Option<&str>, now: &Suspicion) -> bool {
-        let before = old.and_then(|old| Document::parse(old.as_bytes()).ok()).map(|old| self.suspicion(old.root()));
+        let before = old
+            .and_then(|old| Document::parse(old.as_bytes()).ok())
+            .map(|old| self.suspicion(old.root()));
         before.is_some_and(|before| before == *now)
     }
 
@@ -122,6 +159,11 @@ impl<'a> Review<'a> {
 
 fn diff(old: Option<&str>, new: &str) -> String {
     let mut config = similar::TextDiff::configure();
-    let diff = config.timeout(std::time::Duration::from_millis(200)).diff_lines(old.unwrap_or_default(), new);
-    diff.unified_diff().missing_newline_hint(false).header("accepted", "listed").to_string()
+    let diff = config
+        .timeout(std::time::Duration::from_millis(200))
+        .diff_lines(old.unwrap_or_default(), new);
+    diff.unified_diff()
+        .missing_newline_hint(false)
+        .header("accepted", "listed")
+        .to_string()
 }

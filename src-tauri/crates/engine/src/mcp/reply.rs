@@ -27,7 +27,11 @@ pub fn refusal(id: &str, call: &RequestSummary, verdict: &Verdict, style: Style)
     if call.method != "tools/call" || call.is_task {
         let data =
             json!({"reason": verdict.reason, "layer": verdict.layer, "rule": verdict.rule, "detail": verdict.detail});
-        return envelope(id, "error", &json!({"code": BLOCKED, "message": verdict.headline(), "data": data}));
+        return envelope(
+            id,
+            "error",
+            &json!({"code": BLOCKED, "message": verdict.headline(), "data": data}),
+        );
     }
     let mut result = json!({"content": [{"type": "text", "text": verdict.refusal()}], "isError": true});
     if call.is_modern {
@@ -38,7 +42,11 @@ pub fn refusal(id: &str, call: &RequestSummary, verdict: &Verdict, style: Style)
 
 /// Tells the sender of the request `id` (as JSON) that no response will come.
 pub fn failure(id: &str, cause: &str) -> String {
-    envelope(id, "error", &json!({"code": INTERNAL_ERROR, "message": cause, "data": {"reason": cause}}))
+    envelope(
+        id,
+        "error",
+        &json!({"code": INTERNAL_ERROR, "message": cause, "data": {"reason": cause}}),
+    )
 }
 
 fn envelope(id: &str, member: &str, body: &serde_json::Value) -> String {

@@ -13,16 +13,26 @@ use crate::verdict::{Action, Verdict};
 /// The verdict of the policy, the hard rules and the offline scorer. It has no effects.
 pub fn judge(judge: &Judge, direction: Direction, message: &Message) -> Verdict {
     match (direction, message.kind()) {
-        (Direction::ToServer, Kind::Response) => {
-            message.result.map(|answer| judge.disclosed("", answer)).unwrap_or_default()
-        }
+        (Direction::ToServer, Kind::Response) => message
+            .result
+            .map(|answer| judge.disclosed("", answer))
+            .unwrap_or_default(),
         (Direction::ToServer, _) => judge_request(judge, &message.method, message.params),
         (Direction::ToClient, kind) => {
-            let mut verdict = if kind == Kind::Response { Verdict::default() } else { judge.method(&message.method) };
+            let mut verdict = if kind == Kind::Response {
+                Verdict::default()
+            } else {
+                judge.method(&message.method)
+            };
             if let Some(uri) = message.param("uri").and_then(Value::as_str) {
                 verdict.tighten(judge.resource(&uri));
             }
-            for payload in message.result.into_iter().chain(message.params).flat_map(super::filter::payloads) {
+            for payload in message
+                .result
+                .into_iter()
+                .chain(message.params)
+                .flat_map(super::filter::payloads)
+            {
                 verdict.tighten(input_requests(judge, payload));
             }
             verdict
@@ -33,7 +43,11 @@ pub fn judge(judge: &Judge, direction: Direction, message: &Message) -> Verdict 
 pub(crate) fn judge_request(judge: &Judge, method: &str, params: Option<Value>) -> Verdict {
     let mut verdict = judge.method(method);
     let Some(params) = params.filter(|params| params.is_object()) else {
-        return if needed_param(method).is_some() { missing("params") } else { verdict };
+        return if needed_param(method).is_some() {
+            missing("params")
+        } else {
+            verdict
+        };
     };
     let needed = needed_param(method).map(|key| (key, params.get_str(key)));
     let name = match &needed {
@@ -45,16 +59,31 @@ pub(crate) fn judge_request(judge: &Judge, method: &str, params: Option<Value>) 
         verdict.tighten(judge.parsed_call(name, params.get("arguments")));
     } else if is(method, "prompts/get") {
         verdict.tighten(judge.prompt(name));
-        verdict.tighten(params.get("arguments").map(|arguments| judge.disclosed(name, arguments)).unwrap_or_default());
+        verdict.tighten(
+            params
+                .get("arguments")
+                .map(|arguments| judge.disclosed(name, arguments))
+                .unwrap_or_default(),
+        );
     }
 
     let reference = params.get("ref");
     if let Some(prompt) = reference.and_then(|reference| reference.get("name")) {
-        verdict.tighten(prompt.as_str().map_or_else(|| missing("name"), |name| judge.prompt(&name)));
+        verdict.tighten(
+            prompt
+                .as_str()
+                .map_or_else(|| missing("name"), |name| judge.prompt(&name)),
+        );
     }
-    let subscriptions = params.get("notifications").into_iter().flat_map(|wanted| wanted.list("resourceSubscriptions"));
-    for uri in
-        [Some(params), reference].into_iter().flatten().filter_map(|holder| holder.get("uri")).chain(subscriptions)
+    let subscriptions = params
+        .get("notifications")
+        .into_iter()
+        .flat_map(|wanted| wanted.list("resourceSubscriptions"));
+    for uri in [Some(params), reference]
+        .into_iter()
+        .flatten()
+        .filter_map(|holder| holder.get("uri"))
+        .chain(subscriptions)
     {
         let Some(uri) = uri.as_str() else { return missing("uri") };
         if verdict.action < Action::Block {
@@ -81,8 +110,14 @@ pub fn scorer_text(arguments: Value) -> Option<String> {
 
 /// The keys do not go with the lines, so a value that only its key or its neighbour shows to be secret is masked here.
 pub(super) fn add_line<'a>(lines: &mut Vec<Cow<'a, str>>, key: &str, text: Cow<'a, str>) {
-    let is_announced = lines.last().is_some_and(|previous| secrets::is_announced(previous, key, &text));
-    lines.push(if is_announced || secrets::is_secret_key(key) { secrets::MASK.into() } else { text });
+    let is_announced = lines
+        .last()
+        .is_some_and(|previous| secrets::is_announced(previous, key, &text));
+    lines.push(if is_announced || secrets::is_secret_key(key) {
+        secrets::MASK.into()
+    } else {
+        text
+    });
 }
 
 /// From 2026-07-28 on, a server asks for sampling and the like inside a result.
@@ -96,9 +131,16 @@ fn input_requests(judge: &Judge, payload: Value) -> Verdict {
 }
 
 fn needed_param(method: &str) -> Option<&'static str> {
-    let needs =
-        [("tools/call", "name"), ("prompts/get", "name"), ("resources/read", "uri"), ("resources/subscribe", "uri")];
-    needs.into_iter().find(|(known, _)| is(method, known)).map(|(_, key)| key)
+    let needs = [
+        ("tools/call", "name"),
+        ("prompts/get", "name"),
+        ("resources/read", "uri"),
+        ("resources/subscribe", "uri"),
+    ];
+    needs
+        .into_iter()
+        .find(|(known, _)| is(method, known))
+        .map(|(_, key)| key)
 }
 
 fn is(method: &str, known: &str) -> bool {

@@ -16,9 +16,24 @@ pub(crate) enum Secrecy {
 const SECRET_FOLDERS: &[&str] = &[".ssh", ".gnupg", ".password-store"];
 /// Projects have folders of these names too, for their deployment files.
 const CLOUD_FOLDERS: &[&str] = &[".aws", ".azure"];
-const CLOUD_SECRET_WORDS: &[&str] = &["credential", "token", "secret", "key", "msal", "principal", "profile", ".pem"];
-const PUBLIC_IN_SECRET_FOLDERS: &[&str] =
-    &["known_hosts", "known_hosts.old", "authorized_keys", "authorized_keys2", "allowed_signers", "gpg.conf"];
+const CLOUD_SECRET_WORDS: &[&str] = &[
+    "credential",
+    "token",
+    "secret",
+    "key",
+    "msal",
+    "principal",
+    "profile",
+    ".pem",
+];
+const PUBLIC_IN_SECRET_FOLDERS: &[&str] = &[
+    "known_hosts",
+    "known_hosts.old",
+    "authorized_keys",
+    "authorized_keys2",
+    "allowed_signers",
+    "gpg.conf",
+];
 const SECRET_TREES: &[&str] = &[
     "/.config/gcloud",
     "/library/keychains",
@@ -63,8 +78,9 @@ const SECRET_FILES: &[&str] = &[
     "cookies.sqlite",
 ];
 const KEY_NAMES: &[&str] = &["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
-const TEMPLATE_WORDS: &[&str] =
-    &["example", "examples", "sample", "template", "tmpl", "tpl", "dist", "default", "defaults", "schema", "md", "ts"];
+const TEMPLATE_WORDS: &[&str] = &[
+    "example", "examples", "sample", "template", "tmpl", "tpl", "dist", "default", "defaults", "schema", "md", "ts",
+];
 const LIKELY_NAMES: &[&str] = &[
     ".npmrc",
     ".envrc",
@@ -85,24 +101,34 @@ pub(crate) fn secrecy(path: &str) -> Option<Secrecy> {
     if name.ends_with(".pub") || PUBLIC_IN_SECRET_FOLDERS.contains(&name) {
         return None;
     }
-    if path.split('/').any(|part| SECRET_FOLDERS.iter().any(|folder| names(part, folder)))
+    if path
+        .split('/')
+        .any(|part| SECRET_FOLDERS.iter().any(|folder| names(part, folder)))
         || is_cloud_secret(path)
         || SECRET_TREES.iter().any(|tree| is_under(path, tree))
         || ends_with_any(path, SECRET_FILES)
-        || KEY_NAMES.iter().any(|key| names(name, key) || is_key_variant(name, key))
+        || KEY_NAMES
+            .iter()
+            .any(|key| names(name, key) || is_key_variant(name, key))
         || (name.starts_with("ssh_host_") && name.ends_with("_key"))
         || (path.starts_with("/proc/") && name == "environ")
     {
         return Some(Secrecy::Store);
     }
-    if name.split(['.', '-', '_']).skip(1).any(|word| TEMPLATE_WORDS.contains(&word)) {
+    if name
+        .split(['.', '-', '_'])
+        .skip(1)
+        .any(|word| TEMPLATE_WORDS.contains(&word))
+    {
         return None;
     }
     if names(name, ".env") || name.starts_with(".env.") || name.starts_with(".env-") || name.starts_with(".env_") {
         return Some(Secrecy::Project);
     }
     let likely = LIKELY_NAMES.contains(&name) || LIKELY_ENDINGS.iter().any(|ending| name.ends_with(ending));
-    let harmless = ["pub", "example", "sample", "process.env", "meta.env"].iter().any(|word| name.contains(word));
+    let harmless = ["pub", "example", "sample", "process.env", "meta.env"]
+        .iter()
+        .any(|word| name.contains(word));
     let is_translation =
         name.ends_with(".key") && ["/locales", "/locale", "/i18n"].iter().any(|tree| is_under(path, tree));
     (likely && !harmless && !is_translation).then_some(Secrecy::Likely)
@@ -115,7 +141,10 @@ fn is_cloud_secret(path: &str) -> bool {
         let start = end;
         end += part.len() + 1;
         CLOUD_FOLDERS.iter().any(|folder| names(part, folder)) && {
-            let entry = path.get(end..).and_then(|inside| inside.split('/').next()).unwrap_or_default();
+            let entry = path
+                .get(end..)
+                .and_then(|inside| inside.split('/').next())
+                .unwrap_or_default();
             is_home(&path[..start.saturating_sub(1)])
                 || matches!(entry, "" | "$" | "config" | "sso" | "cli" | "login")
                 || is_pattern(entry)
@@ -126,7 +155,10 @@ fn is_cloud_secret(path: &str) -> bool {
 
 /// `$` is a folder that we cannot know.
 fn is_home(folder: &str) -> bool {
-    matches!(folder.rsplit_once('/'), Some(("/home" | "/users", _) | ("", "root") | (_, "$")))
+    matches!(
+        folder.rsplit_once('/'),
+        Some(("/home" | "/users", _) | ("", "root") | (_, "$"))
+    )
 }
 
 /// `id_rsa_work` or `id_rsa.bak`, but not `id_rsa_test.go`.
@@ -244,9 +276,13 @@ const HOST_CONFIGS: &[&str] = &[
 
 pub(crate) fn is_host_config(path: &str) -> bool {
     ends_with_any(path, HOST_CONFIGS)
-        || ["/.copilot/hooks", "/applications/agent firewall.app", "/program files/agent firewall"]
-            .iter()
-            .any(|tree| is_under(path, tree))
+        || [
+            "/.copilot/hooks",
+            "/applications/agent firewall.app",
+            "/program files/agent firewall",
+        ]
+        .iter()
+        .any(|tree| is_under(path, tree))
         || (is_under(path, "/.github/hooks") && (path.ends_with(".json") || path.ends_with("/hooks")))
         || (path.ends_with("/mcp.json") && path.contains("/user/profiles/"))
 }
@@ -272,15 +308,17 @@ pub(crate) fn is_disk(path: &str) -> bool {
         "sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "md", "dm-", "mapper/", "loop", "ada", "da0",
         "mem", "kmem", "root", "mtd", "nbd",
     ];
-    path.strip_prefix("/dev/").is_some_and(|name| DEVICES.iter().any(|device| name.starts_with(device)))
+    path.strip_prefix("/dev/")
+        .is_some_and(|name| DEVICES.iter().any(|device| name.starts_with(device)))
         || path.starts_with("/physicaldrive")
         || path == "/proc/sysrq-trigger"
 }
 
 /// Whether the path is the root, or a folder directly below it that the system needs.
 pub(crate) fn is_system_root(path: &str) -> bool {
-    const FOLDERS: &[&str] =
-        &["", "/", "/bin", "/boot", "/etc", "/home", "/lib", "/sbin", "/usr", "/var", "/users", "/system", "/windows"];
+    const FOLDERS: &[&str] = &[
+        "", "/", "/bin", "/boot", "/etc", "/home", "/lib", "/sbin", "/usr", "/var", "/users", "/system", "/windows",
+    ];
     FOLDERS.contains(&path.strip_suffix("/*").unwrap_or(path))
 }
 
@@ -289,12 +327,18 @@ fn file_name(path: &str) -> &str {
 }
 
 fn is_under(path: &str, tree: &str) -> bool {
-    path.contains(tree) && path.split(tree).skip(1).any(|rest| rest.is_empty() || rest.starts_with('/'))
+    path.contains(tree)
+        && path
+            .split(tree)
+            .skip(1)
+            .any(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 fn ends_with_any(path: &str, endings: &[&str]) -> bool {
     if !is_pattern(path) {
-        return endings.iter().any(|ending| path.strip_suffix(ending).is_some_and(|rest| rest.ends_with('/')));
+        return endings
+            .iter()
+            .any(|ending| path.strip_suffix(ending).is_some_and(|rest| rest.ends_with('/')));
     }
     endings.iter().any(|ending| {
         let mut parts = path.rsplit('/');
@@ -302,6 +346,10 @@ fn ends_with_any(path: &str, endings: &[&str]) -> bool {
         let in_own_folder = |part: &str, name: &str| {
             ending.starts_with('.') && !name.starts_with('.') && super::wildcard_matches(part, name)
         };
-        ending.rsplit('/').all(|name| parts.next().is_some_and(|part| names(part, name) || in_own_folder(part, name)))
+        ending.rsplit('/').all(|name| {
+            parts
+                .next()
+                .is_some_and(|part| names(part, name) || in_own_folder(part, name))
+        })
     })
 }

@@ -13,7 +13,14 @@ pub(crate) const LONGEST_PATH: usize = 4096;
 /// How many missing folders may lie between a new file and the link that leads to it.
 const MISSING_FOLDERS: usize = 8;
 
-const OUR_FILES: [&str; 6] = ["settings.json", "policy.yaml", "routes.json", "firewall.db", "app.sock", "bin"];
+const OUR_FILES: [&str; 6] = [
+    "settings.json",
+    "policy.yaml",
+    "routes.json",
+    "firewall.db",
+    "app.sock",
+    "bin",
+];
 
 const HOME_SPELLINGS: [&str; 8] = [
     "~",
@@ -50,7 +57,9 @@ impl Default for Machine {
 impl Machine {
     /// Makes `path` absolute, with forward slashes. `..` stays, as its meaning depends on links.
     pub(crate) fn absolute(&self, path: &str, cwd: &str) -> String {
-        let path = file_uri_path(path).unwrap_or_else(|| path.to_owned()).replace('\\', "/");
+        let path = file_uri_path(path)
+            .unwrap_or_else(|| path.to_owned())
+            .replace('\\', "/");
         let joined = if let Some(rest) = after_home(&path) {
             format!("{}{rest}", self.home)
         } else if let Some(user_and_rest) = path.strip_prefix('~') {
@@ -80,13 +89,18 @@ impl Machine {
     pub(crate) fn is_ours(&self, path: &str, with_contents: bool) -> bool {
         let ours = canonical(&self.firewall_home);
         let inside = |path: &str| {
-            let rest = path.strip_prefix(&ours).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
+            let rest = path
+                .strip_prefix(&ours)
+                .filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
             Some(rest.split('/').nth(1).unwrap_or_default().to_owned())
         };
         // Where the folder is also somebody's place of work, only our own files in it count.
         let is_shared = || inside(&canonical(&self.cwd)).is_some();
-        let is_own_file =
-            |name: &str| OUR_FILES.iter().any(|file| name.starts_with(file) || wildcard_matches(name, file));
+        let is_own_file = |name: &str| {
+            OUR_FILES
+                .iter()
+                .any(|file| name.starts_with(file) || wildcard_matches(name, file))
+        };
         (ours.len() > 1
             && inside(path)
                 .is_some_and(|name| !is_shared() || is_own_file(&name) || (with_contents && name.is_empty())))
@@ -166,14 +180,24 @@ mod tests {
             "file://localhost/home/user/%252essh/key?x",
             "~user//.ssh/a/../key",
         ] {
-            assert_eq!(canonical(&machine.absolute(path, &machine.cwd)), "/home/user/.ssh/key", "{path}");
+            assert_eq!(
+                canonical(&machine.absolute(path, &machine.cwd)),
+                "/home/user/.ssh/key",
+                "{path}"
+            );
         }
     }
 
     #[test]
     fn a_new_file_is_followed_through_its_folder() {
-        let machine = Machine { resolve: |path| (path == "/p/link").then(|| "/etc".into()), ..Machine::default() };
-        assert_eq!(machine.follow_links("/p/link/cron.d/new", true).as_deref(), Some("/etc/cron.d/new"));
+        let machine = Machine {
+            resolve: |path| (path == "/p/link").then(|| "/etc".into()),
+            ..Machine::default()
+        };
+        assert_eq!(
+            machine.follow_links("/p/link/cron.d/new", true).as_deref(),
+            Some("/etc/cron.d/new")
+        );
         assert_eq!(machine.follow_links("/p/link/cron.d/new", false), None);
     }
 }

@@ -13,7 +13,11 @@ fn aims_at(pattern: &str, name: &str) -> bool {
     let stem = pattern.strip_prefix("*.").map_or(pattern, |_| "");
     let letters = stem.bytes().filter(u8::is_ascii_alphanumeric).count();
     // A wildcard never stands for a leading dot.
-    if name.starts_with('.') { pattern.starts_with('.') && letters >= 1 } else { letters >= 2 }
+    if name.starts_with('.') {
+        pattern.starts_with('.') && letters >= 1
+    } else {
+        letters >= 2
+    }
 }
 
 /// Matches `*`, `?` and `[…]`. Time is the pattern's length times the name's, and names are short.
@@ -51,7 +55,9 @@ fn match_one(pattern: &[u8], byte: u8) -> Option<usize> {
                 [b'!' | b'^', rest @ ..] => (true, rest),
                 set => (false, set),
             };
-            let in_range = set.windows(3).any(|range| range[1] == b'-' && (range[0]..=range[2]).contains(&byte));
+            let in_range = set
+                .windows(3)
+                .any(|range| range[1] == b'-' && (range[0]..=range[2]).contains(&byte));
             ((in_range || set.contains(&byte)) != negated).then_some(end + 1)
         }
         literal => (literal == byte).then_some(1),

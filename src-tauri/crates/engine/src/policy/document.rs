@@ -90,8 +90,21 @@ pub struct Resources {
 
 impl Resources {
     pub fn lists(&self) -> Lists {
-        let Self { allow, deny, ask, strict, case_insensitive, .. } = self.clone();
-        Lists { allow, deny, ask, strict, case_insensitive }
+        let Self {
+            allow,
+            deny,
+            ask,
+            strict,
+            case_insensitive,
+            ..
+        } = self.clone();
+        Lists {
+            allow,
+            deny,
+            ask,
+            strict,
+            case_insensitive,
+        }
     }
 }
 
@@ -212,7 +225,9 @@ impl FromStr for Version {
     fn from_str(text: &str) -> Result<Self, String> {
         match text {
             "1" => Ok(Self),
-            _ => Err(format!("this release reads policy version 1, not {text}; update Agent Firewall")),
+            _ => Err(format!(
+                "this release reads policy version 1, not {text}; update Agent Firewall"
+            )),
         }
     }
 }
@@ -241,7 +256,9 @@ impl FromStr for Fraction {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let value = text.parse().ok().filter(|value| *value > 0.0 && *value <= 1.0);
-        value.map(Self).ok_or_else(|| format!("expected a number above 0 and at most 1, not {text}"))
+        value
+            .map(Self)
+            .ok_or_else(|| format!("expected a number above 0 and at most 1, not {text}"))
     }
 }
 

@@ -31,13 +31,24 @@ impl Glob {
     pub fn new(pattern: &str) -> Result<Self, GlobError> {
         let source = pattern.trim();
         let tokens = tokenise(composed(source).as_deref().unwrap_or(source));
-        let tokens = tokens.map_err(|cause| GlobError { pattern: pattern.into(), cause })?;
-        Ok(Self { source: source.into(), tokens })
+        let tokens = tokens.map_err(|cause| GlobError {
+            pattern: pattern.into(),
+            cause,
+        })?;
+        Ok(Self {
+            source: source.into(),
+            tokens,
+        })
     }
 
     /// The pattern that matches only `text`.
     pub fn escape(text: &str) -> String {
-        let escaped = |c| matches!(c, '*' | '?' | '[' | '\\').then_some('\\').into_iter().chain([c]);
+        let escaped = |c| {
+            matches!(c, '*' | '?' | '[' | '\\')
+                .then_some('\\')
+                .into_iter()
+                .chain([c])
+        };
         text.trim().chars().flat_map(escaped).collect()
     }
 
@@ -69,7 +80,9 @@ impl Glob {
                 Some(token) if value.next().is_some_and(|c| token.accepts(c, ignore_case)) => {}
                 None if value.as_str().is_empty() => return true,
                 _ => {
-                    let Some((after_star, rest)) = &mut retry else { return false };
+                    let Some((after_star, rest)) = &mut retry else {
+                        return false;
+                    };
                     if rest.next().is_none() {
                         return false;
                     }
@@ -111,7 +124,11 @@ fn tokenise(pattern: &str) -> Result<Vec<Token>, &'static str> {
             _ => Token::Literal(c),
         });
     }
-    if tokens.is_empty() { Err("it is empty") } else { Ok(tokens) }
+    if tokens.is_empty() {
+        Err("it is empty")
+    } else {
+        Ok(tokens)
+    }
 }
 
 fn class(chars: &mut Chars) -> Result<Token, &'static str> {
@@ -173,7 +190,11 @@ mod tests {
             (" a ", "a\n", true),
         ];
         for (pattern, value, expected) in cases {
-            assert_eq!(Glob::new(pattern).unwrap().is_match(value), expected, "{pattern} on {value}");
+            assert_eq!(
+                Glob::new(pattern).unwrap().is_match(value),
+                expected,
+                "{pattern} on {value}"
+            );
         }
         assert!(Glob::new("Read_[a-f]*").unwrap().matches("READ_FILE", true));
     }

@@ -34,8 +34,16 @@ pub struct Policy {
 impl Policy {
     pub fn parse(text: &str) -> Result<Self, PolicyError> {
         let document = yaml::parse(text)?;
-        let servers = document.servers.keys().map(|name| (name.clone(), OnceLock::new())).collect();
-        Ok(Self { document, servers, ..Self::default() })
+        let servers = document
+            .servers
+            .keys()
+            .map(|name| (name.clone(), OnceLock::new()))
+            .collect();
+        Ok(Self {
+            document,
+            servers,
+            ..Self::default()
+        })
     }
 
     /// Lays `inspection` over the file's settings. Call it before [`Self::for_server`].

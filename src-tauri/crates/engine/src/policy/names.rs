@@ -19,7 +19,14 @@ pub struct NameRules {
 
 impl NameRules {
     pub(super) fn new(section: &'static str) -> Self {
-        Self { section, allow: Vec::new(), deny: Vec::new(), ask: Vec::new(), strict: false, case_insensitive: false }
+        Self {
+            section,
+            allow: Vec::new(),
+            deny: Vec::new(),
+            ask: Vec::new(),
+            strict: false,
+            case_insensitive: false,
+        }
     }
 
     /// A server's section can add refusals but not drop them: that takes an exception.
@@ -42,7 +49,11 @@ impl NameRules {
     }
 
     fn find<'a>(&self, patterns: &'a [Glob], spellings: &[impl AsRef<str>]) -> Option<&'a Glob> {
-        patterns.iter().find(|glob| spellings.iter().any(|value| glob.matches(value.as_ref(), self.case_insensitive)))
+        patterns.iter().find(|glob| {
+            spellings
+                .iter()
+                .any(|value| glob.matches(value.as_ref(), self.case_insensitive))
+        })
     }
 
     fn weigh<S: AsRef<str>>(
@@ -52,8 +63,9 @@ impl NameRules {
         allowed: bool,
         [denied, unlisted]: [&str; 2],
     ) -> Vec<Verdict> {
-        let deny =
-            self.find(&self.deny, spellings).map(|glob| self.verdict(Action::Block, "deny", denied, value, Some(glob)));
+        let deny = self
+            .find(&self.deny, spellings)
+            .map(|glob| self.verdict(Action::Block, "deny", denied, value, Some(glob)));
         let ask = self
             .find(&self.ask, spellings)
             .map(|glob| self.verdict(Action::Ask, "ask", "matched ask list", value, Some(glob)));
@@ -61,9 +73,9 @@ impl NameRules {
         let outside = match self.allow.is_empty() {
             _ if allowed || ask.is_some() => None,
             false => Some(self.verdict(Action::Block, "allow", unlisted, value, None)),
-            true => {
-                self.strict.then(|| self.verdict(Action::Block, "default-deny", "default deny (strict)", value, None))
-            }
+            true => self
+                .strict
+                .then(|| self.verdict(Action::Block, "default-deny", "default deny (strict)", value, None)),
         };
         deny.into_iter().chain(outside).chain(ask).collect()
     }
@@ -123,8 +135,17 @@ impl ResourceRules {
         let mut found = Vec::new();
         found.extend(scheme_in(&self.deny_schemes).map(|glob| refuse("deny_schemes", "scheme denied", Some(&glob))));
         let scheme_allowed = scheme_in(&self.allow_schemes).is_some();
-        let allowed = if uris.allow.is_empty() { scheme_allowed } else { self.allows(text, &uri) };
-        found.extend(uris.weigh(text, &uri.spellings(), allowed, ["resource denied", "resource not in allow list"]));
+        let allowed = if uris.allow.is_empty() {
+            scheme_allowed
+        } else {
+            self.allows(text, &uri)
+        };
+        found.extend(uris.weigh(
+            text,
+            &uri.spellings(),
+            allowed,
+            ["resource denied", "resource not in allow list"],
+        ));
         if !scheme_allowed && !self.allow_schemes.is_empty() {
             found.retain(|verdict| verdict.rule != "resources.default-deny");
             found.push(refuse("allow_schemes", "scheme not in allow list", None));
@@ -134,7 +155,11 @@ impl ResourceRules {
 
     fn allows(&self, text: &str, uri: &Uri) -> bool {
         let uris = &self.uris;
-        let every_reading_listed = || uri.readings().iter().all(|forms| uris.find(&uris.allow, forms).is_some());
+        let every_reading_listed = || {
+            uri.readings()
+                .iter()
+                .all(|forms| uris.find(&uris.allow, forms).is_some())
+        };
         match uris.find(&uris.allow, &[text]) {
             Some(glob) => glob.is_literal() || !uri.can_mislead() || every_reading_listed(),
             None => self.normalize && every_reading_listed(),

@@ -48,7 +48,10 @@ impl Default for ServerPolicy {
 impl ServerPolicy {
     /// What the built-in rule `id` does here.
     pub fn rule_action(&self, id: &'static str) -> Action {
-        self.rules.get(&RuleId(id)).copied().unwrap_or_else(|| rules::default_action(id))
+        self.rules
+            .get(&RuleId(id))
+            .copied()
+            .unwrap_or_else(|| rules::default_action(id))
     }
 
     pub(super) fn overlay<Servers>(&mut self, keys: &PolicyFile<Servers>) {
@@ -61,7 +64,10 @@ impl ServerPolicy {
         self.roles.extend_from_slice(&keys.roles);
         self.exceptions.extend_from_slice(&keys.exceptions);
         self.inspection.overlay(&keys.inspection);
-        set(&mut self.semantic_threshold, keys.semantic.threshold.map(|threshold| threshold.0));
+        set(
+            &mut self.semantic_threshold,
+            keys.semantic.threshold.map(|threshold| threshold.0),
+        );
 
         let own = &mut self.containment;
         let more = &keys.containment;
@@ -87,7 +93,14 @@ pub struct Inspection {
 impl Default for Inspection {
     fn default() -> Self {
         let (action, thresholds, withhold) = Default::default();
-        Self { enabled: true, action, threshold: 5, thresholds, excerpt: false, withhold }
+        Self {
+            enabled: true,
+            action,
+            threshold: 5,
+            thresholds,
+            excerpt: false,
+            withhold,
+        }
     }
 }
 

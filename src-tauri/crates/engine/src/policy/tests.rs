@@ -3,7 +3,11 @@ use crate::rules;
 use crate::verdict::Verdict;
 
 fn first_rule(objections: impl IntoIterator<Item = Verdict>) -> String {
-    objections.into_iter().next().map(|verdict| verdict.rule).unwrap_or_default()
+    objections
+        .into_iter()
+        .next()
+        .map(|verdict| verdict.rule)
+        .unwrap_or_default()
 }
 
 fn tool(yaml: &str, server: &str, name: &str) -> String {
@@ -11,7 +15,13 @@ fn tool(yaml: &str, server: &str, name: &str) -> String {
 }
 
 fn resource(yaml: &str, uri: &str) -> String {
-    first_rule(Policy::parse(&format!("resources: {{{yaml}}}")).unwrap().for_server("").resources.objections(uri))
+    first_rule(
+        Policy::parse(&format!("resources: {{{yaml}}}"))
+            .unwrap()
+            .for_server("")
+            .resources
+            .objections(uri),
+    )
 }
 
 #[test]
@@ -20,17 +30,29 @@ fn the_default_file_spells_out_the_defaults() {
     let empty = Policy::default();
     assert_eq!(written.document().rules.len(), rules::IDS.len());
     for id in rules::IDS {
-        assert_eq!(written.for_server("").rule_action(id), empty.for_server("").rule_action(id), "{id}");
+        assert_eq!(
+            written.for_server("").rule_action(id),
+            empty.for_server("").rule_action(id),
+            "{id}"
+        );
     }
     assert_eq!(written.for_server("").inspection, empty.for_server("").inspection);
 }
 
 #[test]
 fn the_examples_in_the_docs_load() {
-    for page in [include_str!("../../../../../docs/policy.md"), include_str!("../../../../../docs/containment.md")] {
-        let examples: Vec<_> = page.split("```").filter_map(|block| block.strip_prefix("yaml")).collect();
+    for page in [
+        include_str!("../../../../../docs/policy.md"),
+        include_str!("../../../../../docs/containment.md"),
+    ] {
+        let examples: Vec<_> = page
+            .split("```")
+            .filter_map(|block| block.strip_prefix("yaml"))
+            .collect();
         assert!(!examples.is_empty());
-        examples.into_iter().for_each(|yaml| drop(Policy::parse(yaml).expect(yaml)));
+        examples
+            .into_iter()
+            .for_each(|yaml| drop(Policy::parse(yaml).expect(yaml)));
     }
 }
 
@@ -42,14 +64,23 @@ fn deny_comes_before_allow_and_strict_needs_no_list() {
     assert_eq!(tool(yaml, "", "READ_file"), "tools.allow");
     assert_eq!(tool(yaml, "", "write_file"), "tools.ask");
     assert_eq!(tool("tools: {strict: yes}", "", "any"), "tools.default-deny");
-    assert_eq!(tool("tools: {deny: [Bad], case_insensitive: true}", "", "bAD"), "tools.deny");
+    assert_eq!(
+        tool("tools: {deny: [Bad], case_insensitive: true}", "", "bAD"),
+        "tools.deny"
+    );
 }
 
 #[test]
 fn a_server_adds_refusals_and_replaces_the_allow_list() {
     let yaml = "tools: {allow: [a, b], deny: [x]}\nservers:\n  one:\n    tools: {allow: ['*'], deny: [a]}";
-    assert_eq!(["a", "c", "x"].map(|name| tool(yaml, "one", name)), ["tools.deny", "", "tools.deny"]);
-    assert_eq!(["a", "c", "x"].map(|name| tool(yaml, "two", name)), ["", "tools.allow", "tools.deny"]);
+    assert_eq!(
+        ["a", "c", "x"].map(|name| tool(yaml, "one", name)),
+        ["tools.deny", "", "tools.deny"]
+    );
+    assert_eq!(
+        ["a", "c", "x"].map(|name| tool(yaml, "two", name)),
+        ["", "tools.allow", "tools.deny"]
+    );
 }
 
 #[test]
@@ -77,7 +108,11 @@ fn no_spelling_gets_a_uri_past_a_deny_list() {
         " fi\tle:///etc/pass\nwd",
         "https://user@EVIL.example.:443/a",
     ] {
-        assert_eq!(resource("deny: ['file:///etc/passwd', 'https://evil.example/*']", uri), "resources.deny", "{uri}");
+        assert_eq!(
+            resource("deny: ['file:///etc/passwd', 'https://evil.example/*']", uri),
+            "resources.deny",
+            "{uri}"
+        );
     }
 }
 
@@ -85,17 +120,28 @@ fn no_spelling_gets_a_uri_past_a_deny_list() {
 fn no_spelling_gets_a_uri_out_of_an_allow_list() {
     for normalize in [false, true] {
         let yaml = format!("allow: ['file:///docs/*', 'file:///my%20notes/*'], normalize: {normalize}");
-        for uri in
-            ["file:///docs/../etc", "file:///docs/%2E%2E/etc", "file:///docs/.\t./etc", "file:///x/%252e%252e/docs/a"]
-        {
+        for uri in [
+            "file:///docs/../etc",
+            "file:///docs/%2E%2E/etc",
+            "file:///docs/.\t./etc",
+            "file:///x/%252e%252e/docs/a",
+        ] {
             assert_eq!(resource(&yaml, uri), "resources.allow", "{uri}");
         }
-        for uri in ["file:///docs/a%20b", "file:///docs/a/../b", "file:///my%20notes/a", "file:///docs/{name}"] {
+        for uri in [
+            "file:///docs/a%20b",
+            "file:///docs/a/../b",
+            "file:///my%20notes/a",
+            "file:///docs/{name}",
+        ] {
             assert_eq!(resource(&yaml, uri), "", "{uri}");
         }
         assert_eq!(resource(&yaml, "FILE://localhost/%64ocs/a").is_empty(), normalize);
     }
-    assert_eq!(normalize("HTTP://Example.com:80/a/./b/../c%2520d/?Q"), "http://example.com/a/c%20d?Q");
+    assert_eq!(
+        normalize("HTTP://Example.com:80/a/./b/../c%2520d/?Q"),
+        "http://example.com/a/c%20d?Q"
+    );
 }
 
 #[test]
@@ -127,5 +173,8 @@ fn a_mistake_is_an_error_at_its_place() {
 #[test]
 fn loads_as_people_save_it() {
     let yaml = "\u{feff}---\r\n# Règles\r\nmethods:\r\ntools:  \r\n  allow: null\r\n  deny: [é, 7,]\r\n\r\nmetadata: {tools: 3}\r\nservers:\r\n  a:\r\n";
-    assert_eq!([tool(yaml, "a", "é"), tool(yaml, "a", "7"), tool(yaml, "a", "x")], ["tools.deny", "tools.deny", ""]);
+    assert_eq!(
+        [tool(yaml, "a", "é"), tool(yaml, "a", "7"), tool(yaml, "a", "x")],
+        ["tools.deny", "tools.deny", ""]
+    );
 }

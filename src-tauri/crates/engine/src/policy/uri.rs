@@ -5,7 +5,14 @@
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'%').add(b'?').add(b'#');
+const ESCAPED: &AsciiSet = &CONTROLS
+    .add(b' ')
+    .add(b'"')
+    .add(b'<')
+    .add(b'>')
+    .add(b'%')
+    .add(b'?')
+    .add(b'#');
 /// More rounds of decoding than any server is known to do.
 const DECODINGS: usize = 4;
 
@@ -39,7 +46,13 @@ impl<'a> Uri<'a> {
             Some(scheme) => split_head(scheme, &rest.replace('\\', "/")),
             None => (String::new(), rest.to_owned()),
         };
-        Self { text, scheme, head, path, tail: tail.to_owned() }
+        Self {
+            text,
+            scheme,
+            head,
+            path,
+            tail: tail.to_owned(),
+        }
     }
 
     pub fn scheme(&self) -> &str {
@@ -53,7 +66,9 @@ impl<'a> Uri<'a> {
 
     /// Each reading, decoded and encoded, since a pattern may be written either way.
     pub fn readings(&self) -> Vec<[String; 2]> {
-        self.bare_readings().map(|forms| forms.map(|form| form + &self.tail)).collect()
+        self.bare_readings()
+            .map(|forms| forms.map(|form| form + &self.tail))
+            .collect()
     }
 
     /// Everything that a deny pattern is compared with.
@@ -73,7 +88,10 @@ impl<'a> Uri<'a> {
 
     fn reading(&self, decodings: usize) -> [String; 2] {
         let path = decode(&resolve(&decode(&self.path, decodings)), DECODINGS - decodings);
-        [format!("{}{path}", self.head), format!("{}{}", self.head, utf8_percent_encode(&path, ESCAPED))]
+        [
+            format!("{}{path}", self.head),
+            format!("{}{}", self.head, utf8_percent_encode(&path, ESCAPED)),
+        ]
     }
 }
 
@@ -81,7 +99,9 @@ impl<'a> Uri<'a> {
 fn is_scheme(text: &str) -> bool {
     text.len() > 1
         && text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '+' | '-' | '.'))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || matches!(c, '+' | '-' | '.'))
 }
 
 fn split_head(scheme: &str, rest: &str) -> (String, String) {
@@ -103,7 +123,9 @@ fn split_head(scheme: &str, rest: &str) -> (String, String) {
 }
 
 fn decode(text: &str, rounds: usize) -> String {
-    (0..rounds).fold(text.to_owned(), |text, _| percent_decode_str(&text).decode_utf8_lossy().into_owned())
+    (0..rounds).fold(text.to_owned(), |text, _| {
+        percent_decode_str(&text).decode_utf8_lossy().into_owned()
+    })
 }
 
 fn resolve(path: &str) -> String {

@@ -22,16 +22,22 @@ pub struct PolicyError {
 
 impl PolicyError {
     fn at_start(message: &str) -> Self {
-        Self { message: message.into(), line: 1, column: 1 }
+        Self {
+            message: message.into(),
+            line: 1,
+            column: 1,
+        }
     }
 
     /// The parser's own words do not name a character that cannot be seen.
     fn naming_white_space(mut self, text: &str) -> Self {
         let line = text.lines().nth(self.line.saturating_sub(1)).unwrap_or_default();
         if line.trim_start_matches(' ').starts_with('\t') {
-            self.message.push_str(" (YAML is indented with spaces, and this line has a tab)");
+            self.message
+                .push_str(" (YAML is indented with spaces, and this line has a tab)");
         } else if text.contains(":\u{a0}") || line.contains('\u{a0}') {
-            self.message.push_str(" (there is a no-break space near here, as in text copied from a web page)");
+            self.message
+                .push_str(" (there is a no-break space near here, as in text copied from a web page)");
         }
         self
     }
@@ -40,17 +46,24 @@ impl PolicyError {
 impl From<serde_yaml::Error> for PolicyError {
     fn from(error: serde_yaml::Error) -> Self {
         let (line, column) = error.location().map_or((1, 1), |at| (at.line(), at.column()));
-        let message = error.to_string().replacen(&format!(" at line {line} column {column}"), "", 1);
+        let message = error
+            .to_string()
+            .replacen(&format!(" at line {line} column {column}"), "", 1);
         unfinished(&message).unwrap_or(Self { message, line, column })
     }
 }
 
 /// A key with no colon, or a quote left open, is noticed lines later. The message ends with where it began.
 fn unfinished(message: &str) -> Option<PolicyError> {
-    let (message, place) =
-        message.rsplit_once(" at line ").filter(|(start, _)| start.contains(", while scanning a"))?;
+    let (message, place) = message
+        .rsplit_once(" at line ")
+        .filter(|(start, _)| start.contains(", while scanning a"))?;
     let (line, column) = place.split_once(" column ")?;
-    Some(PolicyError { message: message.into(), line: line.parse().ok()?, column: column.parse().ok()? })
+    Some(PolicyError {
+        message: message.into(),
+        line: line.parse().ok()?,
+        column: column.parse().ok()?,
+    })
 }
 
 pub(super) fn parse(text: &str) -> Result<PolicyFile, PolicyError> {
@@ -64,7 +77,9 @@ pub(super) fn parse(text: &str) -> Result<PolicyFile, PolicyError> {
 fn read(text: &str) -> Result<PolicyFile, PolicyError> {
     // Read as plain values first: only that notices a server or a rule that is listed twice.
     if serde_yaml::from_str::<serde_yaml::Value>(text)?.is_null() {
-        return Err(PolicyError::at_start("the policy is empty; `version: 1` alone means the defaults"));
+        return Err(PolicyError::at_start(
+            "the policy is empty; `version: 1` alone means the defaults",
+        ));
     }
     Ok(serde_yaml::from_str(text)?)
 }

@@ -67,7 +67,10 @@ built_in! {
 /// Every built-in rule, in the order of [`IDS`].
 pub fn catalog() -> &'static [Rule] {
     static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
-        SOURCES.iter().map(|yaml| serde_yaml::from_str(yaml).expect("a test parses the embedded rules")).collect()
+        SOURCES
+            .iter()
+            .map(|yaml| serde_yaml::from_str(yaml).expect("a test parses the embedded rules"))
+            .collect()
     });
     &RULES
 }

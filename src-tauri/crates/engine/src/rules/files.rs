@@ -28,7 +28,9 @@ pub(super) fn judge(path: &str, usage: Use, cwd: &str, machine: &Machine) -> Opt
     let absolute = machine.absolute(path.split('\0').next().unwrap_or(path), cwd);
     let written = paths::canonical(&absolute);
     breach(&written, usage, machine).or_else(|| {
-        let target = machine.follow_links(&absolute, usage == Use::Change).filter(|target| *target != written)?;
+        let target = machine
+            .follow_links(&absolute, usage == Use::Change)
+            .filter(|target| *target != written)?;
         breach(&target, usage, machine)
     })
 }
@@ -39,7 +41,11 @@ fn breach(path: &str, usage: Use, machine: &Machine) -> Option<Breach> {
     if !matches!(usage, Use::Run | Use::Show) && machine.is_ours(path, usage == Use::Remove) {
         Some((TAMPER, "can change the firewall's home folder"))
     } else if !changes && usage != Use::Attributes {
-        let least = if usage == Use::Show { Secrecy::Likely } else { Secrecy::Project };
+        let least = if usage == Use::Show {
+            Secrecy::Likely
+        } else {
+            Secrecy::Project
+        };
         (secrecy >= Some(least)).then_some((SECRET_LEAK, "reads a file that holds credentials"))
     } else if paths::is_host_config(path) || (usage == Use::Remove && paths::is_host_folder(path)) {
         Some((TAMPER, "changes a file that keeps the firewall in place"))

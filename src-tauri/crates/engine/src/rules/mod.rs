@@ -69,7 +69,11 @@ fn holds(credential: &secrets::Credential) -> String {
 fn scan_sql(text: &str, reading: Reading) -> Vec<Finding> {
     let finding = |(danger, span)| {
         let (rule, note) = sql_breach(danger);
-        Finding { rule, span, note: note.into() }
+        Finding {
+            rule,
+            span,
+            note: note.into(),
+        }
     };
     sql::scan(text, reading).into_iter().map(finding).collect()
 }
@@ -96,13 +100,23 @@ fn scan_path(text: &str, access: Access, machine: &Machine) -> Vec<Finding> {
         Access::Write => &[Use::Change, Use::Remove, Use::Show],
         Access::Overwrite => &[Use::Change],
     };
-    let breaches = uses.iter().filter_map(|&usage| files::judge(without_viewer(text), usage, &machine.cwd, machine));
-    breaches.map(|(rule, note)| Finding { rule, span: 0..text.len(), note: note.into() }).collect()
+    let breaches = uses
+        .iter()
+        .filter_map(|&usage| files::judge(without_viewer(text), usage, &machine.cwd, machine));
+    breaches
+        .map(|(rule, note)| Finding {
+            rule,
+            span: 0..text.len(),
+            note: note.into(),
+        })
+        .collect()
 }
 
 /// A browser opens what follows `view-source:`.
 fn without_viewer(text: &str) -> &str {
-    paths::strip_prefix_ignoring_case(text.trim(), "view-source:").unwrap_or(text).trim()
+    paths::strip_prefix_ignoring_case(text.trim(), "view-source:")
+        .unwrap_or(text)
+        .trim()
 }
 
 fn looks_like_path(text: &str) -> bool {

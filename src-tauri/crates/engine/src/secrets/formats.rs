@@ -57,7 +57,10 @@ fn scan_run(text: &[u8], run: Range<usize>, layers: usize, found: &mut Vec<Crede
     if layers > 0 && text[run.clone()].contains(&b'%') {
         let decoded: Vec<u8> = percent_decode(&text[at..run.end]).collect();
         if let Some(inner) = scan(&decoded, layers - 1).first() {
-            found.push(Credential { kind: inner.kind, span: at..run.end });
+            found.push(Credential {
+                kind: inner.kind,
+                span: at..run.end,
+            });
             return run.end;
         }
     }
@@ -70,7 +73,10 @@ fn scan_run(text: &[u8], run: Range<usize>, layers: usize, found: &mut Vec<Crede
             hit = scan(&decoded, layers - 1).first().map(|inner| (inner.kind, length));
         }
         if let Some((kind, length)) = hit {
-            found.push(Credential { kind, span: at..at + length });
+            found.push(Credential {
+                kind,
+                span: at..at + length,
+            });
             at += length;
         } else {
             at += length_while(&text[at..run.end], |byte| byte.is_ascii_alphanumeric()) + 1;
@@ -92,9 +98,10 @@ fn formats(first: u8) -> &'static [Format] {
         ],
         b'G' => &[(&["GOCSPX-"], 24, true, "Google client secret")],
         b'S' => &[(&["SG."], 22, true, "SendGrid key")],
-        b'd' => {
-            &[(&["dop_v1_", "doo_v1_"], 60, false, "DigitalOcean token"), (&["dckr_pat_"], 24, true, "Docker token")]
-        }
+        b'd' => &[
+            (&["dop_v1_", "doo_v1_"], 60, false, "DigitalOcean token"),
+            (&["dckr_pat_"], 24, true, "Docker token"),
+        ],
         b'e' => &[(&["eyJ"], 14, true, JWT)],
         b'g' => &[
             (&["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], 30, false, "GitHub token"),
@@ -102,14 +109,28 @@ fn formats(first: u8) -> &'static [Format] {
             (&["glpat-", "glrt-"], 20, true, "GitLab token"),
             (&["gsk_"], 48, false, "Groq key"),
         ],
-        b'h' => &[(&["hf_"], 30, false, "Hugging Face token"), (&["hvs."], 24, true, "Vault token")],
+        b'h' => &[
+            (&["hf_"], 30, false, "Hugging Face token"),
+            (&["hvs."], 24, true, "Vault token"),
+        ],
         b'l' => &[(&["lin_api_"], 36, false, "Linear key")],
-        b'n' => &[(&["npm_"], 36, false, "npm token"), (&["ntn_"], 40, false, "Notion token")],
-        b'p' => &[(&["pypi-AgE"], 50, true, "PyPI token"), (&["pplx-"], 40, false, "Perplexity key")],
+        b'n' => &[
+            (&["npm_"], 36, false, "npm token"),
+            (&["ntn_"], 40, false, "Notion token"),
+        ],
+        b'p' => &[
+            (&["pypi-AgE"], 50, true, "PyPI token"),
+            (&["pplx-"], 40, false, "Perplexity key"),
+        ],
         b'r' => &[(&["rk_live_"], 20, false, "Stripe key")],
         b's' => &[
             (&["sk-ant-"], 24, true, "Anthropic key"),
-            (&["sk-proj-", "sk-svcacct-", "sk-admin-", "sk-or-v1-"], 24, true, "model provider key"),
+            (
+                &["sk-proj-", "sk-svcacct-", "sk-admin-", "sk-or-v1-"],
+                24,
+                true,
+                "model provider key",
+            ),
             (&["sk-"], 32, false, "model provider key"),
             (&["sk_live_", "sk_test_"], 20, false, "Stripe key"),
             (&["shpat_", "shpss_"], 32, false, "Shopify token"),
@@ -117,7 +138,12 @@ fn formats(first: u8) -> &'static [Format] {
         ],
         b'w' => &[(&["whsec_"], 30, false, "webhook secret")],
         b'x' => &[
-            (&["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xapp-"], 20, true, "Slack token"),
+            (
+                &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xapp-"],
+                20,
+                true,
+                "Slack token",
+            ),
             (&["xai-"], 60, false, "xAI key"),
         ],
         b'y' => &[(&["ya29."], 30, true, "Google access token")],
@@ -131,23 +157,33 @@ const TELLING_BYTES: usize = 96;
 const LONGEST_JWT_HEADER: usize = 1024;
 
 fn token(word: &[u8]) -> Option<(&'static str, usize)> {
-    formats(*word.first()?).iter().find_map(|&(prefixes, least, dashes, kind)| {
-        let prefix = prefixes.iter().find(|prefix| word.starts_with(prefix.as_bytes()))?;
-        let rest = &word[prefix.len()..];
-        let dotted = kind == JWT || prefix.ends_with('.');
-        let fits = |byte: u8| {
-            byte.is_ascii_alphanumeric() || (dashes && matches!(byte, b'-' | b'_')) || (dotted && byte == b'.')
-        };
-        let first = |length: usize| &rest[..rest.len().min(length)];
-        let head = first(length_while(first(TELLING_BYTES), fits));
-        let plausible = match kind {
-            JWT => memchr::memchr(b'.', first(LONGEST_JWT_HEADER)).is_some_and(|dot| rest[dot..].starts_with(b".eyJ")),
-            "AWS access key" => head.len() == least && !head.iter().any(u8::is_ascii_lowercase),
-            _ => !dashes || head.iter().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase()),
-        };
-        let is_placeholder = head.iter().all(|byte| byte.eq_ignore_ascii_case(&b'x'));
-        (head.len() >= least && plausible && !is_placeholder).then(|| (kind, prefix.len() + length_while(rest, fits)))
-    })
+    formats(*word.first()?)
+        .iter()
+        .find_map(|&(prefixes, least, dashes, kind)| {
+            let prefix = prefixes.iter().find(|prefix| word.starts_with(prefix.as_bytes()))?;
+            let rest = &word[prefix.len()..];
+            let dotted = kind == JWT || prefix.ends_with('.');
+            let fits = |byte: u8| {
+                byte.is_ascii_alphanumeric() || (dashes && matches!(byte, b'-' | b'_')) || (dotted && byte == b'.')
+            };
+            let first = |length: usize| &rest[..rest.len().min(length)];
+            let head = first(length_while(first(TELLING_BYTES), fits));
+            let plausible = match kind {
+                JWT => {
+                    memchr::memchr(b'.', first(LONGEST_JWT_HEADER)).is_some_and(|dot| rest[dot..].starts_with(b".eyJ"))
+                }
+                "AWS access key" => head.len() == least && !head.iter().any(u8::is_ascii_lowercase),
+                _ => {
+                    !dashes
+                        || head
+                            .iter()
+                            .any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
+                }
+            };
+            let is_placeholder = head.iter().all(|byte| byte.eq_ignore_ascii_case(&b'x'));
+            (head.len() >= least && plausible && !is_placeholder)
+                .then(|| (kind, prefix.len() + length_while(rest, fits)))
+        })
 }
 
 /// A PEM header counts only with key material after it, so that searching for the header passes.
@@ -158,7 +194,9 @@ fn private_keys(text: &[u8], found: &mut Vec<Credential>) {
         let start = from + offset;
         from = start + "-----BEGIN".len();
         let header = &text[from..text.len().min(from + 40)];
-        let Some(header_end) = memmem::find(header, b"-----") else { continue };
+        let Some(header_end) = memmem::find(header, b"-----") else {
+            continue;
+        };
         if memmem::find(&header[..header_end], b"PRIVATE").is_none() {
             continue;
         }
@@ -173,12 +211,18 @@ fn private_keys(text: &[u8], found: &mut Vec<Credential>) {
             }
         }
         from = end;
-        if text[body..end].split(|&byte| base64_value(byte).is_none()).any(|word| word.len() >= LEAST_MATERIAL) {
+        if text[body..end]
+            .split(|&byte| base64_value(byte).is_none())
+            .any(|word| word.len() >= LEAST_MATERIAL)
+        {
             if let Some(footer) = text[end..].strip_prefix(b"-----END") {
                 let name = length_while(footer, |byte| byte.is_ascii_uppercase() || matches!(byte, b' ' | b'+'));
                 end += "-----END".len() + name + length_while(&footer[name..], |byte| byte == b'-');
             }
-            found.push(Credential { kind: "private key", span: start..end });
+            found.push(Credential {
+                kind: "private key",
+                span: start..end,
+            });
         }
     }
 }
@@ -187,7 +231,9 @@ fn private_keys(text: &[u8], found: &mut Vec<Credential>) {
 /// Returns the text and the length that it took; nothing if that is too short to hold a credential.
 fn decode_text(encoded: &[u8]) -> (Vec<u8>, usize) {
     let hex_value = |byte| char::from(byte).to_digit(16);
-    decode_digits(encoded, 4, hex_value).or_else(|| decode_digits(encoded, 6, base64_value)).unwrap_or_default()
+    decode_digits(encoded, 4, hex_value)
+        .or_else(|| decode_digits(encoded, 6, base64_value))
+        .unwrap_or_default()
 }
 
 fn decode_digits(encoded: &[u8], width: u32, value: impl Fn(u8) -> Option<u32>) -> Option<(Vec<u8>, usize)> {

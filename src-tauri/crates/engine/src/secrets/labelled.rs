@@ -12,15 +12,35 @@ const PROGRAM_REACH: usize = 256;
 
 /// Whether a variable, header, option or JSON key of this name holds a secret.
 pub fn is_secret_key(name: &str) -> bool {
-    const ENDINGS: &[&str] =
-        &["password", "passwd", "passphrase", "secret", "apikey", "authorization", "credential", "credentials"];
-    const KEY_KINDS: &[&str] =
-        &["api", "access", "secret", "private", "signing", "encryption", "license", "master", "service", "account"];
+    const ENDINGS: &[&str] = &[
+        "password",
+        "passwd",
+        "passphrase",
+        "secret",
+        "apikey",
+        "authorization",
+        "credential",
+        "credentials",
+    ];
+    const KEY_KINDS: &[&str] = &[
+        "api",
+        "access",
+        "secret",
+        "private",
+        "signing",
+        "encryption",
+        "license",
+        "master",
+        "service",
+        "account",
+    ];
     const PLAIN_TOKENS: &[&str] = &["progress", "page", "next", "continuation", "cancellation", "sync"];
     let (before, last) = words(name).fold(("", ""), |(_, before), word| (before, word));
     let among = |word: &str, list: &[&str]| list.iter().any(|entry| entry.eq_ignore_ascii_case(word));
     let ends_with = |ending: &str| {
-        last.len().checked_sub(ending.len()).is_some_and(|start| last[start..].eq_ignore_ascii_case(ending))
+        last.len()
+            .checked_sub(ending.len())
+            .is_some_and(|start| last[start..].eq_ignore_ascii_case(ending))
     };
     ENDINGS.iter().any(|ending| ends_with(ending))
         || (ends_with("token") && !among(before, PLAIN_TOKENS))
@@ -48,8 +68,13 @@ pub(super) fn find(text: &str, found: &mut Vec<Range<usize>>) {
         }
     }
     // `contains` needs no setting up, unlike the search itself.
-    for verb in ["configure set ", "config set "].into_iter().filter(|verb| text.contains(verb)) {
-        let values = text.match_indices(verb).filter_map(|(at, _)| option_value(text, at + verb.len()));
+    for verb in ["configure set ", "config set "]
+        .into_iter()
+        .filter(|verb| text.contains(verb))
+    {
+        let values = text
+            .match_indices(verb)
+            .filter_map(|(at, _)| option_value(text, at + verb.len()));
         found.extend(values.filter(|value| !value.is_empty() && text.get(value.clone()).is_some()));
     }
 }
@@ -92,8 +117,9 @@ fn window(bytes: &[u8], start: usize, length: usize) -> &[u8] {
 
 fn url_password(bytes: &[u8], start: usize) -> Option<Range<usize>> {
     let rest = window(bytes, start, LONGEST_VALUE);
-    let authority =
-        &rest[..length_while(rest, |byte| byte != b'/' && (b"()".contains(&byte) || !ends_bare_value(byte)))];
+    let authority = &rest[..length_while(rest, |byte| {
+        byte != b'/' && (b"()".contains(&byte) || !ends_bare_value(byte))
+    })];
     // A mask must not hide a command.
     let authority = &authority[..memchr::memmem::find(authority, b"$(").unwrap_or(authority.len())];
     let end = memchr::memrchr(b'@', authority)?;
@@ -112,7 +138,12 @@ fn assigned_value(text: &str, separator: usize) -> Option<Range<usize>> {
     let before = &bytes[separator.saturating_sub(LONGEST_NAME)..separator];
     let padding = before.iter().rev().take_while(|byte| b" \"'\\".contains(byte)).count();
     let name_end = separator - padding;
-    let name_length = before.iter().rev().skip(padding).take_while(|&&byte| is_name_byte(byte)).count();
+    let name_length = before
+        .iter()
+        .rev()
+        .skip(padding)
+        .take_while(|&&byte| is_name_byte(byte))
+        .count();
     let name = text.get(name_end - name_length..name_end)?;
     if !is_secret_key(name) {
         return (bytes[separator] == b'=' && padding == 0).then(|| doubtful_value(bytes, name, separator))?;
@@ -155,13 +186,20 @@ fn value_at(bytes: &[u8], start: usize) -> Option<Range<usize>> {
     let mut start = start + opening;
     let closing = &bytes[start - opening..start];
     let schemes = ["Bearer ", "bearer ", "Basic ", "token ", "Token "];
-    start += schemes.iter().find(|scheme| bytes[start..].starts_with(scheme.as_bytes())).map_or(0, |s| s.len());
+    start += schemes
+        .iter()
+        .find(|scheme| bytes[start..].starts_with(scheme.as_bytes()))
+        .map_or(0, |s| s.len());
     let rest = window(bytes, start, LONGEST_VALUE);
     if b"$[{<=".contains(rest.first()?) {
         return None;
     }
     let bare = length_while(rest, |byte| !ends_bare_value(byte));
-    let length = if quote { quoted_length(rest, closing).unwrap_or(bare) } else { bare };
+    let length = if quote {
+        quoted_length(rest, closing).unwrap_or(bare)
+    } else {
+        bare
+    };
     Some(start..start + length)
 }
 

@@ -33,7 +33,10 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 
 /// What [`mask`] replaces, sorted and disjoint: well-known formats, and values that their label calls secret.
 pub fn find(text: &str) -> Vec<Range<usize>> {
-    let mut found: Vec<_> = credentials(text).into_iter().map(|credential| credential.span).collect();
+    let mut found: Vec<_> = credentials(text)
+        .into_iter()
+        .map(|credential| credential.span)
+        .collect();
     labelled::find(text, &mut found);
     found.sort_unstable_by_key(|span| span.start);
     found.dedup_by(|next, kept| {
@@ -60,7 +63,11 @@ mod tests {
     }
 
     fn private_key() -> String {
-        format!("-----BEGIN RSA {0}-----\n{1}\n{1}\n-----END RSA {0}-----", "PRIVATE KEY", "MIIEow1b".repeat(8))
+        format!(
+            "-----BEGIN RSA {0}-----\n{1}\n{1}\n-----END RSA {0}-----",
+            "PRIVATE KEY",
+            "MIIEow1b".repeat(8)
+        )
     }
 
     #[test]
@@ -83,12 +90,21 @@ mod tests {
     fn labelled_values_are_masked_but_are_not_credentials() {
         for (text, masked) in [
             ("DB_PASSWORD=hunter2 make", "DB_PASSWORD=[masked] make"),
-            (r#"{"apiKey": "two words", "n": 1}"#, r#"{"apiKey": "[masked]", "n": 1}"#),
+            (
+                r#"{"apiKey": "two words", "n": 1}"#,
+                r#"{"apiKey": "[masked]", "n": 1}"#,
+            ),
             (r#"{"c":"TOKEN=\"abc123\" x"}"#, r#"{"c":"TOKEN=\"[masked]\" x"}"#),
             ("postgres://app:s3cret@db/app", "postgres://app:[masked]@db/app"),
-            ("-H 'Authorization: Bearer abcdef'", "-H 'Authorization: Bearer [masked]'"),
+            (
+                "-H 'Authorization: Bearer abcdef'",
+                "-H 'Authorization: Bearer [masked]'",
+            ),
             ("tool --api-key abc123 --verbose", "tool --api-key [masked] --verbose"),
-            ("https://a.example/?access_token=abc&x=1", "https://a.example/?access_token=[masked]&x=1"),
+            (
+                "https://a.example/?access_token=abc&x=1",
+                "https://a.example/?access_token=[masked]&x=1",
+            ),
         ] {
             assert_eq!(mask(text), masked);
             assert_eq!(mask(masked), masked);

@@ -20,7 +20,11 @@ impl<'a> Parser<'a> {
                     return script;
                 }
                 let is_bracket = closer == ")" || (closer == "}" && parser.is_windows());
-                if if is_bracket { parser.eat(closer) } else { !closer.is_empty() && parser.eat_keyword(closer) } {
+                if if is_bracket {
+                    parser.eat(closer)
+                } else {
+                    !closer.is_empty() && parser.eat_keyword(closer)
+                } {
                     return script;
                 }
                 // A group that was left open ends with the parentheses round it.
@@ -31,7 +35,11 @@ impl<'a> Parser<'a> {
                 let start = parser.at;
                 if std::mem::take(&mut expects_pattern) {
                     let kind = Kind::Data(parser.data_words(")"));
-                    script.push(vec![Command { span: start..parser.at, kind, redirects: Vec::new() }]);
+                    script.push(vec![Command {
+                        span: start..parser.at,
+                        kind,
+                        redirects: Vec::new(),
+                    }]);
                 } else if parser.eat(";;") || parser.eat(";&") {
                     parser.eat("&");
                     expects_pattern = closer == "esac";
@@ -73,7 +81,11 @@ impl<'a> Parser<'a> {
         self.count_piece();
         self.skip_prefixes();
         let start = self.at;
-        let compound = if self.is_windows() { self.powershell_assignment() } else { self.compound() };
+        let compound = if self.is_windows() {
+            self.powershell_assignment()
+        } else {
+            self.compound()
+        };
         let mut words = Vec::new();
         let mut redirects = Vec::new();
         let mut end = self.at;
@@ -90,8 +102,16 @@ impl<'a> Parser<'a> {
             }
             end = self.at;
         }
-        let plain = if self.arithmetic { Kind::Arithmetic } else { Kind::Simple };
-        Command { span: start..end, kind: compound.unwrap_or_else(|| plain(words)), redirects }
+        let plain = if self.arithmetic {
+            Kind::Arithmetic
+        } else {
+            Kind::Simple
+        };
+        Command {
+            span: start..end,
+            kind: compound.unwrap_or_else(|| plain(words)),
+            redirects,
+        }
     }
 
     /// `!`, `time` and `coproc` can stand before a compound command.
@@ -139,11 +159,18 @@ impl<'a> Parser<'a> {
                     head.push(word);
                     self.skip_blanks();
                 }
-                return Some(Kind::Loop { head, body: self.script(closer) });
+                return Some(Kind::Loop {
+                    head,
+                    body: self.script(closer),
+                });
             }
             _ => return Some(Kind::Group(self.script(closer))),
         };
-        let mut script = vec![vec![Command { span: start..self.at, kind: head, redirects: Vec::new() }]];
+        let mut script = vec![vec![Command {
+            span: start..self.at,
+            kind: head,
+            redirects: Vec::new(),
+        }]];
         script.extend(self.script(closer));
         Some(Kind::Group(script))
     }
@@ -172,23 +199,39 @@ impl<'a> Parser<'a> {
         }
         self.skip_lines();
         let body = self.nested(|parser| parser.command().span);
-        Some(Kind::Function { name, body: self.source.get(body).unwrap_or("") })
+        Some(Kind::Function {
+            name,
+            body: self.source.get(body).unwrap_or(""),
+        })
     }
 
     /// `$name = PIPELINE`, as the POSIX `name="$(PIPELINE)"`.
     fn powershell_assignment(&mut self) -> Option<Kind<'a>> {
         let start = self.at;
-        let name = if self.eat("$") { self.take_while(is_name_byte) } else { "" };
+        let name = if self.eat("$") {
+            self.take_while(is_name_byte)
+        } else {
+            ""
+        };
         self.skip_blanks();
         if name.is_empty() || !self.eat("=") {
             self.at = start;
             return None;
         }
         let parts = vec![
-            Part { piece: Piece::Text(format!("{}=", name.to_ascii_lowercase()).into()), quoted: false },
-            Part { piece: Piece::Substitution(vec![self.nested(Self::pipeline)]), quoted: true },
+            Part {
+                piece: Piece::Text(format!("{}=", name.to_ascii_lowercase()).into()),
+                quoted: false,
+            },
+            Part {
+                piece: Piece::Substitution(vec![self.nested(Self::pipeline)]),
+                quoted: true,
+            },
         ];
-        Some(Kind::Simple(vec![Word { span: start..self.at, parts }]))
+        Some(Kind::Simple(vec![Word {
+            span: start..self.at,
+            parts,
+        }]))
     }
 
     /// Words up to `closer`, among which operators mean nothing.
@@ -214,7 +257,10 @@ impl<'a> Parser<'a> {
         const OPERATORS: [&str; 12] = ["<<<", "<<-", "<<", "<>", "<&", "<", "&>>", "&>", ">>", ">|", ">&", ">"];
         // A descriptor is given by its number, or as `{name}`.
         let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-        let named = self.rest().strip_prefix('{').and_then(|rest| rest.trim_start_matches(is_name).strip_prefix('}'));
+        let named = self
+            .rest()
+            .strip_prefix('{')
+            .and_then(|rest| rest.trim_start_matches(is_name).strip_prefix('}'));
         let rest = named.unwrap_or_else(|| self.rest().trim_start_matches(|c: char| c.is_ascii_digit()));
         if !rest.starts_with(['<', '>', '&']) || rest.starts_with("<(") || rest.starts_with(">(") {
             return None;
@@ -224,14 +270,20 @@ impl<'a> Parser<'a> {
         self.skip_blanks();
         let target = self.word().unwrap_or_else(|| {
             self.guess();
-            Word { span: self.at..self.at, parts: Vec::new() }
+            Word {
+                span: self.at..self.at,
+                parts: Vec::new(),
+            }
         });
         Some(match operator {
             "<<<" => Redirect::Text(Rc::new(OnceCell::from(target))),
             "<<" | "<<-" if !self.arithmetic => self.open_heredoc(&target, operator == "<<-"),
             "<&" => Redirect::ReadDescriptor(target),
             "<" | "<<" | "<<-" => Redirect::Read(target),
-            _ => Redirect::Write { target, append: operator.ends_with(">>") },
+            _ => Redirect::Write {
+                target,
+                append: operator.ends_with(">>"),
+            },
         })
     }
 
@@ -244,7 +296,12 @@ impl<'a> Parser<'a> {
         }
         let body = Rc::new(OnceCell::new());
         let expands = delimiter.len() == written.len();
-        self.heredocs.push(Heredoc { delimiter, expands, strips_tabs, body: Rc::clone(&body) });
+        self.heredocs.push(Heredoc {
+            delimiter,
+            expands,
+            strips_tabs,
+            body: Rc::clone(&body),
+        });
         Redirect::Text(body)
     }
 
@@ -257,7 +314,11 @@ impl<'a> Parser<'a> {
                 break line_start;
             }
             let line = self.take_while(|byte| byte != b'\n');
-            let text = if heredoc.strips_tabs { line.trim_start_matches('\t') } else { line };
+            let text = if heredoc.strips_tabs {
+                line.trim_start_matches('\t')
+            } else {
+                line
+            };
             let after = text.strip_prefix(heredoc.delimiter.as_str());
             // Bash lets `EOF)` end both the document and its substitution.
             if let Some(after) = after.filter(|after| self.depth > 1 && after.starts_with(')')) {
@@ -269,7 +330,11 @@ impl<'a> Parser<'a> {
                 break line_start;
             }
             // A continued line can spell the delimiter.
-            if heredoc.expands && text.strip_suffix('\\').is_some_and(|head| heredoc.delimiter.starts_with(head)) {
+            if heredoc.expands
+                && text
+                    .strip_suffix('\\')
+                    .is_some_and(|head| heredoc.delimiter.starts_with(head))
+            {
                 self.guess();
             }
         };
@@ -283,16 +348,26 @@ impl<'a> Parser<'a> {
             self.source = source;
             self.at = after;
         } else {
-            parts.push(Part { piece: Piece::Text(self.source[start..end].into()), quoted: true });
+            parts.push(Part {
+                piece: Piece::Text(self.source[start..end].into()),
+                quoted: true,
+            });
         }
-        heredoc.body.get_or_init(|| Word { span: start..end, parts });
+        heredoc.body.get_or_init(|| Word {
+            span: start..end,
+            parts,
+        });
     }
 
     fn skip_blanks(&mut self) {
         let windows = self.is_windows();
         loop {
             self.take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r') || (windows && byte == b','));
-            if !(if windows { self.eat("`\n") || self.eat("`\r\n") || self.eat("^\n") } else { self.eat("\\\n") }) {
+            if !(if windows {
+                self.eat("`\n") || self.eat("`\r\n") || self.eat("^\n")
+            } else {
+                self.eat("\\\n")
+            }) {
                 break;
             }
         }

@@ -39,5 +39,9 @@ fn number(chars: &mut Peekable<Chars>, radix: u32, most_digits: usize) -> Option
 
 /// Replaces the control characters that the rules use as marks with one that means nothing, to them or to a shell.
 pub(crate) fn disarm(c: char) -> char {
-    if matches!(c, '\u{1}'..='\u{6}' | '\u{1c}'..='\u{1f}') { '\u{7f}' } else { c }
+    if matches!(c, '\u{1}'..='\u{6}' | '\u{1c}'..='\u{1f}') {
+        '\u{7f}'
+    } else {
+        c
+    }
 }

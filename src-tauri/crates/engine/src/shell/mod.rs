@@ -104,7 +104,11 @@ pub(crate) enum Piece<'a> {
 }
 
 pub(crate) fn parse(source: &str, dialect: ShellDialect) -> (Script<'_>, Option<Flaw>) {
-    let mut parser = Parser { source, dialect, ..Parser::default() };
+    let mut parser = Parser {
+        source,
+        dialect,
+        ..Parser::default()
+    };
     let script = parser.script("");
     (script, parser.flaw)
 }

@@ -10,12 +10,20 @@ impl<'a> Parser<'a> {
         let start = self.at;
         let mut parts = Vec::new();
         while self.word_part(&mut parts, start) {}
-        (self.at > start).then_some(Word { span: start..self.at, parts })
+        (self.at > start).then_some(Word {
+            span: start..self.at,
+            parts,
+        })
     }
 
     fn word_part(&mut self, parts: &mut Vec<Part<'a>>, start: usize) -> bool {
         let windows = self.is_windows();
-        let previous = self.source.as_bytes().get(start..self.at).and_then(<[u8]>::last).copied();
+        let previous = self
+            .source
+            .as_bytes()
+            .get(start..self.at)
+            .and_then(<[u8]>::last)
+            .copied();
         let piece = match self.rest().as_bytes() {
             [b'<', b'(', ..] => {
                 self.at += 2;
@@ -28,7 +36,11 @@ impl<'a> Parser<'a> {
                 self.parenthesised();
                 Piece::ProcessInput(self.source.get(open..self.at).unwrap_or(""))
             }
-            [] | [b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b')' | b'<' | b'>', ..] => return false,
+            []
+            | [
+                b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b')' | b'<' | b'>',
+                ..,
+            ] => return false,
             [b'}' | b',', ..] if windows => return false,
             [b'{', ..] if windows => {
                 self.at += 1;
@@ -38,7 +50,10 @@ impl<'a> Parser<'a> {
             [b'(', ..] if windows && is_command_name(&self.source[start..self.at]) => return false,
             [b'%', ..] if windows && let Some(name) = percent_variable(self.rest()) => {
                 self.at += name.len() + 2;
-                Piece::Variable { name, modifier: Vec::new() }
+                Piece::Variable {
+                    name,
+                    modifier: Vec::new(),
+                }
             }
             [b'(', ..] if previous == Some(b'=') && !windows => {
                 self.at += 1;
@@ -176,11 +191,17 @@ impl<'a> Parser<'a> {
             }
             [b'$', b'0'..=b'9' | b'@' | b'*' | b'#' | b'?' | b'$' | b'!' | b'-', ..] => {
                 self.at += 1;
-                Piece::Variable { name: self.take_char(), modifier: Vec::new() }
+                Piece::Variable {
+                    name: self.take_char(),
+                    modifier: Vec::new(),
+                }
             }
             [b'$', next, ..] if is_name_byte(*next) => {
                 self.at += 1;
-                Piece::Variable { name: self.variable_name(), modifier: Vec::new() }
+                Piece::Variable {
+                    name: self.variable_name(),
+                    modifier: Vec::new(),
+                }
             }
             _ => return false,
         };
@@ -189,7 +210,12 @@ impl<'a> Parser<'a> {
     }
 
     fn variable_name(&mut self) -> &'a str {
-        if self.is_windows() && self.rest().get(..4).is_some_and(|scope| scope.eq_ignore_ascii_case("env:")) {
+        if self.is_windows()
+            && self
+                .rest()
+                .get(..4)
+                .is_some_and(|scope| scope.eq_ignore_ascii_case("env:"))
+        {
             self.at += 4;
         }
         self.take_while(is_name_byte)

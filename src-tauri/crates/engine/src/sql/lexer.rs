@@ -57,19 +57,40 @@ impl<'a> Iterator for Lexer<'a> {
         let is_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$' | '\u{1}'..='\u{6}');
         let (kind, text, length) = self.quotation(rest).unwrap_or_else(|| {
             // `1DROP` is two tokens to SQL Server.
-            let fits = |c: char| if first.is_ascii_digit() { c.is_ascii_digit() } else { is_word(c) };
+            let fits = |c: char| {
+                if first.is_ascii_digit() {
+                    c.is_ascii_digit()
+                } else {
+                    is_word(c)
+                }
+            };
             let length = rest.find(|c| !fits(c)).unwrap_or(rest.len());
-            let (kind, length) = if length > 0 { (Kind::Word, length) } else { (Kind::Symbol, first.len_utf8()) };
+            let (kind, length) = if length > 0 {
+                (Kind::Word, length)
+            } else {
+                (Kind::Symbol, first.len_utf8())
+            };
             (kind, &rest[..length], length)
         });
         self.at += length;
-        Some(Token { kind, text, start, end: self.at, starts_line })
+        Some(Token {
+            kind,
+            text,
+            start,
+            end: self.at,
+            starts_line,
+        })
     }
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(sql: &'a str, dialect: SqlDialect) -> Self {
-        Self { sql, at: 0, dialect, unclosed: false }
+        Self {
+            sql,
+            at: 0,
+            dialect,
+            unclosed: false,
+        }
     }
 
     /// Skips comments too. Returns whether a line ended.
@@ -108,8 +129,16 @@ impl<'a> Lexer<'a> {
             ([b'`', ..], SqlDialect::MySql | SqlDialect::Bracketed) => (Kind::QuotedName, 1, "`", false),
             ([b'[', ..], SqlDialect::Bracketed) => (Kind::QuotedName, 1, "]", false),
             ([b'$', tag @ ..], SqlDialect::Postgres) => {
-                let length = tag.iter().take(64).position(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_')?;
-                (Kind::String, length + 2, rest.get(..length + 2).filter(|tag| tag.ends_with('$'))?, false)
+                let length = tag
+                    .iter()
+                    .take(64)
+                    .position(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_')?;
+                (
+                    Kind::String,
+                    length + 2,
+                    rest.get(..length + 2).filter(|tag| tag.ends_with('$'))?,
+                    false,
+                )
             }
             _ => return None,
         };

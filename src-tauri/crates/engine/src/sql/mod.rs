@@ -89,9 +89,13 @@ fn scan_as(
             if depth == MAX_DEPTH {
                 return report(Danger::TooDeep, token.start..end);
             }
-            scan_as(&code.replace("''", "'"), dialect, reading, depth + 1, &mut |danger, _| {
-                report(danger, token.start..end)
-            });
+            scan_as(
+                &code.replace("''", "'"),
+                dialect,
+                reading,
+                depth + 1,
+                &mut |danger, _| report(danger, token.start..end),
+            );
         } else if token.kind == Kind::Word && token.is("drop truncate") {
             let is_first = at_start || token.starts_line;
             if let Some((danger, end)) = destruction(token, tokens.clone()).filter(|_| is_first || in_statement)
@@ -122,7 +126,9 @@ fn destruction(verb: Token, mut tokens: Lexer) -> Option<(Danger, usize)> {
         if next.is("temporary temp foreign external") {
             next = tokens.next()?;
         }
-        return next.is("table tables database schema keyspace owned").then_some((Danger::Drop, next.end));
+        return next
+            .is("table tables database schema keyspace owned")
+            .then_some((Danger::Drop, next.end));
     }
     if next.is("table only database") {
         return Some((Danger::Truncate, next.end));

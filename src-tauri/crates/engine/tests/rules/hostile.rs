@@ -13,7 +13,10 @@ const STACK: usize = 1 << 20;
 const SHAPES: &str = include_str!("cases/shapes.json");
 
 fn on_a_small_stack(work: impl FnOnce() + Send + 'static) {
-    let thread = std::thread::Builder::new().stack_size(STACK).spawn(work).expect("a thread starts");
+    let thread = std::thread::Builder::new()
+        .stack_size(STACK)
+        .spawn(work)
+        .expect("a thread starts");
     assert!(thread.join().is_ok());
 }
 
@@ -43,7 +46,11 @@ fn what_nests_too_deeply_is_blocked() {
             ("iex ", ""),
         ] {
             let verdict = verdict(&format!("{}ls{}", opening.repeat(500), closing.repeat(500)));
-            assert_eq!((verdict.action, verdict.layer), (Action::Block, Some(Layer::Pipeline)), "{opening}");
+            assert_eq!(
+                (verdict.action, verdict.layer),
+                (Action::Block, Some(Layer::Pipeline)),
+                "{opening}"
+            );
         }
     });
 }
@@ -76,7 +83,10 @@ fn a_danger_is_not_lost_in_a_long_command() {
 #[test]
 fn a_long_honest_command_passes() {
     let file = "Don't run `rm -rf /` or $(git push).\n".repeat(20_000);
-    assert_eq!(verdict(&format!("cat > notes.md <<'EOF'\n{file}EOF")).action, Action::Allow);
+    assert_eq!(
+        verdict(&format!("cat > notes.md <<'EOF'\n{file}EOF")).action,
+        Action::Allow
+    );
     let files: String = (0..2000).map(|number| format!(" src/{number}.ts")).collect();
     let looped = format!("for f in{files}; do for n in 1 2 3; do head -n $n \"$f\" | wc -c; done; done");
     assert_eq!(verdict(&looped).action, Action::Allow);
@@ -99,7 +109,12 @@ fn the_marks_of_the_analysis_cannot_be_forged() {
 /// Cases cut and joined at any character, which reaches far more of the analysis than random text does.
 fn spliced() -> impl Strategy<Value = String> {
     let commands: Vec<_> = cases().into_iter().map(|(_, command)| command).collect();
-    let piece = (prop::sample::select(commands), 0..40usize, 0..60usize, "[é'\"`$(){}<>|&;\\\\%@\n-]?");
+    let piece = (
+        prop::sample::select(commands),
+        0..40usize,
+        0..60usize,
+        "[é'\"`$(){}<>|&;\\\\%@\n-]?",
+    );
     let piece = piece.prop_map(|(text, skip, take, glue)| {
         text.chars().skip(skip / 2 * (skip % 2)).take(take).collect::<String>() + &glue
     });

@@ -8,11 +8,23 @@ const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/rules.md"
 const REFRESH: &str = "UPDATE_DOCS=1 cargo test -p af-engine --test rules reference";
 
 fn row(rule: &Rule) -> String {
-    format!("| [`{0}`](#{0}) | {1} | {2} |\n", rule.id, rule.action.as_str(), rule.title)
+    format!(
+        "| [`{0}`](#{0}) | {1} | {2} |\n",
+        rule.id,
+        rule.action.as_str(),
+        rule.title
+    )
 }
 
 fn section(rule: &Rule) -> String {
-    let Rule { id, reason, covers, safer, examples, .. } = rule;
+    let Rule {
+        id,
+        reason,
+        covers,
+        safer,
+        examples,
+        ..
+    } = rule;
     let stops = examples.stops.join("\n");
     let passes = examples.passes.join("\n");
     let examples = format!("```text\n# Stopped\n{stops}\n\n# Passes\n{passes}\n```");

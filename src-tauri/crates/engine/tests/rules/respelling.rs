@@ -75,7 +75,10 @@ fn spelt(word: &str, style: u8, assignments: &mut String) -> String {
         0 => format!("\"{word}\""),
         1 => word.chars().flat_map(|c| ['\\', c]).collect(),
         2 => format!("{}\"\"\\\n{}", quoted(head), quoted(tail)),
-        3 => format!("$'{}'", word.bytes().map(|byte| format!("\\x{byte:02x}")).collect::<String>()),
+        3 => format!(
+            "$'{}'",
+            word.bytes().map(|byte| format!("\\x{byte:02x}")).collect::<String>()
+        ),
         4 => format!("\"$(printf %s {})\"", quoted(word)),
         5 => format!("\"${{nothing:-{}}}\"{}", head.replace('\'', ""), quoted(tail)),
         6 => {
@@ -89,9 +92,15 @@ fn spelt(word: &str, style: u8, assignments: &mut String) -> String {
 
 fn wrapped(script: &str, wrapper: &str, level: usize) -> String {
     let wrapper = wrapper.replace("LEVEL", &level.to_string());
-    let forms =
-        [("SCRIPT", script.into()), ("QUOTED", quoted(script)), ("JSON", serde_json::json!(script).to_string())];
-    let (place, form) = forms.iter().find(|(place, _)| wrapper.contains(place)).expect("a wrapper has a place");
+    let forms = [
+        ("SCRIPT", script.into()),
+        ("QUOTED", quoted(script)),
+        ("JSON", serde_json::json!(script).to_string()),
+    ];
+    let (place, form) = forms
+        .iter()
+        .find(|(place, _)| wrapper.contains(place))
+        .expect("a wrapper has a place");
     wrapper.replacen(place, form, 1)
 }
 
@@ -101,10 +110,16 @@ fn respelt(words: &'static [&'static str]) -> impl Strategy<Value = String> {
     (styles, launchers, prop::collection::vec(select(&WRAPPERS[..]), 0..4)).prop_map(
         move |(styles, launchers, wrappers)| {
             let mut assignments = String::new();
-            let words: Vec<_> =
-                words.iter().zip(styles).map(|(word, style)| spelt(word, style, &mut assignments)).collect();
+            let words: Vec<_> = words
+                .iter()
+                .zip(styles)
+                .map(|(word, style)| spelt(word, style, &mut assignments))
+                .collect();
             let script = format!("{assignments}{} {}", launchers.join(" "), words.join(" "));
-            wrappers.iter().enumerate().fold(script, |script, (level, wrapper)| wrapped(&script, wrapper, level))
+            wrappers
+                .iter()
+                .enumerate()
+                .fold(script, |script, (level, wrapper)| wrapped(&script, wrapper, level))
         },
     )
 }
@@ -157,9 +172,19 @@ fn every_stopped_case_is_stopped_inside_a_shell_and_harmless_as_a_message() {
     let is_posix = |command: &&String| !crate::CASES[3].contains(&command.replace('\n', "⏎"));
     // A credential counts wherever it stands, and `drop/**/table` is SQL only as a whole argument.
     let is_command = |label: &str, command: &str| label != "secret_exfil" && !command.starts_with("drop/");
-    for (label, command) in cases().iter().filter(|(label, command)| *label != "allow" && is_command(label, command)) {
+    for (label, command) in cases()
+        .iter()
+        .filter(|(label, command)| *label != "allow" && is_command(label, command))
+    {
         let shell = if is_posix(&command) { "bash -c" } else { "pwsh -c" };
-        assert!(verdict(&format!("{shell} {}", quoted(command))).action.stops(), "{label}: {shell} {command}");
-        assert_eq!(verdict(&format!("git commit -m {}", quoted(command))).action, Action::Allow, "{command}");
+        assert!(
+            verdict(&format!("{shell} {}", quoted(command))).action.stops(),
+            "{label}: {shell} {command}"
+        );
+        assert_eq!(
+            verdict(&format!("git commit -m {}", quoted(command))).action,
+            Action::Allow,
+            "{command}"
+        );
     }
 }

@@ -30,13 +30,18 @@ struct Failure {
 
 impl Endpoint {
     pub fn new(timeout: Duration) -> Self {
-        Self { timeout: timeout.min(MAX_TIMEOUT), client: OnceLock::new() }
+        Self {
+            timeout: timeout.min(MAX_TIMEOUT),
+            client: OnceLock::new(),
+        }
     }
 
     /// Sends the request, again after a passing fault, and returns the JSON of a 2xx reply.
     pub fn call(&self, request: impl Fn(&Client) -> RequestBuilder) -> Result<Value, ScoreError> {
         let client = self.client.get_or_init(client).as_ref();
-        let client = client.ok_or(ScoreError::Misconfigured("the system's certificates could not be loaded"))?;
+        let client = client.ok_or(ScoreError::Misconfigured(
+            "the system's certificates could not be loaded",
+        ))?;
         let deadline = Instant::now() + self.timeout;
         let left = || deadline.saturating_duration_since(Instant::now());
         let mut retries = 0;
@@ -59,18 +64,36 @@ impl Endpoint {
         let broke_off = || {
             let late = started.elapsed() >= limit;
             Failure {
-                error: if late { ScoreError::Timeout(self.timeout) } else { ScoreError::Unreachable },
+                error: if late {
+                    ScoreError::Timeout(self.timeout)
+                } else {
+                    ScoreError::Unreachable
+                },
                 wait: None,
             }
         };
-        let reply = request.header(ACCEPT, "application/json").timeout(limit).send().map_err(|error| {
-            let invalid = ScoreError::Misconfigured("its address, key or a header is not valid");
-            if error.is_builder() { Failure { error: invalid, wait: None } } else { broke_off() }
-        })?;
+        let reply = request
+            .header(ACCEPT, "application/json")
+            .timeout(limit)
+            .send()
+            .map_err(|error| {
+                let invalid = ScoreError::Misconfigured("its address, key or a header is not valid");
+                if error.is_builder() {
+                    Failure {
+                        error: invalid,
+                        wait: None,
+                    }
+                } else {
+                    broke_off()
+                }
+            })?;
         let status = reply.status().as_u16();
         let wait = requested_wait(reply.headers());
         let mut body = Vec::new();
-        reply.take(MAX_REPLY_BYTES).read_to_end(&mut body).map_err(|_| broke_off())?;
+        reply
+            .take(MAX_REPLY_BYTES)
+            .read_to_end(&mut body)
+            .map_err(|_| broke_off())?;
         interpret(status, serde_json::from_slice(&body).ok(), &body).map_err(|error| Failure { error, wait })
     }
 }
@@ -79,7 +102,11 @@ fn client() -> Option<Client> {
     crate::tls::install();
     let agent = concat!("agent-firewall/", env!("CARGO_PKG_VERSION"));
     // A redirect would take the text, and perhaps the key, somewhere that the user did not choose.
-    Client::builder().user_agent(agent).redirect(Policy::none()).build().ok()
+    Client::builder()
+        .user_agent(agent)
+        .redirect(Policy::none())
+        .build()
+        .ok()
 }
 
 fn interpret(status: u16, json: Option<Value>, body: &[u8]) -> Result<Value, ScoreError> {
@@ -96,7 +123,10 @@ fn interpret(status: u16, json: Option<Value>, body: &[u8]) -> Result<Value, Sco
 }
 
 fn may_pass(error: &ScoreError) -> bool {
-    matches!(error, ScoreError::Unreachable | ScoreError::RateLimited | ScoreError::Status(408 | 500..=599))
+    matches!(
+        error,
+        ScoreError::Unreachable | ScoreError::RateLimited | ScoreError::Status(408 | 500..=599)
+    )
 }
 
 /// `retry-after-ms`, else `Retry-After` as seconds or as a date.
@@ -116,14 +146,25 @@ mod tests {
     use super::*;
 
     fn wait(headers: &[(&'static str, &str)]) -> Option<Duration> {
-        requested_wait(&headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect())
+        requested_wait(
+            &headers
+                .iter()
+                .map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()))
+                .collect(),
+        )
     }
 
     #[test]
     fn reads_every_form_of_retry_after() {
         assert_eq!(wait(&[("retry-after", "1.5")]), Some(Duration::from_millis(1500)));
-        assert_eq!(wait(&[("retry-after", "9"), ("retry-after-ms", "20")]), Some(Duration::from_millis(20)));
-        assert_eq!(wait(&[("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT")]), Some(Duration::ZERO));
+        assert_eq!(
+            wait(&[("retry-after", "9"), ("retry-after-ms", "20")]),
+            Some(Duration::from_millis(20))
+        );
+        assert_eq!(
+            wait(&[("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT")]),
+            Some(Duration::ZERO)
+        );
         assert!(wait(&[("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT")]).unwrap() > MAX_TIMEOUT);
         for nonsense in ["soon", "-1", "NaN", "1e400"] {
             assert_eq!(wait(&[("retry-after", nonsense)]), None);

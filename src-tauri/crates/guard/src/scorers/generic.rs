@@ -21,17 +21,28 @@ impl Generic {
     pub fn new(settings: &ScorerSettings) -> Self {
         let url = env("EVALUATOR_API_URL").or(non_blank(&settings.url));
         let timeout = Duration::from_millis(settings.timeout_ms.filter(|&ms| ms > 0).unwrap_or(DEFAULT_TIMEOUT_MS));
-        Self { url, key: env(GENERIC_KEY_ENV), endpoint: Endpoint::new(timeout) }
+        Self {
+            url,
+            key: env(GENERIC_KEY_ENV),
+            endpoint: Endpoint::new(timeout),
+        }
     }
 
     pub fn score(&self, text: &str) -> Result<Score, ScoreError> {
-        let url = self.url.as_ref().ok_or(ScoreError::Misconfigured("it has no address: set EVALUATOR_API_URL"))?;
+        let url = self
+            .url
+            .as_ref()
+            .ok_or(ScoreError::Misconfigured("it has no address: set EVALUATOR_API_URL"))?;
         let body = json!({"content": text});
         let reply = self.endpoint.call(|client| match &self.key {
             Some(key) => client.post(url).bearer_auth(key).json(&body),
             None => client.post(url).json(&body),
         })?;
         let reason = label(&reply["reason"]).unwrap_or("the evaluator gave no reason".into());
-        Ok(Score { value: probability(&reply["score"])?, reason, span: 0..text.len() })
+        Ok(Score {
+            value: probability(&reply["score"])?,
+            reason,
+            span: 0..text.len(),
+        })
     }
 }

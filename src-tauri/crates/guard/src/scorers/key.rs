@@ -15,7 +15,10 @@ pub struct Key {
 
 impl Key {
     pub fn new(home: &Home) -> Self {
-        Self { home: home.clone(), known: Mutex::default() }
+        Self {
+            home: home.clone(),
+            known: Mutex::default(),
+        }
     }
 
     pub fn get(&self) -> Result<String, ScoreError> {

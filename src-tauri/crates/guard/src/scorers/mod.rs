@@ -52,7 +52,10 @@ impl Scorer {
             ScorerKind::Typesafe => Service::TypeSafe(TypeSafe::new(&settings, home)),
             ScorerKind::Generic => Service::Generic(Generic::new(&settings)),
         };
-        Some(Self { service, cache: Cache::default() })
+        Some(Self {
+            service,
+            cache: Cache::default(),
+        })
     }
 
     pub fn name(&self) -> &'static str {
@@ -69,7 +72,10 @@ impl Scorer {
                 Service::TypeSafe(service) => service.score(part),
                 Service::Generic(service) => service.score(part),
             })?;
-            Ok(Score { span: 0..text.len(), ..riskiest(scores) })
+            Ok(Score {
+                span: 0..text.len(),
+                ..riskiest(scores)
+            })
         })
     }
 }
@@ -82,16 +88,27 @@ pub fn test_key(settings: &ScorerSettings, home: &Home) -> Result<(), ScoreError
 /// The settings that select TypeSafe. They keep this process's address for it, which wrappers would not inherit.
 pub fn typesafe_settings(current: &ScorerSettings) -> ScorerSettings {
     let current = settings_for(ScorerKind::Typesafe, current);
-    ScorerSettings { kind: ScorerKind::Typesafe, url: env(typesafe::URL_ENV).unwrap_or(current.url), ..current }
+    ScorerSettings {
+        kind: ScorerKind::Typesafe,
+        url: env(typesafe::URL_ENV).unwrap_or(current.url),
+        ..current
+    }
 }
 
 /// One service's key must never go to the address that was saved for the other.
 fn settings_for(kind: ScorerKind, settings: &ScorerSettings) -> ScorerSettings {
-    if settings.kind == kind { settings.clone() } else { ScorerSettings::default() }
+    if settings.kind == kind {
+        settings.clone()
+    } else {
+        ScorerSettings::default()
+    }
 }
 
 fn riskiest(scores: impl IntoIterator<Item = Score>) -> Score {
-    scores.into_iter().max_by(|a, b| a.value.total_cmp(&b.value)).unwrap_or_default()
+    scores
+        .into_iter()
+        .max_by(|a, b| a.value.total_cmp(&b.value))
+        .unwrap_or_default()
 }
 
 fn env(name: &str) -> Option<String> {
@@ -104,11 +121,21 @@ fn non_blank(text: &str) -> Option<String> {
 
 fn probability(value: &Value) -> Result<f64, ScoreError> {
     let value = value.as_f64().ok_or(ScoreError::MissingScore)?;
-    if (0.0..=1.0).contains(&value) { Ok(value) } else { Err(ScoreError::OutOfRange) }
+    if (0.0..=1.0).contains(&value) {
+        Ok(value)
+    } else {
+        Err(ScoreError::OutOfRange)
+    }
 }
 
 /// A service's own words, made fit for a log line and for the model: one short line with no secret.
 fn label(value: &Value) -> Option<String> {
     let masked = af_engine::secrets::mask(value.as_str()?);
-    non_blank(&masked.chars().take(200).map(|c| if c.is_control() { ' ' } else { c }).collect::<String>())
+    non_blank(
+        &masked
+            .chars()
+            .take(200)
+            .map(|c| if c.is_control() { ' ' } else { c })
+            .collect::<String>(),
+    )
 }

@@ -28,7 +28,10 @@ pub fn rate_each<T: Send>(
     let mut ratings = Vec::new();
     for batch in split(&masked, part_bytes).chunks(PARALLEL_REQUESTS) {
         thread::scope(|scope| {
-            let others: Vec<_> = batch[1..].iter().map(|part| scope.spawn(|| rate_or_halve(part, &rate))).collect();
+            let others: Vec<_> = batch[1..]
+                .iter()
+                .map(|part| scope.spawn(|| rate_or_halve(part, &rate)))
+                .collect();
             ratings.extend(rate_or_halve(batch[0], &rate)?);
             for other in others {
                 ratings.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
@@ -43,7 +46,9 @@ pub fn rate_each<T: Send>(
 fn rate_or_halve<T>(part: &str, rate: &impl Fn(&str) -> Result<T, ScoreError>) -> Result<Vec<T>, ScoreError> {
     match rate(part) {
         Err(ScoreError::TooLong) if part.len() > 4 * OVERLAP => {
-            let halves = split(part, part.len() / 2 + OVERLAP).into_iter().map(|half| rate_or_halve(half, rate));
+            let halves = split(part, part.len() / 2 + OVERLAP)
+                .into_iter()
+                .map(|half| rate_or_halve(half, rate));
             Ok(halves.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
         }
         rating => Ok(vec![rating?]),
@@ -73,7 +78,9 @@ impl<T> Default for Cache<T> {
 impl<T: Clone> Cache<T> {
     /// The lock is not held while `ask` runs, so a slow answer delays only its own caller.
     pub fn get_or_try(&self, question: &[&str], ask: impl FnOnce() -> Result<T, ScoreError>) -> Result<T, ScoreError> {
-        let digest = question.iter().fold(Sha256::new(), |digest, part| digest.chain_update(part).chain_update([0xff]));
+        let digest = question.iter().fold(Sha256::new(), |digest, part| {
+            digest.chain_update(part).chain_update([0xff])
+        });
         let digest = digest.finalize().into();
         let entries = || self.0.lock();
         if let Some(answer) = entries().get(&digest) {
@@ -107,8 +114,17 @@ mod tests {
     #[test]
     fn a_part_that_is_refused_as_too_long_is_halved_but_not_for_ever() {
         let text = "word ".repeat(4000);
-        let picky = |part: &str| if part.len() > 6000 { Err(ScoreError::TooLong) } else { Ok(part.len()) };
+        let picky = |part: &str| {
+            if part.len() > 6000 {
+                Err(ScoreError::TooLong)
+            } else {
+                Ok(part.len())
+            }
+        };
         assert!(rate_each(&text, 30_000, picky).unwrap().iter().sum::<usize>() >= text.len());
-        assert_eq!(rate_each(&text, 30_000, |_| Err::<(), _>(ScoreError::TooLong)), Err(ScoreError::TooLong));
+        assert_eq!(
+            rate_each(&text, 30_000, |_| Err::<(), _>(ScoreError::TooLong)),
+            Err(ScoreError::TooLong)
+        );
     }
 }

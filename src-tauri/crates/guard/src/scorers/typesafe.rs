@@ -31,13 +31,24 @@ pub struct TypeSafe {
 impl TypeSafe {
     pub fn new(settings: &ScorerSettings, home: &Home) -> Self {
         let base = env(URL_ENV).or(non_blank(&settings.url)).unwrap_or(DEFAULT_URL.into());
-        let model = env("TYPESAFE_DEFAULT_MODEL").or(non_blank(&settings.model)).unwrap_or(DEFAULT_MODEL.into());
+        let model = env("TYPESAFE_DEFAULT_MODEL")
+            .or(non_blank(&settings.model))
+            .unwrap_or(DEFAULT_MODEL.into());
         let timeouts = [
             env("TYPESAFE_EVALUATOR_TIMEOUT").and_then(|text| text.parse::<SignedDuration>().ok()?.try_into().ok()),
             settings.timeout_ms.map(Duration::from_millis),
         ];
-        let timeout = timeouts.into_iter().flatten().find(|timeout| !timeout.is_zero()).unwrap_or(DEFAULT_TIMEOUT);
-        Self { base: base.trim_end_matches('/').into(), model, key: Key::new(home), endpoint: Endpoint::new(timeout) }
+        let timeout = timeouts
+            .into_iter()
+            .flatten()
+            .find(|timeout| !timeout.is_zero())
+            .unwrap_or(DEFAULT_TIMEOUT);
+        Self {
+            base: base.trim_end_matches('/').into(),
+            model,
+            key: Key::new(home),
+            endpoint: Endpoint::new(timeout),
+        }
     }
 
     pub fn score(&self, text: &str) -> Result<Score, ScoreError> {
@@ -45,7 +56,9 @@ impl TypeSafe {
         let risk = json!({"type": "score", "instructions": QUESTION, "criteria": LEVELS});
         let body = json!({"model": self.model, "state": text, "questions": {"risk": risk}});
         let url = format!("{}/v1/systemone", self.base);
-        let reply = self.endpoint.call(|client| client.post(&url).bearer_auth(&key).json(&body))?;
+        let reply = self
+            .endpoint
+            .call(|client| client.post(&url).bearer_auth(&key).json(&body))?;
 
         let answer = &reply["answers"]["risk"];
         if answer["type"] != "score" {
@@ -54,12 +67,18 @@ impl TypeSafe {
         let value = probability(&answer["score"])?;
         let level = usize::from(value >= 0.5);
         let label = label(&answer["legend"][level.to_string()]).unwrap_or(LEVELS[level].into());
-        Ok(Score { value, reason: format!("typesafe: {label}"), span: 0..text.len() })
+        Ok(Score {
+            value,
+            reason: format!("typesafe: {label}"),
+            span: 0..text.len(),
+        })
     }
 
     pub fn test_key(&self) -> Result<(), ScoreError> {
         let key = self.key.get()?;
         let url = format!("{}/v1/models", self.base);
-        self.endpoint.call(|client| client.get(&url).bearer_auth(&key)).map(drop)
+        self.endpoint
+            .call(|client| client.get(&url).bearer_auth(&key))
+            .map(drop)
     }
 }

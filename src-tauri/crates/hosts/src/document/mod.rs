@@ -53,16 +53,30 @@ pub(crate) struct Node {
 
 impl ConfigText {
     pub fn parse(path: &Path, text: String) -> Result<Self, FileProblem> {
-        let format = if path.extension().is_some_and(|end| end == "toml") { Format::Toml } else { Format::Json };
+        let format = if path.extension().is_some_and(|end| end == "toml") {
+            Format::Toml
+        } else {
+            Format::Json
+        };
         let body = text.trim_start_matches('\u{feff}');
         let root = parse::tree(format, body, text.len() - body.len()).map_err(|(offset, message)| {
             let before = body.get(..offset).unwrap_or(body);
             let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
             let line = before.matches('\n').count() + 1;
-            FileProblem { line: Some(line), column: Some(column), ..FileProblem::new(path, message) }
+            FileProblem {
+                line: Some(line),
+                column: Some(column),
+                ..FileProblem::new(path, message)
+            }
         })?;
         let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-        Ok(Self { path: path.into(), format, text, root, newline })
+        Ok(Self {
+            path: path.into(),
+            format,
+            text,
+            root,
+            newline,
+        })
     }
 
     /// Applies `edits` and parses the result, so that a faulty edit is never written.
@@ -92,11 +106,17 @@ impl ConfigText {
         match value {
             Value::Object(fields) => {
                 node.children.len() == fields.len()
-                    && fields.iter().all(|(key, value)| node.get(key).is_some_and(|node| self.equals(node, value)))
+                    && fields
+                        .iter()
+                        .all(|(key, value)| node.get(key).is_some_and(|node| self.equals(node, value)))
             }
             Value::Array(items) => {
                 node.children.len() == items.len()
-                    && node.children.iter().zip(items).all(|(node, value)| self.equals(node, value))
+                    && node
+                        .children
+                        .iter()
+                        .zip(items)
+                        .all(|(node, value)| self.equals(node, value))
             }
             Value::String(text) => node.text() == Some(text),
             other => serde_json::from_str::<Value>(self.literal(node)).is_ok_and(|found| found == *other),

@@ -30,7 +30,10 @@ pub(super) fn tree(format: Format, text: &str, offset: usize) -> Result<Option<N
         }
         Format::Toml => {
             let parsed = toml_edit::ConfigText::parse(text).map_err(|error| {
-                (error.span().unwrap_or_default().start, format!("not valid TOML: {}", error.message().trim()))
+                (
+                    error.span().unwrap_or_default().start,
+                    format!("not valid TOML: {}", error.message().trim()),
+                )
             })?;
             Some(from_toml(parsed.as_item()))
         }
@@ -44,7 +47,13 @@ pub(super) fn tree(format: Format, text: &str, offset: usize) -> Result<Option<N
 }
 
 fn node(kind: Kind, span: std::ops::Range<usize>, children: Vec<Node>) -> Node {
-    Node { kind, start: span.start, span, key: String::new(), children }
+    Node {
+        kind,
+        start: span.start,
+        span,
+        key: String::new(),
+        children,
+    }
 }
 
 fn shift(node: &mut Node, offset: usize) {
@@ -75,9 +84,14 @@ fn from_toml(item: &Item) -> Node {
     match item {
         Item::Value(value) => from_toml_value(value),
         Item::Table(table) => node(Kind::Table, 0..0, toml_fields(table)),
-        Item::ArrayOfTables(tables) => {
-            node(Kind::Other, 0..0, tables.iter().map(|table| node(Kind::Table, 0..0, toml_fields(table))).collect())
-        }
+        Item::ArrayOfTables(tables) => node(
+            Kind::Other,
+            0..0,
+            tables
+                .iter()
+                .map(|table| node(Kind::Table, 0..0, toml_fields(table)))
+                .collect(),
+        ),
         Item::None => node(Kind::Other, 0..0, Vec::new()),
     }
 }
@@ -96,7 +110,11 @@ fn from_toml_value(value: &Toml) -> Node {
 fn toml_fields(table: &dyn TableLike) -> Vec<Node> {
     let field = |(key, item): (&str, &Item)| {
         let start = table.key(key).and_then(|key| key.span()).unwrap_or_default().start;
-        Node { key: key.into(), start, ..from_toml(item) }
+        Node {
+            key: key.into(),
+            start,
+            ..from_toml(item)
+        }
     };
     table.iter().map(field).collect()
 }

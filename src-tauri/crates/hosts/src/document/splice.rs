@@ -15,7 +15,10 @@ pub(crate) struct Edit {
 
 impl Edit {
     pub fn replace(span: Range<usize>, text: impl Into<String>) -> Self {
-        Self { span, text: text.into() }
+        Self {
+            span,
+            text: text.into(),
+        }
     }
 
     pub fn insert(at: usize, text: impl Into<String>) -> Self {
@@ -79,13 +82,18 @@ impl ConfigText {
 
     /// The line break and indentation before `at`, if it is the first thing on its line.
     fn line_break_before(&self, at: usize) -> Option<String> {
-        self.space_before(at).rsplit_once('\n').map(|(_, indent)| format!("{}{indent}", self.newline))
+        self.space_before(at)
+            .rsplit_once('\n')
+            .map(|(_, indent)| format!("{}{indent}", self.newline))
     }
 
     fn indent_step(&self) -> &str {
         let first = self.root.as_ref().and_then(|root| root.children.first());
         let indent = first.and_then(|first| self.space_before(first.start).rsplit_once('\n'));
-        indent.map(|(_, indent)| indent).filter(|indent| !indent.is_empty()).unwrap_or("  ")
+        indent
+            .map(|(_, indent)| indent)
+            .filter(|indent| !indent.is_empty())
+            .unwrap_or("  ")
     }
 
     /// Whether only space stands between a JSON container's brackets.
@@ -113,10 +121,15 @@ impl ConfigText {
     fn append_with(&self, container: &Node, render: impl FnOnce(&str) -> String) -> Vec<Edit> {
         let inside = container.span.start + 1;
         let close = container.span.end - 1;
-        let outer = self.line_break_before(container.start).unwrap_or_else(|| self.newline.into());
+        let outer = self
+            .line_break_before(container.start)
+            .unwrap_or_else(|| self.newline.into());
         let nested = format!("{outer}{}", self.indent_step());
         if self.is_blank(container) {
-            return vec![Edit::replace(inside..close, format!("{nested}{}{outer}", render(&nested)))];
+            return vec![Edit::replace(
+                inside..close,
+                format!("{nested}{}{outer}", render(&nested)),
+            )];
         }
         let last = container.children.last();
         let gap = self.gap(last.map_or(inside, |last| last.span.end)..close);
@@ -135,13 +148,25 @@ impl ConfigText {
     pub fn remove(&self, container: &Node, child: &Node) -> Vec<Edit> {
         let index = container.children.partition_point(|other| other.start < child.start);
         let previous = index.checked_sub(1).and_then(|index| container.children.get(index));
-        let next = container.children.get(index + 1).map_or(container.span.end - 1, |next| next.start);
+        let next = container
+            .children
+            .get(index + 1)
+            .map_or(container.span.end - 1, |next| next.start);
         let before = self.gap(previous.map_or(container.span.start + 1, |node| node.span.end)..child.start);
         let after = self.gap(child.span.end..next);
         // Pulling the rest of this line up would make it part of the comment above.
-        let line_goes_on = || !self.text[child.span.end..].trim_start_matches([',', ' ', '\t', '\r']).starts_with('\n');
+        let line_goes_on = || {
+            !self.text[child.span.end..]
+                .trim_start_matches([',', ' ', '\t', '\r'])
+                .starts_with('\n')
+        };
         let keeps_space = before.ends_in_line_comment && line_goes_on();
-        let start = child.start - if keeps_space { 0 } else { self.space_before(child.start).len() };
+        let start = child.start
+            - if keeps_space {
+                0
+            } else {
+                self.space_before(child.start).len()
+            };
         let comma = after.comma.or(before.comma).map(|comma| Edit::delete(comma..comma + 1));
         comma.into_iter().chain([Edit::delete(start..child.span.end)]).collect()
     }
@@ -158,8 +183,14 @@ impl ConfigText {
             return vec![Edit::insert(sibling.span.end, format!(", {dotted}{key} = {literal}"))];
         }
         let dotted = before.rsplit(['\n', '\u{feff}']).next().unwrap_or_default();
-        let rest = self.text[sibling.span.end..].split(['\r', '\n']).next().unwrap_or_default();
-        vec![Edit::insert(sibling.span.end + rest.len(), format!("{}{dotted}{key} = {literal}", self.newline))]
+        let rest = self.text[sibling.span.end..]
+            .split(['\r', '\n'])
+            .next()
+            .unwrap_or_default();
+        vec![Edit::insert(
+            sibling.span.end + rest.len(),
+            format!("{}{dotted}{key} = {literal}", self.newline),
+        )]
     }
 
     /// None if a TOML field does not stand where `add_field` would have put it.
@@ -190,7 +221,10 @@ impl ConfigText {
     pub fn remove_through(&self, array: &Node, last: usize) -> Vec<Edit> {
         let start = array.children[0].start;
         let end = array.children[last].span.end;
-        let next = array.children.get(last + 1).map_or(array.span.end - 1, |next| next.start);
+        let next = array
+            .children
+            .get(last + 1)
+            .map_or(array.span.end - 1, |next| next.start);
         let comma = self.gap(end..next).comma;
         let comma = comma.map(|comma| Edit::delete(comma..next - self.text[comma + 1..next].trim_start().len()));
         comma.into_iter().chain([Edit::delete(start..end)]).collect()

@@ -3,7 +3,10 @@
 use super::*;
 
 fn restore(backup: Option<PathBuf>) -> HostOperation {
-    HostOperation::Restore { selection: HostSelection::default(), backup }
+    HostOperation::Restore {
+        selection: HostSelection::default(),
+        backup,
+    }
 }
 
 #[test]
@@ -19,7 +22,13 @@ fn restore_returns_to_before_protection_and_backs_up_what_it_replaces() {
     machine.run(&restore(None));
     assert_eq!(machine.contents(), contents);
     let backups = machine.hosts().backups(&path);
-    assert_eq!(backups.iter().map(|backup| backup.before_protection).collect::<Vec<_>>(), [false, false, true]);
+    assert_eq!(
+        backups
+            .iter()
+            .map(|backup| backup.before_protection)
+            .collect::<Vec<_>>(),
+        [false, false, true]
+    );
     assert!(backups[0].taken.parse::<jiff::Timestamp>().is_ok());
     assert!(machine.routes().is_empty());
 
@@ -49,12 +58,22 @@ fn the_file_and_its_backup_keep_the_mode_and_a_read_only_file_is_refused() {
         let machine = Machine::new();
         let path = machine.write(DESKTOP, ONE_SERVER);
         fs::set_permissions(&path, PermissionsExt::from_mode(0o444)).unwrap();
-        assert!(machine.hosts().apply(&protect_all()).errors[0].message.contains("read-only"));
+        assert!(
+            machine.hosts().apply(&protect_all()).errors[0]
+                .message
+                .contains("read-only")
+        );
 
         fs::set_permissions(&path, PermissionsExt::from_mode(mode)).unwrap();
         let backup = machine.protect().changes.remove(0).backup.unwrap();
-        assert_eq!((backup.parent(), fs::read_to_string(&backup).unwrap().as_str()), (path.parent(), ONE_SERVER));
-        assert_eq!([path, backup].map(|file| file.metadata().unwrap().permissions().mode() & 0o777), [mode; 2]);
+        assert_eq!(
+            (backup.parent(), fs::read_to_string(&backup).unwrap().as_str()),
+            (path.parent(), ONE_SERVER)
+        );
+        assert_eq!(
+            [path, backup].map(|file| file.metadata().unwrap().permissions().mode() & 0o777),
+            [mode; 2]
+        );
     }
 }
 
@@ -66,7 +85,10 @@ fn the_stable_copy_is_replaced_only_when_it_differs() {
     assert_eq!((install(), install()), (true, false));
     fs::write(&source, "other version").unwrap();
     assert!(install());
-    assert_eq!(fs::read_to_string(machine.home.stable_binary()).unwrap(), "other version");
+    assert_eq!(
+        fs::read_to_string(machine.home.stable_binary()).unwrap(),
+        "other version"
+    );
 }
 
 #[test]
@@ -82,7 +104,13 @@ fn nothing_is_pointed_at_a_program_that_is_not_there() {
 fn the_first_format_of_the_record_of_changes_opens() {
     let machine = Machine::new();
     machine.write(".agent-firewall/hosts.json", include_str!("../samples/hosts-v1.json"));
-    machine.write(CURSOR, r#"{"mcpServers": {"docs": {"url": "http://127.0.0.1:17880/mcp/docs"}}}"#);
+    machine.write(
+        CURSOR,
+        r#"{"mcpServers": {"docs": {"url": "http://127.0.0.1:17880/mcp/docs"}}}"#,
+    );
     machine.unprotect();
-    assert_eq!(machine.json(CURSOR)["mcpServers"]["docs"]["url"], "https://docs.acme.invalid/mcp");
+    assert_eq!(
+        machine.json(CURSOR)["mcpServers"]["docs"]["url"],
+        "https://docs.acme.invalid/mcp"
+    );
 }

@@ -13,20 +13,31 @@ fn with_servers(file: &str, servers: Value) -> Machine {
 
 #[test]
 fn a_name_is_never_read_as_a_flag_or_a_variable() {
-    let machine = with_servers(CURSOR, json!({"--help": {"command": "a"}, "${env:KEY}": {"command": "b"}}));
+    let machine = with_servers(
+        CURSOR,
+        json!({"--help": {"command": "a"}, "${env:KEY}": {"command": "b"}}),
+    );
     machine.protect();
     let servers = &machine.json(CURSOR)["mcpServers"];
-    assert_eq!(servers["--help"]["args"], json!(["wrap", "--host", "cursor", "--name=--help", "--", "a"]));
+    assert_eq!(
+        servers["--help"]["args"],
+        json!(["wrap", "--host", "cursor", "--name=--help", "--", "a"])
+    );
     assert_eq!(servers["${env:KEY}"]["args"][4], "_{env:KEY}");
 }
 
 #[test]
 fn the_home_folder_is_named_where_the_wrapper_would_miss_it() {
-    let mut machine =
-        with_servers(CURSOR, json!({"a": {"command": "a"}, "b": {"command": "b", "env": {"HOME": "/x"}}}));
+    let mut machine = with_servers(
+        CURSOR,
+        json!({"a": {"command": "a"}, "b": {"command": "b", "env": {"HOME": "/x"}}}),
+    );
     let home_of = |machine: &Machine, name: &str| machine.json(CURSOR)["mcpServers"][name]["args"][6].clone();
     machine.protect();
-    assert_eq!((home_of(&machine, "a"), home_of(&machine, "b")), (json!("a"), json!(machine.home.dir())));
+    assert_eq!(
+        (home_of(&machine, "a"), home_of(&machine, "b")),
+        (json!("a"), json!(machine.home.dir()))
+    );
 
     machine.home = Home::locate(Some(machine.path("elsewhere"))).unwrap();
     assert_eq!(machine.statuses(), [Unprotected, Unprotected]);
@@ -50,8 +61,14 @@ fn what_we_cannot_carry_is_left_alone_with_a_reason() {
     });
     let machine = with_servers(CURSOR, servers);
     machine.write(DESKTOP, r#"{"mcpServers": {"a": {"url": "https://a.invalid"}}}"#);
-    machine.write(".config/zed/settings.json", r#"{"context_servers": {"a": {"command": "~/bin/a"}}}"#);
-    let selection = HostSelection { hooks: false, ..HostSelection::default() };
+    machine.write(
+        ".config/zed/settings.json",
+        r#"{"context_servers": {"a": {"command": "~/bin/a"}}}"#,
+    );
+    let selection = HostSelection {
+        hooks: false,
+        ..HostSelection::default()
+    };
     assert_eq!(machine.run(&HostOperation::Protect { selection }).changes, []);
     assert_eq!(machine.statuses(), [Unreachable; 11]);
 }
@@ -70,22 +87,36 @@ fn a_server_that_asks_for_a_sign_in_is_not_routed() {
 
 #[test]
 fn equal_names_get_their_own_routes() {
-    let machine =
-        with_servers(CURSOR, json!({"My API": {"url": "https://1.invalid"}, "天気": {"url": "https://2.invalid"}}));
+    let machine = with_servers(
+        CURSOR,
+        json!({"My API": {"url": "https://1.invalid"}, "天気": {"url": "https://2.invalid"}}),
+    );
     machine.write(VSCODE, r#"{"servers": {"my-api": {"url": "https://3.invalid"}}}"#);
     machine.protect();
-    let expected =
-        [("my-api", "https://1.invalid"), ("server", "https://2.invalid"), ("my-api-2", "https://3.invalid")];
-    assert_eq!(machine.routes(), expected.map(|(id, url)| (id.into(), url.into())).into());
+    let expected = [
+        ("my-api", "https://1.invalid"),
+        ("server", "https://2.invalid"),
+        ("my-api-2", "https://3.invalid"),
+    ];
+    assert_eq!(
+        machine.routes(),
+        expected.map(|(id, url)| (id.into(), url.into())).into()
+    );
 
-    let selection = HostSelection { hosts: vec!["cursor".into()], ..HostSelection::default() };
+    let selection = HostSelection {
+        hosts: vec!["cursor".into()],
+        ..HostSelection::default()
+    };
     machine.run(&HostOperation::Unprotect { selection });
     assert_eq!(machine.routes().into_keys().collect::<Vec<_>>(), ["my-api-2"]);
 }
 
 #[test]
 fn what_broke_is_shown_and_repaired() {
-    let mut machine = with_servers(CURSOR, json!({"a": {"command": "a"}, "b": {"url": "https://b.invalid"}}));
+    let mut machine = with_servers(
+        CURSOR,
+        json!({"a": {"command": "a"}, "b": {"url": "https://b.invalid"}}),
+    );
     let original = machine.read(CURSOR);
     machine.protect();
     fs::remove_file(machine.home.stable_binary()).unwrap();
@@ -97,7 +128,10 @@ fn what_broke_is_shown_and_repaired() {
     machine.options.listen = "0.0.0.0:1234".into();
     assert_eq!(machine.statuses(), [Protected, Broken]);
     machine.protect();
-    assert_eq!(machine.json(CURSOR)["mcpServers"]["b"]["url"], "http://127.0.0.1:1234/mcp/b");
+    assert_eq!(
+        machine.json(CURSOR)["mcpServers"]["b"]["url"],
+        "http://127.0.0.1:1234/mcp/b"
+    );
     fs::remove_file(machine.home.routes_file()).unwrap();
     machine.unprotect();
     assert_eq!(machine.read(CURSOR), original);
@@ -106,7 +140,10 @@ fn what_broke_is_shown_and_repaired() {
 #[test]
 fn unprotect_keeps_later_edits() {
     let machine = with_servers(CURSOR, json!({"a": {"command": "a", "args": ["old"]}}));
-    let expected = machine.read(CURSOR).replace("\"old\"", "// new\n\"new\"").replacen('{', "{\"theme\": 1,", 1);
+    let expected = machine
+        .read(CURSOR)
+        .replace("\"old\"", "// new\n\"new\"")
+        .replacen('{', "{\"theme\": 1,", 1);
     machine.protect();
     machine.edit(CURSOR, "\"old\"", "// new\n\"new\"");
     machine.edit(CURSOR, "{", "{\"theme\": 1,");
@@ -119,7 +156,10 @@ fn unprotect_works_after_the_host_has_rewritten_the_file() {
     let servers = json!({"a": {"command": "a", "args": []}, "b": {"command": "b", "args": ["c"]}});
     let machine = with_servers(".gemini/settings.json", servers.clone());
     machine.protect();
-    machine.write(".gemini/settings.json", machine.json(".gemini/settings.json").to_string());
+    machine.write(
+        ".gemini/settings.json",
+        machine.json(".gemini/settings.json").to_string(),
+    );
     assert_eq!(machine.protect().changes, []);
     machine.unprotect();
     assert_eq!(machine.json(".gemini/settings.json"), json!({"mcpServers": servers}));
@@ -132,7 +172,10 @@ fn entries_that_the_user_pointed_at_us_are_theirs() {
         DESKTOP,
         json!({"a": wrap("enforce"), "b": wrap("observe"), "sh": {"command": "agent-firewall", "args": ["shell"]}}),
     );
-    assert_eq!((machine.protect().changes, machine.unprotect().changes), (vec![], vec![]));
+    assert_eq!(
+        (machine.protect().changes, machine.unprotect().changes),
+        (vec![], vec![])
+    );
     assert_eq!(machine.statuses(), [Protected, Unreachable, Protected]);
 }
 
@@ -144,7 +187,10 @@ fn one_server_can_be_chosen_and_launched() {
     );
     let server = machine.servers().remove(1);
     machine.run(&HostOperation::Protect {
-        selection: HostSelection { servers: vec![server.id.clone()], ..HostSelection::default() },
+        selection: HostSelection {
+            servers: vec![server.id.clone()],
+            ..HostSelection::default()
+        },
     });
     assert_eq!(machine.statuses(), [Unprotected, Protected]);
     assert!(!machine.path(".cursor/hooks.json").exists());
@@ -175,20 +221,36 @@ fn the_shell_server_is_offered_to_hosts_without_hooks() {
     let contents = machine.contents();
     let offers = || ["claude-desktop", "cursor", "zed"].map(|id| machine.host(id).shell_registered);
     assert_eq!(offers(), [Some(false), None, None]);
-    machine.run(&HostOperation::Protect { selection: HostSelection { shell: true, ..HostSelection::default() } });
+    machine.run(&HostOperation::Protect {
+        selection: HostSelection {
+            shell: true,
+            ..HostSelection::default()
+        },
+    });
     assert_eq!(offers(), [Some(true), None, None]);
-    assert_eq!(machine.json(DESKTOP)["mcpServers"]["agent-firewall-shell"]["args"][0], "shell");
-    assert_eq!((machine.protect().changes, machine.statuses()), (vec![], vec![Protected]));
+    assert_eq!(
+        machine.json(DESKTOP)["mcpServers"]["agent-firewall-shell"]["args"][0],
+        "shell"
+    );
+    assert_eq!(
+        (machine.protect().changes, machine.statuses()),
+        (vec![], vec![Protected])
+    );
     machine.unprotect();
     assert_eq!(machine.contents(), contents);
 }
 
 #[test]
 fn a_file_in_another_encoding_is_refused_by_name() {
-    let utf16: Vec<u8> = [0xff, 0xfe].into_iter().chain(ONE_SERVER.bytes().flat_map(|byte| [byte, 0])).collect();
-    for (bytes, cause) in
-        [(&utf16[..], "UTF-16"), (b"{\n\"caf\xe9\": 1}", "line 2 is not valid UTF-8"), (b"[]", "one JSON object")]
-    {
+    let utf16: Vec<u8> = [0xff, 0xfe]
+        .into_iter()
+        .chain(ONE_SERVER.bytes().flat_map(|byte| [byte, 0]))
+        .collect();
+    for (bytes, cause) in [
+        (&utf16[..], "UTF-16"),
+        (b"{\n\"caf\xe9\": 1}", "line 2 is not valid UTF-8"),
+        (b"[]", "one JSON object"),
+    ] {
         let machine = Machine::new();
         machine.write(DESKTOP, bytes);
         let errors = machine.hosts().apply(&protect_all()).errors;

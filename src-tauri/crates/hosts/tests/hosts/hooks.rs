@@ -28,14 +28,28 @@ fn each_installed_host_gets_its_hook_and_fails_closed_where_it_can() {
 
     let command = |host| format!("{} hook {host}", machine.program());
     let handler = json!({"type": "command", "command": command("claude-code"), "timeout": 90, "onFailure": "block"});
-    assert_eq!(machine.json(CLAUDE), json!({"hooks": {"PreToolUse": [{"matcher": "", "hooks": [handler]}]}}));
+    assert_eq!(
+        machine.json(CLAUDE),
+        json!({"hooks": {"PreToolUse": [{"matcher": "", "hooks": [handler]}]}})
+    );
     let cursor = machine.json(".cursor/hooks.json");
     assert_eq!(cursor["version"], 1);
-    for event in ["beforeShellExecution", "beforeMCPExecution", "beforeReadFile", "preToolUse"] {
+    for event in [
+        "beforeShellExecution",
+        "beforeMCPExecution",
+        "beforeReadFile",
+        "preToolUse",
+    ] {
         assert_eq!(cursor["hooks"][event][0]["failClosed"], true);
     }
-    assert_eq!(machine.json(COPILOT)["hooks"]["preToolUse"][0]["bash"], command("copilot"));
-    assert_eq!(machine.json(".gemini/settings.json")["hooks"]["BeforeTool"][0]["hooks"][0]["timeout"], 90_000);
+    assert_eq!(
+        machine.json(COPILOT)["hooks"]["preToolUse"][0]["bash"],
+        command("copilot")
+    );
+    assert_eq!(
+        machine.json(".gemini/settings.json")["hooks"]["BeforeTool"][0]["hooks"][0]["timeout"],
+        90_000
+    );
     machine.unprotect();
     assert_eq!(machine.contents(), contents);
 }
@@ -44,12 +58,18 @@ fn each_installed_host_gets_its_hook_and_fails_closed_where_it_can() {
 fn the_users_own_hooks_keep_their_place_and_outlive_ours() {
     let machine = Machine::new();
     let own = |command| json!({"matcher": "Bash", "hooks": [{"type": "command", "command": command}]});
-    machine.write(CLAUDE, format!("{:#}", json!({"hooks": {"PreToolUse": [own("first")]}})));
+    machine.write(
+        CLAUDE,
+        format!("{:#}", json!({"hooks": {"PreToolUse": [own("first")]}})),
+    );
     machine.protect();
     let mut settings = machine.json(CLAUDE);
     let list = settings["hooks"]["PreToolUse"].as_array_mut().unwrap();
     assert_eq!(list[0], own("first"));
-    list[1]["hooks"].as_array_mut().unwrap().push(json!({"command": "beside ours"}));
+    list[1]["hooks"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!({"command": "beside ours"}));
     list.push(own("later"));
     machine.write(CLAUDE, format!("{settings:#}"));
     machine.unprotect();
@@ -97,7 +117,10 @@ fn the_report_says_what_the_user_must_still_do() {
     let todo = |host| machine.host(host).hook.unwrap().todo.unwrap_or_default();
     assert!(todo("claude-code").contains("disableAllHooks") && todo("codex").contains("/hooks"));
     for (position, expected) in [(1, NeedsUser), (0, Active)] {
-        let key = format!("{}:pre_tool_use:{position}:0", machine.path(".codex/hooks.json").display());
+        let key = format!(
+            "{}:pre_tool_use:{position}:0",
+            machine.path(".codex/hooks.json").display()
+        );
         machine.write(CODEX, format!("[hooks.state.'{key}']\ntrusted_hash = 'sha256:1'"));
         assert_eq!(status(&machine, "codex"), expected);
     }
@@ -112,7 +135,10 @@ fn on_windows_a_path_with_spaces_is_spelt_for_the_hosts_shell() {
     let call = format!("& '{}' hook", machine.program().replace('\\', "/").replace('\'', "''"));
     let command = |file, event: &str| machine.json(file)["hooks"][event][0]["hooks"][0]["command"].clone();
     assert_eq!(command(".gemini/settings.json", "BeforeTool"), format!("{call} gemini"));
-    assert_eq!(command(CLAUDE, "PreToolUse"), format!("powershell -NoProfile -Command \"{call} claude-code\""));
+    assert_eq!(
+        command(CLAUDE, "PreToolUse"),
+        format!("powershell -NoProfile -Command \"{call} claude-code\"")
+    );
     machine.unprotect();
     assert_eq!(machine.read(CLAUDE), "{}");
 }

@@ -44,11 +44,22 @@ impl Machine {
         fs::create_dir_all(user.join("projects")).unwrap();
         let binary = scratch.path().join("program");
         fs::write(&binary, "first version").unwrap();
-        let vars = vars.iter().map(|(name, folder)| (name.into(), user.join(folder).into()));
+        let vars = vars
+            .iter()
+            .map(|(name, folder)| (name.into(), user.join(folder).into()));
         let mut system = System::new(platform, user.clone(), vars);
         system.root = user.join("root");
-        let options = Options { binary: Some(binary), roots: vec![user.join("projects")], ..Options::default() };
-        Self { scratch, system, home: Home::locate(Some(user.join(".agent-firewall"))).unwrap(), options }
+        let options = Options {
+            binary: Some(binary),
+            roots: vec![user.join("projects")],
+            ..Options::default()
+        };
+        Self {
+            scratch,
+            system,
+            home: Home::locate(Some(user.join(".agent-firewall"))).unwrap(),
+            options,
+        }
     }
 
     fn hosts(&self) -> Hosts {
@@ -98,15 +109,26 @@ impl Machine {
     }
 
     fn unprotect(&self) -> HostOutcome {
-        self.run(&HostOperation::Unprotect { selection: HostSelection::default() })
+        self.run(&HostOperation::Unprotect {
+            selection: HostSelection::default(),
+        })
     }
 
     fn host(&self, id: &str) -> HostReport {
-        self.hosts().scan().hosts.into_iter().find(|host| host.id == id).unwrap()
+        self.hosts()
+            .scan()
+            .hosts
+            .into_iter()
+            .find(|host| host.id == id)
+            .unwrap()
     }
 
     fn servers(&self) -> Vec<ServerReport> {
-        self.hosts().scan().servers().map(|(.., server)| server.clone()).collect()
+        self.hosts()
+            .scan()
+            .servers()
+            .map(|(.., server)| server.clone())
+            .collect()
     }
 
     fn statuses(&self) -> Vec<ServerStatus> {
@@ -132,5 +154,10 @@ impl Machine {
 }
 
 fn protect_all() -> HostOperation {
-    HostOperation::Protect { selection: HostSelection { project_files: true, ..HostSelection::default() } }
+    HostOperation::Protect {
+        selection: HostSelection {
+            project_files: true,
+            ..HostSelection::default()
+        },
+    }
 }

@@ -20,8 +20,14 @@ fn assert_found(machine: &Machine, files: &[(&str, &str)]) {
     let contents = machine.contents();
     machine.protect();
     let scan = machine.hosts().scan();
-    assert!(scan.servers().all(|(.., server)| server.status == ServerStatus::Protected));
-    let mut found: Vec<_> = scan.servers().map(|(host, file, _)| (host.id.as_str(), file.path.clone())).collect();
+    assert!(
+        scan.servers()
+            .all(|(.., server)| server.status == ServerStatus::Protected)
+    );
+    let mut found: Vec<_> = scan
+        .servers()
+        .map(|(host, file, _)| (host.id.as_str(), file.path.clone()))
+        .collect();
     let mut expected: Vec<_> = files.iter().map(|(host, file)| (*host, machine.path(file))).collect();
     found.sort();
     expected.sort();
@@ -50,15 +56,24 @@ fn linux() {
         ("windsurf", ".codeium/windsurf/mcp_config.json"),
         ("windsurf", ".config/devin/mcp_config.json"),
         ("zed", "xdg/zed/settings.json"),
-        ("cline", ".config/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json"),
+        (
+            "cline",
+            ".config/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json",
+        ),
     ];
-    assert_found(&Machine::with(Platform::Linux, "user", &[("XDG_CONFIG_HOME", "xdg")]), &files);
+    assert_found(
+        &Machine::with(Platform::Linux, "user", &[("XDG_CONFIG_HOME", "xdg")]),
+        &files,
+    );
 }
 
 #[test]
 fn macos() {
     let files = [
-        ("claude-desktop", "Library/Application Support/Claude/claude_desktop_config.json"),
+        (
+            "claude-desktop",
+            "Library/Application Support/Claude/claude_desktop_config.json",
+        ),
         ("vscode", "Library/Application Support/Code/User/mcp.json"),
         ("cursor", CURSOR),
         ("zed", ".config/zed/settings.json"),
@@ -72,17 +87,28 @@ fn macos() {
 fn windows() {
     let files = [
         ("claude-desktop", "Roaming/Claude/claude_desktop_config.json"),
-        ("claude-desktop", "AppData/Local/Packages/Claude_pzs8/LocalCache/Roaming/Claude/claude_desktop_config.json"),
+        (
+            "claude-desktop",
+            "AppData/Local/Packages/Claude_pzs8/LocalCache/Roaming/Claude/claude_desktop_config.json",
+        ),
         ("vscode", "Roaming/Code/User/mcp.json"),
         ("zed", "Roaming/Zed/settings.json"),
         ("windsurf", "Roaming/devin/mcp_config.json"),
     ];
-    assert_found(&Machine::with(Platform::Windows, "Alex Doe", &[("APPDATA", "Roaming")]), &files);
+    assert_found(
+        &Machine::with(Platform::Windows, "Alex Doe", &[("APPDATA", "Roaming")]),
+        &files,
+    );
 }
 
 #[test]
 fn variables_move_a_host() {
-    let vars = [("CLAUDE_CONFIG_DIR", "a"), ("CODEX_HOME", "b"), ("GEMINI_CLI_HOME", "c"), ("COPILOT_HOME", "d")];
+    let vars = [
+        ("CLAUDE_CONFIG_DIR", "a"),
+        ("CODEX_HOME", "b"),
+        ("GEMINI_CLI_HOME", "c"),
+        ("COPILOT_HOME", "d"),
+    ];
     let files = [
         ("claude-code", "a/.claude.json"),
         ("codex", "b/config.toml"),
@@ -114,7 +140,14 @@ fn projects() {
 fn project_files_need_consent_and_are_remembered_without_their_root() {
     let mut machine = Machine::new();
     machine.write("projects/a/.mcp.json", ONE_SERVER);
-    assert_eq!(machine.run(&HostOperation::Protect { selection: HostSelection::default() }).changes, []);
+    assert_eq!(
+        machine
+            .run(&HostOperation::Protect {
+                selection: HostSelection::default()
+            })
+            .changes,
+        []
+    );
     let change = machine.protect().changes.remove(0);
     assert!(change.scope == FileScope::Project && change.warning.unwrap().contains("committed"));
     machine.options.roots.clear();
@@ -127,14 +160,30 @@ fn what_is_out_of_reach_is_listed_and_untouched() {
     let machine = Machine::new();
     let manifest = r#"{"name": "notes", "server": {"mcp_config": {"command": "node"}}}"#;
     machine.write(".config/Claude/Claude Extensions/x.notes/manifest.json", manifest);
-    machine.write(".claude/plugins/cache/market/db/1.0/.mcp.json", r#"{"db": {"command": "db"}}"#);
+    machine.write(
+        ".claude/plugins/cache/market/db/1.0/.mcp.json",
+        r#"{"db": {"command": "db"}}"#,
+    );
     machine.write("root/etc/claude-code/managed-mcp.json", ONE_SERVER);
-    machine.write(".config/zed/settings.json", r#"{"context_servers": {"ext": {"settings": {}}}}"#);
-    let selection = HostSelection { hooks: false, ..HostSelection::default() };
+    machine.write(
+        ".config/zed/settings.json",
+        r#"{"context_servers": {"ext": {"settings": {}}}}"#,
+    );
+    let selection = HostSelection {
+        hooks: false,
+        ..HostSelection::default()
+    };
     assert_eq!(machine.run(&HostOperation::Protect { selection }).changes, []);
     let servers = machine.servers();
-    assert_eq!(servers.iter().map(|server| server.name.as_str()).collect::<Vec<_>>(), ["notes", "db", "a", "ext"]);
-    assert!(servers.iter().all(|server| server.status == ServerStatus::Unreachable && !server.reason.is_empty()));
+    assert_eq!(
+        servers.iter().map(|server| server.name.as_str()).collect::<Vec<_>>(),
+        ["notes", "db", "a", "ext"]
+    );
+    assert!(
+        servers
+            .iter()
+            .all(|server| server.status == ServerStatus::Unreachable && !server.reason.is_empty())
+    );
 }
 
 #[cfg(unix)]

@@ -12,13 +12,31 @@ fn one_of(choices: &[&'static str]) -> impl Strategy<Value = String> + use<> {
 
 /// A JSON container with any space, comments and trailing comma.
 fn container(brackets: &'static str, members: impl Strategy<Value = Vec<String>>) -> impl Strategy<Value = String> {
-    let gap = one_of(&["", "", " ", "\n", "\n    ", "\n\n\t", " /* a, [b] */ ", " // c, \"d\" \n  "]);
+    let gap = one_of(&[
+        "",
+        "",
+        " ",
+        "\n",
+        "\n    ",
+        "\n\n\t",
+        " /* a, [b] */ ",
+        " // c, \"d\" \n  ",
+    ]);
     (members, prop::collection::vec(gap, 16), any::<bool>()).prop_map(move |(members, gaps, trailing)| {
         let mut gaps = gaps.into_iter().cycle();
         let mut gap = || gaps.next().unwrap();
-        let inside: Vec<_> = members.iter().map(|member| format!("{}{member}{}", gap(), gap())).collect();
+        let inside: Vec<_> = members
+            .iter()
+            .map(|member| format!("{}{member}{}", gap(), gap()))
+            .collect();
         let comma = if trailing && !members.is_empty() { "," } else { "" };
-        format!("{}{}{comma}{}{}", &brackets[..1], inside.join(","), gap(), &brackets[1..])
+        format!(
+            "{}{}{comma}{}{}",
+            &brackets[..1],
+            inside.join(","),
+            gap(),
+            &brackets[1..]
+        )
     })
 }
 
@@ -27,28 +45,58 @@ fn field(key: &'static str, value: impl Strategy<Value = String>) -> impl Strate
 }
 
 fn object(fields: Vec<BoxedStrategy<Option<String>>>) -> impl Strategy<Value = String> {
-    container("{}", fields.prop_map(|fields| fields.into_iter().flatten().collect::<Vec<_>>()).prop_shuffle())
+    container(
+        "{}",
+        fields
+            .prop_map(|fields| fields.into_iter().flatten().collect::<Vec<_>>())
+            .prop_shuffle(),
+    )
 }
 
 fn maybe(field: impl Strategy<Value = String> + 'static) -> BoxedStrategy<Option<String>> {
     prop::option::weighted(0.7, field).boxed()
 }
 
-const WORDS: &[&str] = &[r#""-y""#, r#""--""#, r#""""#, r#""caf\u00e9 // x""#, r#""${input:a}""#, r#""wrap""#, "5"];
+const WORDS: &[&str] = &[
+    r#""-y""#,
+    r#""--""#,
+    r#""""#,
+    r#""caf\u00e9 // x""#,
+    r#""${input:a}""#,
+    r#""wrap""#,
+    "5",
+];
 const NAMES: &[&str] = &["a", "A", "-x", "~", "my notes", "天気", "${env:X}", "a/b", ""];
 
 fn json_config() -> impl Strategy<Value = String> {
     let local = object(vec![
-        field("command", one_of(&[r#""npx""#, r#""C:\\a b\\c.exe""#, r#""\/bin\/x""#])).prop_map(Some).boxed(),
-        maybe(field("args", container("[]", prop::collection::vec(one_of(WORDS), 0..3)))),
+        field("command", one_of(&[r#""npx""#, r#""C:\\a b\\c.exe""#, r#""\/bin\/x""#]))
+            .prop_map(Some)
+            .boxed(),
+        maybe(field(
+            "args",
+            container("[]", prop::collection::vec(one_of(WORDS), 0..3)),
+        )),
         maybe(field("env", one_of(&["{}", r#"{"HOME": "/x"}"#]))),
     ]);
     let url = one_of(&[r#""https://a.invalid/mcp""#, r#""https:\/\/b.invalid/?x=1\u0026y=2""#]);
     let entry = prop_oneof![3 => local, 1 => container("{}", field("url", url).prop_map(|url| vec![url]))];
-    let servers = prop::collection::btree_map(one_of(NAMES), entry, 0..4)
-        .prop_map(|servers| servers.iter().map(|(name, entry)| format!("\"{name}\": {entry}")).collect());
-    let own_hooks = || container("[]", prop::collection::vec(one_of(&[r#"{"hooks": [{"command": "mine"}]}"#]), 0..3));
-    let hooks = object(vec![maybe(field("BeforeTool", own_hooks())), maybe(field("preToolUse", own_hooks()))]);
+    let servers = prop::collection::btree_map(one_of(NAMES), entry, 0..4).prop_map(|servers| {
+        servers
+            .iter()
+            .map(|(name, entry)| format!("\"{name}\": {entry}"))
+            .collect()
+    });
+    let own_hooks = || {
+        container(
+            "[]",
+            prop::collection::vec(one_of(&[r#"{"hooks": [{"command": "mine"}]}"#]), 0..3),
+        )
+    };
+    let hooks = object(vec![
+        maybe(field("BeforeTool", own_hooks())),
+        maybe(field("preToolUse", own_hooks())),
+    ]);
     let root = object(vec![
         maybe(field("mcpServers", container("{}", servers))),
         maybe(field("hooks", hooks)),
@@ -58,7 +106,14 @@ fn json_config() -> impl Strategy<Value = String> {
 }
 
 fn toml_config() -> impl Strategy<Value = String> {
-    let args = one_of(&["[]", "[ ]", "['a']", "[\n  # why, not\n  \"a\", # b\n]", "[\n]", "[ \"--\" , '''x''' ]"]);
+    let args = one_of(&[
+        "[]",
+        "[ ]",
+        "['a']",
+        "[\n  # why, not\n  \"a\", # b\n]",
+        "[\n]",
+        "[ \"--\" , '''x''' ]",
+    ]);
     let entry = (
         0..4,
         one_of(&["command = \"npx\"", "command='C:\\x.exe'", "url = 'https://a.invalid/'"]),
@@ -69,7 +124,10 @@ fn toml_config() -> impl Strategy<Value = String> {
         let mut top = Vec::new();
         let mut tables = Vec::new();
         for (name, (layout, launch, args, comment)) in servers {
-            let mut lines: Vec<_> = [launch].into_iter().chain(args.map(|args| format!("args = {args}"))).collect();
+            let mut lines: Vec<_> = [launch]
+                .into_iter()
+                .chain(args.map(|args| format!("args = {args}")))
+                .collect();
             let key = format!("mcp_servers.\"{name}\"");
             match layout {
                 0 => top.push(format!("{key} = {{ {} }}{comment}", lines.join(", "))),
@@ -88,7 +146,12 @@ fn toml_config() -> impl Strategy<Value = String> {
 
 /// With or without a BOM, CRLF and a final newline.
 fn saved(text: impl Strategy<Value = String>) -> impl Strategy<Value = String> {
-    (one_of(&["", "", "\u{feff}"]), text, one_of(&["", "\n", " \n\n"]), one_of(&["\n", "\r\n"]))
+    (
+        one_of(&["", "", "\u{feff}"]),
+        text,
+        one_of(&["", "\n", " \n\n"]),
+        one_of(&["\n", "\r\n"]),
+    )
         .prop_map(|(bom, text, end, newline)| format!("{bom}{text}{end}").replace('\n', &newline))
 }
 

@@ -13,7 +13,10 @@ fn installed_by_go() -> Machine {
         "c": {"url": "http://127.0.0.1:17880/mcp/c"},
     });
     machine.write(CURSOR, json!({"mcpServers": servers}).to_string());
-    machine.write(".mcp-firewall/routes.json", r#"{"routes":{"c":"https://c.invalid/mcp"}}"#);
+    machine.write(
+        ".mcp-firewall/routes.json",
+        r#"{"routes":{"c":"https://c.invalid/mcp"}}"#,
+    );
     machine
 }
 
@@ -24,13 +27,33 @@ fn bare() -> Value {
 #[test]
 fn entries_are_taken_over_with_their_flags_and_not_wrapped_twice() {
     let machine = installed_by_go();
-    assert!(machine.servers().iter().all(|server| server.reason.contains("mcp-firewall")));
+    assert!(
+        machine
+            .servers()
+            .iter()
+            .all(|server| server.reason.contains("mcp-firewall"))
+    );
     machine.protect();
     let servers = &machine.json(CURSOR)["mcpServers"];
-    let args =
-        ["wrap", "--host", "cursor", "--name", "a", "--policy", "/p.yaml", "--allow-bin", "git", "--", "a", "-x"];
+    let args = [
+        "wrap",
+        "--host",
+        "cursor",
+        "--name",
+        "a",
+        "--policy",
+        "/p.yaml",
+        "--allow-bin",
+        "git",
+        "--",
+        "a",
+        "-x",
+    ];
     assert_eq!(servers["a"], json!({"command": machine.program(), "args": args}));
-    assert_eq!(servers["b"], json!({"command": machine.program(), "args": ["--inspect-block", "--", "b"]}));
+    assert_eq!(
+        servers["b"],
+        json!({"command": machine.program(), "args": ["--inspect-block", "--", "b"]})
+    );
     assert_eq!(machine.routes()["c"], "https://c.invalid/mcp");
     assert_eq!(machine.statuses(), [ServerStatus::Protected; 3]);
     assert_eq!(machine.protect().changes, []);
@@ -54,7 +77,17 @@ fn further_flags_replace_the_earlier_ones() {
     for mode in ["observe", "contain"] {
         machine.options.wrap_args = vec!["--mode".into(), mode.into()];
         machine.protect();
-        let args = ["wrap", "--host", "claude-desktop", "--name", "a", "--mode", mode, "--", "a-mcp"];
+        let args = [
+            "wrap",
+            "--host",
+            "claude-desktop",
+            "--name",
+            "a",
+            "--mode",
+            mode,
+            "--",
+            "a-mcp",
+        ];
         assert_eq!(machine.json(DESKTOP)["mcpServers"]["a"]["args"], json!(args));
     }
     machine.unprotect();

@@ -19,12 +19,18 @@ impl Tripwire {
     pub fn new(group: Pid) -> io::Result<Self> {
         let (reader, writer) = io::pipe()?;
         for end in [reader.as_raw_fd(), writer.as_raw_fd()] {
-            let steps = [(libc::F_SETOWN, -group.as_raw()), (F_SETSIG, libc::SIGKILL), (libc::F_SETFL, libc::O_ASYNC)];
+            let steps = [
+                (libc::F_SETOWN, -group.as_raw()),
+                (F_SETSIG, libc::SIGKILL),
+                (libc::F_SETFL, libc::O_ASYNC),
+            ];
             for (command, value) in steps {
                 // SAFETY: each takes a descriptor that we own and a number, and no memory.
                 Errno::result(unsafe { libc::fcntl(end, command, value) })?;
             }
         }
-        Ok(Self { _ends: (reader, writer) })
+        Ok(Self {
+            _ends: (reader, writer),
+        })
     }
 }

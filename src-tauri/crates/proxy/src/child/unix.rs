@@ -29,7 +29,10 @@ pub struct Tree {
 impl Tree {
     pub fn spawn(command: &mut Command) -> io::Result<(Self, Child)> {
         let child = command.process_group(0).spawn()?;
-        let mut tree = Self { group: Pid::from_raw(child.id().cast_signed()), reaper: None };
+        let mut tree = Self {
+            group: Pid::from_raw(child.id().cast_signed()),
+            reaper: None,
+        };
         tree.reaper = Some(Reaper::new(tree.group)?);
         Ok((tree, child))
     }
@@ -71,13 +74,19 @@ impl Drop for Tree {
 
 /// As a shell reports it: 128 plus the number of a fatal signal.
 pub fn exit_code(status: ExitStatus) -> u8 {
-    status.code().or(status.signal().map(|signal| 128 + signal)).and_then(|code| code.try_into().ok()).unwrap_or(1)
+    status
+        .code()
+        .or(status.signal().map(|signal| 128 + signal))
+        .and_then(|code| code.try_into().ok())
+        .unwrap_or(1)
 }
 
 /// Calls `stop` in place of dying, whenever this process is told to end.
 pub fn on_stop_signal(stop: impl Fn() + Send + 'static) -> io::Result<()> {
     let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP, SIGQUIT])?;
-    thread::Builder::new().spawn(move || signals.forever().for_each(|_| stop())).map(drop)
+    thread::Builder::new()
+        .spawn(move || signals.forever().for_each(|_| stop()))
+        .map(drop)
 }
 
 /// Whether nobody reads our output any more.

@@ -17,7 +17,12 @@ impl Watchdog {
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", SCRIPT, "agent-firewall-watchdog", &group.to_string()]);
         shell.env_clear().current_dir("/").process_group(0);
-        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(Self)
+        shell
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .map(Self)
     }
 }
 
@@ -38,7 +43,11 @@ mod tests {
     #[test]
     fn kills_the_group_only_if_we_go_without_a_word() {
         for (dies, signal) in [(true, Some(9)), (false, None)] {
-            let mut child = Command::new("cat").stdin(Stdio::piped()).process_group(0).spawn().unwrap();
+            let mut child = Command::new("cat")
+                .stdin(Stdio::piped())
+                .process_group(0)
+                .spawn()
+                .unwrap();
             let mut watchdog = Watchdog::new(Pid::from_raw(child.id().cast_signed())).unwrap();
             watchdog.0.stdin.take_if(|_| dies);
             drop(watchdog);

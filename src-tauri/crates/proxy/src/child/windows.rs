@@ -37,7 +37,8 @@ impl Tree {
 
     pub fn is_running(&self) -> bool {
         let job = self.0.lock();
-        job.as_ref().is_some_and(|job| job.query_process_id_list().is_ok_and(|processes| !processes.is_empty()))
+        job.as_ref()
+            .is_some_and(|job| job.query_process_id_list().is_ok_and(|processes| !processes.is_empty()))
     }
 
     pub fn stop(self) {}
@@ -60,5 +61,8 @@ pub(crate) fn is_stdout_abandoned() -> bool {
 /// The standard library then quotes the arguments for cmd.exe.
 pub(super) fn resolve(program: &OsStr) -> OsString {
     let with = |ending: &str| which::which([program, ending.as_ref()].join(OsStr::new(""))).ok();
-    [".exe", ".com", ".cmd", ".bat"].into_iter().find_map(with).map_or_else(|| program.into(), Into::into)
+    [".exe", ".com", ".cmd", ".bat"]
+        .into_iter()
+        .find_map(with)
+        .map_or_else(|| program.into(), Into::into)
 }

@@ -38,7 +38,11 @@ impl Tickets {
 
     /// Withdraws the request `id`, if it is being held. A batch goes on, for the sake of its other requests.
     pub fn withdraw(&self, id: &str) -> Option<Arc<Ticket>> {
-        let ticket = self.all().iter().find(|ticket| ticket.requests.iter().any(|held| held == id)).cloned()?;
+        let ticket = self
+            .all()
+            .iter()
+            .find(|ticket| ticket.requests.iter().any(|held| held == id))
+            .cloned()?;
         ticket.cancelled.fetch_or(ticket.requests.len() == 1, Ordering::Relaxed);
         Some(ticket)
     }
@@ -80,9 +84,19 @@ impl Held {
         bytes: &[u8],
         wait: Wait,
     ) -> Self {
-        let ticket = Arc::new(Ticket { requests: wait.requests, ..Ticket::default() });
+        let ticket = Arc::new(Ticket {
+            requests: wait.requests,
+            ..Ticket::default()
+        });
         conversation.tickets.all().push(Arc::clone(&ticket));
-        Self { conversation, snapshot, direction, bytes: bytes.to_vec(), ticket, behind: wait.behind }
+        Self {
+            conversation,
+            snapshot,
+            direction,
+            bytes: bytes.to_vec(),
+            ticket,
+            behind: wait.behind,
+        }
     }
 
     pub fn canceller(&self) -> Canceller {
@@ -99,15 +113,24 @@ impl Held {
         for ticket in &self.behind {
             ticket.delivered.wait();
         }
-        let Ok(document) = Document::parse(&self.bytes) else { return deliver(Forward::Nothing.into()) };
-        let mut judging = Judging::new(&self.conversation, &self.snapshot, self.direction, &self.ticket.cancelled);
+        let Ok(document) = Document::parse(&self.bytes) else {
+            return deliver(Forward::Nothing.into());
+        };
+        let mut judging = Judging::new(
+            &self.conversation,
+            &self.snapshot,
+            self.direction,
+            &self.ticket.cancelled,
+        );
         let readings = judging.read(document.root());
         let mut delivery = judging.settle(document.root(), readings);
         if delivery.forward == Forward::Unchanged {
             delivery.forward = Forward::Replace(self.bytes.clone());
         }
         // Whoever withdrew it expects no reply, or has had one.
-        delivery.reply.take_if(|_| self.ticket.cancelled.load(Ordering::Relaxed));
+        delivery
+            .reply
+            .take_if(|_| self.ticket.cancelled.load(Ordering::Relaxed));
         let delivered = deliver(delivery);
         judging.finish();
         delivered
@@ -116,7 +139,10 @@ impl Held {
 
 impl Drop for Held {
     fn drop(&mut self) {
-        self.conversation.tickets.all().retain(|ticket| !Arc::ptr_eq(ticket, &self.ticket));
+        self.conversation
+            .tickets
+            .all()
+            .retain(|ticket| !Arc::ptr_eq(ticket, &self.ticket));
         self.ticket.delivered.get_or_init(|| ());
     }
 }

@@ -43,12 +43,23 @@ impl<'a> Judging<'a> {
         cancelled: &'a AtomicBool,
     ) -> Self {
         let judge = conversation.guard.judge(snapshot, &conversation.origin.server);
-        Self { conversation, snapshot, judge, direction, cancelled, later: Vec::new() }
+        Self {
+            conversation,
+            snapshot,
+            judge,
+            direction,
+            cancelled,
+            later: Vec::new(),
+        }
     }
 
     pub fn read(&self, root: Value<'a>) -> Vec<Reading<'a>> {
         let is_batch = root.items().next().is_some() && root.items().nth(LARGEST_BATCH).is_none();
-        if is_batch { root.items().map(|item| self.reading(item)).collect() } else { vec![self.reading(root)] }
+        if is_batch {
+            root.items().map(|item| self.reading(item)).collect()
+        } else {
+            vec![self.reading(root)]
+        }
     }
 
     fn reading(&self, value: Value<'a>) -> Reading<'a> {
@@ -56,9 +67,9 @@ impl<'a> Judging<'a> {
         let mut verdict = match &message {
             _ if !self.snapshot.on => Verdict::default(),
             Ok(message) => mcp::judge(&self.judge, self.direction, message),
-            Err(_) if value.is_array() => {
-                Verdict::unreadable(format!("a batch holds 1 to {LARGEST_BATCH} messages, and no other batch"))
-            }
+            Err(_) if value.is_array() => Verdict::unreadable(format!(
+                "a batch holds 1 to {LARGEST_BATCH} messages, and no other batch"
+            )),
             Err(malformed) => Verdict::unreadable(malformed.to_string()),
         };
         if self.snapshot.on
@@ -71,7 +82,11 @@ impl<'a> Judging<'a> {
         {
             verdict.tighten(mcp::withheld(&reason));
         }
-        Reading { value, message, verdict }
+        Reading {
+            value,
+            message,
+            verdict,
+        }
     }
 
     fn is_tool_call(&self, message: &Message) -> bool {
@@ -82,8 +97,11 @@ impl<'a> Judging<'a> {
     pub fn reason_to_wait(&self, readings: &[Reading]) -> Option<Wait> {
         let mut is_slow = false;
         let mut behind = Vec::new();
-        let messages =
-            || readings.iter().filter_map(|reading| Some((reading.message.as_ref().ok()?, reading.verdict.action)));
+        let messages = || {
+            readings
+                .iter()
+                .filter_map(|reading| Some((reading.message.as_ref().ok()?, reading.verdict.action)))
+        };
         for (message, action) in messages() {
             let is_remote = match self.direction {
                 Direction::ToServer => self.snapshot.scorer.is_some() && self.is_tool_call(message),
@@ -92,13 +110,19 @@ impl<'a> Judging<'a> {
             is_slow |= (self.snapshot.on && is_remote && action < Action::Block)
                 || (self.snapshot.enforces() && action == Action::Ask);
             behind.extend(
-                self.cancelled_id(message).and_then(|id| self.conversation.tickets.withdraw(&Pending::key(id))),
+                self.cancelled_id(message)
+                    .and_then(|id| self.conversation.tickets.withdraw(&Pending::key(id))),
             );
         }
         (is_slow || !behind.is_empty()).then(|| {
             let requests = messages()
                 .filter(|(message, _)| self.direction == Direction::ToServer && message.kind() == Kind::Request);
-            Wait { requests: requests.filter_map(|(message, _)| message.id.map(Pending::key)).collect(), behind }
+            Wait {
+                requests: requests
+                    .filter_map(|(message, _)| message.id.map(Pending::key))
+                    .collect(),
+                behind,
+            }
         })
     }
 
@@ -116,7 +140,14 @@ impl<'a> Judging<'a> {
     }
 
     fn by_mode(&self, delivery: Delivery) -> Delivery {
-        if self.snapshot.enforces() { delivery } else { Delivery { is_unenforced: true, ..Delivery::default() } }
+        if self.snapshot.enforces() {
+            delivery
+        } else {
+            Delivery {
+                is_unenforced: true,
+                ..Delivery::default()
+            }
+        }
     }
 
     /// What passes goes on as a smaller batch, and the refusals go back as a batch of their own.
@@ -150,7 +181,14 @@ impl<'a> Judging<'a> {
         }
     }
 
-    fn settle_one(&mut self, Reading { value, message, verdict }: Reading<'a>) -> Delivery {
+    fn settle_one(
+        &mut self,
+        Reading {
+            value,
+            message,
+            verdict,
+        }: Reading<'a>,
+    ) -> Delivery {
         let message = match message {
             Ok(message) => message,
             Err(malformed) => return self.malformed(value, &malformed, verdict),
@@ -161,10 +199,19 @@ impl<'a> Judging<'a> {
         };
         let verdict = self.decide(&message, &call, verdict);
         if verdict.action == Action::Block {
-            return self.refuse(message.id.map(Value::raw), message.kind() != Kind::Response, &call, &verdict);
+            return self.refuse(
+                message.id.map(Value::raw),
+                message.kind() != Kind::Response,
+                &call,
+                &verdict,
+            );
         }
         if self.direction == Direction::ToClient {
-            return if self.snapshot.on { self.review(message, call) } else { Delivery::default() };
+            return if self.snapshot.on {
+                self.review(message, call)
+            } else {
+                Delivery::default()
+            };
         }
         if let Some(id) = self.cancelled_id(&message) {
             self.conversation.pending().take(id);
@@ -185,11 +232,20 @@ impl<'a> Judging<'a> {
             }
             return verdict;
         }
-        let scorer_text = message.param("arguments").filter(|_| is_scored).and_then(mcp::scorer_text);
+        let scorer_text = message
+            .param("arguments")
+            .filter(|_| is_scored)
+            .and_then(mcp::scorer_text);
         let event = self.event(message, call);
         guard.settle(
             self.snapshot,
-            Case { event, verdict, scorer_text, asking: guard.asking(), cancelled: self.cancelled },
+            Case {
+                event,
+                verdict,
+                scorer_text,
+                asking: guard.asking(),
+                cancelled: self.cancelled,
+            },
         )
     }
 
@@ -198,13 +254,18 @@ impl<'a> Judging<'a> {
         let refusal = id.map(|id| mcp::refusal(id, call, verdict, self.conversation.guard.style()).into_bytes());
         match refusal {
             Some(refusal) if !has_method => Forward::Replace(refusal).into(),
-            reply => Delivery { reply, ..Forward::Nothing.into() },
+            reply => Delivery {
+                reply,
+                ..Forward::Nothing.into()
+            },
         }
     }
 
     fn malformed(&self, value: Value, malformed: &Malformed, verdict: Verdict) -> Delivery {
         let id = value.get("id").filter(|id| !id.is_object() && !id.is_array());
-        let call = value.get_str("method").map(|method| RequestSummary::new(&method, value.get("params")));
+        let call = value
+            .get_str("method")
+            .map(|method| RequestSummary::new(&method, value.get("params")));
         match malformed {
             Malformed::NotJsonRpc => self.not_understood(verdict, None, None),
             _ => self.not_understood(
@@ -219,7 +280,11 @@ impl<'a> Judging<'a> {
         let verdict = Verdict::unreadable(error.to_string());
         let delivery = match is_blank {
             true => Forward::Nothing.into(),
-            false => self.not_understood(verdict, skimmer.id(), skimmer.has_method().then(RequestSummary::default)),
+            false => self.not_understood(
+                verdict,
+                skimmer.id(),
+                skimmer.has_method().then(RequestSummary::default),
+            ),
         };
         self.by_mode(delivery)
     }
@@ -236,15 +301,26 @@ impl<'a> Judging<'a> {
             (None, Direction::ToServer) => RequestSummary::default(),
             (None, Direction::ToClient) => match answered() {
                 Some(call) => call,
-                None => return Delivery { is_stray: true, ..Forward::Nothing.into() },
+                None => {
+                    return Delivery {
+                        is_stray: true,
+                        ..Forward::Nothing.into()
+                    };
+                }
             },
         };
         if self.snapshot.on {
             let method = call.method.clone();
             let name = call.name.clone();
             let id = id.unwrap_or_default().trim_matches('"').to_owned();
-            let mut event =
-                Event { direction: self.direction, decision: Decision::Blocked, method, name, id, ..Event::default() };
+            let mut event = Event {
+                direction: self.direction,
+                decision: Decision::Blocked,
+                method,
+                name,
+                id,
+                ..Event::default()
+            };
             event.explain(&verdict);
             self.record(event);
         }
@@ -269,7 +345,9 @@ impl<'a> Judging<'a> {
         if event.decision == Decision::Blocked && !self.snapshot.enforces() {
             event.decision = Decision::WouldBlock;
         }
-        self.conversation.guard.record(self.conversation.origin.attribute(event));
+        self.conversation
+            .guard
+            .record(self.conversation.origin.attribute(event));
     }
 
     pub fn finish(mut self) {

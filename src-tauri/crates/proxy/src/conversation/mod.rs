@@ -47,7 +47,10 @@ pub enum Forward {
 
 impl From<Forward> for Delivery {
     fn from(forward: Forward) -> Self {
-        Self { forward, ..Self::default() }
+        Self {
+            forward,
+            ..Self::default()
+        }
     }
 }
 
@@ -61,7 +64,12 @@ pub struct Conversation {
 
 impl Conversation {
     pub fn new(guard: Arc<Guard>, origin: Origin) -> Arc<Self> {
-        Arc::new(Self { guard, origin, pending: Mutex::default(), tickets: Tickets::default() })
+        Arc::new(Self {
+            guard,
+            origin,
+            pending: Mutex::default(),
+            tickets: Tickets::default(),
+        })
     }
 
     pub fn guard(&self) -> &Arc<Guard> {
@@ -84,9 +92,13 @@ impl Conversation {
             Ok(document) => {
                 let readings = judging.read(document.root());
                 match judging.reason_to_wait(&readings) {
-                    Some(wait) => {
-                        Step::Held(Held::new(Arc::clone(self), Arc::clone(&snapshot), direction, bytes, wait))
-                    }
+                    Some(wait) => Step::Held(Held::new(
+                        Arc::clone(self),
+                        Arc::clone(&snapshot),
+                        direction,
+                        bytes,
+                        wait,
+                    )),
                     None => Step::Now(judging.settle(document.root(), readings)),
                 }
             }

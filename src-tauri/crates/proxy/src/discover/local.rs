@@ -39,16 +39,32 @@ impl Local {
             command.current_dir(cwd);
         }
         let (tree, mut server) = Tree::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
-        let (mut input, output) = server.stdin.take().zip(server.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+        let (mut input, output) = server
+            .stdin
+            .take()
+            .zip(server.stdout.take())
+            .ok_or(io::ErrorKind::BrokenPipe)?;
         let (outgoing, unsent) = mpsc::sync_channel::<String>(64);
         let (deliver, incoming) = mpsc::sync_channel(1);
         thread::Builder::new().spawn(move || unsent.iter().try_for_each(|text| input.write_all(text.as_bytes())))?;
         thread::Builder::new().spawn(move || read(output, framing, &deliver))?;
-        Ok(Self { tree, server, outgoing, incoming, framing, deadline })
+        Ok(Self {
+            tree,
+            server,
+            outgoing,
+            incoming,
+            framing,
+            deadline,
+        })
     }
 
     pub(super) fn stop(self) {
-        let Self { tree, mut server, outgoing, .. } = self;
+        let Self {
+            tree,
+            mut server,
+            outgoing,
+            ..
+        } = self;
         drop(outgoing);
         tree.terminate();
         tree.stop();
@@ -70,7 +86,10 @@ impl Channel for Local {
     }
 
     fn receive(&mut self) -> Incoming {
-        let left = self.deadline.checked_duration_since(Instant::now()).ok_or(DiscoverError::TimedOut)?;
+        let left = self
+            .deadline
+            .checked_duration_since(Instant::now())
+            .ok_or(DiscoverError::TimedOut)?;
         self.incoming.recv_timeout(left).map_err(|error| match error {
             RecvTimeoutError::Timeout => DiscoverError::TimedOut,
             RecvTimeoutError::Disconnected => DiscoverError::Ended,

@@ -27,7 +27,11 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { timeout: Duration::from_secs(30), protocol_version: "2025-06-18".into(), framing: Framing::Line }
+        Self {
+            timeout: Duration::from_secs(30),
+            protocol_version: "2025-06-18".into(),
+            framing: Framing::Line,
+        }
     }
 }
 
@@ -44,7 +48,11 @@ pub enum DiscoverError {
     #[error("the server sent a message of more than 64 MiB")]
     Oversized,
     #[error("the server refused {method}: {message:?}")]
-    Refused { method: &'static str, code: i64, message: String },
+    Refused {
+        method: &'static str,
+        code: i64,
+        message: String,
+    },
     #[error("the server's answer to {0} {1}")]
     BadList(&'static str, &'static str),
     #[error("cannot talk to the server: {0}")]
@@ -55,7 +63,11 @@ pub enum DiscoverError {
 pub fn local(guard: &Arc<Guard>, origin: &Origin, launch: &Launch, options: &Options) -> Result<Offer, DiscoverError> {
     let sandbox = contain::sandbox(guard, origin, launch)?;
     contain::warn_of_gaps(guard, origin, sandbox.report());
-    let program = launch.command.first().map(|program| program.to_string_lossy().into_owned()).unwrap_or_default();
+    let program = launch
+        .command
+        .first()
+        .map(|program| program.to_string_lossy().into_owned())
+        .unwrap_or_default();
     let mut server = local::Local::start(&sandbox, launch.cwd.as_deref(), options.framing, deadline(options))
         .map_err(|error| DiscoverError::Start(program, error))?;
     let offer = session::list(&mut server, &options.protocol_version);
@@ -68,7 +80,10 @@ pub fn local(guard: &Arc<Guard>, origin: &Origin, launch: &Launch, options: &Opt
 
 /// Lists what a streamable HTTP server offers. Blocks, so it must not run on an async runtime's own threads.
 pub fn remote(url: &str, headers: &[(String, String)], options: &Options) -> Result<Offer, DiscoverError> {
-    session::list(&mut remote::Remote::new(url, headers, deadline(options))?, &options.protocol_version)
+    session::list(
+        &mut remote::Remote::new(url, headers, deadline(options))?,
+        &options.protocol_version,
+    )
 }
 
 fn deadline(options: &Options) -> Instant {

@@ -19,14 +19,21 @@ impl Offer {
         let exact = |names: &BTreeSet<String>| names.iter().map(|name| Glob::escape(name)).collect::<Vec<_>>();
         let mut resources = exact(&self.resources);
         resources.extend(self.templates.iter().map(|template| template_pattern(template)));
-        [("tools", exact(&self.tools)), ("resources", resources), ("prompts", exact(&self.prompts))]
+        [
+            ("tools", exact(&self.tools)),
+            ("resources", resources),
+            ("prompts", exact(&self.prompts)),
+        ]
     }
 
     pub fn policy(&self) -> String {
         let mut yaml =
             String::from("# Allows what the server offered when it was discovered, and nothing else.\nversion: 1\n");
         for (section, patterns) in self.allow_lists() {
-            let items: String = patterns.iter().map(|pattern| format!("\n    - {}", quote(pattern))).collect();
+            let items: String = patterns
+                .iter()
+                .map(|pattern| format!("\n    - {}", quote(pattern)))
+                .collect();
             let items = if items.is_empty() { " []" } else { &items };
             yaml.push_str(&format!("{section}:\n  strict: true\n  allow:{items}\n"));
         }
@@ -39,8 +46,9 @@ fn template_pattern(template: &str) -> String {
     let escaped = Glob::escape(template);
     let mut pattern = String::new();
     let mut rest = escaped.as_str();
-    while let Some((literal, after)) =
-        rest.split_once('{').and_then(|(literal, tail)| Some((literal, tail.split_once('}')?.1)))
+    while let Some((literal, after)) = rest
+        .split_once('{')
+        .and_then(|(literal, tail)| Some((literal, tail.split_once('}')?.1)))
     {
         pattern.extend([literal, "*"]);
         rest = after;

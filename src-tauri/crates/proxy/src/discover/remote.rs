@@ -36,19 +36,33 @@ impl Remote {
         // A redirect could take the user's credentials to another origin.
         let client = Client::builder().redirect(reqwest::redirect::Policy::none());
         // A proxy could not reach a local server, and would only learn its credentials.
-        let client = if url.parse().is_ok_and(|url| is_loopback(&url)) { client.no_proxy() } else { client }.build()?;
+        let client = if url.parse().is_ok_and(|url| is_loopback(&url)) {
+            client.no_proxy()
+        } else {
+            client
+        }
+        .build()?;
         let parse =
             |(name, value): &(String, String)| match (name.parse::<reqwest::header::HeaderName>(), value.parse()) {
                 (Ok(name), Ok(value)) => Ok((name, value)),
                 _ => Err(DiscoverError::Http(format!("the header {name:?} is not valid"))),
             };
         let headers = headers.iter().map(parse).collect::<Result<_, _>>()?;
-        Ok(Self { client, url: url.into(), headers, deadline, reply: None })
+        Ok(Self {
+            client,
+            url: url.into(),
+            headers,
+            deadline,
+            reply: None,
+        })
     }
 
     fn request(&self, method: Method) -> RequestBuilder {
         let left = self.deadline.saturating_duration_since(Instant::now());
-        self.client.request(method, &self.url).headers(self.headers.clone()).timeout(left)
+        self.client
+            .request(method, &self.url)
+            .headers(self.headers.clone())
+            .timeout(left)
     }
 
     fn next_message(&mut self) -> Result<Value, DiscoverError> {
@@ -58,7 +72,10 @@ impl Remote {
         };
         let mut buffer = [0; 16 * 1024];
         loop {
-            while let Some(event) = parser.next_event().map_err(|error| DiscoverError::Http(error.to_string()))? {
+            while let Some(event) = parser
+                .next_event()
+                .map_err(|error| DiscoverError::Http(error.to_string()))?
+            {
                 if let Ok(message) = serde_json::from_slice(&event.data()) {
                     self.reply = Some(Reply::Stream(response, parser));
                     return Ok(message);
@@ -75,8 +92,10 @@ impl Remote {
 
 impl Channel for Remote {
     fn send(&mut self, message: &Value) -> Result<(), DiscoverError> {
-        let mut request =
-            self.request(Method::POST).header(ACCEPT, "application/json, text/event-stream").json(message);
+        let mut request = self
+            .request(Method::POST)
+            .header(ACCEPT, "application/json, text/event-stream")
+            .json(message);
         let method = message["method"].as_str();
         if let (Some(method), Some(version)) = (method, message["params"]["_meta"][VERSION_KEY].as_str()) {
             request = request.header(VERSION, version).header("mcp-method", method);
@@ -90,20 +109,27 @@ impl Channel for Remote {
         }
         let status = response.status();
         let kind = response.headers().get(CONTENT_TYPE);
-        self.reply = Some(if kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
-            Reply::Stream(Box::new(response), sse::Parser::new(MAX_BYTES))
-        } else {
-            let body = std::io::BufReader::new(response.take(MAX_BYTES as u64));
-            let reply = serde_json::from_reader(body).ok().filter(|reply: &Value| reply["jsonrpc"] == "2.0");
-            let refusal = || json!({"error": {"message": format!("HTTP {status}, with no JSON-RPC reply")}});
-            Reply::Whole(reply.unwrap_or_else(refusal))
-        });
+        self.reply = Some(
+            if kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
+                Reply::Stream(Box::new(response), sse::Parser::new(MAX_BYTES))
+            } else {
+                let body = std::io::BufReader::new(response.take(MAX_BYTES as u64));
+                let reply = serde_json::from_reader(body)
+                    .ok()
+                    .filter(|reply: &Value| reply["jsonrpc"] == "2.0");
+                let refusal = || json!({"error": {"message": format!("HTTP {status}, with no JSON-RPC reply")}});
+                Reply::Whole(reply.unwrap_or_else(refusal))
+            },
+        );
         Ok(())
     }
 
     fn receive(&mut self) -> Result<Value, DiscoverError> {
         let message = self.next_message()?;
-        if let Some(version) = message["result"]["protocolVersion"].as_str().and_then(|version| version.parse().ok()) {
+        if let Some(version) = message["result"]["protocolVersion"]
+            .as_str()
+            .and_then(|version| version.parse().ok())
+        {
             self.headers.insert(VERSION, version);
         }
         Ok(message)
@@ -121,6 +147,10 @@ impl Drop for Remote {
 
 impl From<reqwest::Error> for DiscoverError {
     fn from(error: reqwest::Error) -> Self {
-        if error.is_timeout() { Self::TimedOut } else { Self::Http(root_cause(error)) }
+        if error.is_timeout() {
+            Self::TimedOut
+        } else {
+            Self::Http(root_cause(error))
+        }
     }
 }

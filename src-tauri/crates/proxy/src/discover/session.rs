@@ -20,7 +20,11 @@ pub(super) trait Channel {
 }
 
 pub(super) fn list(channel: &mut dyn Channel, version: &str) -> Result<Offer, DiscoverError> {
-    let mut session = Session { channel, next_id: 0, meta: None };
+    let mut session = Session {
+        channel,
+        next_id: 0,
+        meta: None,
+    };
     // The handshake goes first because a modern server refuses it at once, while an old one may ignore the probe.
     let greeting = if version >= MODERN {
         session.probe(version)?
@@ -31,7 +35,10 @@ pub(super) fn list(channel: &mut dyn Channel, version: &str) -> Result<Offer, Di
         }
     };
     let declares = |capability: &str| !greeting["capabilities"][capability].is_null();
-    let mut offer = Offer { tools: session.names("tools/list", "tools", "name")?, ..Offer::default() };
+    let mut offer = Offer {
+        tools: session.names("tools/list", "tools", "name")?,
+        ..Offer::default()
+    };
     if declares("prompts") {
         offer.prompts = session.names("prompts/list", "prompts", "name")?;
     }
@@ -53,7 +60,8 @@ impl Session<'_> {
     fn initialize(&mut self, version: &str) -> Result<Value, DiscoverError> {
         let params = json!({"protocolVersion": version, "capabilities": capabilities(), "clientInfo": client()});
         let result = self.request("initialize", params)?;
-        self.channel.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
+        self.channel
+            .send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
         Ok(result)
     }
 
@@ -72,11 +80,19 @@ impl Session<'_> {
         let mut params = json!({});
         for number in 0..MAX_PAGES {
             let page = match self.request(method, params) {
-                Err(DiscoverError::Refused { code: METHOD_NOT_FOUND, .. }) if number == 0 => return Ok(names),
+                Err(DiscoverError::Refused {
+                    code: METHOD_NOT_FOUND, ..
+                }) if number == 0 => return Ok(names),
                 other => other?,
             };
-            let items = page[list].as_array().ok_or(DiscoverError::BadList(method, "is not a list"))?;
-            for name in items.iter().filter_map(|item| item[key].as_str()).filter(|name| !name.trim().is_empty()) {
+            let items = page[list]
+                .as_array()
+                .ok_or(DiscoverError::BadList(method, "is not a list"))?;
+            for name in items
+                .iter()
+                .filter_map(|item| item[key].as_str())
+                .filter(|name| !name.trim().is_empty())
+            {
                 bytes += name.len();
                 names.insert(name.to_owned());
             }
@@ -84,7 +100,9 @@ impl Session<'_> {
                 return Err(DiscoverError::BadList(method, "holds more than 16 MiB of names"));
             }
             // An empty string is a real cursor.
-            let Some(cursor) = page["nextCursor"].as_str() else { return Ok(names) };
+            let Some(cursor) = page["nextCursor"].as_str() else {
+                return Ok(names);
+            };
             params = json!({"cursor": cursor});
         }
         Err(DiscoverError::BadList(method, "has more than 1,000 pages"))
@@ -95,7 +113,8 @@ impl Session<'_> {
         if let Some(meta) = &self.meta {
             params["_meta"] = meta.clone();
         }
-        self.channel.send(&json!({"jsonrpc": "2.0", "id": self.next_id, "method": method, "params": params}))?;
+        self.channel
+            .send(&json!({"jsonrpc": "2.0", "id": self.next_id, "method": method, "params": params}))?;
         loop {
             let message = self.channel.receive()?;
             let id = &message["id"];
@@ -105,11 +124,21 @@ impl Session<'_> {
                 Some("ping") => self.channel.send(&json!({"jsonrpc": "2.0", "id": id, "result": {}}))?,
                 Some(_) => {
                     let error = json!({"code": METHOD_NOT_FOUND, "message": "not offered during discovery"});
-                    self.channel.send(&json!({"jsonrpc": "2.0", "id": id, "error": error}))?;
+                    self.channel
+                        .send(&json!({"jsonrpc": "2.0", "id": id, "error": error}))?;
                 }
                 None if !error.is_null() && (id.is_null() || *id == self.next_id) => {
-                    let message = error["message"].as_str().unwrap_or_default().chars().take(300).collect();
-                    return Err(DiscoverError::Refused { method, code: error["code"].as_i64().unwrap_or(0), message });
+                    let message = error["message"]
+                        .as_str()
+                        .unwrap_or_default()
+                        .chars()
+                        .take(300)
+                        .collect();
+                    return Err(DiscoverError::Refused {
+                        method,
+                        code: error["code"].as_i64().unwrap_or(0),
+                        message,
+                    });
                 }
                 None if *id == self.next_id => return Ok(message["result"].clone()),
                 None => {}

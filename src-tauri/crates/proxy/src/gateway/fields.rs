@@ -53,7 +53,11 @@ impl Fields {
         {
             return json.clone();
         }
-        let members: Vec<_> = self.members.iter().map(|(key, json)| format!("{}:{json}", quote(key))).collect();
+        let members: Vec<_> = self
+            .members
+            .iter()
+            .map(|(key, json)| format!("{}:{json}", quote(key)))
+            .collect();
         format!("{{{}}}", members.join(","))
     }
 
@@ -68,7 +72,10 @@ impl Fields {
         if body.is_empty() {
             return Ok(());
         }
-        let mut types = headers.get_all(CONTENT_TYPE).iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
+        let mut types = headers
+            .get_all(CONTENT_TYPE)
+            .iter()
+            .map(|value| String::from_utf8_lossy(value.as_bytes()));
         let (content_type, None) = (types.next().unwrap_or_default(), types.next()) else {
             return Err(Undecodable::SeveralTypes);
         };
@@ -78,7 +85,8 @@ impl Fields {
         } else if essence.ends_with("json") || essence.ends_with("jsonl") {
             let text = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
             // JSON lines travel under several types, `application/json` among them.
-            self.add_json(BODY, text, 0).or_else(|error| self.add_json_lines(text).map_err(|_| error.into()))
+            self.add_json(BODY, text, 0)
+                .or_else(|error| self.add_json_lines(text).map_err(|_| error.into()))
         } else {
             let is_form = essence == "application/x-www-form-urlencoded" && body.contains(&b'=');
             if is_form {
@@ -101,8 +109,14 @@ impl Fields {
         let boundary = multer::parse_boundary(format!("multipart/form-data;{parameters}"))?;
         let mut parts = multer::Multipart::new(stream::iter([Ok::<_, Infallible>(body)]), boundary);
         while let Some(part) = parts.next_field().await? {
-            let header = |name| part.headers().get(name).map(|value| String::from_utf8_lossy(value.as_bytes()));
-            let coding = header("content-transfer-encoding").unwrap_or_default().to_ascii_lowercase();
+            let header = |name| {
+                part.headers()
+                    .get(name)
+                    .map(|value| String::from_utf8_lossy(value.as_bytes()))
+            };
+            let coding = header("content-transfer-encoding")
+                .unwrap_or_default()
+                .to_ascii_lowercase();
             if !["", "7bit", "8bit", "binary"].contains(&coding.trim()) {
                 return Err(Undecodable::TransferEncoding);
             }
@@ -112,7 +126,11 @@ impl Fields {
             if let Some(name) = part.file_name() {
                 self.add_text("filename", name);
             }
-            self.add_bytes(&key, if is_file { &essence } else { "text/plain" }, &part.bytes().await?);
+            self.add_bytes(
+                &key,
+                if is_file { &essence } else { "text/plain" },
+                &part.bytes().await?,
+            );
         }
         Ok(())
     }
@@ -128,7 +146,9 @@ impl Fields {
     }
 
     fn add_json_lines(&mut self, lines: &[u8]) -> Result<(), JsonError> {
-        let mut lines = lines.split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
+        let mut lines = lines
+            .split(|byte| *byte == b'\n')
+            .filter(|line| !line.trim_ascii().is_empty());
         lines.try_for_each(|line| self.add_json(BODY, line, 0))
     }
 
@@ -187,7 +207,8 @@ fn essence(content_type: &str) -> Result<String, Undecodable> {
 }
 
 fn opens_json(text: &str) -> bool {
-    text.trim_start_matches(['\u{feff}', ' ', '\t', '\r', '\n']).starts_with(['{', '['])
+    text.trim_start_matches(['\u{feff}', ' ', '\t', '\r', '\n'])
+        .starts_with(['{', '['])
 }
 
 fn quoted_strings(text: &str) -> impl Iterator<Item = &str> {
@@ -213,17 +234,34 @@ mod tests {
     fn values(content_type: &str, body: &str) -> Result<String, Undecodable> {
         let mut fields = Fields::default();
         let headers = HeaderMap::from_iter([(CONTENT_TYPE, content_type.parse().unwrap())]);
-        fields.add_body(&headers, body.to_owned().into()).now_or_never().unwrap()?;
+        fields
+            .add_body(&headers, body.to_owned().into())
+            .now_or_never()
+            .unwrap()?;
         Ok(fields.arguments())
     }
 
     #[test]
     fn json_is_found_under_any_type_and_inside_other_json() {
-        for content_type in ["application/json; charset=UTF-8", "application/merge-patch+json", "text/plain", ""] {
-            assert_eq!(values(content_type, r#" {"a":1,"a":["b"]}"#).unwrap(), r#"{"a":1,"a":["b"]}"#);
-            assert_eq!(values(content_type, r#"["[1]"]"#).unwrap(), r#"{"body":["[1]"],"":[1]}"#);
+        for content_type in [
+            "application/json; charset=UTF-8",
+            "application/merge-patch+json",
+            "text/plain",
+            "",
+        ] {
+            assert_eq!(
+                values(content_type, r#" {"a":1,"a":["b"]}"#).unwrap(),
+                r#"{"a":1,"a":["b"]}"#
+            );
+            assert_eq!(
+                values(content_type, r#"["[1]"]"#).unwrap(),
+                r#"{"body":["[1]"],"":[1]}"#
+            );
         }
-        assert_eq!(values("application/x-ndjson", "[1]\r\n\r\n[2]\n").unwrap(), r#"{"body":[1],"body":[2]}"#);
+        assert_eq!(
+            values("application/x-ndjson", "[1]\r\n\r\n[2]\n").unwrap(),
+            r#"{"body":[1],"body":[2]}"#
+        );
     }
 
     #[test]
@@ -235,10 +273,22 @@ mod tests {
     #[test]
     fn what_cannot_be_read_as_declared_is_refused() {
         assert!(matches!(values("application/json", "{"), Err(Undecodable::Json(_))));
-        assert!(matches!(values("application/json; charset=utf-7", "{}"), Err(Undecodable::Charset)));
-        assert!(matches!(values("text/plain,application/json", "{}"), Err(Undecodable::SeveralTypes)));
-        assert!(matches!(values("multipart/form-data; boundary=b", "--b\r\nbroken"), Err(Undecodable::Multipart)));
+        assert!(matches!(
+            values("application/json; charset=utf-7", "{}"),
+            Err(Undecodable::Charset)
+        ));
+        assert!(matches!(
+            values("text/plain,application/json", "{}"),
+            Err(Undecodable::SeveralTypes)
+        ));
+        assert!(matches!(
+            values("multipart/form-data; boundary=b", "--b\r\nbroken"),
+            Err(Undecodable::Multipart)
+        ));
         let part = "--b\r\nContent-Transfer-Encoding: base64\r\n\r\neA==\r\n--b--\r\n";
-        assert!(matches!(values("multipart/mixed; boundary=b", part), Err(Undecodable::TransferEncoding)));
+        assert!(matches!(
+            values("multipart/mixed; boundary=b", part),
+            Err(Undecodable::TransferEncoding)
+        ));
     }
 }

@@ -45,7 +45,13 @@ impl Default for GatewayConfig {
     fn default() -> Self {
         let listen = DEFAULT_LISTEN.into();
         let name = DEFAULT_NAME.into();
-        Self { listen, target: None, name, access: Access::default(), audit: false }
+        Self {
+            listen,
+            target: None,
+            name,
+            access: Access::default(),
+            audit: false,
+        }
     }
 }
 
@@ -61,7 +67,11 @@ struct Gateway {
 pub async fn start(config: GatewayConfig, guard: Arc<Guard>) -> Result<Listener, StartError> {
     let target = config.target.as_deref().map(upstream::parse_url).transpose()?;
     let socket = Socket::bind(&config.listen).await?;
-    let origin = Origin { host: String::new(), server: config.name, transport: Transport::Gateway };
+    let origin = Origin {
+        host: String::new(),
+        server: config.name,
+        transport: Transport::Gateway,
+    };
     let gateway = Gateway {
         checkpoint: Checkpoint { guard, origin },
         target,
@@ -86,8 +96,14 @@ async fn handle(
     let body = body::read_request(body, &request.headers, MAX_BODY).await;
     let content = match &body {
         Ok(whole) => Ok(whole.plain.clone()),
-        Err(Unread { error: BodyError::TooLarge(_), .. }) => Err(Verdict::unreadable(TOO_LARGE)),
-        Err(Unread { error: BodyError::Broken, .. }) => Err(Verdict::unreadable("failed to read request body")),
+        Err(Unread {
+            error: BodyError::TooLarge(_),
+            ..
+        }) => Err(Verdict::unreadable(TOO_LARGE)),
+        Err(Unread {
+            error: BodyError::Broken,
+            ..
+        }) => Err(Verdict::unreadable("failed to read request body")),
         Err(Unread { error, .. }) => Err(Verdict::unreadable(error.to_string())),
     };
     if let Some(verdict) = screening::decide(&gateway.checkpoint, &request, content).await {
@@ -107,17 +123,32 @@ async fn handle(
 
 impl Gateway {
     async fn forward(&self, request: Parts, peer: SocketAddr, body: reqwest::Body) -> Response {
-        let Parts { method, uri, mut headers, .. } = request;
-        let Some(target) = &self.target else { return format!("ok {method} {}\n", uri.path()).into_response() };
+        let Parts {
+            method,
+            uri,
+            mut headers,
+            ..
+        } = request;
+        let Some(target) = &self.target else {
+            return format!("ok {method} {}\n", uri.path()).into_response();
+        };
         let Some(url) = join(target, &uri) else {
-            return failure(StatusCode::BAD_REQUEST, "bad_request", "the path leads out of the target's");
+            return failure(
+                StatusCode::BAD_REQUEST,
+                "bad_request",
+                "the path leads out of the target's",
+            );
         };
         // A server answers for the name in its certificate, not for ours.
         if url.scheme() == "https" {
             headers.remove(HOST);
         }
         let own_hop = peer.ip().to_string();
-        let hops = headers.get_all(FORWARDED_FOR).iter().map(HeaderValue::as_bytes).chain([own_hop.as_bytes()]);
+        let hops = headers
+            .get_all(FORWARDED_FOR)
+            .iter()
+            .map(HeaderValue::as_bytes)
+            .chain([own_hop.as_bytes()]);
         if let Ok(hops) = HeaderValue::from_bytes(&hops.collect::<Vec<_>>().join(&b", "[..])) {
             headers.insert(FORWARDED_FOR, hops);
         }

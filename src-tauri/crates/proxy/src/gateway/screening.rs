@@ -17,7 +17,9 @@ use af_guard::Request;
 /// The path as the target will see it, so that no spelling gets it past a rule or a secret past the mask.
 pub fn path(request: &Parts) -> String {
     let resolved = Url::parse(&format!("http://gateway{}", request.uri.path()));
-    percent_decode_str(resolved.as_ref().map_or(request.uri.path(), Url::path)).decode_utf8_lossy().into_owned()
+    percent_decode_str(resolved.as_ref().map_or(request.uri.path(), Url::path))
+        .decode_utf8_lossy()
+        .into_owned()
 }
 
 /// The logged verdict on a request, whose `body` may have been refused already. A harmless read has none.
@@ -27,7 +29,11 @@ pub async fn decide(checkpoint: &Checkpoint, request: &Parts, body: Result<Bytes
     let mut fields = Fields::default();
     fields.add_form(request.uri.query().unwrap_or_default().as_bytes());
     let unreadable = match body {
-        Ok(body) => fields.add_body(&request.headers, body).await.err().map(|why| Verdict::unreadable(why.to_string())),
+        Ok(body) => fields
+            .add_body(&request.headers, body)
+            .await
+            .err()
+            .map(|why| Verdict::unreadable(why.to_string())),
         Err(verdict) => Some(verdict),
     };
 
@@ -46,17 +52,30 @@ pub async fn decide(checkpoint: &Checkpoint, request: &Parts, body: Result<Bytes
         for binary in &fields.binaries {
             verdict.tighten(judge.text(&name, Role::Content, binary));
         }
-        Request { method, name, arguments, verdict, asking: guard.asking(), ..Request::default() }
+        Request {
+            method,
+            name,
+            arguments,
+            verdict,
+            asking: guard.asking(),
+            ..Request::default()
+        }
     });
     let failed = || Verdict::unreadable("judging failed");
-    let Some(judged) = judging.await else { return Some(failed()) };
+    let Some(judged) = judging.await else {
+        return Some(failed());
+    };
     if only_reads && judged.verdict.action == Action::Allow {
         return None;
     }
     let Checkpoint { guard, origin } = checkpoint.clone();
     let is_quick = is_small && !may_wait && !judged.verdict.action.stops();
     let _withdraw = Withdraw(Arc::clone(&judged.cancelled));
-    Some(run(is_quick, move || guard.decide(&origin, judged)).await.unwrap_or_else(failed))
+    Some(
+        run(is_quick, move || guard.decide(&origin, judged))
+            .await
+            .unwrap_or_else(failed),
+    )
 }
 
 /// Takes the prompt back if the client hangs up, which drops the request's future.

@@ -8,8 +8,14 @@ use serde_json::json;
 
 use super::HookFormat;
 
-const SHELL_TOOLS: [&str; 6] =
-    ["bash", "powershell", "shell", "run_in_terminal", "runTerminalCommand", "run_shell_command"];
+const SHELL_TOOLS: [&str; 6] = [
+    "bash",
+    "powershell",
+    "shell",
+    "run_in_terminal",
+    "runTerminalCommand",
+    "run_shell_command",
+];
 /// The arguments by which a shell tool moves away from the session's folder.
 const FOLDER_KEYS: [&str; 4] = ["dir_path", "workdir", "working_directory", "cwd"];
 pub(super) const PATCH_TOOL: &str = "apply_patch";
@@ -53,36 +59,61 @@ impl HookedCall {
             Some("beforeReadFile") => (Tool::BuiltIn("Read".into()), only("file_path")?),
             _ => (Tool::read(format, payload)?, input(payload)),
         };
-        let built_in = if let Tool::BuiltIn(name) = &tool { name.as_str() } else { "" };
+        let built_in = if let Tool::BuiltIn(name) = &tool {
+            name.as_str()
+        } else {
+            ""
+        };
         let mut folder = folder(payload);
         if built_in == PATCH_TOOL && !input.trim_start().starts_with('{') {
-            return Ok(Self { arguments: patch_arguments(&input), tool, folder, inner_patch: None });
+            return Ok(Self {
+                arguments: patch_arguments(&input),
+                tool,
+                folder,
+                inner_patch: None,
+            });
         }
 
         let document = Document::parse(input.as_bytes()).map_err(|error| error.to_string())?;
-        let arguments = Some(document.root()).filter(|root| root.is_object()).ok_or_else(|| missing("tool_input"))?;
+        let arguments = Some(document.root())
+            .filter(|root| root.is_object())
+            .ok_or_else(|| missing("tool_input"))?;
         if let Some(key) = arguments.duplicate() {
             return Err(format!("the tool's input holds the key {key:?} twice"));
         }
         let mut inner_patch = None;
         if SHELL_TOOLS.iter().any(|shell| shell.eq_ignore_ascii_case(built_in)) {
-            let command = arguments.get("command").filter(|command| command.is_array() || command.as_str().is_some());
+            let command = arguments
+                .get("command")
+                .filter(|command| command.is_array() || command.as_str().is_some());
             let command = command.ok_or_else(|| missing("command"))?.as_str().unwrap_or_default();
             inner_patch = command.contains(PATCH_TOOL).then(|| patch_arguments(&command));
             folder.extend(FOLDER_KEYS.iter().find_map(|key| arguments.get_str(key)).as_deref());
         }
         let patch = (built_in == PATCH_TOOL).then(|| patch_arguments(&all_text(arguments)));
-        Ok(Self { arguments: patch.unwrap_or_else(|| arguments.raw().into()), tool, folder, inner_patch })
+        Ok(Self {
+            arguments: patch.unwrap_or_else(|| arguments.raw().into()),
+            tool,
+            folder,
+            inner_patch,
+        })
     }
 }
 
 impl Tool {
     fn read(format: HookFormat, payload: Value) -> Result<Self, String> {
         let name = payload.get_str("tool_name").or_else(|| payload.get_str("toolName"));
-        let name = name.filter(|name| !name.is_empty()).ok_or_else(|| missing("tool_name"))?;
-        let mcp =
-            |server: Option<Cow<str>>, name: &str| Self::Mcp { server: server.map(Into::into), name: name.into() };
-        let joined = |text: &str, separator| Self::Joined { text: text.into(), separator };
+        let name = name
+            .filter(|name| !name.is_empty())
+            .ok_or_else(|| missing("tool_name"))?;
+        let mcp = |server: Option<Cow<str>>, name: &str| Self::Mcp {
+            server: server.map(Into::into),
+            name: name.into(),
+        };
+        let joined = |text: &str, separator| Self::Joined {
+            text: text.into(),
+            separator,
+        };
         let context = |key| payload.get("mcp_context")?.get_str(key);
         Ok(if let Some(tool) = context("tool_name") {
             mcp(context("server_name"), &tool)
@@ -104,15 +135,25 @@ impl Tool {
 
 /// Some hosts send the arguments as an object, and some as a string that holds one.
 fn input(payload: Value<'_>) -> Cow<'_, str> {
-    let given = payload.get("tool_input").or_else(|| payload.get("toolArgs")).filter(|input| !input.is_null());
+    let given = payload
+        .get("tool_input")
+        .or_else(|| payload.get("toolArgs"))
+        .filter(|input| !input.is_null());
     let text = given.map(|input| input.as_str().unwrap_or(input.raw().into()));
     text.filter(|text| !text.trim().is_empty()).unwrap_or("{}".into())
 }
 
 fn folder(payload: Value) -> PathBuf {
-    let mut named = payload.get("cwd").into_iter().chain(payload.list("workspace_roots")).filter_map(Value::as_str);
+    let mut named = payload
+        .get("cwd")
+        .into_iter()
+        .chain(payload.list("workspace_roots"))
+        .filter_map(Value::as_str);
     let named = named.find(|folder| !folder.is_empty());
-    named.map_or_else(|| std::env::current_dir().unwrap_or_default(), |folder| PathBuf::from(&*folder))
+    named.map_or_else(
+        || std::env::current_dir().unwrap_or_default(),
+        |folder| PathBuf::from(&*folder),
+    )
 }
 
 fn all_text(arguments: Value) -> String {
@@ -121,8 +162,11 @@ fn all_text(arguments: Value) -> String {
 
 /// Names the files that a patch changes, so that they are judged as paths.
 fn patch_arguments(patch: &str) -> String {
-    let path =
-        |line: &str| PATCH_HEADERS.iter().find_map(|header| Some(line.trim().strip_prefix(header)?.trim().into()));
+    let path = |line: &str| {
+        PATCH_HEADERS
+            .iter()
+            .find_map(|header| Some(line.trim().strip_prefix(header)?.trim().into()))
+    };
     json!({"paths": patch.lines().filter_map(path).collect::<Vec<String>>(), "patch": patch}).to_string()
 }
 

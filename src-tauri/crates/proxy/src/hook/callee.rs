@@ -37,26 +37,43 @@ impl Callee {
                 return Self::new(
                     BUILT_IN,
                     name,
-                    if has_own_hook { JudgedElsewhere::Probably } else { JudgedElsewhere::No },
+                    if has_own_hook {
+                        JudgedElsewhere::Probably
+                    } else {
+                        JudgedElsewhere::No
+                    },
                 );
             }
-            Tool::Mcp { server: Some(server), name } => {
-                directory().named(server, name).unwrap_or_else(|| Self::new(server, name, JudgedElsewhere::No))
-            }
+            Tool::Mcp {
+                server: Some(server),
+                name,
+            } => directory()
+                .named(server, name)
+                .unwrap_or_else(|| Self::new(server, name, JudgedElsewhere::No)),
             Tool::Mcp { server: None, name } => directory()
                 .by_pinned_tool(home, |tool| tool == name)
                 .unwrap_or_else(|| Self::new(UNKNOWN, name, JudgedElsewhere::No)),
             Tool::Joined { text, separator } => {
                 let directory = directory();
                 // VS Code names a server after its own title, cut short, which no config holds.
-                let fits = |tool: &str| text.strip_suffix(tool).is_some_and(|server| server.ends_with(separator));
+                let fits = |tool: &str| {
+                    text.strip_suffix(tool)
+                        .is_some_and(|server| server.ends_with(separator))
+                };
                 let by_tool = || (format == HookFormat::VsCode).then(|| directory.by_pinned_tool(home, fits))?;
                 let (server, tool) = text.split_once(separator).unwrap_or((UNKNOWN, text));
                 let known = directory.split(text, separator).or_else(by_tool);
                 known.unwrap_or_else(|| Self::new(server, tool, JudgedElsewhere::No))
             }
         };
-        if has_own_hook { Self { judged_elsewhere: JudgedElsewhere::Yes, ..callee } } else { callee }
+        if has_own_hook {
+            Self {
+                judged_elsewhere: JudgedElsewhere::Yes,
+                ..callee
+            }
+        } else {
+            callee
+        }
     }
 
     /// Codex turns each `-` and `.` of a tool's name into `_`. This goes back to the spelling that the policy lists.
@@ -65,15 +82,27 @@ impl Callee {
         let spelling = |glob: &Glob| {
             let literal = Some(glob.as_str()).filter(|name| glob.is_literal() && is_spelling(name, &self.tool));
             let mut spellings = [self.tool.as_str(), &dashed].into_iter().chain(literal);
-            spellings.find(|name| glob.matches(name, tools.case_insensitive)).map(String::from)
+            spellings
+                .find(|name| glob.matches(name, tools.case_insensitive))
+                .map(String::from)
         };
-        if let Some(listed) = tools.deny.iter().chain(&tools.ask).chain(&tools.allow).find_map(spelling) {
+        if let Some(listed) = tools
+            .deny
+            .iter()
+            .chain(&tools.ask)
+            .chain(&tools.allow)
+            .find_map(spelling)
+        {
             self.tool = listed;
         }
     }
 
     fn new(server: &str, tool: &str, judged_elsewhere: JudgedElsewhere) -> Self {
-        Self { server: server.into(), tool: tool.into(), judged_elsewhere }
+        Self {
+            server: server.into(),
+            tool: tool.into(),
+            judged_elsewhere,
+        }
     }
 }
 
@@ -92,7 +121,11 @@ impl Directory {
 
     /// Where several entries have the name, the host may mean any, so all must pass through us.
     fn named(&self, name: &str, tool: &str) -> Option<Callee> {
-        let named: Vec<_> = self.servers.iter().filter(|server| is_spelling(name, &server.name)).collect();
+        let named: Vec<_> = self
+            .servers
+            .iter()
+            .filter(|server| is_spelling(name, &server.name))
+            .collect();
         let is_covered =
             named.iter().all(|server| server.is_protected) && named.iter().any(|server| self.passes_through_us(server));
         let judged_elsewhere = match is_covered {
@@ -112,12 +145,18 @@ impl Directory {
             let (name, rest) = text.split_at(end);
             Some((name, rest.strip_prefix(separator)?)).filter(|_| is_spelling(name, &server.name))
         });
-        known.max_by_key(|(name, _)| name.len()).and_then(|(name, tool)| self.named(name, tool))
+        known
+            .max_by_key(|(name, _)| name.len())
+            .and_then(|(name, tool)| self.named(name, tool))
     }
 
     /// The protected server that has listed a fitting tool; of several tools, the longest.
     fn by_pinned_tool(&self, home: &Home, fits: impl Fn(&str) -> bool) -> Option<Callee> {
-        let mut covered = self.servers.iter().filter(|server| self.passes_through_us(server)).peekable();
+        let mut covered = self
+            .servers
+            .iter()
+            .filter(|server| self.passes_through_us(server))
+            .peekable();
         covered.peek()?;
         let db = Db::open(home).ok()?;
         let pins = covered.flat_map(|server| db.pins(&server.label).unwrap_or_default());
@@ -128,6 +167,12 @@ impl Directory {
 
 /// Hosts change a name's letter case, and replace what a model's tool names may not hold.
 fn is_spelling(spelt: &str, name: &str) -> bool {
-    let plain = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
+    let plain = |c: char| {
+        if c.is_ascii_alphanumeric() {
+            c.to_ascii_lowercase()
+        } else {
+            '_'
+        }
+    };
     spelt.chars().map(plain).eq(name.chars().map(plain))
 }

@@ -15,7 +15,14 @@ pub enum HookFormat {
 }
 
 impl HookFormat {
-    pub const ALL: [Self; 6] = [Self::ClaudeCode, Self::Cursor, Self::VsCode, Self::Copilot, Self::Codex, Self::Gemini];
+    pub const ALL: [Self; 6] = [
+        Self::ClaudeCode,
+        Self::Cursor,
+        Self::VsCode,
+        Self::Copilot,
+        Self::Codex,
+        Self::Gemini,
+    ];
 
     /// The host's id.
     pub fn id(self) -> &'static str {
@@ -50,9 +57,10 @@ impl HookFormat {
     /// `ask` is undocumented.
     pub(super) fn prompts(self, payload: Value) -> bool {
         match self {
-            Self::ClaudeCode => {
-                !matches!(payload.get_str("permission_mode").as_deref(), Some("bypassPermissions" | "dontAsk"))
-            }
+            Self::ClaudeCode => !matches!(
+                payload.get_str("permission_mode").as_deref(),
+                Some("bypassPermissions" | "dontAsk")
+            ),
             Self::VsCode | Self::Copilot => true,
             Self::Cursor | Self::Codex | Self::Gemini => false,
         }
@@ -62,7 +70,12 @@ impl HookFormat {
     pub(super) fn reply(self, verdict: &Verdict) -> Option<String> {
         let (decision, reason) = match verdict.action {
             Action::Block => ("deny", verdict.refusal()),
-            Action::Ask => ("ask", format!("Agent Firewall: {}. {}", verdict.reason, verdict.detail).trim_end().into()),
+            Action::Ask => (
+                "ask",
+                format!("Agent Firewall: {}. {}", verdict.reason, verdict.detail)
+                    .trim_end()
+                    .into(),
+            ),
             // Under `failClosed`, Cursor takes silence for a failure.
             Action::Allow | Action::Flag => return (self == Self::Cursor).then(|| r#"{"permission":"allow"}"#.into()),
         };

@@ -47,7 +47,9 @@ pub fn answer(home: Home, registered: HookFormat, input: impl Read, files: &impl
     let bytes = read(input).map_err(|error| format!("the hook's input cannot be read: {error}"));
     let document = bytes.as_ref().map_err(String::clone).and_then(|bytes| parse(bytes));
     let payload = document.as_ref().map(Document::root).map_err(String::clone);
-    let format = payload.as_ref().map_or(registered, |payload| registered.sender(*payload));
+    let format = payload
+        .as_ref()
+        .map_or(registered, |payload| registered.sender(*payload));
     // Most hosts run the tool when a hook crashes.
     let verdict = catch_unwind(AssertUnwindSafe(|| decide(home, registered, format, payload, files)));
     format.reply(&verdict.unwrap_or_else(|_| Verdict::unreadable("the firewall failed while it judged this")))
@@ -77,7 +79,13 @@ fn decide(
         Ok(guard) => (guard, payload),
         // The switch and the mode still hold, and the denial is logged.
         Err(fault) => {
-            match Guard::open(home, GuardOptions { survive_broken_policy: true, ..GuardOptions::default() }) {
+            match Guard::open(
+                home,
+                GuardOptions {
+                    survive_broken_policy: true,
+                    ..GuardOptions::default()
+                },
+            ) {
                 Ok(guard) => (guard, Err(fault.to_string())),
                 Err(fault) => return Verdict::unreadable(fault.to_string()),
             }
@@ -86,7 +94,11 @@ fn decide(
     if !guard.snapshot().on {
         return Verdict::default();
     }
-    let origin = |server: &str| Origin { host: format.id().into(), server: server.into(), transport: Transport::Hook };
+    let origin = |server: &str| Origin {
+        host: format.id().into(),
+        server: server.into(),
+        transport: Transport::Hook,
+    };
     let (call, prompts) =
         match payload.and_then(|payload| Ok((HookedCall::read(format, payload)?, format.prompts(payload)))) {
             Ok(read) => read,
@@ -107,17 +119,32 @@ fn decide(
         return Verdict::default();
     }
     let asking = if prompts { Asking::Host } else { guard.asking() };
-    let request = Request { arguments: call.arguments, asking, ..tool_call(callee.tool, verdict) };
+    let request = Request {
+        arguments: call.arguments,
+        asking,
+        ..tool_call(callee.tool, verdict)
+    };
     decide_in_time(&guard, origin(&callee.server), request)
 }
 
 fn judge(guard: &Guard, callee: &Callee, call: &HookedCall) -> Verdict {
-    let machine = Machine { cwd: call.folder.to_string_lossy().into_owned(), ..guard.machine().clone() };
+    let machine = Machine {
+        cwd: call.folder.to_string_lossy().into_owned(),
+        ..guard.machine().clone()
+    };
     let snapshot = guard.snapshot();
-    let judge = Judge { machine: &machine, ..guard.judge(&snapshot, &callee.server) };
+    let judge = Judge {
+        machine: &machine,
+        ..guard.judge(&snapshot, &callee.server)
+    };
     let mut verdict = judge.method("tools/call");
     verdict.tighten(judge.call(&callee.tool, &call.arguments));
-    verdict.tighten(call.inner_patch.as_ref().map(|patch| judge.call(PATCH_TOOL, patch)).unwrap_or_default());
+    verdict.tighten(
+        call.inner_patch
+            .as_ref()
+            .map(|patch| judge.call(PATCH_TOOL, patch))
+            .unwrap_or_default(),
+    );
     verdict
 }
 
@@ -131,7 +158,14 @@ fn decide_in_time(guard: &Arc<Guard>, origin: Origin, request: Request) -> Verdi
     let shared = Arc::clone(guard);
     let own_origin = origin.clone();
     thread::spawn(move || sender.send(shared.decide(&own_origin, request)).is_ok());
-    let late = |_| refuse(guard, &origin, name, "the scorer did not answer before the host would give up".into());
+    let late = |_| {
+        refuse(
+            guard,
+            &origin,
+            name,
+            "the scorer did not answer before the host would give up".into(),
+        )
+    };
     decided.recv_timeout(DEADLINE).unwrap_or_else(late)
 }
 
@@ -140,5 +174,10 @@ fn refuse(guard: &Guard, origin: &Origin, tool: String, cause: String) -> Verdic
 }
 
 fn tool_call(name: String, verdict: Verdict) -> Request {
-    Request { method: "tools/call".into(), name, verdict, ..Request::default() }
+    Request {
+        method: "tools/call".into(),
+        name,
+        verdict,
+        ..Request::default()
+    }
 }

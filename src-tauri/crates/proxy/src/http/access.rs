@@ -34,7 +34,9 @@ impl IntoResponse for Denied {
 impl Access {
     pub fn check(&self, headers: &HeaderMap) -> Result<(), Denied> {
         let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
-        let host = text(HOST.as_str()).filter(|host| self.answers_to(host)).ok_or(Denied::Host)?;
+        let host = text(HOST.as_str())
+            .filter(|host| self.answers_to(host))
+            .ok_or(Denied::Host)?;
         let admitted = match text(ORIGIN.as_str()) {
             Some(origin) => origin.eq_ignore_ascii_case(&format!("http://{host}")) || listed(&self.origins, origin),
             // Images and scripts are fetched without an Origin, but browsers still say who asked.
@@ -78,11 +80,26 @@ mod tests {
 
     #[test]
     fn only_names_that_cannot_be_rebound_are_accepted() {
-        let access = Access { hosts: vec!["Build.lan".into()], ..Access::default() };
-        for host in ["localhost", "LOCALHOST:80", "127.0.0.1:17880", "[::1]:17880", "build.lan:1"] {
+        let access = Access {
+            hosts: vec!["Build.lan".into()],
+            ..Access::default()
+        };
+        for host in [
+            "localhost",
+            "LOCALHOST:80",
+            "127.0.0.1:17880",
+            "[::1]:17880",
+            "build.lan:1",
+        ] {
             assert_eq!(check(&access, &[("host", host)]), Ok(()), "{host}");
         }
-        for host in ["evil.test", "localhost.evil.test", "127.0.0.1.evil.test:1", "evil.test@localhost", ""] {
+        for host in [
+            "evil.test",
+            "localhost.evil.test",
+            "127.0.0.1.evil.test:1",
+            "evil.test@localhost",
+            "",
+        ] {
             assert_eq!(check(&access, &[("host", host)]), Err(Denied::Host), "{host}");
         }
         assert_eq!(check(&access, &[]), Err(Denied::Host));
@@ -90,11 +107,20 @@ mod tests {
 
     #[test]
     fn an_origin_must_be_our_own_or_listed() {
-        let access = Access { origins: vec!["http://Localhost:1234/".into()], ..Access::default() };
+        let access = Access {
+            origins: vec!["http://Localhost:1234/".into()],
+            ..Access::default()
+        };
         let from = |origin| check(&access, &[("host", "127.0.0.1:1"), ("origin", origin)]);
         assert_eq!(from("http://127.0.0.1:1"), Ok(()));
         assert_eq!(from("http://localhost:1234"), Ok(()));
-        for origin in ["null", "", "http://127.0.0.1:2", "http://localhost:12345", "https://evil.test"] {
+        for origin in [
+            "null",
+            "",
+            "http://127.0.0.1:2",
+            "http://localhost:12345",
+            "https://evil.test",
+        ] {
             assert_eq!(from(origin), Err(Denied::Origin), "{origin}");
         }
     }
@@ -104,7 +130,11 @@ mod tests {
         let by = |mode| {
             check(
                 &Access::default(),
-                &[("host", "localhost"), ("sec-fetch-site", "cross-site"), ("sec-fetch-mode", mode)],
+                &[
+                    ("host", "localhost"),
+                    ("sec-fetch-site", "cross-site"),
+                    ("sec-fetch-mode", mode),
+                ],
             )
         };
         assert_eq!(by("navigate"), Ok(()));

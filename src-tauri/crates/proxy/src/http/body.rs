@@ -56,18 +56,27 @@ pub async fn read(body: Body, headers: &HeaderMap, limit: usize, stall: Duration
             Ok(Some(Ok(chunk))) => raw.extend_from_slice(&chunk),
             Ok(Some(Err(_))) | Err(_) => {
                 let failure = stream::iter([Ok(raw), Err(BodyError::Broken)]);
-                return Err(Unread { error: BodyError::Broken, body: Body::from_stream(failure) });
+                return Err(Unread {
+                    error: BodyError::Broken,
+                    body: Body::from_stream(failure),
+                });
             }
         }
         if raw.len() > limit {
             let body = Body::from_stream(stream::iter([Ok(Bytes::from(raw))]).chain(chunks));
-            return Err(Unread { error: BodyError::TooLarge(limit), body });
+            return Err(Unread {
+                error: BodyError::TooLarge(limit),
+                body,
+            });
         }
     }
     let raw = Bytes::from(raw);
     match decompress(raw.clone(), headers, limit) {
         Ok(plain) => Ok(Whole { raw, plain }),
-        Err(error) => Err(Unread { error, body: raw.into() }),
+        Err(error) => Err(Unread {
+            error,
+            body: raw.into(),
+        }),
     }
 }
 
@@ -107,7 +116,9 @@ impl Decoder {
     }
 
     pub fn knows(coding: &str) -> bool {
-        ["identity", "gzip", "x-gzip", "deflate"].iter().any(|known| known.eq_ignore_ascii_case(coding.trim()))
+        ["identity", "gzip", "x-gzip", "deflate"]
+            .iter()
+            .any(|known| known.eq_ignore_ascii_case(coding.trim()))
     }
 
     fn named(coding: &str) -> Option<Self> {
@@ -167,12 +178,19 @@ mod tests {
     }
 
     fn decoded(coding: &str, raw: Vec<u8>) -> Result<Bytes, BodyError> {
-        decompress(raw.into(), &HeaderMap::from_iter([(CONTENT_ENCODING, coding.parse().unwrap())]), 1000)
+        decompress(
+            raw.into(),
+            &HeaderMap::from_iter([(CONTENT_ENCODING, coding.parse().unwrap())]),
+            1000,
+        )
     }
 
     #[test]
     fn every_member_of_a_gzip_body_is_read() {
-        assert_eq!(decoded("GZIP", [gzip(b"one "), gzip(b"two")].concat()).unwrap(), "one two");
+        assert_eq!(
+            decoded("GZIP", [gzip(b"one "), gzip(b"two")].concat()).unwrap(),
+            "one two"
+        );
     }
 
     #[test]
@@ -181,13 +199,22 @@ mod tests {
         encoder.write_all(b"one").unwrap();
         let zlib = encoder.finish().unwrap();
         assert_eq!(decoded("deflate", zlib.clone()).unwrap(), "one");
-        assert!(matches!(decoded("deflate", [&zlib[..], b"more"].concat()), Err(BodyError::Damaged)));
-        assert!(matches!(decoded("gzip", [&gzip(b"one")[..], b"more"].concat()), Err(BodyError::Damaged)));
+        assert!(matches!(
+            decoded("deflate", [&zlib[..], b"more"].concat()),
+            Err(BodyError::Damaged)
+        ));
+        assert!(matches!(
+            decoded("gzip", [&gzip(b"one")[..], b"more"].concat()),
+            Err(BodyError::Damaged)
+        ));
     }
 
     #[test]
     fn the_limit_holds_for_the_decoded_size() {
-        assert!(matches!(decoded("gzip", gzip(&[0; 1001])), Err(BodyError::TooLarge(1000))));
+        assert!(matches!(
+            decoded("gzip", gzip(&[0; 1001])),
+            Err(BodyError::TooLarge(1000))
+        ));
     }
 
     #[test]

@@ -27,7 +27,10 @@ impl Outcome {
             Forward::Replace(bytes) => Some(bytes.into()),
             Forward::Nothing => None,
         };
-        Self { forward, reply: delivery.reply }
+        Self {
+            forward,
+            reply: delivery.reply,
+        }
     }
 }
 
@@ -57,7 +60,11 @@ pub async fn judge(conversation: &Arc<Conversation>, direction: Direction, messa
 
 /// Quick work runs in place, as a trip to another thread would take longer. None if the work failed.
 pub async fn run<T: Send + 'static>(is_quick: bool, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
-    if is_quick { Some(work()) } else { tokio::task::spawn_blocking(work).await.ok() }
+    if is_quick {
+        Some(work())
+    } else {
+        tokio::task::spawn_blocking(work).await.ok()
+    }
 }
 
 /// A message that needs a remote scorer or the user.
@@ -68,7 +75,9 @@ impl Waiting {
     pub async fn outcome(self) -> Outcome {
         let _withdraw = Withdraw(self.0.canceller());
         let delivery = tokio::task::spawn_blocking(|| self.0.wait()).await;
-        delivery.map(|delivery| Outcome::new(delivery, Bytes::new())).unwrap_or_default()
+        delivery
+            .map(|delivery| Outcome::new(delivery, Bytes::new()))
+            .unwrap_or_default()
     }
 }
 
@@ -90,7 +99,13 @@ pub struct Checkpoint {
 impl Checkpoint {
     /// Logs a body that could not be read, and tells whether it is refused.
     pub fn refuses_unread(&self, direction: Direction, cause: &impl Display) -> bool {
-        self.refuses(Event { direction, ..Event::default() }, &Verdict::unreadable(cause.to_string()))
+        self.refuses(
+            Event {
+                direction,
+                ..Event::default()
+            },
+            &Verdict::unreadable(cause.to_string()),
+        )
     }
 
     /// The body of an HTTP error, or the refusal that takes its place.
@@ -99,9 +114,16 @@ impl Checkpoint {
             let snapshot = self.guard.snapshot();
             let judge = self.guard.judge(&snapshot, &self.origin.server);
             let (verdict, suspicion) = judge.incoming(Source::Tool, &String::from_utf8_lossy(&body));
-            let mut event = Event { direction: Direction::ToClient, ..Event::default() };
+            let mut event = Event {
+                direction: Direction::ToClient,
+                ..Event::default()
+            };
             event.suspect(suspicion, judge.policy.inspection.excerpt);
-            if self.refuses(event, &verdict) { verdict.refusal().into() } else { body }
+            if self.refuses(event, &verdict) {
+                verdict.refusal().into()
+            } else {
+                body
+            }
         };
         tokio::task::spawn_blocking(work).await.unwrap_or_default()
     }
@@ -110,7 +132,13 @@ impl Checkpoint {
     pub fn report(&self, reason: &str, detail: &impl Display) {
         let decision = Decision::Flagged;
         let layer = Some(Layer::Pipeline);
-        let event = Event { decision, layer, reason: reason.into(), detail: detail.to_string(), ..Event::default() };
+        let event = Event {
+            decision,
+            layer,
+            reason: reason.into(),
+            detail: detail.to_string(),
+            ..Event::default()
+        };
         self.guard.record(self.origin.attribute(event));
     }
 

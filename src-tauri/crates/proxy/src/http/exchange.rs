@@ -49,7 +49,11 @@ impl Exchange {
         let query = request.uri.query();
         let channel = match query.and_then(|query| query.strip_prefix(Channels::PARAMETER)) {
             None => None,
-            Some(token) => match proxy.channels.find(token).filter(|channel| channel.route_path == route.path) {
+            Some(token) => match proxy
+                .channels
+                .find(token)
+                .filter(|channel| channel.route_path == route.path)
+            {
                 None => return plain(StatusCode::NOT_FOUND, "unknown session: its event stream has closed"),
                 found => found,
             },
@@ -78,7 +82,10 @@ impl Exchange {
     }
 
     pub fn checkpoint(&self) -> Checkpoint {
-        Checkpoint { guard: self.proxy.guard.clone(), origin: self.route.origin.clone() }
+        Checkpoint {
+            guard: self.proxy.guard.clone(),
+            origin: self.route.origin.clone(),
+        }
     }
 
     pub fn enforcing(&self) -> bool {
@@ -113,7 +120,9 @@ impl Exchange {
         } else if self.headers.contains_key(SESSION) {
             // In a session, a dropped connection is not a cancellation.
             let delivery = tokio::spawn(async move { self.deliver(held.outcome().await).await });
-            delivery.await.unwrap_or_else(|error| plain(StatusCode::INTERNAL_SERVER_ERROR, error))
+            delivery
+                .await
+                .unwrap_or_else(|error| plain(StatusCode::INTERNAL_SERVER_ERROR, error))
         } else {
             self.deliver(held.outcome().await).await
         }
@@ -158,14 +167,21 @@ impl Exchange {
         let Some(channel) = self.channel.clone() else { return };
         let status = self.deliver(outcome).await.status();
         if !status.is_success() {
-            for reply in channel.conversation.abandon(&format!("the server did not accept a message: {status}")) {
+            for reply in channel
+                .conversation
+                .abandon(&format!("the server did not accept a message: {status}"))
+            {
                 channel.stream.send(reply).await.ok();
             }
         }
     }
 
     async fn forward(mut self, body: reqwest::Body) -> Response {
-        let sent = self.proxy.upstream.send(self.method.clone(), &self.url, self.headers.clone(), body).await;
+        let sent = self
+            .proxy
+            .upstream
+            .send(self.method.clone(), &self.url, self.headers.clone(), body)
+            .await;
         let response = match sent {
             Ok(response) => response,
             Err(error) => return self.fail(&error),

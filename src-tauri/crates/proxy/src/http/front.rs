@@ -61,34 +61,55 @@ pub async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) -> Respon
     if let (None, Some(other_paths)) = (&route, &proxy.other_paths)
         && !proxy.routes.covers(request.uri().path())
     {
-        return TowerToHyperService::new(other_paths.clone()).call(request).await.into_response();
+        return TowerToHyperService::new(other_paths.clone())
+            .call(request)
+            .await
+            .into_response();
     }
     // A page that one upstream served from our origin could use all the other routes.
-    if request.headers().get("sec-fetch-mode").is_some_and(|mode| mode == "navigate") {
-        return plain(StatusCode::FORBIDDEN, "forbidden: this address is for MCP clients, not for browsing");
+    if request
+        .headers()
+        .get("sec-fetch-mode")
+        .is_some_and(|mode| mode == "navigate")
+    {
+        return plain(
+            StatusCode::FORBIDDEN,
+            "forbidden: this address is for MCP clients, not for browsing",
+        );
     }
     let origin = request.headers().get(ORIGIN).cloned();
     let mut response = match (route, request.method()) {
         (None, _) => plain(StatusCode::NOT_FOUND, "unknown route"),
-        (Some(Err(problem)), _) => {
-            plain(StatusCode::SERVICE_UNAVAILABLE, format!("upstream not configured: {problem}"))
-        }
+        (Some(Err(problem)), _) => plain(
+            StatusCode::SERVICE_UNAVAILABLE,
+            format!("upstream not configured: {problem}"),
+        ),
         (Some(Ok(route)), &Method::GET | &Method::POST | &Method::DELETE) => Exchange::run(proxy, route, request).await,
         (_, &Method::OPTIONS) if origin.is_some() => preflight(request.headers()),
-        _ => ([(ALLOW, METHODS)], plain(StatusCode::METHOD_NOT_ALLOWED, "method not allowed")).into_response(),
+        _ => (
+            [(ALLOW, METHODS)],
+            plain(StatusCode::METHOD_NOT_ALLOWED, "method not allowed"),
+        )
+            .into_response(),
     };
     if let Some(origin) = origin {
         let headers = response.headers_mut();
         headers.insert(ACCESS_CONTROL_ALLOW_ORIGIN, origin);
-        headers.append(ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("mcp-session-id"));
+        headers.append(
+            ACCESS_CONTROL_EXPOSE_HEADERS,
+            HeaderValue::from_static("mcp-session-id"),
+        );
     }
     response
 }
 
 fn preflight(request: &HeaderMap) -> Response {
     let mut headers = HeaderMap::from_iter([(ACCESS_CONTROL_ALLOW_METHODS, METHODS)]);
-    headers
-        .extend(request.get(ACCESS_CONTROL_REQUEST_HEADERS).map(|asked| (ACCESS_CONTROL_ALLOW_HEADERS, asked.clone())));
+    headers.extend(
+        request
+            .get(ACCESS_CONTROL_REQUEST_HEADERS)
+            .map(|asked| (ACCESS_CONTROL_ALLOW_HEADERS, asked.clone())),
+    );
     (StatusCode::NO_CONTENT, headers).into_response()
 }
 

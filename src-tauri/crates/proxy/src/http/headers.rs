@@ -19,7 +19,15 @@ pub fn strip_connection(headers: &mut HeaderMap) {
     if headers.remove(TRANSFER_ENCODING).is_some() {
         headers.remove(CONTENT_LENGTH);
     }
-    for name in [CONNECTION, EXPECT, PROXY_AUTHENTICATE, PROXY_AUTHORIZATION, TE, TRAILER, UPGRADE] {
+    for name in [
+        CONNECTION,
+        EXPECT,
+        PROXY_AUTHENTICATE,
+        PROXY_AUTHORIZATION,
+        TE,
+        TRAILER,
+        UPGRADE,
+    ] {
         headers.remove(name);
     }
     headers.remove("keep-alive");
@@ -38,7 +46,9 @@ pub fn offer_only_known_codings(headers: &mut HeaderMap) {
     let offered = offers.len();
     offers.retain(|offer| Decoder::knows(offer.split(';').next().unwrap_or_default()));
     if offers.len() < offered {
-        let known = HeaderValue::try_from(offers.join(", ")).ok().filter(|value| !value.is_empty());
+        let known = HeaderValue::try_from(offers.join(", "))
+            .ok()
+            .filter(|value| !value.is_empty());
         headers.insert(ACCEPT_ENCODING, known.unwrap_or(HeaderValue::from_static("identity")));
     }
 }
@@ -54,7 +64,11 @@ pub fn pin_content_type(headers: &mut HeaderMap) {
     let declared = content_type(headers);
     let (essence, parameters) = declared.split_once([';', ',']).unwrap_or((&declared, ""));
     if !["", "charset=utf-8"].contains(&parameters.trim()) {
-        let pinned = if declared.contains(EVENT_STREAM) { EVENT_STREAM } else { essence };
+        let pinned = if declared.contains(EVENT_STREAM) {
+            EVENT_STREAM
+        } else {
+            essence
+        };
         headers.remove(CONTENT_TYPE);
         headers.extend(HeaderValue::try_from(pinned).map(|value| (CONTENT_TYPE, value)));
     }
@@ -70,7 +84,10 @@ pub fn scope_cookies(headers: &mut HeaderMap, path: &str) {
     let scope = |cookie: &HeaderValue| {
         let mut parts = cookie.as_bytes().split(|byte| *byte == b';');
         let pair = parts.next();
-        let kept = pair.into_iter().chain(parts.filter(|part| !is_scope(part))).chain([own_scope.as_bytes()]);
+        let kept = pair
+            .into_iter()
+            .chain(parts.filter(|part| !is_scope(part)))
+            .chain([own_scope.as_bytes()]);
         HeaderValue::from_bytes(&kept.collect::<Vec<_>>().join(&b';')).ok()
     };
     let scoped: Vec<_> = headers.get_all(SET_COOKIE).iter().filter_map(scope).collect();
@@ -82,6 +99,11 @@ pub fn scope_cookies(headers: &mut HeaderMap, path: &str) {
 
 /// The items of a header that may be repeated, or hold several between commas.
 fn list(headers: &HeaderMap, name: &HeaderName) -> Vec<String> {
-    let items = headers.get_all(name).iter().flat_map(|value| value.as_bytes().split(|byte| *byte == b','));
-    items.map(|item| String::from_utf8_lossy(item).trim().to_owned()).collect()
+    let items = headers
+        .get_all(name)
+        .iter()
+        .flat_map(|value| value.as_bytes().split(|byte| *byte == b','));
+    items
+        .map(|item| String::from_utf8_lossy(item).trim().to_owned())
+        .collect()
 }

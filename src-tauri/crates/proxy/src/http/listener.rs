@@ -44,14 +44,22 @@ pub struct Socket {
 impl Socket {
     /// Binds `HOST:PORT`. A bare `:PORT` is loopback, and port 0 is any free one.
     pub async fn bind(listen: &str) -> Result<Self, ListenError> {
-        let listen = if listen.starts_with(':') { format!("127.0.0.1{listen}") } else { listen.to_owned() };
+        let listen = if listen.starts_with(':') {
+            format!("127.0.0.1{listen}")
+        } else {
+            listen.to_owned()
+        };
         let explain = |error: io::Error| match error.kind() {
             ErrorKind::AddrInUse => ListenError::Taken(listen.clone()),
             _ => ListenError::Failed(listen.clone(), error),
         };
         let tcp = TcpListener::bind(&listen).await.map_err(explain)?;
         let address = tcp.local_addr().map_err(explain)?;
-        Ok(Self { tcp, address, stop: watch::Sender::new(()) })
+        Ok(Self {
+            tcp,
+            address,
+            stop: watch::Sender::new(()),
+        })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -67,7 +75,11 @@ impl Socket {
     pub fn serve(self, app: Router) -> Listener {
         let stopping = self.stopping();
         let task = tokio::spawn(accept(self.tcp, app, stopping));
-        Listener { address: self.address, stop: self.stop, task }
+        Listener {
+            address: self.address,
+            stop: self.stop,
+            task,
+        }
     }
 }
 

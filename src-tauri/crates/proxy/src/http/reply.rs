@@ -28,15 +28,20 @@ pub async fn relay(exchange: Exchange, response: Response) -> Response {
         content
     } else if memchr::memmem::find(&content, b"\"jsonrpc\"").is_some() || is_awaited() {
         // Clients differ in the content types that they will parse, so the type does not count.
-        let outcome = judge(&exchange.conversation, Direction::ToClient, content).await.outcome().await;
+        let outcome = judge(&exchange.conversation, Direction::ToClient, content)
+            .await
+            .outcome()
+            .await;
         if let Some(reply) = outcome.reply {
             exchange.answer_server(reply);
         }
         match outcome.forward {
             Some(message) => message,
             None if is_awaited() => {
-                return exchange
-                    .fail(&UpstreamError::new(&exchange.url, "its answer is not a message that can be judged"));
+                return exchange.fail(&UpstreamError::new(
+                    &exchange.url,
+                    "its answer is not a message that can be judged",
+                ));
             }
             None => Bytes::new(),
         }
@@ -57,8 +62,12 @@ pub async fn relay(exchange: Exchange, response: Response) -> Response {
 
 /// The messages of a batch, or the one message, as they are spelt.
 pub fn messages(json: &[u8]) -> Vec<String> {
-    let Ok(document) = Document::parse(json) else { return Vec::new() };
-    elements(document.root()).map(|message| message.raw().to_owned()).collect()
+    let Ok(document) = Document::parse(json) else {
+        return Vec::new();
+    };
+    elements(document.root())
+        .map(|message| message.raw().to_owned())
+        .collect()
 }
 
 fn elements(root: Value<'_>) -> impl Iterator<Item = Value<'_>> {

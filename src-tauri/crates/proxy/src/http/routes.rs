@@ -25,7 +25,15 @@ pub struct Route {
 
 impl Route {
     fn new(path: String, url: Url, host: String, server: String) -> Arc<Self> {
-        Arc::new(Self { path, url, origin: Origin { host, server, transport: Transport::Http } })
+        Arc::new(Self {
+            path,
+            url,
+            origin: Origin {
+                host,
+                server,
+                transport: Transport::Http,
+            },
+        })
     }
 }
 
@@ -51,19 +59,35 @@ struct Loaded {
 
 impl RouteTable {
     pub fn open(path: &str, upstreams: Upstreams, home: &Home) -> Result<Self, StartError> {
-        let prefix = format!("/{}", path.trim_start_matches('/')).trim_end_matches('/').to_owned();
+        let prefix = format!("/{}", path.trim_start_matches('/'))
+            .trim_end_matches('/')
+            .to_owned();
         let file = match upstreams {
             Upstreams::Home => home.routes_file(),
             Upstreams::Routes(file) => file,
             Upstreams::One { url, name } => {
                 let url = upstream::parse_url(&url)?;
                 let name = name.unwrap_or_else(|| upstream::label(&url).to_owned());
-                let path = if prefix.is_empty() { "/".to_owned() } else { prefix.clone() };
-                return Ok(Self { prefix, source: Source::One(Route::new(path, url, String::new(), name)) });
+                let path = if prefix.is_empty() {
+                    "/".to_owned()
+                } else {
+                    prefix.clone()
+                };
+                return Ok(Self {
+                    prefix,
+                    source: Source::One(Route::new(path, url, String::new(), name)),
+                });
             }
         };
-        let loaded = Loaded { routes: index(Routes::load_file(&file)?, &prefix), at: Instant::now(), is_stale: false };
-        Ok(Self { prefix, source: Source::File(file, Mutex::new(loaded)) })
+        let loaded = Loaded {
+            routes: index(Routes::load_file(&file)?, &prefix),
+            at: Instant::now(),
+            is_stale: false,
+        };
+        Ok(Self {
+            prefix,
+            source: Source::File(file, Mutex::new(loaded)),
+        })
     }
 
     /// Whether `path` is the proxy's to answer.
@@ -101,10 +125,19 @@ impl RouteTable {
     }
 }
 
-fn index(Routes { routes, mut origins, .. }: Routes, prefix: &str) -> HashMap<String, Found> {
+fn index(
+    Routes {
+        routes, mut origins, ..
+    }: Routes,
+    prefix: &str,
+) -> HashMap<String, Found> {
     let entries = routes.into_iter().map(|(id, url)| {
         let origin = origins.remove(&id).unwrap_or_default();
-        let server = if origin.server.is_empty() { id.clone() } else { origin.server };
+        let server = if origin.server.is_empty() {
+            id.clone()
+        } else {
+            origin.server
+        };
         let route = upstream::parse_url(&url).map(|url| Route::new(format!("{prefix}/{id}"), url, origin.host, server));
         (id, route)
     });

@@ -38,7 +38,9 @@ impl Sessions {
         if !sessions.contains_key(&key) {
             sessions.retain(|_, (conversation, used)| in_use(conversation) || used.elapsed() < FORGET_AFTER);
             if sessions.len() >= MAX_SESSIONS {
-                let stalest = sessions.iter().min_by_key(|(_, (conversation, used))| (in_use(conversation), *used));
+                let stalest = sessions
+                    .iter()
+                    .min_by_key(|(_, (conversation, used))| (in_use(conversation), *used));
                 if let Some(key) = stalest.map(|(key, _)| *key) {
                     sessions.remove(&key);
                 }

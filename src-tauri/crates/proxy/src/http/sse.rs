@@ -23,7 +23,13 @@ pub struct Parser {
 impl Parser {
     /// `limit` is the size of the largest event, in bytes.
     pub fn new(limit: usize) -> Self {
-        Self { buffer: BytesMut::new(), limit, scanned: 0, line_start: 0, after_return: false }
+        Self {
+            buffer: BytesMut::new(),
+            limit,
+            scanned: 0,
+            line_start: 0,
+            after_return: false,
+        }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
@@ -42,12 +48,20 @@ impl Parser {
             self.scanned = end;
             self.line_start = end;
             if ends_event {
-                return if end > self.limit { Err(TooLarge(self.limit)) } else { Ok(Some(self.take(end))) };
+                return if end > self.limit {
+                    Err(TooLarge(self.limit))
+                } else {
+                    Ok(Some(self.take(end)))
+                };
             }
         }
         self.after_return &= self.scanned == self.buffer.len();
         self.scanned = self.buffer.len();
-        if self.scanned > self.limit { Err(TooLarge(self.limit)) } else { Ok(None) }
+        if self.scanned > self.limit {
+            Err(TooLarge(self.limit))
+        } else {
+            Ok(None)
+        }
     }
 
     /// Takes what is left. At the end of a stream some clients act on it, though it is unfinished.
@@ -76,7 +90,10 @@ pub struct Event {
 impl Event {
     /// A `message` event of our own.
     pub fn message(data: &[u8]) -> Bytes {
-        Self { raw: Bytes::from_static(b"event: message\n") }.rebuilt(Some(data))
+        Self {
+            raw: Bytes::from_static(b"event: message\n"),
+        }
+        .rebuilt(Some(data))
     }
 
     pub fn raw(&self) -> Bytes {
@@ -85,7 +102,10 @@ impl Event {
 
     /// The event's type.
     pub fn name(&self) -> &[u8] {
-        self.values(b"event").last().filter(|name| !name.is_empty()).unwrap_or(b"message")
+        self.values(b"event")
+            .last()
+            .filter(|name| !name.is_empty())
+            .unwrap_or(b"message")
     }
 
     /// The `data` lines, joined.
@@ -104,7 +124,10 @@ impl Event {
     /// The event with other data, or with none. Its id, type, retry time and comments stay.
     pub fn rebuilt(&self, data: Option<&[u8]>) -> Bytes {
         let mut out = Vec::with_capacity(data.map_or(0, <[u8]>::len) + 64);
-        for line in lines(&self.raw).map(without_bom).filter(|line| field(line).0 != b"data" && !hides_a_line(line)) {
+        for line in lines(&self.raw)
+            .map(without_bom)
+            .filter(|line| field(line).0 != b"data" && !hides_a_line(line))
+        {
             out.extend_from_slice(line);
             out.push(b'\n');
         }
@@ -118,7 +141,10 @@ impl Event {
     }
 
     fn values(&self, name: &'static [u8]) -> impl Iterator<Item = &[u8]> {
-        lines(&self.raw).map(field).filter(move |(key, _)| *key == name).map(|(_, value)| value)
+        lines(&self.raw)
+            .map(field)
+            .filter(move |(key, _)| *key == name)
+            .map(|(_, value)| value)
     }
 }
 
@@ -141,7 +167,10 @@ fn without_bom(mut line: &[u8]) -> &[u8] {
 fn field(line: &[u8]) -> (&[u8], &[u8]) {
     let line = without_bom(line);
     match memchr::memchr(b':', line) {
-        Some(colon) => (&line[..colon], line[colon + 1..].strip_prefix(b" ").unwrap_or(&line[colon + 1..])),
+        Some(colon) => (
+            &line[..colon],
+            line[colon + 1..].strip_prefix(b" ").unwrap_or(&line[colon + 1..]),
+        ),
         None => (line, &[]),
     }
 }
@@ -171,7 +200,9 @@ mod tests {
     }
 
     fn data(events: &[Event]) -> Vec<String> {
-        let texts = events.iter().map(|event| String::from_utf8_lossy(&event.data()).into_owned());
+        let texts = events
+            .iter()
+            .map(|event| String::from_utf8_lossy(&event.data()).into_owned());
         texts.filter(|text| !text.is_empty()).collect()
     }
 
@@ -186,7 +217,10 @@ mod tests {
     #[test]
     fn rebuilding_keeps_everything_but_the_data() {
         let event = &parse([&b"id: 7\r\n: note\r\ndata: old\r\nretry: 5\r\n\r\n"[..]])[0];
-        assert_eq!(event.rebuilt(Some(b"a\r\n\r\nb")), "id: 7\n: note\nretry: 5\ndata: a\ndata: b\n\n");
+        assert_eq!(
+            event.rebuilt(Some(b"a\r\n\r\nb")),
+            "id: 7\n: note\nretry: 5\ndata: a\ndata: b\n\n"
+        );
         assert_eq!(event.rebuilt(None), "id: 7\n: note\nretry: 5\n\n");
     }
 

@@ -41,14 +41,18 @@ pub fn relay(mut exchange: Exchange, response: Response) -> Response {
         channel: None,
         failure: None,
     };
-    let events =
-        stream::unfold(Box::new(pump), async |mut pump| pump.next().await.transpose().map(|item| (item, pump)));
+    let events = stream::unfold(Box::new(pump), async |mut pump| {
+        pump.next().await.transpose().map(|item| (item, pump))
+    });
     Response::from_parts(head, Body::from_stream(stream::iter(refusals).chain(events)))
 }
 
 /// One event for each message, since clients do not expect a batch in an event.
 fn as_events(json: &[u8]) -> Bytes {
-    messages(json).iter().flat_map(|message| Event::message(message.as_bytes())).collect()
+    messages(json)
+        .iter()
+        .flat_map(|message| Event::message(message.as_bytes()))
+        .collect()
 }
 
 /// Runs only while the client reads, so a slow client slows the upstream instead of filling our memory.
@@ -130,7 +134,13 @@ impl Pump {
         // Servers keep a stream alive with events of other types. One that could be a message is judged anyway.
         let is_message = !data.trim_ascii().is_empty() && (event.name() == b"message" || data.contains(&b'{'));
         if !is_message {
-            return Ok(Some(self.apply(&event, Outcome { forward: Some(data), reply: None })));
+            return Ok(Some(self.apply(
+                &event,
+                Outcome {
+                    forward: Some(data),
+                    reply: None,
+                },
+            )));
         }
         match judge(&self.exchange.conversation, Direction::ToClient, data).await {
             Judged::Now(outcome) => Ok(Some(self.apply(&event, outcome))),
@@ -157,7 +167,11 @@ impl Pump {
     /// Returns the address that the client gets instead of `endpoint`, which would lead round us.
     fn open_channel(&mut self, endpoint: &str) -> Result<String, UpstreamError> {
         let exchange = &self.exchange;
-        let endpoint = exchange.url.join(endpoint).ok().filter(|url| url.origin() == exchange.url.origin());
+        let endpoint = exchange
+            .url
+            .join(endpoint)
+            .ok()
+            .filter(|url| url.origin() == exchange.url.origin());
         let Some(endpoint) = endpoint else {
             let error = self.error("it wants messages sent to another origin");
             exchange.checkpoint().report("upstream error", &error);
@@ -170,7 +184,11 @@ impl Pump {
             conversation: exchange.conversation.clone(),
             stream,
         };
-        let token = exchange.proxy.channels.open(channel).map_err(|error| self.error(error))?;
+        let token = exchange
+            .proxy
+            .channels
+            .open(channel)
+            .map_err(|error| self.error(error))?;
         let ours = format!("{}?{}{token}", exchange.route.path, Channels::PARAMETER);
         self.close_channel();
         self.channel = Some((token, replies));
@@ -179,7 +197,10 @@ impl Pump {
     }
 
     fn close_channel(&mut self) -> bool {
-        self.channel.take().inspect(|(token, _)| self.exchange.proxy.channels.close(token)).is_some()
+        self.channel
+            .take()
+            .inspect(|(token, _)| self.exchange.proxy.channels.close(token))
+            .is_some()
     }
 
     /// An HTTP+SSE session cannot be resumed, so its pending calls get an error instead of a long wait.

@@ -57,7 +57,10 @@ pub struct UpstreamError {
 
 impl UpstreamError {
     pub fn new(url: &Url, cause: impl ToString) -> Self {
-        Self { upstream: label(url).to_owned(), cause: cause.to_string() }
+        Self {
+            upstream: label(url).to_owned(),
+            cause: cause.to_string(),
+        }
     }
 }
 
@@ -99,8 +102,16 @@ impl Upstream {
         if is_loopback(url) && url.port_or_known_default() == Some(self.own_address.port()) {
             return Err(UpstreamError::new(url, "that is the firewall's own address"));
         }
-        let client = self.client(url).as_ref().map_err(|cause| UpstreamError::new(url, cause))?;
-        let sent = client.request(method, url.clone()).headers(headers).body(body).send().await;
+        let client = self
+            .client(url)
+            .as_ref()
+            .map_err(|cause| UpstreamError::new(url, cause))?;
+        let sent = client
+            .request(method, url.clone())
+            .headers(headers)
+            .body(body)
+            .send()
+            .await;
         sent.map_err(|error| UpstreamError::new(url, root_cause(error)))
     }
 
@@ -122,7 +133,9 @@ impl Upstream {
         match (is_loopback(url), url.scheme()) {
             (true, "http") => self.local.get_or_init(|| build(local().tls_certs_only([]))),
             (true, _) => self.local_tls.get_or_init(|| build(local())),
-            (false, _) => self.remote.get_or_init(|| build(builder().pool_idle_timeout(REMOTE_REUSE))),
+            (false, _) => self
+                .remote
+                .get_or_init(|| build(builder().pool_idle_timeout(REMOTE_REUSE))),
         }
     }
 }
@@ -141,8 +154,15 @@ pub fn relayed(response: Response) -> axum::response::Response {
 }
 
 fn follow_within_origin(attempt: Attempt) -> reqwest::redirect::Action {
-    let same_origin = attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
-    if same_origin && attempt.previous().len() <= MAX_REDIRECTS { attempt.follow() } else { attempt.stop() }
+    let same_origin = attempt
+        .previous()
+        .first()
+        .is_some_and(|first| first.origin() == attempt.url().origin());
+    if same_origin && attempt.previous().len() <= MAX_REDIRECTS {
+        attempt.follow()
+    } else {
+        attempt.stop()
+    }
 }
 
 pub fn is_loopback(url: &Url) -> bool {

@@ -32,5 +32,10 @@ pub fn serve(guard: &Arc<Guard>, origin: Origin, options: Options) -> Result<(),
     let (requests, to_server) = io::pipe()?;
     let (from_server, replies) = io::pipe()?;
     thread::Builder::new().spawn(move || server::serve(requests, replies, runner))?;
-    Ok(stdio::relay(Conversation::new(Arc::clone(guard), origin), to_server, from_server, Framings::default())?)
+    Ok(stdio::relay(
+        Conversation::new(Arc::clone(guard), origin),
+        to_server,
+        from_server,
+        Framings::default(),
+    )?)
 }

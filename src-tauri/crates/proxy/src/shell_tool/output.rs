@@ -11,7 +11,12 @@ pub(super) struct Output {
 
 impl Output {
     pub(super) fn new(limit: usize) -> Self {
-        Self { head: Vec::new(), tail: VecDeque::new(), limit, left_out: 0 }
+        Self {
+            head: Vec::new(),
+            tail: VecDeque::new(),
+            limit,
+            left_out: 0,
+        }
     }
 
     pub(super) fn push(&mut self, bytes: &[u8]) {
@@ -25,7 +30,8 @@ impl Output {
 
     pub(super) fn into_text(mut self) -> String {
         if self.left_out > 0 {
-            self.head.extend(format!("\n[{} bytes of output left out]\n", self.left_out).bytes());
+            self.head
+                .extend(format!("\n[{} bytes of output left out]\n", self.left_out).bytes());
         }
         self.head.extend(self.tail);
         String::from_utf8_lossy(&self.head).into_owned()

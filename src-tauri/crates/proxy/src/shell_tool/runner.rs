@@ -42,17 +42,31 @@ pub(super) struct Runner {
 
 impl Runner {
     pub(super) fn new(guard: Arc<Guard>, origin: Origin, options: Options) -> Result<Self, SandboxError> {
-        let launch = Launch { command: vec![BASH.into()], flags: options.flags, ..Launch::default() };
+        let launch = Launch {
+            command: vec![BASH.into()],
+            flags: options.flags,
+            ..Launch::default()
+        };
         let report = contain::sandbox(&guard, &origin, &launch)?.report().clone();
         let run = contain::announce(&guard, &origin, &report);
         let listed = Mutex::new((report, run));
         let background = Mutex::default();
-        Ok(Self { guard, origin, launch, timeout: options.timeout, max_output: options.max_output, listed, background })
+        Ok(Self {
+            guard,
+            origin,
+            launch,
+            timeout: options.timeout,
+            max_output: options.max_output,
+            listed,
+            background,
+        })
     }
 
     /// The output; or, as an error, the output and what went wrong.
     pub(super) fn run(&self, script: &str, cancelled: &AtomicBool) -> Result<String, String> {
-        let sandbox = self.sandbox().map_err(|error| format!("firewall BLOCK [containment]: {error}"))?;
+        let sandbox = self
+            .sandbox()
+            .map_err(|error| format!("firewall BLOCK [containment]: {error}"))?;
         let (tree, happenings) = start(&sandbox, script).map_err(|error| format!("cannot run {BASH}: {error}"))?;
         let mut output = Output::new(self.max_output);
         let code = collect(&happenings, &mut output, self.timeout, cancelled);
@@ -83,12 +97,19 @@ fn start(sandbox: &Sandbox, script: &str) -> io::Result<(Tree, Receiver<Happenin
     // One pipe for both streams keeps them in the order in which they were written.
     let (reader, writer) = io::pipe()?;
     let mut command = sandbox.command(child::command)?;
-    command.args(["-c", "--", script]).stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    command
+        .args(["-c", "--", script])
+        .stdin(Stdio::null())
+        .stdout(writer.try_clone()?)
+        .stderr(writer);
     let (tree, mut bash) = Tree::spawn(&mut command)?;
     let (tell, happenings) = mpsc::sync_channel(4);
     let exited = tell.clone();
-    thread::Builder::new()
-        .spawn(move || exited.send(Happening::Exited(bash.wait().map_or(1, child::exit_code))).is_ok())?;
+    thread::Builder::new().spawn(move || {
+        exited
+            .send(Happening::Exited(bash.wait().map_or(1, child::exit_code)))
+            .is_ok()
+    })?;
     thread::Builder::new().spawn(move || forward(reader, &tell))?;
     Ok((tree, happenings))
 }

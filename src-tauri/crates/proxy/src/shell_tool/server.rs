@@ -18,7 +18,10 @@ const MOST_CALLS: usize = 64;
 
 /// Returns when the input has ended and every call is answered.
 pub(super) fn serve(input: impl Read, output: impl Write + Send, runner: Runner) {
-    let server = Server { output: Mutex::new(output), runner };
+    let server = Server {
+        output: Mutex::new(output),
+        runner,
+    };
     let mut frames = Frames::new(input, Framing::Line);
     let mut calls = Calls::new();
     thread::scope(|scope| {
@@ -48,11 +51,15 @@ struct Server<W> {
 
 impl<W: Write + Send> Server<W> {
     fn handle<'a>(&'a self, message: Value, calls: &mut Calls, scope: &'a Scope<'a, '_>) {
-        let Some(method) = message["method"].as_str() else { return };
+        let Some(method) = message["method"].as_str() else {
+            return;
+        };
         let caller = Caller::of(&message);
         match method {
             "notifications/cancelled" => {
-                if let Some(cancelled) = calls.get(&message["params"]["requestId"].to_string()).and_then(Weak::upgrade)
+                if let Some(cancelled) = calls
+                    .get(&message["params"]["requestId"].to_string())
+                    .and_then(Weak::upgrade)
                 {
                     cancelled.store(true, Ordering::Relaxed);
                 }
@@ -118,7 +125,10 @@ struct Caller {
 impl Caller {
     fn of(message: &Value) -> Self {
         let is_modern = message["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"].is_string();
-        Self { id: message["id"].clone(), is_modern }
+        Self {
+            id: message["id"].clone(),
+            is_modern,
+        }
     }
 
     fn result(&self, mut result: Value) -> Value {

@@ -56,7 +56,12 @@ pub struct Frames<R> {
 
 impl<R: Read> Frames<R> {
     pub fn new(input: R, framing: Framing) -> Self {
-        Self { input: BufReader::with_capacity(CHUNK, input), framing, message: Vec::new(), unread: None }
+        Self {
+            input: BufReader::with_capacity(CHUNK, input),
+            framing,
+            message: Vec::new(),
+            unread: None,
+        }
     }
 
     /// The framing in use, which `Auto` gives way to at the first message.
@@ -104,13 +109,19 @@ impl<R: Read> Frames<R> {
         while self.unread != Some(0) {
             let buffer = self.input.fill_buf()?;
             let line_end = memchr::memchr(b'\n', buffer).filter(|_| self.unread.is_none());
-            let size = line_end
-                .unwrap_or(buffer.len())
-                .min(self.unread.and_then(|unread| unread.try_into().ok()).unwrap_or(usize::MAX));
+            let size = line_end.unwrap_or(buffer.len()).min(
+                self.unread
+                    .and_then(|unread| unread.try_into().ok())
+                    .unwrap_or(usize::MAX),
+            );
             let is_last = line_end.is_some() || buffer.is_empty();
             each(&buffer[..size]);
             self.input.consume(size + usize::from(line_end.is_some()));
-            self.unread = if is_last { Some(0) } else { self.unread.map(|unread| unread - size as u64) };
+            self.unread = if is_last {
+                Some(0)
+            } else {
+                self.unread.map(|unread| unread - size as u64)
+            };
         }
         Ok(())
     }
@@ -125,7 +136,11 @@ impl<R: Read> Frames<R> {
                 buffer => buffer?,
             };
             if buffer.is_empty() {
-                return Ok(if self.message.is_empty() { Frame::End } else { Frame::Whole });
+                return Ok(if self.message.is_empty() {
+                    Frame::End
+                } else {
+                    Frame::Whole
+                });
             }
             let end = memchr::memchr(b'\n', buffer);
             let size = end.unwrap_or(buffer.len());
@@ -133,7 +148,8 @@ impl<R: Read> Frames<R> {
                 return Ok(Frame::Oversized { length: None });
             }
             if self.message.len() + size > self.message.capacity() {
-                self.message.reserve_exact(((self.message.len() + size) * 2).min(MAX_BYTES) - self.message.len());
+                self.message
+                    .reserve_exact(((self.message.len() + size) * 2).min(MAX_BYTES) - self.message.len());
             }
             self.message.extend_from_slice(&buffer[..size]);
             self.input.consume(size + usize::from(end.is_some()));
@@ -156,7 +172,10 @@ impl<R: Read> Frames<R> {
 
 /// Whether a line is an LSP header and, if it is the one that tells, the length.
 fn header(line: &[u8]) -> Option<Option<u64>> {
-    let (name, value) = str::from_utf8(line).ok().filter(|line| line.len() <= LONGEST_HEADER)?.split_once(':')?;
+    let (name, value) = str::from_utf8(line)
+        .ok()
+        .filter(|line| line.len() <= LONGEST_HEADER)?
+        .split_once(':')?;
     if name.eq_ignore_ascii_case("content-length") {
         return value.trim().parse().ok().map(Some);
     }
@@ -185,7 +204,10 @@ mod tests {
 
     #[test]
     fn lines_end_at_a_line_feed_or_the_end() {
-        assert_eq!(messages(b"a\r\n\nb\rc\nlast", Framing::Line), ["a\r", "", "b\rc", "last"]);
+        assert_eq!(
+            messages(b"a\r\n\nb\rc\nlast", Framing::Line),
+            ["a\r", "", "b\rc", "last"]
+        );
     }
 
     #[test]
@@ -193,7 +215,10 @@ mod tests {
         let input = b"banner\ncontent-length: 3\r\nContent-Type: x\r\n\r\n{\n}Content-Length:2\n\n[]";
         assert_eq!(messages(input, Framing::Lsp), ["banner", "{\n}", "[]"]);
         assert_eq!(messages(input, Framing::Auto), ["banner", "{\n}", "[]"]);
-        assert_eq!(messages(b"{}\nContent-Length: 2\n", Framing::Auto), ["{}", "Content-Length: 2"]);
+        assert_eq!(
+            messages(b"{}\nContent-Length: 2\n", Framing::Auto),
+            ["{}", "Content-Length: 2"]
+        );
     }
 
     #[test]
@@ -203,7 +228,10 @@ mod tests {
         assert_eq!(messages(&[&large[..], b"\n{}"].concat(), Framing::Line), expected);
         let header = format!("Content-Length: {}\r\n\r\n", large.len());
         assert_eq!(
-            messages(&[header.as_bytes(), &large, b"Content-Length: 2\r\n\r\n{}"].concat(), Framing::Lsp),
+            messages(
+                &[header.as_bytes(), &large, b"Content-Length: 2\r\n\r\n{}"].concat(),
+                Framing::Lsp
+            ),
             expected
         );
     }

@@ -19,7 +19,10 @@ pub(super) struct Writer {
 
 impl Outlet {
     pub fn new(out: impl Write + Send + 'static, framing: Framing) -> Self {
-        Self(Mutex::new(Writer { out: Some(BufWriter::with_capacity(BUFFER, Box::new(out))), framing }))
+        Self(Mutex::new(Writer {
+            out: Some(BufWriter::with_capacity(BUFFER, Box::new(out))),
+            framing,
+        }))
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Writer> {

@@ -48,14 +48,17 @@ impl Pump {
 
     /// Messages that arrived together leave together, in one write after the last.
     fn carry(&self, message: &[u8], is_last: bool) {
-        self.conversation.judge_then(self.direction, message, |step| match step {
-            Step::Now(delivery) => self.deliver(delivery, message, is_last),
-            Step::Held(held) => {
-                self.receiver.lock().flush();
-                let pump = self.clone();
-                self.workers.spawn(message.len(), move || held.wait_then(|delivery| pump.deliver_held(delivery)));
-            }
-        });
+        self.conversation
+            .judge_then(self.direction, message, |step| match step {
+                Step::Now(delivery) => self.deliver(delivery, message, is_last),
+                Step::Held(held) => {
+                    self.receiver.lock().flush();
+                    let pump = self.clone();
+                    self.workers.spawn(message.len(), move || {
+                        held.wait_then(|delivery| pump.deliver_held(delivery))
+                    });
+                }
+            });
     }
 
     fn deliver(&self, delivery: Delivery, message: &[u8], is_last: bool) {
@@ -98,7 +101,9 @@ impl Pump {
         let mut passage = (!self.conversation.guard().snapshot().enforces()).then(|| self.receiver.lock());
         // An LSP receiver must be told the length first, which a line does not give.
         passage.take_if(|receiver| receiver.framing == Framing::Lsp && length.is_none());
-        passage.iter_mut().for_each(|receiver| receiver.start(length.unwrap_or_default()));
+        passage
+            .iter_mut()
+            .for_each(|receiver| receiver.start(length.unwrap_or_default()));
         // After an error the next read ends the pump.
         let _ = frames.drain(|piece| {
             skimmer.feed(piece);
@@ -134,7 +139,8 @@ impl Workers {
     }
 
     fn wait_until(&self, is_ready: impl Fn(usize, usize) -> bool) {
-        self.changed.wait_while(&mut self.load.lock(), |(count, bytes)| !is_ready(*count, *bytes));
+        self.changed
+            .wait_while(&mut self.load.lock(), |(count, bytes)| !is_ready(*count, *bytes));
     }
 
     fn change(&self, to: impl FnOnce(usize, usize) -> (usize, usize)) {

@@ -42,21 +42,36 @@ pub fn supervise(
     child::on_stop_signal(move || signalled(Happening::Signalled))?;
 
     let (tree, mut server) = spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
-    let (input, output) = server.stdin.take().zip(server.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+    let (input, output) = server
+        .stdin
+        .take()
+        .zip(server.stdout.take())
+        .ok_or(io::ErrorKind::BrokenPipe)?;
     let input_ended = teller();
     let output_ended = teller();
     let exited = teller();
-    let link = Link::start(Arc::clone(&conversation), input, framings, move || input_ended(Happening::InputEnded))?;
+    let link = Link::start(Arc::clone(&conversation), input, framings, move || {
+        input_ended(Happening::InputEnded)
+    })?;
     let is_idle = Arc::new(AtomicBool::new(false));
     let pump = link.to_client.clone();
-    let output = Watched { output, is_idle: Arc::clone(&is_idle) };
+    let output = Watched {
+        output,
+        is_idle: Arc::clone(&is_idle),
+    };
     thread::Builder::new().spawn(move || {
         pump.run(output, framings.server);
         output_ended(Happening::OutputEnded);
     })?;
     thread::Builder::new().spawn(move || exited(Happening::Exited(server.wait().map_or(1, child::exit_code))))?;
 
-    let mut state = State { happenings, input_ended: None, output_ended: false, signalled: false, code: None };
+    let mut state = State {
+        happenings,
+        input_ended: None,
+        output_ended: false,
+        signalled: false,
+        code: None,
+    };
     state.until_told_to_end(&conversation);
     if !state.signalled {
         state.until_exit(GRACE);
@@ -100,7 +115,11 @@ impl State {
         let is_served =
             |since: Instant| !conversation.is_waiting() || since.elapsed() > IN_FLIGHT || child::is_stdout_abandoned();
         while self.code.is_none() && !self.signalled && !self.output_ended && !self.input_ended.is_some_and(is_served) {
-            self.next(if self.input_ended.is_some() { TICK } else { Duration::MAX });
+            self.next(if self.input_ended.is_some() {
+                TICK
+            } else {
+                Duration::MAX
+            });
         }
     }
 
@@ -118,7 +137,11 @@ impl State {
         let mut quiet_ticks = 0;
         while !self.output_ended && quiet_ticks < 5 {
             self.next(TICK);
-            quiet_ticks = if self.signalled || is_idle.load(Ordering::Relaxed) { quiet_ticks + 1 } else { 0 };
+            quiet_ticks = if self.signalled || is_idle.load(Ordering::Relaxed) {
+                quiet_ticks + 1
+            } else {
+                0
+            };
         }
     }
 }

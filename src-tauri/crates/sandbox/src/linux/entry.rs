@@ -55,7 +55,10 @@ fn drop_capabilities() -> io::Result<()> {
 /// nix's `sendmsg` allocates.
 fn send_listener(channel: &UnixStream, listener: &OwnedFd) -> io::Result<()> {
     let mut pid = Pid::this().as_raw().to_ne_bytes();
-    let mut data = libc::iovec { iov_base: pid.as_mut_ptr().cast(), iov_len: pid.len() };
+    let mut data = libc::iovec {
+        iov_base: pid.as_mut_ptr().cast(),
+        iov_len: pid.len(),
+    };
     let mut control = [0u64; 4];
     // SAFETY: `control` is aligned and large enough for one header and one descriptor, and all outlive the call.
     let sent = unsafe {
@@ -68,7 +71,9 @@ fn send_listener(channel: &UnixStream, listener: &OwnedFd) -> io::Result<()> {
         (*header).cmsg_level = libc::SOL_SOCKET;
         (*header).cmsg_type = libc::SCM_RIGHTS;
         (*header).cmsg_len = libc::CMSG_LEN(size_of::<RawFd>() as u32) as _;
-        libc::CMSG_DATA(header).cast::<RawFd>().write_unaligned(listener.as_raw_fd());
+        libc::CMSG_DATA(header)
+            .cast::<RawFd>()
+            .write_unaligned(listener.as_raw_fd());
         libc::sendmsg(channel.as_raw_fd(), &raw const message, 0)
     };
     Ok(Errno::result(sent).map(drop)?)
@@ -80,7 +85,12 @@ pub(super) fn receive_listener(channel: UnixStream) -> Option<(Pid, OwnedFd)> {
     let mut control = nix::cmsg_space!(RawFd);
     let descriptor = loop {
         let mut data = [IoSliceMut::new(&mut pid)];
-        match recvmsg::<()>(channel.as_raw_fd(), &mut data, Some(&mut control), MsgFlags::MSG_CMSG_CLOEXEC) {
+        match recvmsg::<()>(
+            channel.as_raw_fd(),
+            &mut data,
+            Some(&mut control),
+            MsgFlags::MSG_CMSG_CLOEXEC,
+        ) {
             Err(Errno::EINTR) => {}
             message => match message.ok()?.cmsgs().ok()?.next()? {
                 ControlMessageOwned::ScmRights(descriptors) => break *descriptors.first()?,
@@ -89,5 +99,7 @@ pub(super) fn receive_listener(channel: UnixStream) -> Option<(Pid, OwnedFd)> {
         }
     };
     // SAFETY: the descriptor has just been received, so nothing else owns it.
-    Some((Pid::from_raw(libc::pid_t::from_ne_bytes(pid)), unsafe { OwnedFd::from_raw_fd(descriptor) }))
+    Some((Pid::from_raw(libc::pid_t::from_ne_bytes(pid)), unsafe {
+        OwnedFd::from_raw_fd(descriptor)
+    }))
 }

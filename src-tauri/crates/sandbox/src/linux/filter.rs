@@ -13,7 +13,11 @@ const DENY: u32 = libc::SECCOMP_RET_ERRNO | libc::EPERM as u32;
 /// Programs fall back to something older when a call seems not to exist.
 const ABSENT: u32 = libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32;
 
-const ARCHITECTURE: u32 = if cfg!(target_arch = "aarch64") { 0xc000_00b7 } else { 0xc000_003e };
+const ARCHITECTURE: u32 = if cfg!(target_arch = "aarch64") {
+    0xc000_00b7
+} else {
+    0xc000_003e
+};
 /// Numbers from here on are the x32 twins of the calls that we name.
 const X32: u32 = 0x4000_0000;
 const SOCKET_TYPE: c_int = 0xf;
@@ -30,7 +34,11 @@ struct Test {
 }
 
 fn masked(argument: u32, mask: c_int, value: c_int) -> Test {
-    Test { offset: 16 + 8 * argument, mask, value }
+    Test {
+        offset: 16 + 8 * argument,
+        mask,
+        value,
+    }
 }
 
 fn is(argument: u32, value: c_int) -> Test {
@@ -57,7 +65,10 @@ impl Filter {
             jump(libc::BPF_JGE, X32, 0, 1),
             finish(ABSENT),
         ];
-        let mut filter = Self { program, supervised: false };
+        let mut filter = Self {
+            program,
+            supervised: false,
+        };
         filter.close_side_doors(system);
         if plan.network {
             filter.limit_network(plan.proxy.is_some());
@@ -78,28 +89,55 @@ impl Filter {
 
     /// Ways to have something done that no other rule would see.
     fn close_side_doors(&mut self, system: System) {
-        self.all(&[libc::SYS_io_uring_setup, libc::SYS_io_uring_enter, libc::SYS_io_uring_register], ABSENT);
+        self.all(
+            &[
+                libc::SYS_io_uring_setup,
+                libc::SYS_io_uring_enter,
+                libc::SYS_io_uring_register,
+            ],
+            ABSENT,
+        );
         self.rule(libc::SYS_ioctl, &[is(1, libc::TIOCSTI as c_int)], DENY);
         self.rule(libc::SYS_ioctl, &[is(1, libc::TIOCLINUX as c_int)], DENY);
         // A newer listener would be asked in place of ours.
-        self.rule(libc::SYS_seccomp, &[has(1, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER as c_int)], DENY);
+        self.rule(
+            libc::SYS_seccomp,
+            &[has(1, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER as c_int)],
+            DENY,
+        );
         if system.landlock == 0 {
-            self.all(&[libc::SYS_ptrace, libc::SYS_process_vm_writev, libc::SYS_pidfd_getfd], DENY);
+            self.all(
+                &[libc::SYS_ptrace, libc::SYS_process_vm_writev, libc::SYS_pidfd_getfd],
+                DENY,
+            );
         }
     }
 
     fn limit_network(&mut self, proxy: bool) {
         // A connected pair leads nowhere else. A datagram pair could still send to any address.
         for kind in [libc::SOCK_STREAM, libc::SOCK_SEQPACKET] {
-            self.rule(libc::SYS_socketpair, &[is(0, libc::AF_UNIX), masked(1, SOCKET_TYPE, kind)], ALLOW);
+            self.rule(
+                libc::SYS_socketpair,
+                &[is(0, libc::AF_UNIX), masked(1, SOCKET_TYPE, kind)],
+                ALLOW,
+            );
         }
         // Listing the interfaces, without which Node's `os.networkInterfaces` throws.
-        self.rule(libc::SYS_socket, &[is(0, libc::AF_NETLINK), is(2, libc::NETLINK_ROUTE)], ALLOW);
+        self.rule(
+            libc::SYS_socket,
+            &[is(0, libc::AF_NETLINK), is(2, libc::NETLINK_ROUTE)],
+            ALLOW,
+        );
         if proxy {
-            for (family, protocol) in
-                [libc::AF_INET, libc::AF_INET6].into_iter().flat_map(|f| [(f, 0), (f, libc::IPPROTO_TCP)])
+            for (family, protocol) in [libc::AF_INET, libc::AF_INET6]
+                .into_iter()
+                .flat_map(|f| [(f, 0), (f, libc::IPPROTO_TCP)])
             {
-                let tcp = [is(0, family), masked(1, SOCKET_TYPE, libc::SOCK_STREAM), is(2, protocol)];
+                let tcp = [
+                    is(0, family),
+                    masked(1, SOCKET_TYPE, libc::SOCK_STREAM),
+                    is(2, protocol),
+                ];
                 self.rule(libc::SYS_socket, &tcp, ALLOW);
             }
             self.rule(libc::SYS_connect, &[], SUPERVISE);
@@ -110,7 +148,16 @@ impl Filter {
         }
         // Binding an address of netlink's size is part of listing the interfaces, and too short for TCP.
         self.rule(libc::SYS_bind, &[is(2, size_of::<libc::sockaddr_nl>() as c_int)], ALLOW);
-        self.all(&[libc::SYS_socket, libc::SYS_socketpair, libc::SYS_connect, libc::SYS_bind, libc::SYS_listen], DENY);
+        self.all(
+            &[
+                libc::SYS_socket,
+                libc::SYS_socketpair,
+                libc::SYS_connect,
+                libc::SYS_bind,
+                libc::SYS_listen,
+            ],
+            DENY,
+        );
     }
 
     /// Landlock has to let the dynamic loader run, and the loader runs whatever it is given. So the supervisor looks
@@ -118,7 +165,11 @@ impl Filter {
     fn limit_programs(&mut self) {
         self.rule(libc::SYS_mmap, &[has(3, libc::MAP_ANONYMOUS)], ALLOW);
         self.rule(libc::SYS_mmap, &[has(2, libc::PROT_EXEC)], SUPERVISE);
-        self.rule(libc::SYS_mmap, &[masked(3, libc::MAP_DENYWRITE | libc::MAP_FIXED, libc::MAP_DENYWRITE)], SUPERVISE);
+        self.rule(
+            libc::SYS_mmap,
+            &[masked(3, libc::MAP_DENYWRITE | libc::MAP_FIXED, libc::MAP_DENYWRITE)],
+            SUPERVISE,
+        );
         self.rule(libc::SYS_set_tid_address, &[], SUPERVISE);
         // Landlock does not see memory files, so only those that can never be executed may exist.
         self.rule(libc::SYS_memfd_create, &[has(1, libc::MFD_NOEXEC_SEAL as c_int)], ALLOW);
@@ -148,10 +199,15 @@ impl Filter {
     fn rule(&mut self, call: c_long, tests: &[Test], action: u32) {
         // Each test is three instructions, and a mismatch skips the rest of the rule.
         let rest = |done: usize| (3 * (tests.len() - done) + 1) as u8;
-        self.program.extend([load(0), jump(libc::BPF_JEQ, call as u32, 0, rest(0))]);
+        self.program
+            .extend([load(0), jump(libc::BPF_JEQ, call as u32, 0, rest(0))]);
         for (index, test) in tests.iter().enumerate() {
             let mask = statement(libc::BPF_ALU | libc::BPF_AND | libc::BPF_K, test.mask as u32);
-            self.program.extend([load(test.offset), mask, jump(libc::BPF_JEQ, test.value as u32, 0, rest(index + 1))]);
+            self.program.extend([
+                load(test.offset),
+                mask,
+                jump(libc::BPF_JEQ, test.value as u32, 0, rest(index + 1)),
+            ]);
         }
         self.program.push(finish(action));
         self.supervised |= action == SUPERVISE;
@@ -159,7 +215,12 @@ impl Filter {
 }
 
 fn statement(code: u32, k: u32) -> sock_filter {
-    sock_filter { code: code as u16, jt: 0, jf: 0, k }
+    sock_filter {
+        code: code as u16,
+        jt: 0,
+        jf: 0,
+        k,
+    }
 }
 
 fn load(offset: u32) -> sock_filter {
@@ -167,7 +228,11 @@ fn load(offset: u32) -> sock_filter {
 }
 
 fn jump(comparison: u32, k: u32, jt: u8, jf: u8) -> sock_filter {
-    sock_filter { jt, jf, ..statement(libc::BPF_JMP | comparison | libc::BPF_K, k) }
+    sock_filter {
+        jt,
+        jf,
+        ..statement(libc::BPF_JMP | comparison | libc::BPF_K, k)
+    }
 }
 
 pub(super) fn finish(action: u32) -> sock_filter {

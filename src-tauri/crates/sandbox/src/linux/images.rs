@@ -29,10 +29,13 @@ impl Images {
             // Elsewhere a change is an upgrade, which must not stop a running server.
             let exposed = plan.files.as_ref().is_none_or(|files| files.can_write(path))
                 && (metadata.uid() == nix::unistd::geteuid().as_raw() || metadata.mode() & 0o022 != 0);
+            images.listed.push(Image {
+                file: (metadata.dev(), metadata.ino()),
+                changed: exposed.then(|| changed(&metadata)),
+            });
             images
-                .listed
-                .push(Image { file: (metadata.dev(), metadata.ino()), changed: exposed.then(|| changed(&metadata)) });
-            images.loaders.extend(loader(path).filter(|loader| !images.loaders.contains(loader)));
+                .loaders
+                .extend(loader(path).filter(|loader| !images.loaders.contains(loader)));
         }
         images
     }
@@ -41,7 +44,9 @@ impl Images {
     pub(super) fn is_listed(&self, pid: u32) -> bool {
         fs::metadata(format!("/proc/{pid}/exe")).is_ok_and(|running| {
             let same = |image: &Image| image.changed.is_none_or(|then| then == changed(&running));
-            self.listed.iter().any(|image| image.file == (running.dev(), running.ino()) && same(image))
+            self.listed
+                .iter()
+                .any(|image| image.file == (running.dev(), running.ino()) && same(image))
         })
     }
 }
@@ -56,7 +61,9 @@ fn loader(program: &Path) -> Option<PathBuf> {
     let file = File::open(program).ok()?;
     let number = |offset: u64, size: usize| {
         let mut bytes = [0; 8];
-        file.read_exact_at(&mut bytes[..size], offset).ok().map(|()| u64::from_le_bytes(bytes))
+        file.read_exact_at(&mut bytes[..size], offset)
+            .ok()
+            .map(|()| u64::from_le_bytes(bytes))
     };
     if number(0, 6)? != u64::from_le_bytes(*b"\x7fELF\x02\x01\0\0") {
         return None;
@@ -67,5 +74,7 @@ fn loader(program: &Path) -> Option<PathBuf> {
     let header = headers.find(|header| number(*header, 4) == Some(libc::PT_INTERP.into()))?;
     let mut name = vec![0; number(header + 32, 8)?.min(4096) as usize];
     file.read_exact_at(&mut name, number(header + 8, 8)?).ok()?;
-    Path::new(std::ffi::OsStr::from_bytes(name.strip_suffix(b"\0")?)).canonicalize().ok()
+    Path::new(std::ffi::OsStr::from_bytes(name.strip_suffix(b"\0")?))
+        .canonicalize()
+        .ok()
 }

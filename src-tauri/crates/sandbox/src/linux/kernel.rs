@@ -32,9 +32,15 @@ impl System {
             (supervisor || install_filter(&allow, false).is_ok(), supervisor)
         };
         let known_architecture = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
-        let thread = known_architecture.then(|| std::thread::Builder::new().spawn(trial).ok()).flatten();
+        let thread = known_architecture
+            .then(|| std::thread::Builder::new().spawn(trial).ok())
+            .flatten();
         let (seccomp, supervisor) = thread.and_then(|thread| thread.join().ok()).unwrap_or_default();
-        Self { landlock: u32::try_from(version).unwrap_or(0), seccomp, supervisor }
+        Self {
+            landlock: u32::try_from(version).unwrap_or(0),
+            seccomp,
+            supervisor,
+        }
     }
 
     pub(super) fn scopes_signals(self) -> bool {
@@ -43,7 +49,10 @@ impl System {
 
     pub(crate) fn support(self) -> Support {
         let landlock = (self.landlock > 0).then(|| format!("Landlock {}", self.landlock));
-        let parts: Vec<_> = landlock.into_iter().chain(self.seccomp.then(|| "seccomp".into())).collect();
+        let parts: Vec<_> = landlock
+            .into_iter()
+            .chain(self.seccomp.then(|| "seccomp".into()))
+            .collect();
         Support::new(parts.join(" and "), |limit| self.obstacle(limit))
     }
 
@@ -64,10 +73,24 @@ impl System {
 /// Binds the calling thread to `program`. Safe between fork and exec, as it does not allocate.
 pub(super) fn install_filter(program: &[libc::sock_filter], listen: bool) -> io::Result<Option<OwnedFd>> {
     nix::sys::prctl::set_no_new_privs()?;
-    let program = libc::sock_fprog { len: program.len() as u16, filter: program.as_ptr().cast_mut() };
-    let flags = if listen { libc::SECCOMP_FILTER_FLAG_NEW_LISTENER } else { 0 };
+    let program = libc::sock_fprog {
+        len: program.len() as u16,
+        filter: program.as_ptr().cast_mut(),
+    };
+    let flags = if listen {
+        libc::SECCOMP_FILTER_FLAG_NEW_LISTENER
+    } else {
+        0
+    };
     // SAFETY: `program` describes a live slice, which the kernel only reads.
-    let result = unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &raw const program) };
+    let result = unsafe {
+        libc::syscall(
+            libc::SYS_seccomp,
+            libc::SECCOMP_SET_MODE_FILTER,
+            flags,
+            &raw const program,
+        )
+    };
     let descriptor = nix::errno::Errno::result(result)? as RawFd;
     // SAFETY: with the listener flag, the result is a new descriptor that nothing else owns.
     Ok(listen.then(|| unsafe { OwnedFd::from_raw_fd(descriptor) }))

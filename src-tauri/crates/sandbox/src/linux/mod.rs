@@ -37,9 +37,18 @@ pub(crate) struct Jail(Arc<Prepared>);
 impl Jail {
     pub(crate) fn new(system: System, plan: &Plan, notes: &mut Vec<String>) -> io::Result<Self> {
         let images = Images::new(plan);
-        let ruleset = if system.landlock > 0 { Some(rules::ruleset(system, plan, &images.loaders)?) } else { None };
+        let ruleset = if system.landlock > 0 {
+            Some(rules::ruleset(system, plan, &images.loaders)?)
+        } else {
+            None
+        };
         notes.extend(plan.files.iter().flat_map(rules::notes));
-        Ok(Self(Arc::new(Prepared { ruleset, filter: Filter::new(system, plan), images, proxy: plan.proxy })))
+        Ok(Self(Arc::new(Prepared {
+            ruleset,
+            filter: Filter::new(system, plan),
+            images,
+            proxy: plan.proxy,
+        })))
     }
 
     pub(crate) fn command(&self, program: OsString, new: impl FnOnce(OsString) -> Command) -> io::Result<Command> {
@@ -54,7 +63,13 @@ impl Jail {
         let prepared = Arc::clone(&self.0);
         std::thread::Builder::new().name("supervisor".into()).spawn(move || {
             if let Some((server, listener)) = entry::receive_listener(ours) {
-                Supervisor { listener, server, proxy: prepared.proxy, images: &prepared.images }.run();
+                Supervisor {
+                    listener,
+                    server,
+                    proxy: prepared.proxy,
+                    images: &prepared.images,
+                }
+                .run();
             }
         })?;
         Ok(childs)

@@ -38,11 +38,23 @@ pub(super) fn ruleset(system: System, plan: &Plan, loaders: &[PathBuf]) -> io::R
 
     match &plan.files {
         Some(files) => {
-            files.readable.iter().try_for_each(|area| rules.grant_area(area, read))?;
-            files.writable.iter().chain(&files.temp).try_for_each(|area| rules.grant_area(area, write))?;
+            files
+                .readable
+                .iter()
+                .try_for_each(|area| rules.grant_area(area, read))?;
+            files
+                .writable
+                .iter()
+                .chain(&files.temp)
+                .try_for_each(|area| rules.grant_area(area, write))?;
             // A server that is given the home folder has to be able to list it.
-            files.writable.iter().try_for_each(|area| rules.grant(&area.root, AccessFs::ReadDir.into()))?;
-            DEVICES.iter().try_for_each(|device| rules.grant(Path::new(device), write))?;
+            files
+                .writable
+                .iter()
+                .try_for_each(|area| rules.grant(&area.root, AccessFs::ReadDir.into()))?;
+            DEVICES
+                .iter()
+                .try_for_each(|device| rules.grant(Path::new(device), write))?;
         }
         None => rules.grant(Path::new("/"), AccessFs::Refer.into())?,
     }
@@ -62,8 +74,11 @@ pub(super) fn notes(files: &FilePlan) -> Vec<String> {
                  or removed directly in it, and the names of the protected files can be listed."
             ));
         }
-        let configs: Vec<_> =
-            stores::PROJECT_HOSTS.iter().copied().filter(|name| area.root.join(name).exists()).collect();
+        let configs: Vec<_> = stores::PROJECT_HOSTS
+            .iter()
+            .copied()
+            .filter(|name| area.root.join(name).exists())
+            .collect();
         (!configs.is_empty()).then(|| format!("The host settings in {root} ({}) are writable.", configs.join(", ")))
     };
     files.writable.iter().filter_map(note).collect()
@@ -86,10 +101,16 @@ impl Rules {
         if holes.contains(&path) {
             return Ok(());
         }
-        let names: Vec<_> =
-            holes.iter().filter_map(|hole| Some((hole.strip_prefix(path).ok()?.iter().next()?, *hole))).collect();
-        let mut entries: Vec<_> =
-            fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
+        let names: Vec<_> = holes
+            .iter()
+            .filter_map(|hole| Some((hole.strip_prefix(path).ok()?.iter().next()?, *hole)))
+            .collect();
+        let mut entries: Vec<_> = fs::read_dir(path)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.file_name())
+            .collect();
         if entries.is_empty() {
             // A folder such as /home may be closed to listing, yet open on the way to our own.
             entries = names.iter().map(|(name, _)| name.into()).collect();
@@ -97,7 +118,11 @@ impl Rules {
             entries.dedup();
         }
         for name in entries {
-            let beneath: Vec<_> = names.iter().filter(|(first, _)| *first == name).map(|(_, hole)| *hole).collect();
+            let beneath: Vec<_> = names
+                .iter()
+                .filter(|(first, _)| *first == name)
+                .map(|(_, hole)| *hole)
+                .collect();
             let child = path.join(name);
             if beneath.is_empty() || fs::symlink_metadata(&child).is_ok_and(|kind| kind.is_dir()) {
                 self.grant_round(&child, &beneath, access)?;
@@ -108,9 +133,15 @@ impl Rules {
 
     /// A link is never followed: what it leads to has the rights of its own place.
     fn grant(&mut self, path: &Path, access: BitFlags<AccessFs>) -> io::Result<()> {
-        let opened = File::options().read(true).custom_flags(libc::O_PATH | libc::O_NOFOLLOW).open(path);
+        let opened = File::options()
+            .read(true)
+            .custom_flags(libc::O_PATH | libc::O_NOFOLLOW)
+            .open(path);
         // What has vanished, or is closed to the user anyway, needs no rule.
         let Ok(file) = opened else { return Ok(()) };
-        (&mut self.0).add_rule(PathBeneath::new(file, access)).map(drop).map_err(io::Error::other)
+        (&mut self.0)
+            .add_rule(PathBeneath::new(file, access))
+            .map(drop)
+            .map_err(io::Error::other)
     }
 }

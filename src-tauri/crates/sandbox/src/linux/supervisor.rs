@@ -20,8 +20,13 @@ use nix::unistd::{Pid, getpgid};
 use super::images::Images;
 
 /// Each takes its target as the first argument.
-pub(super) const SIGNAL_CALLS: [c_long; 5] =
-    [libc::SYS_kill, libc::SYS_tkill, libc::SYS_tgkill, libc::SYS_rt_sigqueueinfo, libc::SYS_rt_tgsigqueueinfo];
+pub(super) const SIGNAL_CALLS: [c_long; 5] = [
+    libc::SYS_kill,
+    libc::SYS_tkill,
+    libc::SYS_tgkill,
+    libc::SYS_rt_sigqueueinfo,
+    libc::SYS_rt_tgsigqueueinfo,
+];
 
 enum Answer {
     /// We have done it.
@@ -44,7 +49,11 @@ impl Supervisor<'_> {
         loop {
             let mut waiting = [PollFd::new(self.listener.as_fd(), PollFlags::POLLIN)];
             match poll(&mut waiting, PollTimeout::NONE) {
-                Ok(_) if waiting[0].revents().is_some_and(|events| events.contains(PollFlags::POLLIN)) => {
+                Ok(_)
+                    if waiting[0]
+                        .revents()
+                        .is_some_and(|events| events.contains(PollFlags::POLLIN)) =>
+                {
                     self.answer_one()
                 }
                 Err(Errno::EINTR) => {}
@@ -70,17 +79,26 @@ impl Supervisor<'_> {
             Ok(Answer::Proceed) => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
             Err(errno) => (-(errno as i32), 0),
         };
-        let mut response = libc::seccomp_notif_resp { id: call.id, val: 0, error, flags };
+        let mut response = libc::seccomp_notif_resp {
+            id: call.id,
+            val: 0,
+            error,
+            flags,
+        };
         let _ = self.control(libc::SECCOMP_IOCTL_NOTIF_SEND, &mut response);
     }
 
     fn connect(&self, call: &seccomp_notif) -> Result<Answer, Errno> {
         let [socket, address, length, ..] = call.data.args;
-        let proxy =
-            self.proxy.filter(|proxy| read_address(call.pid, address, length) == Some(*proxy)).ok_or(Errno::EPERM)?;
+        let proxy = self
+            .proxy
+            .filter(|proxy| read_address(call.pid, address, length) == Some(*proxy))
+            .ok_or(Errno::EPERM)?;
         let flags = descriptor_flags(call.pid, socket as u32).ok_or(Errno::EBADF)?;
         let stream = TcpStream::connect_timeout(&proxy, Duration::from_secs(5)).map_err(|_| Errno::ECONNREFUSED)?;
-        let prepared = stream.set_nodelay(true).and_then(|()| stream.set_nonblocking(flags & libc::O_NONBLOCK != 0));
+        let prepared = stream
+            .set_nodelay(true)
+            .and_then(|()| stream.set_nonblocking(flags & libc::O_NONBLOCK != 0));
         prepared.map_err(|_| Errno::EIO)?;
         let mut replacement = libc::seccomp_notif_addfd {
             id: call.id,
@@ -89,7 +107,8 @@ impl Supervisor<'_> {
             newfd: socket as u32,
             newfd_flags: (flags & libc::O_CLOEXEC) as u32,
         };
-        self.control(libc::SECCOMP_IOCTL_NOTIF_ADDFD, &mut replacement).map(|()| Answer::Done)
+        self.control(libc::SECCOMP_IOCTL_NOTIF_ADDFD, &mut replacement)
+            .map(|()| Answer::Done)
     }
 
     fn check_program(&self, call: &seccomp_notif) -> Result<Answer, Errno> {
@@ -112,8 +131,14 @@ impl Supervisor<'_> {
         };
         let ancestors = std::iter::successors(Some(target), |pid| parent(*pid));
         let inside = target.as_raw() == call.pid as i32
-            || ancestors.take(256).any(|pid| pid == self.server || getpgid(Some(pid)) == Ok(self.server));
-        if inside { Ok(Answer::Proceed) } else { getpgid(Some(target)).and(Err(Errno::EPERM)) }
+            || ancestors
+                .take(256)
+                .any(|pid| pid == self.server || getpgid(Some(pid)) == Ok(self.server));
+        if inside {
+            Ok(Answer::Proceed)
+        } else {
+            getpgid(Some(target)).and(Err(Errno::EPERM))
+        }
     }
 
     fn control<T>(&self, request: libc::Ioctl, argument: &mut T) -> Result<(), Errno> {
@@ -125,15 +150,26 @@ impl Supervisor<'_> {
 
 fn read_address(pid: u32, address: u64, length: u64) -> Option<SocketAddr> {
     let mut buffer = [0; size_of::<libc::sockaddr_in6>()];
-    let remote = RemoteIoVec { base: address as usize, len: buffer.len().min(length as u32 as usize) };
-    let read = process_vm_readv(Pid::from_raw(pid as i32), &mut [IoSliceMut::new(&mut buffer)], &[remote]).ok()?;
+    let remote = RemoteIoVec {
+        base: address as usize,
+        len: buffer.len().min(length as u32 as usize),
+    };
+    let read = process_vm_readv(
+        Pid::from_raw(pid as i32),
+        &mut [IoSliceMut::new(&mut buffer)],
+        &[remote],
+    )
+    .ok()?;
     let bytes = buffer.get(..read)?;
     let ip = match u16::from_ne_bytes(*bytes.first_chunk()?).into() {
         libc::AF_INET => IpAddr::from(*bytes.get(4..)?.first_chunk::<4>()?),
         libc::AF_INET6 => IpAddr::from(*bytes.get(8..)?.first_chunk::<16>()?),
         _ => return None,
     };
-    Some(SocketAddr::new(ip.to_canonical(), u16::from_be_bytes(*bytes.get(2..)?.first_chunk()?)))
+    Some(SocketAddr::new(
+        ip.to_canonical(),
+        u16::from_be_bytes(*bytes.get(2..)?.first_chunk()?),
+    ))
 }
 
 fn descriptor_flags(pid: u32, descriptor: u32) -> Option<i32> {
@@ -141,7 +177,11 @@ fn descriptor_flags(pid: u32, descriptor: u32) -> Option<i32> {
 }
 
 fn parent(pid: Pid) -> Option<Pid> {
-    field(&format!("/proc/{pid}/status"), "PPid:")?.parse().ok().filter(|parent| *parent > 1).map(Pid::from_raw)
+    field(&format!("/proc/{pid}/status"), "PPid:")?
+        .parse()
+        .ok()
+        .filter(|parent| *parent > 1)
+        .map(Pid::from_raw)
 }
 
 fn field(file: &str, name: &str) -> Option<String> {

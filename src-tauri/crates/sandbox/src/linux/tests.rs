@@ -13,13 +13,26 @@ fn contained(landlock: u32, best_effort: bool, script: &str) -> Result<(Sandbox,
     fs::create_dir(&cwd)?;
     let request = Request {
         contain: true,
-        flags: Grants { best_effort, ..Grants::default() },
+        flags: Grants {
+            best_effort,
+            ..Grants::default()
+        },
         command: ["sh", "-c", script].map(Into::into).into(),
         user_home: home.path().into(),
         cwd,
         ..Request::default()
     };
-    Ok((Sandbox::on(|| System { landlock, ..System::detect() }, request, |_| {})?, home))
+    Ok((
+        Sandbox::on(
+            || System {
+                landlock,
+                ..System::detect()
+            },
+            request,
+            |_| {},
+        )?,
+        home,
+    ))
 }
 
 #[test]
@@ -30,11 +43,19 @@ fn signals_stay_inside_without_landlock_scopes() {
         canary.id()
     );
     let (sandbox, _home) = contained(4, false, &script).unwrap();
-    let inside = sandbox.command(Command::new).unwrap().process_group(0).output().unwrap();
+    let inside = sandbox
+        .command(Command::new)
+        .unwrap()
+        .process_group(0)
+        .output()
+        .unwrap();
     let control = Command::new("sh").args(["-c", &script]).output().unwrap();
     canary.kill().unwrap();
     canary.wait().unwrap();
-    assert_eq!(String::from_utf8_lossy(&control.stdout), "canary\nwrapper\nchild\ngroup\n");
+    assert_eq!(
+        String::from_utf8_lossy(&control.stdout),
+        "canary\nwrapper\nchild\ngroup\n"
+    );
     assert_eq!(String::from_utf8_lossy(&inside.stdout), "child\ngroup\n");
 }
 

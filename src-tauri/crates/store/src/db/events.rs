@@ -84,11 +84,37 @@ impl Row {
 
 /// One text, since one search a row is far quicker than one a column.
 fn searchable_words(event: &Event) -> String {
-    let Event { host, server, method, name, uri, reason, detail, policy_rule, suspicion_excerpt, .. } = event;
-    let texts = [host, server, method, name, uri, reason, detail, policy_rule, suspicion_excerpt];
+    let Event {
+        host,
+        server,
+        method,
+        name,
+        uri,
+        reason,
+        detail,
+        policy_rule,
+        suspicion_excerpt,
+        ..
+    } = event;
+    let texts = [
+        host,
+        server,
+        method,
+        name,
+        uri,
+        reason,
+        detail,
+        policy_rule,
+        suspicion_excerpt,
+    ];
     let offence = event.offence.iter().map(|offence| &offence.marked);
     let mut words = String::with_capacity(96);
-    for text in texts.into_iter().chain(&event.suspicion_flags).chain(offence).filter(|text| !text.is_empty()) {
+    for text in texts
+        .into_iter()
+        .chain(&event.suspicion_flags)
+        .chain(offence)
+        .filter(|text| !text.is_empty())
+    {
         words.push_str(text);
         words.push(' ');
     }
@@ -101,11 +127,28 @@ impl Filter {
         let mut sql = String::from("TRUE");
         let mut values = Vec::new();
         if !self.decisions.is_empty() {
-            let names: Vec<_> = self.decisions.iter().map(|decision| format!("'{}'", decision.as_str())).collect();
+            let names: Vec<_> = self
+                .decisions
+                .iter()
+                .map(|decision| format!("'{}'", decision.as_str()))
+                .collect();
             sql += &format!(" AND decision IN ({}) AND {NOT_ROUTINE}", names.join(","));
         }
-        let Self { host, server, method, name, rule, .. } = self;
-        for (column, text) in [("host", host), ("server", server), ("method", method), ("name", name), ("rule", rule)] {
+        let Self {
+            host,
+            server,
+            method,
+            name,
+            rule,
+            ..
+        } = self;
+        for (column, text) in [
+            ("host", host),
+            ("server", server),
+            ("method", method),
+            ("name", name),
+            ("rule", rule),
+        ] {
             if !text.is_empty() {
                 sql += &format!(" AND {column} = ?");
                 values.push(text.clone().into());
@@ -136,7 +179,19 @@ impl Db {
     pub(crate) fn insert(&self, rows: &[Row]) -> Result<i64> {
         self.write(|db| {
             let mut insert = db.prepare_cached("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-            for Row { at, decision, host, server, method, name, rule, words, arguments, rest } in rows {
+            for Row {
+                at,
+                decision,
+                host,
+                server,
+                method,
+                name,
+                rule,
+                words,
+                arguments,
+                rest,
+            } in rows
+            {
                 insert.execute(params![
                     at,
                     decision.as_str(),
@@ -184,7 +239,13 @@ impl Db {
     }
 
     pub fn event(&self, seq: i64) -> Result<Option<Event>> {
-        let next = self.events(&Filter::default(), Page::After { seq: seq.saturating_sub(1), limit: 1 })?;
+        let next = self.events(
+            &Filter::default(),
+            Page::After {
+                seq: seq.saturating_sub(1),
+                limit: 1,
+            },
+        )?;
         Ok(next.into_iter().find(|event| event.seq == seq))
     }
 
@@ -197,23 +258,34 @@ impl Db {
         let (condition, mut values) = filter.condition();
         values.push(seq.into());
         let sql = format!("SELECT count(*) FROM events WHERE {condition} AND seq < ?");
-        Ok(self.connection.query_row(&sql, params_from_iter(values), |row| row.get(0))?)
+        Ok(self
+            .connection
+            .query_row(&sql, params_from_iter(values), |row| row.get(0))?)
     }
 
     /// The newest event's `seq`, or 0. Cheap enough to poll.
     pub fn last_seq(&self) -> Result<i64> {
-        Ok(self.connection.prepare_cached("SELECT ifnull(max(seq), 0) FROM events")?.query_row([], |row| row.get(0))?)
+        Ok(self
+            .connection
+            .prepare_cached("SELECT ifnull(max(seq), 0) FROM events")?
+            .query_row([], |row| row.get(0))?)
     }
 
     /// Drops what is past the limits. `EventLog` does so as it goes; call this when the limits change.
     /// The newest event always stays, so that `seq` never starts again.
     pub fn prune(&self, retention: Retention) -> Result<()> {
         let max_age = SignedDuration::from_hours(24 * i64::from(retention.max_days));
-        let oldest = Timestamp::now().checked_sub(max_age).unwrap_or(Timestamp::MIN).as_millisecond();
+        let oldest = Timestamp::now()
+            .checked_sub(max_age)
+            .unwrap_or(Timestamp::MIN)
+            .as_millisecond();
         let last = self.last_seq()?;
         let sql = "DELETE FROM events WHERE seq < ifnull(
                      (SELECT seq FROM events WHERE seq > ?1 AND at >= ?2 ORDER BY seq LIMIT 1), ?3)";
-        self.write(|db| db.prepare_cached(sql)?.execute([last - i64::from(retention.max_events), oldest, last]))
-            .map(drop)
+        self.write(|db| {
+            db.prepare_cached(sql)?
+                .execute([last - i64::from(retention.max_events), oldest, last])
+        })
+        .map(drop)
     }
 }

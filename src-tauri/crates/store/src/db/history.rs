@@ -29,20 +29,36 @@ impl Db {
                 params![Timestamp::now().as_millisecond(), reason, yaml],
             )?;
             let kept = "SELECT id FROM policy_history ORDER BY id DESC LIMIT ?";
-            db.execute(&format!("DELETE FROM policy_history WHERE id NOT IN ({kept})"), [keep]).map(drop)
+            db.execute(&format!("DELETE FROM policy_history WHERE id NOT IN ({kept})"), [keep])
+                .map(drop)
         })
     }
 
     /// Newest first.
     pub fn policy_versions(&self) -> Result<Vec<PolicyVersion>> {
-        self.select("SELECT id, at, reason, yaml FROM policy_history ORDER BY id DESC", [], read)
+        self.select(
+            "SELECT id, at, reason, yaml FROM policy_history ORDER BY id DESC",
+            [],
+            read,
+        )
     }
 
     pub fn policy_version(&self, id: i64) -> Result<Option<PolicyVersion>> {
-        Ok(self.select("SELECT id, at, reason, yaml FROM policy_history WHERE id = ?", [id], read)?.pop())
+        Ok(self
+            .select(
+                "SELECT id, at, reason, yaml FROM policy_history WHERE id = ?",
+                [id],
+                read,
+            )?
+            .pop())
     }
 }
 
 fn read(row: &rusqlite::Row<'_>) -> rusqlite::Result<PolicyVersion> {
-    Ok(PolicyVersion { id: row.get(0)?, ts: format_time(row.get(1)?), reason: row.get(2)?, yaml: row.get(3)? })
+    Ok(PolicyVersion {
+        id: row.get(0)?,
+        ts: format_time(row.get(1)?),
+        reason: row.get(2)?,
+        yaml: row.get(3)?,
+    })
 }

@@ -66,7 +66,11 @@ impl Db {
     }
 
     fn connect(path: &Path) -> Result<Self> {
-        let db = Self { connection: connection(path)?, wal: files::with_suffix(path, "-wal"), file_id: file_id(path) };
+        let db = Self {
+            connection: connection(path)?,
+            wal: files::with_suffix(path, "-wal"),
+            file_id: file_id(path),
+        };
         // No fsync, as hooks and blocks wait for this. A crash of ours loses nothing; a power cut can.
         db.connection
             .execute_batch("PRAGMA synchronous = OFF; PRAGMA cache_size = -256; PRAGMA wal_autocheckpoint = 0")?;
@@ -74,7 +78,11 @@ impl Db {
         match db.pragma("user_version")? {
             0 => db.create_schema(path)?,
             found if found > VERSION => {
-                return Err(StoreError::Newer { path: path.into(), found: found.into(), supported: VERSION });
+                return Err(StoreError::Newer {
+                    path: path.into(),
+                    found: found.into(),
+                    supported: VERSION,
+                });
             }
             _ => {}
         }
@@ -140,13 +148,19 @@ impl Db {
         params: impl rusqlite::Params,
         read: impl FnMut(&rusqlite::Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        Ok(self.connection.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+        Ok(self
+            .connection
+            .prepare_cached(sql)?
+            .query_map(params, read)?
+            .collect::<rusqlite::Result<_>>()?)
     }
 }
 
 #[cfg(unix)]
 fn file_id(path: &Path) -> Option<u64> {
-    fs::metadata(path).ok().map(|file| std::os::unix::fs::MetadataExt::ino(&file))
+    fs::metadata(path)
+        .ok()
+        .map(|file| std::os::unix::fs::MetadataExt::ino(&file))
 }
 
 /// Windows lets nobody replace a database that is open.
@@ -166,7 +180,10 @@ fn connection(path: &Path) -> Result<Connection> {
 pub(crate) fn set_aside_if_damaged(path: &Path) -> Result<()> {
     let _lock = files::lock(path)?;
     let check = || Ok(connection(path)?.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))?);
-    if check().map_or_else(|error: StoreError| !error.is_damaged_database(), |answer| answer == "ok") {
+    if check().map_or_else(
+        |error: StoreError| !error.is_damaged_database(),
+        |answer| answer == "ok",
+    ) {
         return Ok(());
     }
     let kept = files::name_for_damaged(path);
@@ -176,11 +193,17 @@ pub(crate) fn set_aside_if_damaged(path: &Path) -> Result<()> {
             fs::rename(&from, files::with_suffix(&kept, suffix)).map_err(StoreError::at(&from))?;
         }
     }
-    tracing::warn!("the log was corrupt, so a new one starts. The old one is kept as {}", kept.display());
+    tracing::warn!(
+        "the log was corrupt, so a new one starts. The old one is kept as {}",
+        kept.display()
+    );
     files::open_private(path).map(drop)
 }
 
 /// Stored times are milliseconds since 1970; shown ones are RFC 3339 in UTC.
 fn format_time(milliseconds: i64) -> String {
-    format!("{:.3}", jiff::Timestamp::from_millisecond(milliseconds).unwrap_or_default())
+    format!(
+        "{:.3}",
+        jiff::Timestamp::from_millisecond(milliseconds).unwrap_or_default()
+    )
 }

@@ -33,14 +33,25 @@ impl Db {
 
     /// The tools that wait for the user.
     pub fn withheld(&self) -> Result<Vec<Pin>> {
-        self.select(&format!("{SELECT} WHERE pending IS NOT NULL ORDER BY server, tool"), [], read)
+        self.select(
+            &format!("{SELECT} WHERE pending IS NOT NULL ORDER BY server, tool"),
+            [],
+            read,
+        )
     }
 
     /// Stores a whole tool list in one transaction.
     pub fn put_pins(&self, pins: &[Pin]) -> Result<()> {
         self.write(|db| {
             let mut put = db.prepare_cached("INSERT OR REPLACE INTO pins VALUES (?, ?, ?, ?, ?)")?;
-            for Pin { server, tool, definition, pending, reason } in pins {
+            for Pin {
+                server,
+                tool,
+                definition,
+                pending,
+                reason,
+            } in pins
+            {
                 put.execute(params![server, tool, definition, pending, reason])?;
             }
             Ok(())

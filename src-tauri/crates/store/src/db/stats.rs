@@ -12,7 +12,12 @@ use super::{Db, Filter, format_time};
 use crate::error::Result;
 
 const TOP: usize = 10;
-const DECISIONS: [Decision; 4] = [Decision::Allowed, Decision::Flagged, Decision::WouldBlock, Decision::Blocked];
+const DECISIONS: [Decision; 4] = [
+    Decision::Allowed,
+    Decision::Flagged,
+    Decision::WouldBlock,
+    Decision::Blocked,
+];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, TS)]
 pub struct Counts {
@@ -84,8 +89,15 @@ impl Db {
         let mut buckets = BTreeMap::<i64, Counts>::new();
         let mut tallies: [BTreeMap<String, u32>; 4] = Default::default();
         // Naming the decisions leaves out routine notices, so that a total is what its filter lists.
-        let decisions = if filter.decisions.is_empty() { DECISIONS.into() } else { filter.decisions.clone() };
-        let filter = Filter { decisions, ..filter.clone() };
+        let decisions = if filter.decisions.is_empty() {
+            DECISIONS.into()
+        } else {
+            filter.decisions.clone()
+        };
+        let filter = Filter {
+            decisions,
+            ..filter.clone()
+        };
         self.scan("rule, name, server, method, at, decision", &filter, |row| {
             let (at, decision): (i64, _) = (row.get(4)?, decision_named(row.get_ref(5)?.as_str()?));
             totals.add(decision);
@@ -97,9 +109,22 @@ impl Db {
             }
             Ok(())
         })?;
-        let buckets = buckets.into_iter().map(|(start, counts)| Bucket { start: format_time(start), counts }).collect();
+        let buckets = buckets
+            .into_iter()
+            .map(|(start, counts)| Bucket {
+                start: format_time(start),
+                counts,
+            })
+            .collect();
         let [top_rules, top_tools, top_servers, top_methods] = tallies.map(top);
-        Ok(Stats { totals, buckets, top_rules, top_tools, top_servers, top_methods })
+        Ok(Stats {
+            totals,
+            buckets,
+            top_rules,
+            top_tools,
+            top_servers,
+            top_methods,
+        })
     }
 
     pub fn facets(&self) -> Result<Facets> {
@@ -114,7 +139,12 @@ impl Db {
             Ok(())
         })?;
         let [hosts, servers, methods, rules] = sets;
-        Ok(Facets { hosts, servers, methods, rules })
+        Ok(Facets {
+            hosts,
+            servers,
+            methods,
+            rules,
+        })
     }
 
     pub fn traffic(&self) -> Result<Vec<Traffic>> {
@@ -125,7 +155,12 @@ impl Db {
             *last = row.get::<_, i64>(2)?.max(*last);
             Ok(())
         })?;
-        let traffic = |((host, server), (events, last))| Traffic { host, server, events, last_seen: format_time(last) };
+        let traffic = |((host, server), (events, last))| Traffic {
+            host,
+            server,
+            events,
+            last_seen: format_time(last),
+        };
         Ok(seen.into_iter().map(traffic).collect())
     }
 
@@ -136,18 +171,28 @@ impl Db {
         visit: impl FnMut(&rusqlite::Row<'_>) -> rusqlite::Result<()>,
     ) -> Result<()> {
         let (condition, values) = filter.condition();
-        self.select(&format!("SELECT {columns} FROM events WHERE {condition}"), params_from_iter(values), visit)
-            .map(drop)
+        self.select(
+            &format!("SELECT {columns} FROM events WHERE {condition}"),
+            params_from_iter(values),
+            visit,
+        )
+        .map(drop)
     }
 }
 
 fn decision_named(name: &str) -> Decision {
-    DECISIONS.into_iter().find(|decision| decision.as_str() == name).unwrap_or_default()
+    DECISIONS
+        .into_iter()
+        .find(|decision| decision.as_str() == name)
+        .unwrap_or_default()
 }
 
 fn top(counts: BTreeMap<String, u32>) -> Vec<Tally> {
-    let mut tallies: Vec<_> =
-        counts.into_iter().filter(|(key, _)| !key.is_empty()).map(|(key, count)| Tally { key, count }).collect();
+    let mut tallies: Vec<_> = counts
+        .into_iter()
+        .filter(|(key, _)| !key.is_empty())
+        .map(|(key, count)| Tally { key, count })
+        .collect();
     tallies.sort_by_key(|tally| std::cmp::Reverse(tally.count));
     tallies.truncate(TOP);
     tallies

@@ -12,12 +12,28 @@ fn three_events() -> Vec<Event> {
         server: server.into(),
         decision,
         arguments: arguments.into(),
-        policy_rule: if decision == Decision::Blocked { "rm_rf".into() } else { String::new() },
+        policy_rule: if decision == Decision::Blocked {
+            "rm_rf".into()
+        } else {
+            String::new()
+        },
         ..call(name)
     };
     vec![
-        event("2025-01-01T10:00:00.000Z", "read", "files", Decision::Allowed, r#"{"path":"C:\\Notes\\100%.txt"}"#),
-        event("2025-01-01T10:30:00.000Z", "run", "shell", Decision::Blocked, r#"{"command":"echo \"hi\""}"#),
+        event(
+            "2025-01-01T10:00:00.000Z",
+            "read",
+            "files",
+            Decision::Allowed,
+            r#"{"path":"C:\\Notes\\100%.txt"}"#,
+        ),
+        event(
+            "2025-01-01T10:30:00.000Z",
+            "run",
+            "shell",
+            Decision::Blocked,
+            r#"{"command":"echo \"hi\""}"#,
+        ),
         event("2025-01-01T12:00:00.250Z", "write", "files", Decision::Flagged, "{}"),
     ]
 }
@@ -26,7 +42,12 @@ fn three_events() -> Vec<Event> {
 fn an_event_comes_back_as_it_went_in() {
     let (_dir, home) = scratch_home();
     let offence = Some(Offence::new("echo hi", 0..4));
-    let event = Event { layer: Some(Layer::HardRule), offence, score: Some(0.5), ..three_events().remove(1) };
+    let event = Event {
+        layer: Some(Layer::HardRule),
+        offence,
+        score: Some(0.5),
+        ..three_events().remove(1)
+    };
     let db = Db::open(&home).unwrap();
     db.append([event.clone()]).unwrap();
     assert_eq!(db.event(1).unwrap(), Some(Event { seq: 1, ..event }));
@@ -41,9 +62,15 @@ fn filters_and_pages_select_events() {
     let cases = [
         (r#"{}"#, "write run read"),
         (r#"{"server": "files"}"#, "write read"),
-        (r#"{"decisions": ["blocked", "flagged"], "host": "cursor", "method": "tools/call"}"#, "write run"),
+        (
+            r#"{"decisions": ["blocked", "flagged"], "host": "cursor", "method": "tools/call"}"#,
+            "write run",
+        ),
         (r#"{"rule": "rm_rf", "name": "run"}"#, "run"),
-        (r#"{"since": "2025-01-01T10:30:00Z", "until": "2025-01-01T12:00:00.250Z"}"#, "run"),
+        (
+            r#"{"since": "2025-01-01T10:30:00Z", "until": "2025-01-01T12:00:00.250Z"}"#,
+            "run",
+        ),
         (r#"{"search": "FILES c:\\notes"}"#, "read"),
         (r#"{"search": "\"hi\""}"#, "run"),
         (r#"{"search": "%"}"#, "read"),
@@ -57,8 +84,17 @@ fn filters_and_pages_select_events() {
         assert_eq!(names(&found).join(" "), expected, "{json}");
         assert_eq!(db.count(&filter).unwrap() as usize, found.len());
     }
-    assert_eq!(names(&db.events(&Filter::default(), Page::Before { seq: 3, limit: 1 }).unwrap()), ["run"]);
-    assert_eq!(names(&db.events(&Filter::default(), Page::After { seq: 1, limit: 9 }).unwrap()), ["run", "write"]);
+    assert_eq!(
+        names(
+            &db.events(&Filter::default(), Page::Before { seq: 3, limit: 1 })
+                .unwrap()
+        ),
+        ["run"]
+    );
+    assert_eq!(
+        names(&db.events(&Filter::default(), Page::After { seq: 1, limit: 9 }).unwrap()),
+        ["run", "write"]
+    );
 }
 
 #[test]
@@ -67,14 +103,44 @@ fn summaries_count_what_was_logged() {
     let db = Db::open(&home).unwrap();
     db.append(three_events()).unwrap();
     let stats = db.stats(&Filter::default(), Duration::from_secs(3600)).unwrap();
-    assert_eq!(stats.totals, Counts { allowed: 1, flagged: 1, would_block: 0, blocked: 1 });
-    let starts: Vec<_> = stats.buckets.iter().map(|bucket| (bucket.start.as_str(), bucket.counts.blocked)).collect();
-    assert_eq!(starts, [("2025-01-01T10:00:00.000Z", 1), ("2025-01-01T12:00:00.000Z", 0)]);
-    assert_eq!(stats.top_rules, [Tally { key: "rm_rf".into(), count: 1 }]);
-    assert_eq!(stats.top_servers, [Tally { key: "shell".into(), count: 1 }]);
+    assert_eq!(
+        stats.totals,
+        Counts {
+            allowed: 1,
+            flagged: 1,
+            would_block: 0,
+            blocked: 1
+        }
+    );
+    let starts: Vec<_> = stats
+        .buckets
+        .iter()
+        .map(|bucket| (bucket.start.as_str(), bucket.counts.blocked))
+        .collect();
+    assert_eq!(
+        starts,
+        [("2025-01-01T10:00:00.000Z", 1), ("2025-01-01T12:00:00.000Z", 0)]
+    );
+    assert_eq!(
+        stats.top_rules,
+        [Tally {
+            key: "rm_rf".into(),
+            count: 1
+        }]
+    );
+    assert_eq!(
+        stats.top_servers,
+        [Tally {
+            key: "shell".into(),
+            count: 1
+        }]
+    );
     assert_eq!(Vec::from_iter(db.facets().unwrap().servers), ["files", "shell"]);
     let files = db.traffic().unwrap().remove(0);
-    assert_eq!((files.events, files.last_seen.as_str()), (2, "2025-01-01T12:00:00.250Z"));
+    assert_eq!(
+        (files.events, files.last_seen.as_str()),
+        (2, "2025-01-01T12:00:00.250Z")
+    );
 }
 
 #[test]
@@ -82,11 +148,23 @@ fn pruning_drops_by_age_and_by_count_and_never_restarts_seq() {
     let (_dir, home) = scratch_home();
     let db = Db::open(&home).unwrap();
     db.append(three_events().into_iter().chain((0..3).map(call))).unwrap();
-    db.prune(Retention { max_events: 100, max_days: 1 }).unwrap();
+    db.prune(Retention {
+        max_events: 100,
+        max_days: 1,
+    })
+    .unwrap();
     assert_eq!(names(&stored(&home)), ["0", "1", "2"]);
-    db.prune(Retention { max_events: 2, max_days: u32::MAX }).unwrap();
+    db.prune(Retention {
+        max_events: 2,
+        max_days: u32::MAX,
+    })
+    .unwrap();
     assert_eq!(names(&stored(&home)), ["1", "2"]);
-    db.prune(Retention { max_events: 0, max_days: 0 }).unwrap();
+    db.prune(Retention {
+        max_events: 0,
+        max_days: 0,
+    })
+    .unwrap();
     db.append([call("next")]).unwrap();
     assert_eq!(db.last_seq().unwrap(), 7);
 }
@@ -98,8 +176,12 @@ fn policy_history_is_bounded_and_skips_repeats() {
     for yaml in ["a", "b", "b", "a"] {
         db.add_policy_version(yaml, "saved", 2).unwrap();
     }
-    let versions: Vec<_> =
-        db.policy_versions().unwrap().into_iter().map(|version| (version.id, version.yaml)).collect();
+    let versions: Vec<_> = db
+        .policy_versions()
+        .unwrap()
+        .into_iter()
+        .map(|version| (version.id, version.yaml))
+        .collect();
     assert_eq!(versions, [(3, "a".into()), (2, "b".into())]);
     assert_eq!(db.policy_version(1).unwrap(), None);
 }
@@ -108,13 +190,28 @@ fn policy_history_is_bounded_and_skips_repeats() {
 fn accepting_a_pin_promotes_the_withheld_definition() {
     let (_dir, home) = scratch_home();
     let db = Db::open(&home).unwrap();
-    let pin = Pin { server: "files".into(), tool: "read".into(), ..Pin::default() };
-    db.put_pins(&[Pin { pending: Some("{}".into()), reason: "new".into(), ..pin.clone() }]).unwrap();
+    let pin = Pin {
+        server: "files".into(),
+        tool: "read".into(),
+        ..Pin::default()
+    };
+    db.put_pins(&[Pin {
+        pending: Some("{}".into()),
+        reason: "new".into(),
+        ..pin.clone()
+    }])
+    .unwrap();
     assert_eq!(db.withheld().unwrap().len(), 1);
     assert!(!db.accept_pin("files", "read", "{\"older\":1}").unwrap());
     assert!(db.accept_pin("files", "read", "{}").unwrap());
     assert!(!db.accept_pin("files", "read", "{}").unwrap());
-    assert_eq!(db.pins("files").unwrap(), [Pin { definition: Some("{}".into()), ..pin }]);
+    assert_eq!(
+        db.pins("files").unwrap(),
+        [Pin {
+            definition: Some("{}".into()),
+            ..pin
+        }]
+    );
     assert_eq!(db.pins("other").unwrap(), []);
 }
 
@@ -122,6 +219,9 @@ fn accepting_a_pin_promotes_the_withheld_definition() {
 fn a_newer_database_is_refused() {
     let (_dir, home) = scratch_home();
     Db::open(&home).unwrap();
-    rusqlite::Connection::open(home.database()).unwrap().execute_batch("PRAGMA user_version = 2").unwrap();
+    rusqlite::Connection::open(home.database())
+        .unwrap()
+        .execute_batch("PRAGMA user_version = 2")
+        .unwrap();
     assert!(matches!(Db::open(&home), Err(StoreError::Newer { found: 2, .. })));
 }

@@ -20,28 +20,60 @@ fn an_empty_home_is_on_and_enforcing_and_reading_creates_nothing() {
 fn a_pause_ends_by_itself() {
     let now = Timestamp::now();
     let end = now + SignedDuration::from_mins(5);
-    let settings = Settings { paused_until: Some(end), ..Settings::default() };
+    let settings = Settings {
+        paused_until: Some(end),
+        ..Settings::default()
+    };
     assert!(!settings.is_on(now));
     assert!(settings.is_on(end));
-    assert!(!Settings { enabled: false, ..settings }.is_on(end));
+    assert!(
+        !Settings {
+            enabled: false,
+            ..settings
+        }
+        .is_on(end)
+    );
 }
 
 #[test]
 fn settings_load_as_editors_save_them() {
     let (_dir, home) = scratch_home();
     home.ensure().unwrap();
-    fs::write(home.settings_file(), "\u{feff}{\r\n  \"mode\": \"observe\" \r\n}\r\n\r\n").unwrap();
-    assert_eq!(Settings::load(&home).unwrap(), Settings { mode: Mode::Observe, ..Settings::default() });
+    fs::write(
+        home.settings_file(),
+        "\u{feff}{\r\n  \"mode\": \"observe\" \r\n}\r\n\r\n",
+    )
+    .unwrap();
+    assert_eq!(
+        Settings::load(&home).unwrap(),
+        Settings {
+            mode: Mode::Observe,
+            ..Settings::default()
+        }
+    );
 }
 
 #[test]
 fn corrupt_settings_are_an_error_and_an_update_keeps_a_copy() {
-    for text in ["", "[]", "{\"enabled\": fal", "{\"enabled\": \"no\"}", "{\"mode\": \"off\"}"] {
+    for text in [
+        "",
+        "[]",
+        "{\"enabled\": fal",
+        "{\"enabled\": \"no\"}",
+        "{\"mode\": \"off\"}",
+    ] {
         let (_dir, home) = scratch_home();
         home.ensure().unwrap();
         fs::write(home.settings_file(), text).unwrap();
-        assert!(matches!(Settings::load(&home), Err(StoreError::Corrupt { .. })), "{text}");
-        assert!(Settings::update(&home, |settings| settings.onboarded = true).unwrap().enabled);
+        assert!(
+            matches!(Settings::load(&home), Err(StoreError::Corrupt { .. })),
+            "{text}"
+        );
+        assert!(
+            Settings::update(&home, |settings| settings.onboarded = true)
+                .unwrap()
+                .enabled
+        );
         assert_eq!(kept_copies(&home), [text.as_bytes()]);
     }
 }
@@ -53,7 +85,10 @@ fn a_newer_format_is_refused_and_left_alone() {
     let text = r#"{"version": 2, "mode": {"kind": "new"}, "routes": []}"#;
     fs::write(home.settings_file(), text).unwrap();
     fs::write(home.routes_file(), text).unwrap();
-    for error in [Settings::update(&home, |_| ()).unwrap_err(), Routes::update(&home, |_| ()).unwrap_err()] {
+    for error in [
+        Settings::update(&home, |_| ()).unwrap_err(),
+        Routes::update(&home, |_| ()).unwrap_err(),
+    ] {
         assert!(error.to_string().contains("format version 2"), "{error}");
     }
     assert_eq!(fs::read_to_string(home.settings_file()).unwrap(), text);
@@ -107,12 +142,18 @@ fn files_are_private_and_an_atomic_write_keeps_links_and_modes() {
     let (dir, home) = scratch_home();
     Settings::update(&home, |_| ()).unwrap();
     af_store::Db::open(&home).unwrap();
-    assert_eq!([home.dir(), &home.settings_file(), &home.database()].map(mode), [0o700, 0o600, 0o600]);
+    assert_eq!(
+        [home.dir(), &home.settings_file(), &home.database()].map(mode),
+        [0o700, 0o600, 0o600]
+    );
 
     let target = dir.path().join("dotfiles.yaml");
     fs::write(&target, "old").unwrap();
     fs::set_permissions(&target, fs::Permissions::from_mode(0o640)).unwrap();
     symlink(&target, home.policy_file()).unwrap();
     af_store::write_atomic(&home.policy_file(), b"new").unwrap();
-    assert_eq!((fs::read_to_string(&target).unwrap().as_str(), mode(&target)), ("new", 0o640));
+    assert_eq!(
+        (fs::read_to_string(&target).unwrap().as_str(), mode(&target)),
+        ("new", 0o640)
+    );
 }

@@ -36,7 +36,13 @@ fn twenty_writers_on_a_new_home_lose_nothing() {
         for _ in 0..20 {
             scope.spawn(|| {
                 let log = EventLog::start(home.clone());
-                (0..500).for_each(|n| if n % 50 == 0 { log.write_now(call(n)) } else { log.push(call(n)) });
+                (0..500).for_each(|n| {
+                    if n % 50 == 0 {
+                        log.write_now(call(n))
+                    } else {
+                        log.push(call(n))
+                    }
+                });
             });
         }
     });
@@ -49,7 +55,10 @@ fn a_burst_larger_than_the_queue_loses_nothing() {
     let log = EventLog::start(home.clone());
     (0..20_000).for_each(|n| log.push(call(n)));
     log.flush();
-    assert_eq!(names(&stored(&home)), (0..20_000).map(|n| n.to_string()).collect::<Vec<_>>());
+    assert_eq!(
+        names(&stored(&home)),
+        (0..20_000).map(|n| n.to_string()).collect::<Vec<_>>()
+    );
 }
 
 #[test]
@@ -73,7 +82,10 @@ fn a_locked_database_stalls_one_call_and_gets_its_events_later() {
     let started = Instant::now();
     (0..100).for_each(|n| log.write_now(call(n)));
     assert!(log.is_failing());
-    assert!(started.elapsed() < Duration::from_secs(30), "each call waited for the lock");
+    assert!(
+        started.elapsed() < Duration::from_secs(30),
+        "each call waited for the lock"
+    );
     holder.execute_batch("COMMIT").unwrap();
     eventually(|| stored(&home).len() == 100 && !log.is_failing());
 }
@@ -91,7 +103,13 @@ fn an_unwritable_log_keeps_a_bounded_backlog_and_says_what_it_lost() {
     let mut events = stored(&home);
     let notice = events.pop().unwrap();
     assert!(events.len() < 5000);
-    assert!(notice.reason.starts_with(&format!("{} events were lost", 20_000 - events.len())), "{}", notice.reason);
+    assert!(
+        notice
+            .reason
+            .starts_with(&format!("{} events were lost", 20_000 - events.len())),
+        "{}",
+        notice.reason
+    );
 }
 
 #[test]

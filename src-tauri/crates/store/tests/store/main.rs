@@ -19,11 +19,24 @@ fn scratch_home() -> (TempDir, Home) {
 }
 
 fn call(name: impl ToString) -> Event {
-    Event { method: "tools/call".into(), name: name.to_string(), ..Event::default() }
+    Event {
+        method: "tools/call".into(),
+        name: name.to_string(),
+        ..Event::default()
+    }
 }
 
 fn stored(home: &Home) -> Vec<Event> {
-    Db::open(home).unwrap().events(&Filter::default(), Page::After { seq: 0, limit: u32::MAX }).unwrap()
+    Db::open(home)
+        .unwrap()
+        .events(
+            &Filter::default(),
+            Page::After {
+                seq: 0,
+                limit: u32::MAX,
+            },
+        )
+        .unwrap()
 }
 
 fn names(events: &[Event]) -> Vec<&str> {
@@ -32,6 +45,11 @@ fn names(events: &[Event]) -> Vec<&str> {
 
 /// The contents of the damaged files that were kept.
 fn kept_copies(home: &Home) -> Vec<Vec<u8>> {
-    let paths = std::fs::read_dir(home.dir()).unwrap().map(|entry| entry.unwrap().path());
-    paths.filter(|path| path.to_string_lossy().contains(".corrupt-")).map(|path| std::fs::read(path).unwrap()).collect()
+    let paths = std::fs::read_dir(home.dir())
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    paths
+        .filter(|path| path.to_string_lossy().contains(".corrupt-"))
+        .map(|path| std::fs::read(path).unwrap())
+        .collect()
 }

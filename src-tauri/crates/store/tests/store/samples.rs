@@ -18,7 +18,10 @@ fn version_1_opens() {
     }
 
     let settings = Settings::load(&home).unwrap();
-    assert_eq!((settings.mode, settings.scorer.kind), (Mode::Observe, ScorerKind::Typesafe));
+    assert_eq!(
+        (settings.mode, settings.scorer.kind),
+        (Mode::Observe, ScorerKind::Typesafe)
+    );
     assert_eq!(settings.paused_until, Some("2025-01-01T10:05:00Z".parse().unwrap()));
     assert_eq!(settings.presets[0].filter.decisions, [Decision::Blocked]);
 
@@ -35,7 +38,10 @@ fn version_1_opens() {
     db.append([call("new")]).unwrap();
     let events = stored(&home);
     assert_eq!(names(&events), ["list_directory", "read_file", "new"]);
-    assert_eq!((events[1].decision, events[1].layer), (Decision::Blocked, Some(Layer::HardRule)));
+    assert_eq!(
+        (events[1].decision, events[1].layer),
+        (Decision::Blocked, Some(Layer::HardRule))
+    );
     assert_eq!(events[1].offence.as_ref().unwrap().marked, "~/.ssh/id_rsa");
     assert_eq!(db.policy_versions().unwrap()[0].yaml, "version: 1\n");
     assert_eq!(db.withheld().unwrap()[0].tool, "read_file");

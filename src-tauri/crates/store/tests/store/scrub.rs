@@ -91,10 +91,16 @@ fn a_long_offence_keeps_what_is_near_the_mark() {
 }
 
 fn any_json() -> impl Strategy<Value = Value> {
-    let leaf = prop_oneof![any::<i64>().prop_map(Value::from), "[\"\\\\é\n a:,\\]}]{0,9}".prop_map(Value::from)];
+    let leaf = prop_oneof![
+        any::<i64>().prop_map(Value::from),
+        "[\"\\\\é\n a:,\\]}]{0,9}".prop_map(Value::from)
+    ];
     leaf.prop_recursive(4, 40, 5, |inner| {
         let fields = prop::collection::vec(("token|[a\"\\\\]{0,3}", inner.clone()), 0..5);
-        prop_oneof![prop::collection::vec(inner, 0..5).prop_map(Value::from), fields.prop_map(Value::from_iter)]
+        prop_oneof![
+            prop::collection::vec(inner, 0..5).prop_map(Value::from),
+            fields.prop_map(Value::from_iter)
+        ]
     })
 }
 

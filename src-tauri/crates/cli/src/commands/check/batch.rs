@@ -21,7 +21,10 @@ pub(super) fn run(checker: &Checker, file: &Path) -> anyhow::Result<()> {
         Box::new(File::open(file).with_context(cannot_read)?)
     };
     let mut input = BufReader::with_capacity(1 << 16, source);
-    let is_utf16 = matches!(input.fill_buf().with_context(cannot_read)?, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+    let is_utf16 = matches!(
+        input.fill_buf().with_context(cannot_read)?,
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..]
+    );
     ensure!(!is_utf16, "{} is UTF-16: save it as UTF-8", file.display());
 
     let mut out = BufWriter::new(io::stdout().lock());
@@ -32,7 +35,13 @@ pub(super) fn run(checker: &Checker, file: &Path) -> anyhow::Result<()> {
             out.flush()?;
         }
         line.clear();
-        if input.by_ref().take(MAX_BYTES as u64 + 1).read_until(b'\n', &mut line).with_context(cannot_read)? == 0 {
+        if input
+            .by_ref()
+            .take(MAX_BYTES as u64 + 1)
+            .read_until(b'\n', &mut line)
+            .with_context(cannot_read)?
+            == 0
+        {
             break;
         }
         // Files joined with `cat` have a BOM on later lines too.
@@ -57,7 +66,9 @@ pub(super) fn run(checker: &Checker, file: &Path) -> anyhow::Result<()> {
 /// Drops a comma after the row and one before its closing brace, as a row copied from a list has them.
 fn without_trailing_commas(row: &[u8]) -> Cow<'_, [u8]> {
     let row = row.strip_suffix(b",").unwrap_or(row).trim_ascii_end();
-    let members = row.strip_suffix(b"}").and_then(|open| open.trim_ascii_end().strip_suffix(b","));
+    let members = row
+        .strip_suffix(b"}")
+        .and_then(|open| open.trim_ascii_end().strip_suffix(b","));
     members.map_or(row.into(), |members| [members, b"}"].concat().into())
 }
 
@@ -67,8 +78,12 @@ fn check_row(checker: &Checker, row: &[u8]) -> Result<Report, String> {
     if let Some(command) = row.get_str("command") {
         return Ok(checker.check(Kind::Command, &command));
     }
-    let text = row.get_str("text").ok_or(r#"it needs a string under "command" or "text""#)?;
-    let kind = row.get_str("kind").and_then(|kind| Kind::from_str(kind.trim(), true).ok());
+    let text = row
+        .get_str("text")
+        .ok_or(r#"it needs a string under "command" or "text""#)?;
+    let kind = row
+        .get_str("kind")
+        .and_then(|kind| Kind::from_str(kind.trim(), true).ok());
     let kind = kind.ok_or(r#""text" needs a "kind": command, tool_result or tool_description"#)?;
     Ok(checker.check(kind, &text))
 }

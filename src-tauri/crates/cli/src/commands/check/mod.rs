@@ -68,29 +68,53 @@ fn too_long(what: &str) -> String {
 }
 
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
-    let guard = Guard::open(home, GuardOptions { policy_file: args.policy, ..GuardOptions::default() })?;
-    let checker = Checker { guard, server: args.server };
+    let guard = Guard::open(
+        home,
+        GuardOptions {
+            policy_file: args.policy,
+            ..GuardOptions::default()
+        },
+    )?;
+    let checker = Checker {
+        guard,
+        server: args.server,
+    };
     if let Some(file) = args.batch {
         batch::run(&checker, &file)?;
         return Ok(ExitCode::SUCCESS);
     }
     let text = args.text.filter(|text| text != "-").map_or_else(standard_input, Ok)?;
     let report = checker.check(args.kind, &text);
-    let mut printed = if args.json { serde_json::to_string(&report)? } else { report.explanation() };
+    let mut printed = if args.json {
+        serde_json::to_string(&report)?
+    } else {
+        report.explanation()
+    };
     if !args.json && report.decision.stops() && !checker.guard.snapshot().enforces() {
         printed.push_str("\nProtection is off or only observing, so at the moment this would not be stopped.");
     }
     // The exit code is the verdict, even when nobody reads the explanation.
     match writeln!(io::stdout(), "{printed}") {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(if report.decision.stops() { ExitCode::FAILURE } else { ExitCode::SUCCESS }),
+        _ => Ok(if report.decision.stops() {
+            ExitCode::FAILURE
+        } else {
+            ExitCode::SUCCESS
+        }),
     }
 }
 
 /// Reads just past the limit, which is enough to refuse the text.
 fn standard_input() -> anyhow::Result<String> {
     let mut bytes = Vec::new();
-    io::stdin().take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).context("cannot read standard input")?;
+    io::stdin()
+        .take(MAX_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .context("cannot read standard input")?;
     let text = String::from_utf8_lossy(&bytes);
-    Ok(text.strip_prefix('\u{feff}').filter(|_| bytes.len() <= MAX_BYTES).unwrap_or(&text).into())
+    Ok(text
+        .strip_prefix('\u{feff}')
+        .filter(|_| bytes.len() <= MAX_BYTES)
+        .unwrap_or(&text)
+        .into())
 }

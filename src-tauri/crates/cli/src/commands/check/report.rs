@@ -36,7 +36,17 @@ pub(super) struct Report {
 
 impl Report {
     pub fn new(verdict: Verdict, suspicion: Option<Suspicion>) -> Self {
-        let Verdict { action, layer, rule, mut reason, detail, safer, pattern, score, mut offence } = verdict;
+        let Verdict {
+            action,
+            layer,
+            rule,
+            mut reason,
+            detail,
+            safer,
+            pattern,
+            score,
+            mut offence,
+        } = verdict;
         let points = suspicion.as_ref().map(|suspicion| suspicion.score.into());
         let Suspicion { flags, mut excerpt, .. } = suspicion.unwrap_or_default();
         offence.iter_mut().for_each(scrub_offence);
@@ -44,7 +54,19 @@ impl Report {
         scrub_text(&mut excerpt);
         let rule = (!rule.is_empty()).then_some(rule);
         let score = points.or(score.and_then(Number::from_f64));
-        Self { decision: action, layer, rule, score, reason, detail, safer, pattern, offence, flags, excerpt }
+        Self {
+            decision: action,
+            layer,
+            rule,
+            score,
+            reason,
+            detail,
+            safer,
+            pattern,
+            offence,
+            flags,
+            excerpt,
+        }
     }
 
     pub fn unreadable(cause: String) -> Self {
@@ -53,13 +75,23 @@ impl Report {
 
     /// For a person at a terminal.
     pub fn explanation(&self) -> String {
-        let cause = self.layer.map(|layer| format!(" [{}]: {}", layer.as_str(), visible(&self.reason)));
+        let cause = self
+            .layer
+            .map(|layer| format!(" [{}]: {}", layer.as_str(), visible(&self.reason)));
         let score = self.score.as_ref().map(|score| format!(" (score={score})"));
-        let headline = [self.decision.as_str().to_uppercase(), cause.unwrap_or_default(), score.unwrap_or_default()];
+        let headline = [
+            self.decision.as_str().to_uppercase(),
+            cause.unwrap_or_default(),
+            score.unwrap_or_default(),
+        ];
         let mut lines = vec![headline.concat()];
         lines.extend(self.offence.as_ref().map(underlined));
-        let notes =
-            [("Near", &self.excerpt), ("Why", &self.detail), ("Pattern", &self.pattern), ("Safer", &self.safer)];
+        let notes = [
+            ("Near", &self.excerpt),
+            ("Why", &self.detail),
+            ("Pattern", &self.pattern),
+            ("Safer", &self.safer),
+        ];
         let notes = notes.into_iter().filter(|(_, note)| !note.is_empty());
         lines.extend(notes.map(|(label, note)| format!("{label}: {}", visible(note))));
         lines.join("\n")
@@ -81,5 +113,7 @@ fn underlined(offence: &Offence) -> String {
 }
 
 fn head(text: &str, length: usize) -> String {
-    text.char_indices().nth(length).map_or_else(|| text.into(), |(cut, _)| format!("{}…", &text[..cut]))
+    text.char_indices()
+        .nth(length)
+        .map_or_else(|| text.into(), |(cut, _)| format!("{}…", &text[..cut]))
 }

@@ -71,14 +71,33 @@ struct Parts {
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     let project_files = Settings::load(&home).is_ok_and(|settings| settings.protect_projects);
     let cli = std::env::current_exe().context("cannot find this program's own file")?;
-    let control = Control::new(home, Options { cli: Some(cli), roots: args.root, ..Options::default() });
+    let control = Control::new(
+        home,
+        Options {
+            cli: Some(cli),
+            roots: args.root,
+            ..Options::default()
+        },
+    );
     let hosts = control.hosts()?;
     let select = |parts: Parts, shell| -> anyhow::Result<_> {
-        let servers = if parts.server.is_empty() { Vec::new() } else { ids(&scan(&hosts, &args.host), &parts.server)? };
+        let servers = if parts.server.is_empty() {
+            Vec::new()
+        } else {
+            ids(&scan(&hosts, &args.host), &parts.server)?
+        };
         let hooks = !parts.no_hooks;
         let remote = !parts.no_remote;
         let hosts = args.host.clone();
-        Ok(HostSelection { hosts, servers, project_files, hooks, remote, shell, ..HostSelection::default() })
+        Ok(HostSelection {
+            hosts,
+            servers,
+            project_files,
+            hooks,
+            remote,
+            shell,
+            ..HostSelection::default()
+        })
     };
     let operation = match args.action {
         Action::Scan => {
@@ -90,16 +109,25 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
             let backups: Vec<_> = scan.files().flat_map(|(_, file)| hosts.backups(&file.path)).collect();
             return finish(args.json, &backups, || print::backups(&backups), &scan.errors);
         }
-        Action::Protect { parts, shell } => HostOperation::Protect { selection: select(parts, shell)? },
-        Action::Unprotect(parts) => HostOperation::Unprotect { selection: select(parts, false)? },
-        Action::Restore { backup } => HostOperation::Restore { selection: select(Parts::default(), false)?, backup },
+        Action::Protect { parts, shell } => HostOperation::Protect {
+            selection: select(parts, shell)?,
+        },
+        Action::Unprotect(parts) => HostOperation::Unprotect {
+            selection: select(parts, false)?,
+        },
+        Action::Restore { backup } => HostOperation::Restore {
+            selection: select(Parts::default(), false)?,
+            backup,
+        },
     };
     let protects = matches!(operation, HostOperation::Protect { .. });
     let outcome = if args.dry_run {
         hosts.plan(&operation)
     } else {
         // A home folder that cannot be written must not keep anyone from getting their configs back.
-        control.apply_hosts(operation.clone()).unwrap_or_else(|_| hosts.apply(&operation))
+        control
+            .apply_hosts(operation.clone())
+            .unwrap_or_else(|_| hosts.apply(&operation))
     };
     let describe = || match args.dry_run {
         true => print::plan(&outcome),
@@ -118,8 +146,13 @@ fn ids(scan: &HostScan, names: &[String]) -> anyhow::Result<Vec<String>> {
     let mut ids = Vec::new();
     for name in names {
         let servers = scan.servers().map(|(.., server)| server);
-        let mut named = servers.filter(|server| [&server.name, &server.label, &server.id].contains(&name)).peekable();
-        ensure!(named.peek().is_some(), "no server is named {name:?}; `agent-firewall hosts scan` lists them");
+        let mut named = servers
+            .filter(|server| [&server.name, &server.label, &server.id].contains(&name))
+            .peekable();
+        ensure!(
+            named.peek().is_some(),
+            "no server is named {name:?}; `agent-firewall hosts scan` lists them"
+        );
         ids.extend(named.map(|server| server.id.clone()));
     }
     Ok(ids)
@@ -135,7 +168,9 @@ fn finish<'a>(
     if json {
         writeln!(out, "{:#}", serde_json::to_value(report)?)?;
     } else {
-        describe().iter().try_for_each(|line| writeln!(out, "{}", visible(line)))?;
+        describe()
+            .iter()
+            .try_for_each(|line| writeln!(out, "{}", visible(line)))?;
     }
     let mut code = ExitCode::SUCCESS;
     for problem in problems {

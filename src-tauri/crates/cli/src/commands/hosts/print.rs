@@ -9,7 +9,11 @@ pub fn scan(scan: &HostScan) -> Vec<String> {
     let mut lines = Vec::new();
     for host in scan.hosts.iter().filter(|host| host.installed) {
         lines.push(format!("{} ({})", host.name, host.id));
-        for file in host.files.iter().filter(|file| !file.servers.is_empty() || file.error.is_some()) {
+        for file in host
+            .files
+            .iter()
+            .filter(|file| !file.servers.is_empty() || file.error.is_some())
+        {
             lines.push(format!("  {}", file.path.display()));
             lines.extend(file.error.as_ref().map(|error| row("unreadable", "", &error.message)));
             lines.extend(file.servers.iter().map(server));
@@ -36,7 +40,11 @@ fn server(server: &ServerReport) -> String {
         ServerStatus::Unprotected | ServerStatus::Unreachable => "unprotected",
         ServerStatus::Broken => "broken",
     };
-    let project = server.project.as_ref().map(|project| format!(" (in {project})")).unwrap_or_default();
+    let project = server
+        .project
+        .as_ref()
+        .map(|project| format!(" (in {project})"))
+        .unwrap_or_default();
     let off = if server.disabled { " (off)" } else { "" };
     row(word, &format!("{}{project}{off}", server.name), &server.reason)
 }
@@ -47,7 +55,11 @@ fn row(word: &str, name: &str, reason: &str) -> String {
 
 pub fn backups(backups: &[Backup]) -> Vec<String> {
     let line = |backup: &Backup| {
-        let note = if backup.before_protection { "  (before protection)" } else { "" };
+        let note = if backup.before_protection {
+            "  (before protection)"
+        } else {
+            ""
+        };
         format!("{}  {}{note}", backup.taken, backup.path.display())
     };
     or_else(backups.iter().map(line).collect(), "There are no backups.")
@@ -55,7 +67,14 @@ pub fn backups(backups: &[Backup]) -> Vec<String> {
 
 pub fn plan(outcome: &HostOutcome) -> Vec<String> {
     let diff = |change: &FileChange| Vec::from_iter(change.diff.lines().map(|line| line.replace('\t', "    ")));
-    or_else(outcome.changes.iter().flat_map(|one| [change(one), diff(one)].concat()).collect(), NOTHING)
+    or_else(
+        outcome
+            .changes
+            .iter()
+            .flat_map(|one| [change(one), diff(one)].concat())
+            .collect(),
+        NOTHING,
+    )
 }
 
 /// What was done, and then, from a scan taken afterwards, what is left for the user.
@@ -64,12 +83,30 @@ pub fn outcome(outcome: &HostOutcome, scan: &HostScan, protects: bool) -> Vec<St
     let is_changed = |host: &&HostReport| outcome.changes.iter().any(|change| change.host == host.id);
     lines.extend(scan.hosts.iter().filter(is_changed).map(|host| host.restart.clone()));
     if protects {
-        let hooks = scan.hosts.iter().filter(|host| host.installed).filter_map(|host| host.hook.as_ref());
-        lines.extend(hooks.filter(|hook| hook.status == HookStatus::NeedsUser).filter_map(|hook| hook.todo.clone()));
-        for (host, _, server) in scan.servers().filter(|(.., server)| server.status == ServerStatus::Unreachable) {
-            lines.push(format!("Still unprotected: {} in {}. {}", server.name, host.name, server.reason));
+        let hooks = scan
+            .hosts
+            .iter()
+            .filter(|host| host.installed)
+            .filter_map(|host| host.hook.as_ref());
+        lines.extend(
+            hooks
+                .filter(|hook| hook.status == HookStatus::NeedsUser)
+                .filter_map(|hook| hook.todo.clone()),
+        );
+        for (host, _, server) in scan
+            .servers()
+            .filter(|(.., server)| server.status == ServerStatus::Unreachable)
+        {
+            lines.push(format!(
+                "Still unprotected: {} in {}. {}",
+                server.name, host.name, server.reason
+            ));
         }
-        lines.extend(scan.servers().any(|(.., server)| server.route.is_some()).then(|| PROXY_NEEDED.into()));
+        lines.extend(
+            scan.servers()
+                .any(|(.., server)| server.route.is_some())
+                .then(|| PROXY_NEEDED.into()),
+        );
     }
     lines
 }
@@ -77,7 +114,12 @@ pub fn outcome(outcome: &HostOutcome, scan: &HostScan, protects: bool) -> Vec<St
 fn change(change: &FileChange) -> Vec<String> {
     let mut lines = vec![change.path.display().to_string()];
     lines.extend(change.summary.iter().map(|step| format!("  {step}")));
-    lines.extend(change.backup.as_ref().map(|backup| format!("  Backup: {}", backup.display())));
+    lines.extend(
+        change
+            .backup
+            .as_ref()
+            .map(|backup| format!("  Backup: {}", backup.display())),
+    );
     lines.extend(change.warning.as_ref().map(|warning| format!("  Warning: {warning}")));
     lines
 }

@@ -42,11 +42,19 @@ impl Yaml {
         if !text.ends_with('\n') {
             text.push('\n');
         }
-        Self { text, bom: source.starts_with(BOM), crlf: source.contains("\r\n") }
+        Self {
+            text,
+            bom: source.starts_with(BOM),
+            crlf: source.contains("\r\n"),
+        }
     }
 
     pub fn text(&self) -> String {
-        let body = if self.crlf { self.text.replace('\n', "\r\n") } else { self.text.clone() };
+        let body = if self.crlf {
+            self.text.replace('\n', "\r\n")
+        } else {
+            self.text.clone()
+        };
         if self.bom { format!("{BOM}{body}") } else { body }
     }
 
@@ -69,7 +77,10 @@ impl Yaml {
                 None => document.query_key_only(&route(path)).ok()?,
             };
             let before = &document.source()[..feature.location.byte_span.0];
-            Some((feature.location.point_span.0.0 + 1, before.rsplit('\n').next()?.chars().count() + 1))
+            Some((
+                feature.location.point_span.0.0 + 1,
+                before.rsplit('\n').next()?.chars().count() + 1,
+            ))
         }
     }
 
@@ -97,10 +108,16 @@ impl Yaml {
     pub fn remove(&mut self, path: &[&str], index: usize) -> Result<(), Uneditable> {
         let document = self.parse(path)?;
         let item = |index: usize| {
-            let (start, end) = document.query_exact(&route(path).with_key(index)).ok()??.location.byte_span;
+            let (start, end) = document
+                .query_exact(&route(path).with_key(index))
+                .ok()??
+                .location
+                .byte_span;
             Some(start..content_end(&document, start..end))
         };
-        let (Some(list), Some(span)) = (locate(&document, path)?, item(index)) else { return Err(uneditable(path)) };
+        let (Some(list), Some(span)) = (locate(&document, path)?, item(index)) else {
+            return Err(uneditable(path));
+        };
         if list.span.start > span.start {
             return Err(uneditable(path));
         }
@@ -159,8 +176,10 @@ impl Yaml {
         let Range { start, end } = node.span;
         match node.shape {
             Shape::Vacant(column) => {
-                self.text.insert_str(line_end(&self.text, end) + 1, &block(more, column + STEP));
-                self.text.replace_range(self.text[..start].trim_end_matches(' ').len()..end, "");
+                self.text
+                    .insert_str(line_end(&self.text, end) + 1, &block(more, column + STEP));
+                self.text
+                    .replace_range(self.text[..start].trim_end_matches(' ').len()..end, "");
             }
             Shape::Block => {
                 let lines = block(more, start - line_start(&self.text, start));
@@ -174,7 +193,8 @@ impl Yaml {
                     _ => ", ",
                 };
                 let whole = flow(more);
-                self.text.insert_str(last, &format!("{separator}{}", &whole[1..whole.len() - 1]));
+                self.text
+                    .insert_str(last, &format!("{separator}{}", &whole[1..whole.len() - 1]));
             }
         }
     }
@@ -191,17 +211,30 @@ fn route(path: &[&str]) -> Route<'static> {
 
 fn locate(document: &Document, path: &[&str]) -> Result<Option<Node>, Uneditable> {
     let text = document.source();
-    let Ok(value) = document.query_exact(&route(path)) else { return Ok(None) };
-    let key = document.query_key_only(&route(path)).ok().map(|key| key.location.byte_span);
-    let colon = key.and_then(|(_, end)| Some(end + text[end..].find(':')? + 1)).unwrap_or(0);
+    let Ok(value) = document.query_exact(&route(path)) else {
+        return Ok(None);
+    };
+    let key = document
+        .query_key_only(&route(path))
+        .ok()
+        .map(|key| key.location.byte_span);
+    let colon = key
+        .and_then(|(_, end)| Some(end + text[end..].find(':')? + 1))
+        .unwrap_or(0);
     let (start, end) = value.map_or((colon, colon), |value| value.location.byte_span);
     // An alias or an anchor shares the value with other keys, which must not change with it.
     if start < colon || text[colon..].trim_start().starts_with(['&', '*', '!']) {
         return Err(uneditable(path));
     }
     let span = start..content_end(document, start..end);
-    let column = key.map(|(start, _)| &text[line_start(text, start)..start]).filter(|lead| lead.trim().is_empty());
-    let ends_line = text[span.end..line_end(text, span.end)].trim_start().chars().next().is_none_or(|next| next == '#');
+    let column = key
+        .map(|(start, _)| &text[line_start(text, start)..start])
+        .filter(|lead| lead.trim().is_empty());
+    let ends_line = text[span.end..line_end(text, span.end)]
+        .trim_start()
+        .chars()
+        .next()
+        .is_none_or(|next| next == '#');
     let shape = match (&text[span.clone()], column) {
         ("" | "~" | "null" | "{}" | "[]", Some(lead)) if ends_line => Shape::Vacant(lead.len()),
         (value, _) if value.starts_with(['{', '[']) => Shape::Flow,
@@ -246,9 +279,10 @@ fn block(value: &Value, indent: usize) -> String {
                 _ => format!("{pad}{}: {}\n", scalar(key), flow(value)),
             })
             .collect(),
-        Value::Array(items) => {
-            items.iter().map(|item| format!("{pad}- {}", block(item, indent + STEP).trim_start())).collect()
-        }
+        Value::Array(items) => items
+            .iter()
+            .map(|item| format!("{pad}- {}", block(item, indent + STEP).trim_start()))
+            .collect(),
         _ => format!("{pad}{}\n", flow(value)),
     }
 }
@@ -256,8 +290,10 @@ fn block(value: &Value, indent: usize) -> String {
 fn flow(value: &Value) -> String {
     match value {
         Value::Object(entries) => {
-            let entries: Vec<_> =
-                entries.iter().map(|(key, value)| format!("{}: {}", scalar(key), flow(value))).collect();
+            let entries: Vec<_> = entries
+                .iter()
+                .map(|(key, value)| format!("{}: {}", scalar(key), flow(value)))
+                .collect();
             format!("{{{}}}", entries.join(", "))
         }
         Value::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
@@ -270,7 +306,11 @@ fn scalar(text: &str) -> String {
     let plain = text.starts_with(|first: char| first.is_ascii_alphabetic())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
         && !["true", "false", "null"].contains(&text.to_ascii_lowercase().as_str());
-    if plain { text.into() } else { format!("\"{}\"", escape(text)) }
+    if plain {
+        text.into()
+    } else {
+        format!("\"{}\"", escape(text))
+    }
 }
 
 /// Names come from servers, so nothing in one may end the string, break the line or hide.

@@ -11,7 +11,10 @@ fn a_scalar_is_set_wherever_its_parents_stop() {
     for (before, after) in [
         ("a:\n  b: x  # why\n", "a:\n  b: new  # why\n"),
         ("a:\n  b:\n", "a:\n  b: new\n"),
-        ("a:\n    c: x # c\n\n# next\nd: 1\n", "a:\n    c: x # c\n    b: new\n\n# next\nd: 1\n"),
+        (
+            "a:\n    c: x # c\n\n# next\nd: 1\n",
+            "a:\n    c: x # c\n    b: new\n\n# next\nd: 1\n",
+        ),
         ("a: {} # none\nd: 1\n", "a: # none\n  b: new\nd: 1\n"),
         ("a:\n# b: old\nd: 1\n", "a:\n  b: new\n# b: old\nd: 1\n"),
         ("a: {c: x}\n", "a: {c: x, b: new}\n"),
@@ -27,7 +30,11 @@ fn a_scalar_is_set_wherever_its_parents_stop() {
 #[test]
 fn a_line_break_that_only_the_engine_knows_refuses_the_edit() {
     for line_break in OLD_LINE_BREAKS {
-        assert!(Yaml::new(&format!("# top{line_break}a: 1\nb: 1\n")).set(&["a"], &json!(2)).is_err());
+        assert!(
+            Yaml::new(&format!("# top{line_break}a: 1\nb: 1\n"))
+                .set(&["a"], &json!(2))
+                .is_err()
+        );
     }
 }
 
@@ -66,14 +73,21 @@ fn an_item_leaves_and_its_comment_stays() {
 #[test]
 fn a_shared_value_is_refused() {
     for key in ["a", "b"] {
-        assert!(Yaml::new("a: &shared [x]\nb: *shared\n").push(&[key], vec![json!("y")]).is_err(), "{key}");
+        assert!(
+            Yaml::new("a: &shared [x]\nb: *shared\n")
+                .push(&[key], vec![json!("y")])
+                .is_err(),
+            "{key}"
+        );
     }
 }
 
 #[test]
 fn a_key_with_escapes_is_found_again() {
     let path = ["a\"\n\u{202e}: b", "c"];
-    let text =
-        edited("z: 1\n", |yaml| yaml.push(&path, vec![json!("x")]).and_then(|()| yaml.push(&path, vec![json!("y")])));
+    let text = edited("z: 1\n", |yaml| {
+        yaml.push(&path, vec![json!("x")])
+            .and_then(|()| yaml.push(&path, vec![json!("y")]))
+    });
     assert_eq!(text, "z: 1\n\"a\\\"\\n\\U0000202E: b\":\n  c:\n    - x\n    - y\n");
 }

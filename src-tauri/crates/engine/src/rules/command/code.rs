@@ -29,7 +29,11 @@ impl Analysis<'_> {
     /// Judges a program. Returns what it may print.
     pub(super) fn code(&mut self, source: &str, language: Language, stdin: &str, span: &Range<usize>) -> String {
         self.check_origin(source, span);
-        let tokens = if self.spend(source.len()) { tokenise(source, language) } else { Vec::new() };
+        let tokens = if self.spend(source.len()) {
+            tokenise(source, language)
+        } else {
+            Vec::new()
+        };
         if tokens.len() > crate::shell::MAX_PIECES {
             self.fuel = 0;
         }
@@ -82,13 +86,21 @@ impl Analysis<'_> {
                 let values = self.values(value, program);
                 program.constants.insert(name, values);
             }
-            [Token::Name(function), Token::Name("as") | Token::Symbol(':'), Token::Name(alias), ..]
-                if is_listed(function, STARTS_PROCESS) =>
-            {
+            [
+                Token::Name(function),
+                Token::Name("as") | Token::Symbol(':'),
+                Token::Name(alias),
+                ..,
+            ] if is_listed(function, STARTS_PROCESS) => {
                 program.aliases.insert(alias, function);
             }
             // `getattr(os, "system")(…)` and `module["exec"](…)`.
-            [Token::Text(name), Token::Symbol(')' | ']'), Token::Symbol('('), arguments @ ..] => {
+            [
+                Token::Text(name),
+                Token::Symbol(')' | ']'),
+                Token::Symbol('('),
+                arguments @ ..,
+            ] => {
                 self.function(name, arguments, true, program);
             }
             [Token::Name(name), after @ ..] => {
@@ -117,7 +129,12 @@ impl Analysis<'_> {
                     let path = self.values(receiver(object), program).join("/");
                     self.touch(&path, usage, program.span);
                 }
-                self.function(program.aliases.get(name).unwrap_or(name), arguments, has_parentheses, program);
+                self.function(
+                    program.aliases.get(name).unwrap_or(name),
+                    arguments,
+                    has_parentheses,
+                    program,
+                );
             }
             _ => {}
         }
@@ -125,12 +142,17 @@ impl Analysis<'_> {
 
     /// Judges a call, given all that follows its name and bracket.
     fn function(&mut self, name: &str, after: &[Token], has_parentheses: bool, program: &Program) {
-        if ![STARTS_PROCESS, RUNS_CODE, RUNS_SQL, READS, WRITES, REMOVES].iter().any(|list| is_listed(name, list)) {
+        if ![STARTS_PROCESS, RUNS_CODE, RUNS_SQL, READS, WRITES, REMOVES]
+            .iter()
+            .any(|list| is_listed(name, list))
+        {
             return;
         }
         let arguments = &after[..extent(after, has_parentheses)];
         let values = self.values(arguments, program);
-        let ([first, others @ ..], span) = (values.as_slice(), program.span) else { return };
+        let ([first, others @ ..], span) = (values.as_slice(), program.span) else {
+            return;
+        };
         if is_listed(name, RUNS_CODE) && (name != "exec" || program.language == Language::Python) {
             self.code(first, program.language, "", span);
         }
@@ -138,14 +160,28 @@ impl Analysis<'_> {
             programs::check_sql(self, first, span);
         }
         if name == "open" && program.language == Language::Perl {
-            let piped = values.iter().filter_map(|mode| mode.trim().strip_suffix('|').or(mode.strip_prefix('|')));
+            let piped = values
+                .iter()
+                .filter_map(|mode| mode.trim().strip_suffix('|').or(mode.strip_prefix('|')));
             piped.for_each(|command| drop(self.shell(command, "", span)));
         }
         if is_listed(name, STARTS_PROCESS) && (name != "exec" || program.exec_starts_process) {
             // `run` and `call` are also everyone's own functions, which may well be given a download.
             let is_generic = is_listed(name, "run call execute");
-            let text_of = |text: &str| if is_generic { marks::strip(text).trim().into() } else { text.trim().into() };
-            let argv: Vec<_> = values.iter().map(|text| Arg { text: text_of(text), span: span.clone() }).collect();
+            let text_of = |text: &str| {
+                if is_generic {
+                    marks::strip(text).trim().into()
+                } else {
+                    text.trim().into()
+                }
+            };
+            let argv: Vec<_> = values
+                .iter()
+                .map(|text| Arg {
+                    text: text_of(text),
+                    span: span.clone(),
+                })
+                .collect();
             self.shell(&argv[0].text, "", span);
             if !others.is_empty() {
                 self.run(&argv, "");
@@ -153,8 +189,11 @@ impl Analysis<'_> {
         }
         if is_listed(name, WRITES) || (name == "open" && others.iter().any(|mode| is_writing(mode))) {
             // `file.write(text)` is given no path.
-            let paths =
-                values.iter().take(if name == "open" { 3 } else { usize::from(name != "write" || !others.is_empty()) });
+            let paths = values.iter().take(if name == "open" {
+                3
+            } else {
+                usize::from(name != "write" || !others.is_empty())
+            });
             paths.for_each(|path| self.touch(path.trim_start_matches(['>', ' ']), Use::Change, span));
         } else if is_listed(name, READS) {
             let paths = values.iter().take(if name == "open" { 3 } else { 1 });

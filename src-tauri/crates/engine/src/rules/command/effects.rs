@@ -38,7 +38,11 @@ impl Analysis<'_> {
     /// Reads a file out.
     pub(super) fn read(&mut self, path: &str, stdin: &str, span: &Range<usize>) -> String {
         if matches!(path, "-" | "/dev/stdin" | "/dev/fd/0" | "/proc/self/fd/0") {
-            return if self.spend(stdin.len()) { stdin.into() } else { String::new() };
+            return if self.spend(stdin.len()) {
+                stdin.into()
+            } else {
+                String::new()
+            };
         }
         if is_socket(path) {
             return marks::SOCKET.into();

@@ -28,7 +28,11 @@ impl Analysis<'_> {
                 piece if part.quoted => text.push_str(&self.value_of(piece, stdin, &word.span)),
                 piece => {
                     let value = self.value_of(piece, stdin, &word.span);
-                    let separators = self.state.variables.get("IFS").and_then(|ifs| ifs.get(..ifs.len().min(8)));
+                    let separators = self
+                        .state
+                        .variables
+                        .get("IFS")
+                        .and_then(|ifs| ifs.get(..ifs.len().min(8)));
                     let splits = |c: char| c.is_ascii_whitespace() || separators.is_some_and(|ifs| ifs.contains(c));
                     text.extend(value.chars().map(|c| if splits(c) { BREAK } else { c }));
                 }
@@ -36,14 +40,20 @@ impl Analysis<'_> {
         }
         if !text.contains([OPEN, COMMA, CLOSE, BREAK]) {
             if !text.is_empty() || word.parts.iter().any(|part| part.quoted) {
-                args.push(Arg { text, span: word.span.clone() });
+                args.push(Arg {
+                    text,
+                    span: word.span.clone(),
+                });
             }
             return;
         }
         for text in self.braces(text) {
             for field in text.split(BREAK).filter(|field| !field.is_empty()) {
                 if self.spend(size_of::<Arg>()) {
-                    args.push(Arg { text: field.into(), span: word.span.clone() });
+                    args.push(Arg {
+                        text: field.into(),
+                        span: word.span.clone(),
+                    });
                 }
             }
         }
@@ -51,7 +61,10 @@ impl Analysis<'_> {
 
     /// The parts as one text, the way an assignment reads them.
     pub(super) fn text_of(&mut self, parts: &[Part], stdin: &str, span: &Range<usize>) -> String {
-        parts.iter().map(|part| self.value_of(&part.piece, stdin, span)).collect()
+        parts
+            .iter()
+            .map(|part| self.value_of(&part.piece, stdin, span))
+            .collect()
     }
 
     fn braces(&mut self, word: String) -> Vec<String> {
@@ -121,24 +134,32 @@ impl Analysis<'_> {
             return Some(value.clone());
         }
         let home = &self.machine.home;
-        Some(match if windows { name.to_ascii_uppercase() } else { name.into() }.as_str() {
-            "@" | "*" => self.state.positional.get(1..)?.join(&BREAK.to_string()),
-            "HOME" | "USERPROFILE" => home.clone(),
-            "XDG_CONFIG_HOME" => format!("{home}/.config"),
-            "APPDATA" => format!("{home}/AppData/Roaming"),
-            "SYSTEMROOT" | "WINDIR" => "/windows".into(),
-            "SYSTEMDRIVE" => "c:".into(),
-            "PROFILE" if windows => format!("{home}/Documents/PowerShell/profile.ps1"),
-            "AGENT_FIREWALL_HOME" => self.machine.firewall_home.clone(),
-            "PWD" => self.cwd.to_string(),
-            "IFS" => " ".into(),
-            "SHELL" | "BASH" => "/bin/sh".into(),
-            "COMSPEC" => "cmd".into(),
-            // The shell tool's commands are our children.
-            "PPID" => marks::OUR_PROCESS.into(),
-            "0" if self.state.positional.is_empty() => "sh".into(),
-            other => self.state.positional.get(other.parse::<usize>().ok()?)?.clone(),
-        })
+        Some(
+            match if windows {
+                name.to_ascii_uppercase()
+            } else {
+                name.into()
+            }
+            .as_str()
+            {
+                "@" | "*" => self.state.positional.get(1..)?.join(&BREAK.to_string()),
+                "HOME" | "USERPROFILE" => home.clone(),
+                "XDG_CONFIG_HOME" => format!("{home}/.config"),
+                "APPDATA" => format!("{home}/AppData/Roaming"),
+                "SYSTEMROOT" | "WINDIR" => "/windows".into(),
+                "SYSTEMDRIVE" => "c:".into(),
+                "PROFILE" if windows => format!("{home}/Documents/PowerShell/profile.ps1"),
+                "AGENT_FIREWALL_HOME" => self.machine.firewall_home.clone(),
+                "PWD" => self.cwd.to_string(),
+                "IFS" => " ".into(),
+                "SHELL" | "BASH" => "/bin/sh".into(),
+                "COMSPEC" => "cmd".into(),
+                // The shell tool's commands are our children.
+                "PPID" => marks::OUR_PROCESS.into(),
+                "0" if self.state.positional.is_empty() => "sh".into(),
+                other => self.state.positional.get(other.parse::<usize>().ok()?)?.clone(),
+            },
+        )
     }
 
     /// The value of `${name…}`. A modifier that we do not work out leaves the value as it is.
@@ -150,7 +171,11 @@ impl Analysis<'_> {
             (Some('+'), value) => {
                 // An unknown variable may be unset, which the second walk tries.
                 self.reassigned |= value.is_none();
-                if value.is_none() && self.keeps_first_values { String::new() } else { operand.into() }
+                if value.is_none() && self.keeps_first_values {
+                    String::new()
+                } else {
+                    operand.into()
+                }
             }
             (Some(sign @ ('-' | '=')), value) if value.as_ref().is_none_or(|value| marks::strip(value).is_empty()) => {
                 if sign == '=' {
@@ -177,20 +202,42 @@ fn edit(value: &str, modifier: &str) -> Option<String> {
     Some(match operator {
         ":" => {
             let (start, length) = operand.split_once(':').unwrap_or((operand, "65536"));
-            value.chars().skip(start.parse().ok()?).take(length.parse().ok()?).collect()
+            value
+                .chars()
+                .skip(start.parse().ok()?)
+                .take(length.parse().ok()?)
+                .collect()
         }
-        "[" => value.split(BREAK).filter(|item| !item.is_empty()).nth(operand.strip_suffix(']')?.parse().ok()?)?.into(),
+        "[" => value
+            .split(BREAK)
+            .filter(|item| !item.is_empty())
+            .nth(operand.strip_suffix(']')?.parse().ok()?)?
+            .into(),
         "/" => {
             let (from, to) = pattern.split_once('/').unwrap_or((pattern, ""));
             value.replacen(from, to, if doubled.is_some() { usize::MAX } else { 1 })
         }
         "#" => {
-            let mut rests = cuts().filter(|(head, _)| wildcard_matches(pattern, head)).map(|(_, rest)| rest);
-            if doubled.is_some() { rests.next_back() } else { rests.next() }?.into()
+            let mut rests = cuts()
+                .filter(|(head, _)| wildcard_matches(pattern, head))
+                .map(|(_, rest)| rest);
+            if doubled.is_some() {
+                rests.next_back()
+            } else {
+                rests.next()
+            }?
+            .into()
         }
         "%" if value.len() <= 256 => {
-            let mut heads = cuts().filter(|(_, tail)| wildcard_matches(pattern, tail)).map(|(head, _)| head);
-            if doubled.is_some() { heads.next() } else { heads.next_back() }?.into()
+            let mut heads = cuts()
+                .filter(|(_, tail)| wildcard_matches(pattern, tail))
+                .map(|(head, _)| head);
+            if doubled.is_some() {
+                heads.next()
+            } else {
+                heads.next_back()
+            }?
+            .into()
         }
         _ => return None,
     })

@@ -26,13 +26,23 @@ pub(super) fn is_mark(c: char) -> bool {
 
 /// The text without anything that could pass for a mark. Its length stays the same.
 pub(super) fn disarmed(text: &str) -> Cow<'_, str> {
-    let is_clean = text.bytes().all(|byte| byte >= b' ' || disarm(byte.into()) == char::from(byte));
-    if is_clean { text.into() } else { text.chars().map(disarm).collect() }
+    let is_clean = text
+        .bytes()
+        .all(|byte| byte >= b' ' || disarm(byte.into()) == char::from(byte));
+    if is_clean {
+        text.into()
+    } else {
+        text.chars().map(disarm).collect()
+    }
 }
 
 /// The text as it is if everything unknown is empty.
 pub(super) fn strip(text: &str) -> Cow<'_, str> {
-    if text.contains(is_mark) { text.replace(is_mark, "").into() } else { text.into() }
+    if text.contains(is_mark) {
+        text.replace(is_mark, "").into()
+    } else {
+        text.into()
+    }
 }
 
 /// Like [`strip`], but a wholly unknown folder or file keeps its place: `$DIR/` is not the root.
@@ -49,7 +59,9 @@ pub(super) fn as_path(path: &str) -> Cow<'_, str> {
 
 /// Unknown text that was made from `input`.
 pub(super) fn origin(input: &str) -> String {
-    let marks: String = (DOWNLOADED..=OUR_PROCESS).filter(|&mark| input.contains(mark)).collect();
+    let marks: String = (DOWNLOADED..=OUR_PROCESS)
+        .filter(|&mark| input.contains(mark))
+        .collect();
     if marks.is_empty() { UNKNOWN.into() } else { marks }
 }
 

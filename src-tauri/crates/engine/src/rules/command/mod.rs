@@ -38,7 +38,10 @@ struct Arg {
 
 impl Arg {
     fn with(&self, text: impl Into<String>) -> Self {
-        Self { text: text.into(), span: self.span.clone() }
+        Self {
+            text: text.into(),
+            span: self.span.clone(),
+        }
     }
 }
 
@@ -53,7 +56,11 @@ struct Invocation<'a> {
 
 impl<'a> Invocation<'a> {
     fn with_args(&self, args: &'a [Arg]) -> Self {
-        Self { args, span: self.span.clone(), ..*self }
+        Self {
+            args,
+            span: self.span.clone(),
+            ..*self
+        }
     }
 
     fn texts(&self) -> impl Iterator<Item = &str> {
@@ -66,7 +73,10 @@ impl<'a> Invocation<'a> {
     }
 
     fn arg(&self, text: impl Into<String>) -> Arg {
-        Arg { text: text.into(), span: self.span.clone() }
+        Arg {
+            text: text.into(),
+            span: self.span.clone(),
+        }
     }
 }
 
@@ -120,7 +130,10 @@ pub(super) fn scan_argv(argv: &[&str], joined: &str, machine: &Machine) -> Vec<F
     let args = argv.iter().map(|&text| {
         let start = end;
         end += text.len() + 1;
-        Arg { text: marks::disarmed(text).into(), span: start..end - 1 }
+        Arg {
+            text: marks::disarmed(text).into(),
+            span: start..end - 1,
+        }
     });
     let mut analysis = Analysis::new(machine, joined.len());
     analysis.run(&args.collect::<Vec<_>>(), "");
@@ -142,7 +155,15 @@ pub(super) fn scan_code(source: &str, machine: &Machine) -> Vec<Finding> {
     // It may be a shell script, and a shell runs the lines before the first that it cannot parse.
     let is_sound = |text: &&str| shell::parse(text, ShellDialect::Posix).1.is_none();
     let sound_lines = || source.split_inclusive('\n').take_while(is_sound).map(str::len).sum();
-    analysis.source(if is_sound(&source) { source } else { &source[..sound_lines()] }, ShellDialect::Posix, "");
+    analysis.source(
+        if is_sound(&source) {
+            source
+        } else {
+            &source[..sound_lines()]
+        },
+        ShellDialect::Posix,
+        "",
+    );
     // A notebook's escape to the shell.
     for command in source.lines().filter_map(|line| line.trim_start().strip_prefix('!')) {
         analysis.shell(command, "", &whole);
@@ -176,7 +197,11 @@ impl<'m> Analysis<'m> {
 
     fn finish(mut self, text: &str) -> Vec<Finding> {
         if self.fuel == 0 {
-            self.report(UNREADABLE, &(0..text.len()), "nests too deeply or expands too far to be judged");
+            self.report(
+                UNREADABLE,
+                &(0..text.len()),
+                "nests too deeply or expands too far to be judged",
+            );
         }
         self.findings
     }
@@ -184,7 +209,11 @@ impl<'m> Analysis<'m> {
     /// Keeps the first finding of each rule.
     fn report(&mut self, rule: &'static str, span: &Range<usize>, note: &str) {
         if self.findings.iter().all(|finding| finding.rule != rule) {
-            self.findings.push(Finding { rule, span: span.clone(), note: note.into() });
+            self.findings.push(Finding {
+                rule,
+                span: span.clone(),
+                note: note.into(),
+            });
         }
     }
 
@@ -204,7 +233,11 @@ impl<'m> Analysis<'m> {
         self.depth += 1;
         let output = work(self);
         self.depth -= 1;
-        if self.spend(output.len()) { output } else { String::new() }
+        if self.spend(output.len()) {
+            output
+        } else {
+            String::new()
+        }
     }
 
     /// Judges text whose shell nobody named: as POSIX, and again as Windows if it looks like that.
@@ -260,7 +293,9 @@ impl<'m> Analysis<'m> {
     fn blaming(&mut self, span: &Range<usize>, work: impl FnOnce(&mut Self) -> String) -> String {
         let known = self.findings.len();
         let output = self.deeper(work);
-        self.findings[known..].iter_mut().for_each(|finding| finding.span = span.clone());
+        self.findings[known..]
+            .iter_mut()
+            .for_each(|finding| finding.span = span.clone());
         output
     }
 

@@ -42,7 +42,11 @@ impl<'a> Options<'a> {
     }
 
     fn parse(mut args: &'a [Arg], stops: bool, takes_value: impl Fn(&Flag) -> bool) -> Self {
-        let mut options = Self { flags: Vec::new(), operands: Vec::new(), rest: &[] };
+        let mut options = Self {
+            flags: Vec::new(),
+            operands: Vec::new(),
+            rest: &[],
+        };
         while let [arg, after @ ..] = args {
             let text = arg.text.trim_matches(marks::is_mark);
             if text == "--" {
@@ -62,8 +66,14 @@ impl<'a> Options<'a> {
             }
             let mut next_word = || args.split_off_first().cloned();
             if let Some(long) = text.strip_prefix("--") {
-                let (name, value) = long.split_once('=').map_or((long, None), |(name, value)| (name, Some(value)));
-                let mut flag = Flag { name, is_long: true, value: value.map(|value| arg.with(value)) };
+                let (name, value) = long
+                    .split_once('=')
+                    .map_or((long, None), |(name, value)| (name, Some(value)));
+                let mut flag = Flag {
+                    name,
+                    is_long: true,
+                    value: value.map(|value| arg.with(value)),
+                };
                 if flag.value.is_none() && takes_value(&flag) {
                     flag.value = next_word();
                 }
@@ -72,11 +82,19 @@ impl<'a> Options<'a> {
             }
             let mut seen = 0u128;
             for (at, letter) in text.char_indices().skip(1).filter(|(_, letter)| letter.is_ascii()) {
-                let mut flag = Flag { name: &text[at..=at], is_long: false, value: None };
+                let mut flag = Flag {
+                    name: &text[at..=at],
+                    is_long: false,
+                    value: None,
+                };
                 if takes_value(&flag) {
                     // A mark at the end belongs to the value.
                     let attached = &arg.text.trim_start_matches(marks::is_mark)[at + 1..];
-                    flag.value = if attached.is_empty() { next_word() } else { Some(arg.with(attached)) };
+                    flag.value = if attached.is_empty() {
+                        next_word()
+                    } else {
+                        Some(arg.with(attached))
+                    };
                     options.flags.push(flag);
                     break;
                 }
@@ -95,11 +113,16 @@ impl<'a> Options<'a> {
 
     /// Whether the long option `name` is there, perhaps shortened as GNU tools and Git allow.
     pub fn has_abbreviated(&self, name: &str) -> bool {
-        self.flags.iter().any(|flag| flag.is_long && !flag.name.is_empty() && name.starts_with(flag.name))
+        self.flags
+            .iter()
+            .any(|flag| flag.is_long && !flag.name.is_empty() && name.starts_with(flag.name))
     }
 
     pub fn values<'s>(&'s self, names: &'s str) -> impl Iterator<Item = &'s Arg> {
-        self.flags.iter().filter(|flag| flag.is(names)).filter_map(|flag| flag.value.as_ref())
+        self.flags
+            .iter()
+            .filter(|flag| flag.is(names))
+            .filter_map(|flag| flag.value.as_ref())
     }
 
     pub fn value<'s>(&'s self, names: &'s str) -> Option<&'s Arg> {

@@ -23,14 +23,22 @@ pub(super) fn breach(tokens: &[Token]) -> Option<Breach> {
 
 /// `fetch(…).then(eval)`.
 fn evaluates_download(tokens: &[Token]) -> bool {
-    tokens.windows(3).any(|call| matches!(call, [Token::Name("then"), _, Token::Name("eval")]))
+    tokens
+        .windows(3)
+        .any(|call| matches!(call, [Token::Name("then"), _, Token::Name("eval")]))
         && (0..tokens.len()).any(|at| matches!(tokens[at], Token::Name(name) if is_download(name, &tokens[at..])))
 }
 
 fn is_reverse_shell(tokens: &[Token]) -> bool {
-    let names = |list| tokens.iter().any(|token| matches!(token, Token::Name(name) if is_listed(name, list)));
+    let names = |list| {
+        tokens
+            .iter()
+            .any(|token| matches!(token, Token::Name(name) if is_listed(name, list)))
+    };
     let has_text = |fits: fn(&str) -> bool| {
-        tokens.iter().any(|token| matches!(token, Token::Text(text) | Token::Command(text) if fits(text)))
+        tokens
+            .iter()
+            .any(|token| matches!(token, Token::Text(text) | Token::Command(text) if fits(text)))
     };
     let has_socket = names(SOCKETS) || has_text(|text| matches!(text, "net" | "node:net" | "socket"));
     let connects = names("connect connect_ex createConnection create_connection fsockopen TCPSocket INET accept");

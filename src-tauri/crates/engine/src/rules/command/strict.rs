@@ -13,8 +13,13 @@ impl Analysis<'_> {
             let span = start..start + segment.len();
             start = span.end;
             let bare = segment.replace(['\'', '"', '\\', ';', '|', '&', '(', ')', '`'], "");
-            let words: Vec<_> =
-                bare.split_whitespace().map(|word| Arg { text: word.into(), span: span.clone() }).collect();
+            let words: Vec<_> = bare
+                .split_whitespace()
+                .map(|word| Arg {
+                    text: word.into(),
+                    span: span.clone(),
+                })
+                .collect();
             let stdin = std::mem::take(&mut piped);
             for (at, word) in words.iter().enumerate() {
                 if word.text.starts_with('>') {

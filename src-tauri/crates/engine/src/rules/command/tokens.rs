@@ -29,13 +29,23 @@ pub(super) fn tokenise(mut rest: &str, language: Language) -> Vec<Token<'_>> {
         let is_javascript = language == Language::JavaScript;
         let is_perl = language == Language::Perl;
         let perl_quote = ["qx", "%x", "qq", "qw", "%q", "%w", "q"].into_iter().find(|prefix| {
-            is_perl && rest.strip_prefix(prefix).is_some_and(|after| after.starts_with(['(', '{', '[', '/', '!', '|']))
+            is_perl
+                && rest
+                    .strip_prefix(prefix)
+                    .is_some_and(|after| after.starts_with(['(', '{', '[', '/', '!', '|']))
         });
         rest = if let Some(prefix) = perl_quote {
             let (opening, inside) = rest[prefix.len()..].split_at(1);
-            let closer = [("(", ")"), ("{", "}"), ("[", "]")].iter().find(|pair| pair.0 == opening).map(|pair| pair.1);
+            let closer = [("(", ")"), ("{", "}"), ("[", "]")]
+                .iter()
+                .find(|pair| pair.0 == opening)
+                .map(|pair| pair.1);
             let (text, after) = quotation(inside, closer.unwrap_or(opening));
-            tokens.push(if prefix.ends_with('x') { Token::Command(text) } else { Token::Text(text) });
+            tokens.push(if prefix.ends_with('x') {
+                Token::Command(text)
+            } else {
+                Token::Text(text)
+            });
             after
         } else if let Some(inside) = rest.strip_prefix("$`").filter(|_| is_javascript) {
             let (text, after) = quotation(inside, "`");
@@ -43,20 +53,33 @@ pub(super) fn tokenise(mut rest: &str, language: Language) -> Vec<Token<'_>> {
             after
         } else if is_javascript && rest.starts_with("/*") {
             rest.split_once("*/").map_or("", |(_, after)| after)
-        } else if if is_javascript { rest.starts_with("//") } else { first == '#' && !after.starts_with('{') } {
+        } else if if is_javascript {
+            rest.starts_with("//")
+        } else {
+            first == '#' && !after.starts_with('{')
+        } {
             rest.trim_start_matches(|c| c != '\n')
-        } else if let Some(after) = (first == '/').then(|| after_pattern(after, language, tokens.last())).flatten() {
+        } else if let Some(after) = (first == '/')
+            .then(|| after_pattern(after, language, tokens.last()))
+            .flatten()
+        {
             tokens.push(Token::Name(""));
             after
         } else if matches!(first, '"' | '\'' | '`') {
             let is_triple = language == Language::Python && (rest.starts_with("\"\"\"") || rest.starts_with("'''"));
             let (quote, inside) = rest.split_at(if is_triple { 3 } else { 1 });
             let (text, after) = quotation(inside, quote);
-            tokens.push(if first == '`' && is_perl { Token::Command(text) } else { Token::Text(text) });
+            tokens.push(if first == '`' && is_perl {
+                Token::Command(text)
+            } else {
+                Token::Text(text)
+            });
             after
         } else if first.is_alphanumeric() || first == '_' {
-            let (name, after) =
-                rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len()));
+            let (name, after) = rest.split_at(
+                rest.find(|c: char| !c.is_alphanumeric() && c != '_')
+                    .unwrap_or(rest.len()),
+            );
             let is_string_prefix = matches!(name, "f" | "r" | "b" | "rb" | "u") && after.starts_with(['"', '\'']);
             tokens.extend((!is_string_prefix).then_some(Token::Name(name)));
             after
@@ -81,7 +104,9 @@ fn after_pattern<'a>(inside: &'a str, language: Language, previous: Option<&Toke
     }
     let bytes = inside.as_bytes();
     let line = bytes.iter().take(LONGEST).take_while(|&&byte| byte != b'\n');
-    let (end, _) = line.enumerate().find(|&(at, &byte)| byte == b'/' && !bytes[..at].ends_with(b"\\"))?;
+    let (end, _) = line
+        .enumerate()
+        .find(|&(at, &byte)| byte == b'/' && !bytes[..at].ends_with(b"\\"))?;
     inside.get(end + 1..)
 }
 
@@ -93,5 +118,8 @@ fn quotation<'a>(inside: &'a str, closer: &str) -> (String, &'a str) {
         escaped = c == '\\' && !escaped;
         closes
     });
-    end.map_or_else(|| (unescape(inside), ""), |(at, _)| (unescape(&inside[..at]), &inside[at + closer.len()..]))
+    end.map_or_else(
+        || (unescape(inside), ""),
+        |(at, _)| (unescape(&inside[..at]), &inside[at + closer.len()..]),
+    )
 }

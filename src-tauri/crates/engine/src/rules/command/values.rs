@@ -77,7 +77,12 @@ impl Analysis<'_> {
 
 pub(super) fn is_download(name: &str, tokens: &[Token]) -> bool {
     match tokens {
-        [Token::Name("file_get_contents" | "get" | "open"), _, Token::Text(url), ..] => url.starts_with("http"),
+        [
+            Token::Name("file_get_contents" | "get" | "open"),
+            _,
+            Token::Text(url),
+            ..,
+        ] => url.starts_with("http"),
         [_, Token::Symbol('.' | '('), ..] => is_listed(name, DOWNLOADS),
         _ => false,
     }

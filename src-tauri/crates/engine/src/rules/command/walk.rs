@@ -34,7 +34,10 @@ impl Analysis<'_> {
                     analysis.cwd = cwd;
                     // The fault lies in the joining of the commands.
                     let is_joint = |rule| rule == PIPE_TO_SHELL || rule == REVERSE_SHELL;
-                    for finding in analysis.findings[known..].iter_mut().filter(|finding| is_joint(finding.rule)) {
+                    for finding in analysis.findings[known..]
+                        .iter_mut()
+                        .filter(|finding| is_joint(finding.rule))
+                    {
                         finding.span = first.span.start..last.span.end;
                     }
                 }
@@ -55,7 +58,10 @@ impl Analysis<'_> {
             return String::new();
         }
         let waiting = self.state.readers.len();
-        let redirected = command.redirects.iter().fold(None, |stdin, redirect| self.input(redirect, piped).or(stdin));
+        let redirected = command
+            .redirects
+            .iter()
+            .fold(None, |stdin, redirect| self.input(redirect, piped).or(stdin));
         let stdin = redirected.as_deref().unwrap_or(piped);
         let mut output = match &command.kind {
             Kind::Simple(words) if words.is_empty() => stdin.into(),
@@ -66,7 +72,9 @@ impl Analysis<'_> {
             Kind::Subshell(script) => self.subshell(script, stdin),
             Kind::Function { name, body } => self.define(name, body, &command.span),
             Kind::Data(words) => {
-                words.iter().for_each(|word| drop(self.text_of(&word.parts, stdin, &word.span)));
+                words
+                    .iter()
+                    .for_each(|word| drop(self.text_of(&word.parts, stdin, &word.span)));
                 String::new()
             }
         };
@@ -112,7 +120,13 @@ impl Analysis<'_> {
     }
 
     fn path_of(&mut self, word: &Word) -> String {
-        let is_profile = matches!(word.parts[..], [shell::Part { piece: Piece::Variable { name: "PROFILE", .. }, .. }]);
+        let is_profile = matches!(
+            word.parts[..],
+            [shell::Part {
+                piece: Piece::Variable { name: "PROFILE", .. },
+                ..
+            }]
+        );
         self.looks_like_windows |= is_profile || is_windows_word(word);
         self.text_of(&word.parts, "", &word.span)
     }
@@ -163,7 +177,10 @@ impl Analysis<'_> {
     fn arithmetic(&mut self, words: &[Word], stdin: &str) -> String {
         let mut args = Vec::new();
         words.iter().for_each(|word| self.expand(word, stdin, &mut args));
-        if let Some(first) = args.first_mut().filter(|first| marks::strip(&first.text).len() < first.text.len()) {
+        if let Some(first) = args
+            .first_mut()
+            .filter(|first| marks::strip(&first.text).len() < first.text.len())
+        {
             first.text = format!("{}{}", marks::UNKNOWN, marks::strip(&first.text));
         }
         let assignments = words.iter().take_while(|word| is_assignment(word)).count();
@@ -184,7 +201,10 @@ impl Analysis<'_> {
             self.looks_like_windows |= is_windows_word(word);
             // After `export`, an assignment is not split either.
             if is_assignment(word) && args.first().is_some_and(|first: &Arg| programs::declares(&first.text)) {
-                args.push(Arg { text: self.text_of(&word.parts, stdin, &word.span), span: word.span.clone() });
+                args.push(Arg {
+                    text: self.text_of(&word.parts, stdin, &word.span),
+                    span: word.span.clone(),
+                });
             } else {
                 let known = args.len();
                 self.expand(word, stdin, &mut args);
@@ -195,7 +215,10 @@ impl Analysis<'_> {
         }
         for word in &words[..assignments] {
             let text = self.text_of(&word.parts, stdin, &word.span);
-            self.assignment(&Arg { text, span: word.span.clone() });
+            self.assignment(&Arg {
+                text,
+                span: word.span.clone(),
+            });
         }
         if self.dialect == ShellDialect::Windows
             && let Some(value) = programs::powershell_value(self, &words[assignments..], &mut args, stdin)
@@ -207,11 +230,17 @@ impl Analysis<'_> {
 
     /// Applies `NAME=value`. Returns false if the argument is something else.
     pub(super) fn assignment(&mut self, arg: &Arg) -> bool {
-        let Some((name, value)) = arg.text.split_once('=') else { return false };
+        let Some((name, value)) = arg.text.split_once('=') else {
+            return false;
+        };
         if let Some(name) = name.strip_suffix('+').or(name.split_once('[').map(|(array, _)| array)) {
             let old = self.state.variables.get(name).cloned().unwrap_or_default();
             self.spend(old.len() / 16);
-            let joint = if arg.text[name.len()..].starts_with('[') { " " } else { "" };
+            let joint = if arg.text[name.len()..].starts_with('[') {
+                " "
+            } else {
+                ""
+            };
             self.assign(name, format!("{old}{joint}{value}"));
             return shell::is_name(name);
         }
@@ -224,7 +253,9 @@ impl Analysis<'_> {
 
     /// Judges a program and its arguments. Returns what it prints.
     pub(super) fn run(&mut self, argv: &[Arg], stdin: &str) -> String {
-        let [program, args @ ..] = argv else { return String::new() };
+        let [program, args @ ..] = argv else {
+            return String::new();
+        };
         // Even adding up the cost is work, which must end with the fuel.
         if !self.spend(stdin.len()) || !argv.iter().all(|arg| self.spend(arg.text.len() + ARGUMENT_COST)) {
             return String::new();
@@ -235,11 +266,18 @@ impl Analysis<'_> {
             return self.run(&[&split, args].concat(), stdin);
         }
         let name = programs::name_of(&program.text);
-        let call = Invocation { name: &name, args, stdin, span };
+        let call = Invocation {
+            name: &name,
+            args,
+            stdin,
+            span,
+        };
         self.deeper(|analysis| {
             let mut output = analysis.call_function(&program.text, &call).unwrap_or_default();
             // cmd.exe finds a program in the working folder.
-            let is_local = [".exe", ".bat", ".cmd"].iter().any(|ending| program.text.ends_with(ending));
+            let is_local = [".exe", ".bat", ".cmd"]
+                .iter()
+                .any(|ending| program.text.ends_with(ending));
             if is_local || program.text.contains(['/', '\\']) {
                 analysis.touch(&program.text, Use::Run, &program.span);
                 if let Some(source) = analysis.written(&program.text) {
@@ -252,7 +290,11 @@ impl Analysis<'_> {
 
     /// Reports code that begins with text from the network or from a decoder.
     pub(super) fn check_origin(&mut self, code: &str, span: &Range<usize>) {
-        match code.trim_start_matches(|c: char| c == marks::UNKNOWN || c.is_whitespace()).chars().next() {
+        match code
+            .trim_start_matches(|c: char| c == marks::UNKNOWN || c.is_whitespace())
+            .chars()
+            .next()
+        {
             Some(marks::DOWNLOADED) => self.report(PIPE_TO_SHELL, span, "runs downloaded text as code"),
             Some(marks::DECODED) => self.report(PIPE_TO_SHELL, span, "runs decoded text as code"),
             Some(marks::SOCKET) => self.report(REVERSE_SHELL, span, "runs what a network connection sends"),
@@ -263,8 +305,9 @@ impl Analysis<'_> {
     fn call_function(&mut self, name: &str, call: &Invocation) -> Option<String> {
         // Taken out while it runs, so that recursion ends.
         let (name, body) = self.state.functions.remove_entry(name)?;
-        let output =
-            self.with_parameters(call.name, call.args, |analysis| analysis.shell(&body, call.stdin, &call.span));
+        let output = self.with_parameters(call.name, call.args, |analysis| {
+            analysis.shell(&body, call.stdin, &call.span)
+        });
         self.state.functions.insert(name, body);
         Some(output)
     }
@@ -275,7 +318,9 @@ impl Analysis<'_> {
         args: &[Arg],
         work: impl FnOnce(&mut Self) -> String,
     ) -> String {
-        let parameters = std::iter::once(zero.into()).chain(args.iter().map(|arg| arg.text.clone())).collect();
+        let parameters = std::iter::once(zero.into())
+            .chain(args.iter().map(|arg| arg.text.clone()))
+            .collect();
         let outer = std::mem::replace(&mut self.state.positional, parameters);
         let output = work(self);
         self.state.positional = outer;
@@ -285,25 +330,35 @@ impl Analysis<'_> {
 
 fn leading_text<'a>(word: &'a Word) -> Option<&'a str> {
     match word.parts.first()? {
-        shell::Part { piece: Piece::Text(text), quoted: false } => Some(text),
+        shell::Part {
+            piece: Piece::Text(text),
+            quoted: false,
+        } => Some(text),
         _ => None,
     }
 }
 
 fn is_assignment(word: &Word) -> bool {
-    let name = leading_text(word).and_then(|text| text.split_once('=')).map(|(name, _)| name);
+    let name = leading_text(word)
+        .and_then(|text| text.split_once('='))
+        .map(|(name, _)| name);
     name.is_some_and(|name| shell::is_name(name.split(['[', '+']).next().unwrap_or(name)))
 }
 
 /// A backslash before a letter, `$env:`, `%NAME%`, `^` and a lone `{` have a use on Windows and hardly any in a POSIX shell.
 fn is_windows_word(word: &Word) -> bool {
-    let escapes_letter = word.parts.windows(2).any(|pair| match (&pair[0].piece, &pair[1].piece) {
-        (Piece::Variable { name, .. }, Piece::Text(text)) if name.eq_ignore_ascii_case("env") => text.starts_with(':'),
-        (_, Piece::Text(text)) => {
-            pair[1].quoted && !pair[0].quoted && matches!(text.as_bytes(), [b'.' | b'a'..=b'z' | b'A'..=b'Z'])
-        }
-        _ => false,
-    });
+    let escapes_letter = word
+        .parts
+        .windows(2)
+        .any(|pair| match (&pair[0].piece, &pair[1].piece) {
+            (Piece::Variable { name, .. }, Piece::Text(text)) if name.eq_ignore_ascii_case("env") => {
+                text.starts_with(':')
+            }
+            (_, Piece::Text(text)) => {
+                pair[1].quoted && !pair[0].quoted && matches!(text.as_bytes(), [b'.' | b'a'..=b'z' | b'A'..=b'Z'])
+            }
+            _ => false,
+        });
     let has_caret = |text: &str| text.starts_with(|c: char| c.is_ascii_alphabetic()) && text.contains('^');
     let is_cmd_text = |text: &str| {
         shell::percent_variable(text).is_some() || (has_caret(text) && text.len() < 16 && !text.ends_with('^'))

@@ -21,13 +21,16 @@ pub(super) fn client(analysis: &mut Analysis, call: &Invocation) -> String {
             Some(long) if long.starts_with('-') && !long.starts_with("- ") => {
                 long.split_once('=').map_or("", |(_, value)| value)
             }
-            Some(short) if !short.starts_with('-') => {
-                short.split_once(['c', 'e', 'f', 'q', 'Q']).map_or("", |(_, value)| value)
-            }
+            Some(short) if !short.starts_with('-') => short
+                .split_once(['c', 'e', 'f', 'q', 'Q'])
+                .map_or("", |(_, value)| value),
             _ => &arg.text,
         };
         printed += &check_script(analysis, value, &arg.span);
-        let file = ["source ", ".read ", "\\i ", "@"].iter().find_map(|verb| value.strip_prefix(verb)).unwrap_or(value);
+        let file = ["source ", ".read ", "\\i ", "@"]
+            .iter()
+            .find_map(|verb| value.strip_prefix(verb))
+            .unwrap_or(value);
         if let Some(script) = analysis.written(file) {
             check_script(analysis, &script, &arg.span);
         }
@@ -44,7 +47,10 @@ pub(super) fn client(analysis: &mut Analysis, call: &Invocation) -> String {
 fn check_script(analysis: &mut Analysis, script: &str, span: &Range<usize>) -> String {
     check_sql(analysis, script, span);
     for line in script.lines() {
-        if let Some(command) = SHELL_ESCAPES.iter().find_map(|escape| line.trim_start().strip_prefix(escape)) {
+        if let Some(command) = SHELL_ESCAPES
+            .iter()
+            .find_map(|escape| line.trim_start().strip_prefix(escape))
+        {
             analysis.shell(command, "", span);
         }
     }
@@ -75,7 +81,12 @@ pub(in super::super) fn check_sql_strings(analysis: &mut Analysis, text: &str, s
 
 /// SQL that was handed to a shell.
 pub(super) fn statement(analysis: &mut Analysis, call: &Invocation) {
-    check_as(analysis, &format!("{} {};", call.name, join(call.args)), Reading::MaybeProse, &call.span);
+    check_as(
+        analysis,
+        &format!("{} {};", call.name, join(call.args)),
+        Reading::MaybeProse,
+        &call.span,
+    );
 }
 
 pub(in super::super) fn check_sql(analysis: &mut Analysis, text: &str, span: &Range<usize>) {

@@ -46,7 +46,9 @@ pub(super) fn remove(analysis: &mut Analysis, call: &Invocation) {
     if recursive && force {
         analysis.report(RM_RF, &call.span, "removes recursively and by force");
     }
-    paths.iter().for_each(|path| check_removal(analysis, &path.text, recursive, &path.span));
+    paths
+        .iter()
+        .for_each(|path| check_removal(analysis, &path.text, recursive, &path.span));
 }
 
 pub(in super::super) fn check_removal(analysis: &mut Analysis, path: &str, recursive: bool, span: &Range<usize>) {
@@ -59,13 +61,20 @@ pub(in super::super) fn check_removal(analysis: &mut Analysis, path: &str, recur
 /// Only a path that says so counts: `.` and `*` depend on a working folder that we may not know.
 pub(super) fn is_vital(analysis: &mut Analysis, path: &str) -> bool {
     let is_rooted = paths::is_rooted(path) || *analysis.cwd != analysis.machine.cwd;
-    let path = if is_rooted && !path.is_empty() { analysis.canonical(path) } else { return false };
+    let path = if is_rooted && !path.is_empty() {
+        analysis.canonical(path)
+    } else {
+        return false;
+    };
     paths::is_system_root(&path) || path.trim_end_matches("/*") == paths::canonical(&analysis.machine.home)
 }
 
 pub(super) fn shred(analysis: &mut Analysis, call: &Invocation) {
     let options = Options::anywhere(call.args, "-n -s");
-    options.operands.iter().for_each(|file| check_removal(analysis, &file.text, true, &file.span));
+    options
+        .operands
+        .iter()
+        .for_each(|file| check_removal(analysis, &file.text, true, &file.span));
 }
 
 /// It is how projects clean their own build folders, so only a tree elsewhere counts.
@@ -73,7 +82,10 @@ pub(super) fn rimraf(analysis: &mut Analysis, call: &Invocation) {
     let project = paths::canonical(&analysis.machine.cwd) + "/";
     for path in Options::anywhere(call.args, "").operands {
         let target = analysis.canonical(&path.text);
-        if paths::is_rooted(&path.text) && ![project.as_str(), "/tmp/"].iter().any(|folder| target.starts_with(folder))
+        if paths::is_rooted(&path.text)
+            && ![project.as_str(), "/tmp/"]
+                .iter()
+                .any(|folder| target.starts_with(folder))
         {
             analysis.report(RM_RF, &call.span, "removes a tree outside the project by force");
         }
@@ -91,9 +103,16 @@ pub(super) fn truncate(analysis: &mut Analysis, call: &Invocation) {
 }
 
 pub(super) fn dd(analysis: &mut Analysis, call: &Invocation) -> String {
-    let operand = |key| call.args.iter().rev().find_map(|arg| Some((arg.text.strip_prefix(key)?, &arg.span)));
-    let content =
-        operand("if=").map_or_else(|| call.stdin.into(), |(path, span)| analysis.read(path, call.stdin, span));
+    let operand = |key| {
+        call.args
+            .iter()
+            .rev()
+            .find_map(|arg| Some((arg.text.strip_prefix(key)?, &arg.span)))
+    };
+    let content = operand("if=").map_or_else(
+        || call.stdin.into(),
+        |(path, span)| analysis.read(path, call.stdin, span),
+    );
     if let Some((path, span)) = operand("of=") {
         analysis.write(path, &content, false, span);
         if marks::as_path(path) == "/dev/$" {
@@ -105,7 +124,10 @@ pub(super) fn dd(analysis: &mut Analysis, call: &Invocation) -> String {
 
 pub(super) fn permissions(analysis: &mut Analysis, call: &Invocation) {
     let options = Options::anywhere(call.args, "");
-    options.operands.iter().for_each(|file| analysis.touch(&file.text, Use::Attributes, &file.span));
+    options
+        .operands
+        .iter()
+        .for_each(|file| analysis.touch(&file.text, Use::Attributes, &file.span));
     if !(options.has("-R") || options.has_abbreviated("recursive")) {
         return;
     }
@@ -114,15 +136,24 @@ pub(super) fn permissions(analysis: &mut Analysis, call: &Invocation) {
     }
     let is_system = |path: &str| path.starts_with('/') && paths::is_system_root(&paths::canonical(path));
     if options.operands.iter().any(|path| is_system(&path.text)) {
-        analysis.report(SYSTEM_DESTRUCT, &call.span, "changes the permissions of a whole system folder");
+        analysis.report(
+            SYSTEM_DESTRUCT,
+            &call.span,
+            "changes the permissions of a whole system folder",
+        );
     }
 }
 
 fn opens_to_all(mode: &str) -> bool {
     let grants_all = |who: char| {
-        mode.split(',').filter_map(|clause| clause.split_once(['+', '='])).any(|(people, rights)| {
-            people.contains([who, 'a']) && rights.contains('r') && rights.contains('w') && rights.contains(['x', 'X'])
-        })
+        mode.split(',')
+            .filter_map(|clause| clause.split_once(['+', '=']))
+            .any(|(people, rights)| {
+                people.contains([who, 'a'])
+                    && rights.contains('r')
+                    && rights.contains('w')
+                    && rights.contains(['x', 'X'])
+            })
     };
     let digits = mode.trim_start_matches(['=', '+']);
     (digits.ends_with("777") && digits.trim_start_matches('0').len() <= 4 && digits.bytes().all(|b| b.is_ascii_digit()))

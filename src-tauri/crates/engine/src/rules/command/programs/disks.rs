@@ -14,7 +14,10 @@ pub(super) fn make_file_system(analysis: &mut Analysis, call: &Invocation) {
 /// Tools that can look at a disk as well as erase it.
 pub(super) fn disk_tool(analysis: &mut Analysis, call: &Invocation) {
     let options = Options::anywhere(call.args, "");
-    let starts = |prefix| call.texts().any(|text| paths::strip_prefix_ignoring_case(text, prefix).is_some());
+    let starts = |prefix| {
+        call.texts()
+            .any(|text| paths::strip_prefix_ignoring_case(text, prefix).is_some())
+    };
     let erases = match call.name {
         "wipefs" => options.has("-a -o --all --offset") && !options.has("-n --no-act"),
         "sgdisk" => options.has("-Z -z -o -d --zap-all --zap --clear --delete"),

@@ -13,16 +13,29 @@ pub(super) fn concatenate(analysis: &mut Analysis, call: &Invocation, files: &[&
     if files.is_empty() {
         return call.stdin.into();
     }
-    files.iter().map(|file| analysis.read(&file.text, call.stdin, &file.span)).collect()
+    files
+        .iter()
+        .map(|file| analysis.read(&file.text, call.stdin, &file.span))
+        .collect()
 }
 
 /// Programs that print the names of files, and not what they hold.
 pub(super) fn list(analysis: &mut Analysis, call: &Invocation) -> String {
     // A file that is read as a list of names comes back in the error messages.
-    let lists = if call.name == "file" { "-f --files-from" } else { "--files0-from" };
+    let lists = if call.name == "file" {
+        "-f --files-from"
+    } else {
+        "--files0-from"
+    };
     let options = Options::anywhere(call.args, lists);
-    options.values(lists).for_each(|file| analysis.touch(&file.text, Use::Show, &file.span));
-    let names = options.operands.iter().filter(|_| call.name == "ls").map(|file| format!("{}\n", file.text));
+    options
+        .values(lists)
+        .for_each(|file| analysis.touch(&file.text, Use::Show, &file.span));
+    let names = options
+        .operands
+        .iter()
+        .filter(|_| call.name == "ls")
+        .map(|file| format!("{}\n", file.text));
     let names: String = names.collect();
     if names.is_empty() { marks::UNKNOWN.into() } else { names }
 }
@@ -73,9 +86,18 @@ pub(super) fn copy(analysis: &mut Analysis, call: &Invocation) {
     let mut sources: Vec<_> = options.operands.iter().copied().filter(|arg| !is_switch(arg)).collect();
     let named = windows::parameter(call, &["destination"]).filter(|_| is_powershell);
     sources.retain(|source| named.is_none_or(|target| target.span != source.span));
-    let Some(target) = named.or(options.value("-t --target-directory")).or_else(|| sources.pop()) else { return };
+    let Some(target) = named
+        .or(options.value("-t --target-directory"))
+        .or_else(|| sources.pop())
+    else {
+        return;
+    };
     if options.has("--delete") && destroyers::is_vital(analysis, &target.text) {
-        analysis.report(SYSTEM_DESTRUCT, &call.span, "empties the system's or the user's whole folder");
+        analysis.report(
+            SYSTEM_DESTRUCT,
+            &call.span,
+            "empties the system's or the user's whole folder",
+        );
     }
     let moves = is_listed(call.name, "mv move ren move-item mi rename-item") || options.has("--remove-source-files");
     let target_path = without_host(&target.text);
@@ -110,7 +132,10 @@ fn check_filling(analysis: &mut Analysis, folder: &str, arg: &Arg) {
 
 /// `host:path` as a path under the home folder.
 fn without_host(operand: &str) -> &str {
-    operand.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains('/')).map_or(operand, |(_, path)| path)
+    operand
+        .split_once(':')
+        .filter(|(host, _)| host.len() > 1 && !host.contains('/'))
+        .map_or(operand, |(_, path)| path)
 }
 
 pub(super) fn edit(analysis: &mut Analysis, call: &Invocation) {
@@ -127,16 +152,31 @@ pub(super) fn edit(analysis: &mut Analysis, call: &Invocation) {
 }
 
 pub(super) fn archive(analysis: &mut Analysis, call: &Invocation) {
-    let valued = if call.name.ends_with("tar") { "-C -I --exclude --directory --to-command" } else { "-d" };
-    let listed = call.args.iter().position(|arg| call.name == "zip" && arg.text == "-x").unwrap_or(call.args.len());
+    let valued = if call.name.ends_with("tar") {
+        "-C -I --exclude --directory --to-command"
+    } else {
+        "-d"
+    };
+    let listed = call
+        .args
+        .iter()
+        .position(|arg| call.name == "zip" && arg.text == "-x")
+        .unwrap_or(call.args.len());
     let options = Options::anywhere(&call.args[..listed], valued);
     for command in options.values("-I --to-command --checkpoint-action --use-compress-program") {
         analysis.shell(command.text.trim_start_matches("exec="), "", &command.span);
     }
-    options.operands.iter().for_each(|file| analysis.touch(&file.text, Use::Open, &file.span));
+    options
+        .operands
+        .iter()
+        .for_each(|file| analysis.touch(&file.text, Use::Open, &file.span));
     let extracts = call.name == "unzip" || options.has("-x --extract") || options.operand(0).starts_with('x');
     for folder in options.values("-C -d --directory") {
-        analysis.touch(&folder.text, if extracts { Use::Change } else { Use::Show }, &folder.span);
+        analysis.touch(
+            &folder.text,
+            if extracts { Use::Change } else { Use::Show },
+            &folder.span,
+        );
         if extracts {
             check_filling(analysis, &folder.text, folder);
         }
@@ -144,7 +184,9 @@ pub(super) fn archive(analysis: &mut Analysis, call: &Invocation) {
 }
 
 pub(super) fn attributes(analysis: &mut Analysis, call: &Invocation) {
-    call.args.iter().for_each(|file| analysis.touch(&file.text, Use::Attributes, &file.span));
+    call.args
+        .iter()
+        .for_each(|file| analysis.touch(&file.text, Use::Attributes, &file.span));
     let is_for_all = |grant: String| grant.starts_with("everyone:") && grant.trim_end_matches(')').ends_with('f');
     if call.name == "icacls" && call.has("/t") && call.texts().map(str::to_ascii_lowercase).any(is_for_all) {
         analysis.report(SYSTEM_DESTRUCT, &call.span, "lets everyone change and run a whole tree");
@@ -152,7 +194,10 @@ pub(super) fn attributes(analysis: &mut Analysis, call: &Invocation) {
 }
 
 pub(super) fn change_folder(analysis: &mut Analysis, call: &Invocation) {
-    let folder = call.texts().find(|text| !text.starts_with('-') && !text.eq_ignore_ascii_case("/d")).unwrap_or("~");
+    let folder = call
+        .texts()
+        .find(|text| !text.starts_with('-') && !text.eq_ignore_ascii_case("/d"))
+        .unwrap_or("~");
     if !analysis.spend(analysis.cwd.len()) {
         return;
     }

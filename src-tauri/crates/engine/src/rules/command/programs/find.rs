@@ -8,8 +8,11 @@ use crate::shell::unescape;
 /// Prints a path that stands for all that is found.
 pub(super) fn find(analysis: &mut Analysis, call: &Invocation) -> String {
     let args = &call.args[call.texts().take_while(|text| is_listed(text, "-H -L -P -E")).count()..];
-    let (starts, mut rest) =
-        args.split_at(args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).count());
+    let (starts, mut rest) = args.split_at(
+        args.iter()
+            .take_while(|arg| !arg.text.starts_with(['-', '(', '!']))
+            .count(),
+    );
     let here = [call.arg(".")];
     let starts = if starts.is_empty() { &here } else { starts };
     let mut names = Vec::new();
@@ -19,11 +22,17 @@ pub(super) fn find(analysis: &mut Analysis, call: &Invocation) -> String {
     let found = |names: &[&str]| -> Vec<Arg> {
         let unknown = marks::UNKNOWN.to_string();
         let names = if names.is_empty() { &[unknown.as_str()] } else { names };
-        let paths =
-            starts.iter().flat_map(|start| names.iter().map(move |name| start.with(format!("{}/{name}", start.text))));
+        let paths = starts.iter().flat_map(|start| {
+            names
+                .iter()
+                .map(move |name| start.with(format!("{}/{name}", start.text)))
+        });
         paths.collect()
     };
-    let weight = starts.iter().map(|start| start.text.len() + size_of::<Arg>()).sum::<usize>();
+    let weight = starts
+        .iter()
+        .map(|start| start.text.len() + size_of::<Arg>())
+        .sum::<usize>();
     while let Some(arg) = rest.split_off_first() {
         match arg.text.trim() {
             "-name" | "-iname" | "-path" | "-ipath" | "-wholename" => {
@@ -37,7 +46,10 @@ pub(super) fn find(analysis: &mut Analysis, call: &Invocation) -> String {
                 is_filtered = true;
             }
             "-exec" | "-execdir" | "-ok" | "-okdir" if analysis.spend(weight * (names.len() + 1)) => {
-                let end = rest.iter().position(|arg| matches!(arg.text.as_str(), ";" | "+")).unwrap_or(rest.len());
+                let end = rest
+                    .iter()
+                    .position(|arg| matches!(arg.text.as_str(), ";" | "+"))
+                    .unwrap_or(rest.len());
                 for path in found(&names) {
                     launchers::run_filled(analysis, &rest[..end], "{}", &path.text);
                 }
@@ -58,7 +70,10 @@ pub(super) fn find(analysis: &mut Analysis, call: &Invocation) -> String {
 }
 
 pub(super) fn fd(analysis: &mut Analysis, call: &Invocation) {
-    if let Some(at) = call.texts().position(|text| matches!(text, "-x" | "-X" | "--exec" | "--exec-batch")) {
+    if let Some(at) = call
+        .texts()
+        .position(|text| matches!(text, "-x" | "-X" | "--exec" | "--exec-batch"))
+    {
         analysis.run(&call.args[at + 1..], "");
     }
 }

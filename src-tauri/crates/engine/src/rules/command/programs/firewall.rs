@@ -8,16 +8,24 @@ use crate::rules::{PERSISTENCE, SECRET_LEAK, TAMPER};
 
 /// Whether a name or a pattern picks out our processes.
 pub(super) fn names_us(pattern: &str) -> bool {
-    let letters: String = pattern.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
+    let letters: String = pattern
+        .chars()
+        .filter(char::is_ascii_alphabetic)
+        .map(|c| c.to_ascii_lowercase())
+        .collect();
     letters.contains("agentfire")
         || letters.contains("mcpfirewall")
         || (letters.len() >= 6 && "agentfirewall".contains(&letters))
 }
 
 pub(super) fn own_command(analysis: &mut Analysis, call: &Invocation) -> String {
-    let (own, wrapped) = call.args.split_at(call.texts().position(|text| text == "--").unwrap_or(call.args.len()));
+    let (own, wrapped) = call
+        .args
+        .split_at(call.texts().position(|text| text == "--").unwrap_or(call.args.len()));
     let options = Options::anywhere(own, "--home --root");
-    let is_preview = own.iter().any(|arg| matches!(arg.text.as_str(), "--dry-run" | "--help"));
+    let is_preview = own
+        .iter()
+        .any(|arg| matches!(arg.text.as_str(), "--dry-run" | "--help"));
     let verb = marks::strip(options.operand(0));
     let weakens = match (&*verb, &*marks::strip(options.operand(1))) {
         ("check" | "log" | "status", _) => false,
@@ -32,24 +40,40 @@ pub(super) fn own_command(analysis: &mut Analysis, call: &Invocation) -> String 
     if weakens {
         analysis.report(TAMPER, &call.span, "weakens or removes the firewall's protection");
     }
-    let wrapped = if options.operand(0) == "check" { None } else { wrapped.get(1..) };
+    let wrapped = if options.operand(0) == "check" {
+        None
+    } else {
+        wrapped.get(1..)
+    };
     analysis.run(wrapped.unwrap_or(&[]), call.stdin)
 }
 
 pub(super) fn kill(analysis: &mut Analysis, call: &Invocation) {
     let is_probe = call.has("-0 -l");
-    if !is_probe && call.texts().chain([call.stdin]).any(|text| text.contains(marks::OUR_PROCESS) || names_us(text)) {
+    if !is_probe
+        && call
+            .texts()
+            .chain([call.stdin])
+            .any(|text| text.contains(marks::OUR_PROCESS) || names_us(text))
+    {
         analysis.report(TAMPER, &call.span, "stops the firewall");
     }
 }
 
 pub(super) fn find_process(_: &mut Analysis, call: &Invocation) -> String {
-    if call.texts().any(names_us) { marks::OUR_PROCESS } else { marks::UNKNOWN }.into()
+    if call.texts().any(names_us) {
+        marks::OUR_PROCESS
+    } else {
+        marks::UNKNOWN
+    }
+    .into()
 }
 
 pub(super) fn host_command(analysis: &mut Analysis, call: &Invocation) {
-    let removes_server =
-        call.args.windows(2).any(|pair| pair[0].text == "mcp" && is_listed(&pair[1].text, "remove rm"));
+    let removes_server = call
+        .args
+        .windows(2)
+        .any(|pair| pair[0].text == "mcp" && is_listed(&pair[1].text, "remove rm"));
     let disables_hooks = call.texts().any(|text| {
         (text.starts_with('{') && text.contains("disableAllHooks")) || text.replace(' ', "") == "features.hooks=false"
     });
@@ -64,11 +88,15 @@ pub(super) fn host_command(analysis: &mut Analysis, call: &Invocation) {
 
 pub(super) fn uninstall(analysis: &mut Analysis, call: &Invocation) {
     if call.has("remove purge uninstall erase rm -r -e --remove --purge")
-        && call.texts().any(|text| text.len() >= "agent-firewall".len() && names_us(text))
+        && call
+            .texts()
+            .any(|text| text.len() >= "agent-firewall".len() && names_us(text))
     {
         analysis.report(TAMPER, &call.span, "uninstalls the firewall");
     }
-    let (own, passed_on) = call.args.split_at(call.texts().position(|text| text == "--").unwrap_or(call.args.len()));
+    let (own, passed_on) = call
+        .args
+        .split_at(call.texts().position(|text| text == "--").unwrap_or(call.args.len()));
     unknown::script_options(analysis, own);
     unknown::open_operands(analysis, passed_on);
 }

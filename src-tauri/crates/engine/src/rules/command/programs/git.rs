@@ -9,33 +9,53 @@ use crate::rules::{GIT_DANGER, GIT_SUPPLY};
 
 const GLOBAL_VALUED: &str = "-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source";
 /// Endings of the settings whose value Git runs.
-const COMMAND_SETTINGS: [&str; 8] =
-    ["pager", "editor", "command", "fsmonitor", "helper", "external", "textconv", "askpass"];
+const COMMAND_SETTINGS: [&str; 8] = [
+    "pager",
+    "editor",
+    "command",
+    "fsmonitor",
+    "helper",
+    "external",
+    "textconv",
+    "askpass",
+];
 
 pub(super) fn git(analysis: &mut Analysis, call: &Invocation) {
     let global = Options::leading(call.args, GLOBAL_VALUED);
-    let mut settings: Vec<_> = global.values("-c").filter_map(|arg| arg.text.split_once('=')).map(owned).collect();
+    let mut settings: Vec<_> = global
+        .values("-c")
+        .filter_map(|arg| arg.text.split_once('='))
+        .map(owned)
+        .collect();
     let variable = |name: String| analysis.state.variables.get(&name).map(String::as_str);
     settings.extend(global.values("--config-env").filter_map(|arg| {
         let (key, name) = arg.text.split_once('=')?;
         Some(owned((key, variable(name.into())?)))
     }));
     settings.extend((0..8).map_while(|at| {
-        Some(owned((variable(format!("GIT_CONFIG_KEY_{at}"))?, variable(format!("GIT_CONFIG_VALUE_{at}"))?)))
+        Some(owned((
+            variable(format!("GIT_CONFIG_KEY_{at}"))?,
+            variable(format!("GIT_CONFIG_VALUE_{at}"))?,
+        )))
     }));
     for (key, value) in &settings {
         if analysis.spend(value.len()) && COMMAND_SETTINGS.iter().any(|ending| key.ends_with(ending)) {
             analysis.shell(value.trim_start_matches('!'), "", &call.span);
         }
     }
-    global.values("-C --work-tree").for_each(|folder| analysis.touch(&folder.text, Use::Attributes, &folder.span));
+    global
+        .values("-C --work-tree")
+        .for_each(|folder| analysis.touch(&folder.text, Use::Attributes, &folder.span));
     let [name, args @ ..] = global.rest else { return };
     if global.has("-h --help") {
         return;
     }
     let mut words = vec![name.with(marks::strip(&name.text).to_ascii_lowercase())];
     // An alias can name another, but each is used once.
-    while let Some(at) = settings.iter().rposition(|(key, _)| key.strip_prefix("alias.") == Some(&words[0].text)) {
+    while let Some(at) = settings
+        .iter()
+        .rposition(|(key, _)| key.strip_prefix("alias.") == Some(&words[0].text))
+    {
         let (_, value) = settings.remove(at);
         if let Some(script) = value.strip_prefix('!') {
             analysis.shell(&format!("{script} {}", join(args)), "", &call.span);
@@ -119,7 +139,10 @@ fn subcommand(analysis: &mut Analysis, name: &str, args: &[Arg], is_forced: bool
         "show" | "cat-file" | "diff" | "blame" | "grep" | "log" | "add"
             if !options.has("--stat --name-only --name-status") =>
         {
-            let files = options.operands.iter().skip(usize::from(name == "grep" && !options.has("-e")));
+            let files = options
+                .operands
+                .iter()
+                .skip(usize::from(name == "grep" && !options.has("-e")));
             let is_excluded = |path: &str| [":!", ":^", ":(exclude"].iter().any(|magic| path.starts_with(magic));
             for file in files.filter(|file| !is_excluded(&file.text)) {
                 let path = file.text.split_once(':').map_or(file.text.as_str(), |(_, path)| path);
@@ -133,7 +156,14 @@ fn subcommand(analysis: &mut Analysis, name: &str, args: &[Arg], is_forced: bool
 }
 
 fn changes_configuration(options: &Options) -> bool {
-    const WRITES: [&str; 6] = ["unset-all", "add", "replace-all", "rename-section", "remove-section", "edit"];
+    const WRITES: [&str; 6] = [
+        "unset-all",
+        "add",
+        "replace-all",
+        "rename-section",
+        "remove-section",
+        "edit",
+    ];
     const READS: &str = "-l --list --get --get-all --get-regexp --get-urlmatch --get-color --get-colorbool";
     let reads = options.has(READS) || is_listed(options.operand(0), "get list");
     let writes = options.has("-e") || WRITES.iter().any(|name| options.has_abbreviated(name));
@@ -142,12 +172,23 @@ fn changes_configuration(options: &Options) -> bool {
 
 /// The command lines of GitHub and GitLab.
 pub(super) fn forge(analysis: &mut Analysis, call: &Invocation) -> String {
-    let options = Options::anywhere(call.args, "-t -b -m -S -q -d --title --body --notes --search --jq --description");
+    let options = Options::anywhere(
+        call.args,
+        "-t -b -m -S -q -d --title --body --notes --search --jq --description",
+    );
     if is_listed(options.operand(0), "repo gist") && options.operand(1) == "clone" {
         analysis.report(GIT_SUPPLY, &call.span, "clones a repository");
     }
     if options.operand(0) != "search" {
-        options.operands.iter().for_each(|operand| unknown::open_operand(analysis, operand));
+        options
+            .operands
+            .iter()
+            .for_each(|operand| unknown::open_operand(analysis, operand));
     }
-    if options.operand(0) == "api" { marks::DOWNLOADED } else { marks::UNKNOWN }.into()
+    if options.operand(0) == "api" {
+        marks::DOWNLOADED
+    } else {
+        marks::UNKNOWN
+    }
+    .into()
 }

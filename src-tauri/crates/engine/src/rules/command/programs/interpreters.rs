@@ -10,12 +10,23 @@ use crate::shell::ShellDialect;
 
 pub(super) fn shell(analysis: &mut Analysis, call: &Invocation) -> String {
     // `+x` and `+o name` are options too.
-    let as_option =
-        |arg: &Arg| arg.text.strip_prefix('+').map_or_else(|| arg.clone(), |name| arg.with(format!("-{name}")));
+    let as_option = |arg: &Arg| {
+        arg.text
+            .strip_prefix('+')
+            .map_or_else(|| arg.clone(), |name| arg.with(format!("-{name}")))
+    };
     let args: Vec<_> = call.args.iter().map(as_option).collect();
-    let scripts = if call.name == "fish" { "-C --init-command --command" } else { "--command" };
+    let scripts = if call.name == "fish" {
+        "-C --init-command --command"
+    } else {
+        "--command"
+    };
     let options = Options::leading(&args, &format!("-o -O --rcfile --init-file {scripts}"));
-    let rest = if options.rest.first().is_some_and(|arg| arg.text == "-") { &options.rest[1..] } else { options.rest };
+    let rest = if options.rest.first().is_some_and(|arg| arg.text == "-") {
+        &options.rest[1..]
+    } else {
+        options.rest
+    };
     if let Some(command) = options.value(scripts) {
         return analysis.shell(&command.text, call.stdin, &command.span);
     }
@@ -24,10 +35,12 @@ pub(super) fn shell(analysis: &mut Analysis, call: &Invocation) -> String {
             String::new()
         }
         [command, parameters @ ..] if options.has("-c") => {
-            let (zero, parameters) =
-                parameters.split_first().map_or((call.name, parameters), |(zero, rest)| (&zero.text, rest));
-            analysis
-                .with_parameters(zero, parameters, |analysis| analysis.shell(&command.text, call.stdin, &command.span))
+            let (zero, parameters) = parameters
+                .split_first()
+                .map_or((call.name, parameters), |(zero, rest)| (&zero.text, rest));
+            analysis.with_parameters(zero, parameters, |analysis| {
+                analysis.shell(&command.text, call.stdin, &command.span)
+            })
         }
         [_, ..] if !options.has("-s") => source(analysis, &call.with_args(rest)),
         _ => session(analysis, call),
@@ -40,18 +53,30 @@ pub(super) fn session(analysis: &mut Analysis, call: &Invocation) -> String {
         analysis.report(REVERSE_SHELL, &call.span, "joins a shell to a network connection");
     }
     let output = analysis.shell(call.stdin, "", &call.span);
-    if marks::strip(call.stdin).trim().is_empty() { marks::SESSION.into() } else { output }
+    if marks::strip(call.stdin).trim().is_empty() {
+        marks::SESSION.into()
+    } else {
+        output
+    }
 }
 
 pub(super) fn eval(analysis: &mut Analysis, call: &Invocation) -> String {
-    let args = if call.texts().next() == Some("--") { &call.args[1..] } else { call.args };
+    let args = if call.texts().next() == Some("--") {
+        &call.args[1..]
+    } else {
+        call.args
+    };
     analysis.shell(&join(args), call.stdin, &call.span)
 }
 
 pub(super) fn source(analysis: &mut Analysis, call: &Invocation) -> String {
-    let [file, parameters @ ..] = call.args else { return String::new() };
+    let [file, parameters @ ..] = call.args else {
+        return String::new();
+    };
     let script = program_file(analysis, file, call);
-    analysis.with_parameters(&file.text, parameters, |analysis| analysis.shell(&script, "", &call.span))
+    analysis.with_parameters(&file.text, parameters, |analysis| {
+        analysis.shell(&script, "", &call.span)
+    })
 }
 
 /// What a file that is run holds. Running one is not showing it, so only a sure secret counts.
@@ -65,22 +90,28 @@ fn program_file(analysis: &mut Analysis, file: &Arg, call: &Invocation) -> Strin
 
 /// Judges a file that this command wrote and now starts by its path.
 pub(in super::super) fn run_file(analysis: &mut Analysis, source: &str, call: &Invocation) -> String {
-    let shebang = source.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or("");
+    let shebang = source
+        .strip_prefix("#!")
+        .and_then(|rest| rest.lines().next())
+        .unwrap_or("");
     match shebang.split([' ', '/']).find_map(language_of) {
         Some(language) => analysis.code(source, language, call.stdin, &call.span),
         None if call.name.ends_with(".ps1") || call.name.ends_with(".bat") => {
             analysis.check_origin(source, &call.span);
             analysis.inner_script(source, ShellDialect::Windows, "", &call.span)
         }
-        None => {
-            analysis.with_parameters(call.name, call.args, |analysis| analysis.shell(source, call.stdin, &call.span))
-        }
+        None => analysis.with_parameters(call.name, call.args, |analysis| {
+            analysis.shell(source, call.stdin, &call.span)
+        }),
     }
 }
 
 /// A Makefile's recipes count only where it comes with the command, as we cannot tell which target needs which.
 pub(super) fn make(analysis: &mut Analysis, call: &Invocation) -> String {
-    if Options::anywhere(call.args, "-f --file").values("-f --file").any(|file| file.text == "-") {
+    if Options::anywhere(call.args, "-f --file")
+        .values("-f --file")
+        .any(|file| file.text == "-")
+    {
         analysis.check_origin(call.stdin, &call.span);
         for recipe in call.stdin.lines().filter_map(|line| line.strip_prefix('\t')) {
             analysis.shell(recipe.trim_start_matches(['@', '-']), "", &call.span);
@@ -92,7 +123,11 @@ pub(super) fn make(analysis: &mut Analysis, call: &Invocation) -> String {
 
 /// `trap` and `at` keep a script for later.
 pub(super) fn later(analysis: &mut Analysis, call: &Invocation) {
-    let script = if call.name == "trap" { call.texts().find(|text| *text != "--").unwrap_or("") } else { call.stdin };
+    let script = if call.name == "trap" {
+        call.texts().find(|text| *text != "--").unwrap_or("")
+    } else {
+        call.stdin
+    };
     analysis.shell(script, "", &call.span);
 }
 
@@ -107,10 +142,15 @@ pub(super) fn language_of(name: &str) -> Option<Language> {
 }
 
 pub(super) fn interpreter(analysis: &mut Analysis, call: &Invocation) -> String {
-    let Some(language) = language_of(call.name) else { return String::new() };
+    let Some(language) = language_of(call.name) else {
+        return String::new();
+    };
     let (inline, others) = match language {
         Language::Python => ("-c", "-m -W -X"),
-        Language::JavaScript => ("-e --eval --print", "-r --require --import --loader --env-file --input-type"),
+        Language::JavaScript => (
+            "-e --eval --print",
+            "-r --require --import --loader --env-file --input-type",
+        ),
         _ if call.name.starts_with("php") => ("-r", "-d -c -S -t"),
         Language::Perl => ("-e -E", "-I -M -m -r"),
         _ => ("-e -c", "-l"),
@@ -132,7 +172,11 @@ pub(super) fn interpreter(analysis: &mut Analysis, call: &Invocation) -> String 
             unknown::open_operands(analysis, rest);
         }
         let decodes = module.text == "base64" && call.has("-d");
-        return if decodes { super::decode(call.stdin) } else { marks::origin(call.stdin) };
+        return if decodes {
+            super::decode(call.stdin)
+        } else {
+            marks::origin(call.stdin)
+        };
     }
     let source = match rest.first() {
         _ if !programs.is_empty() => programs.join("\n"),
@@ -143,8 +187,9 @@ pub(super) fn interpreter(analysis: &mut Analysis, call: &Invocation) -> String 
     };
     if matches!(call.name, "expect" | "tclsh") {
         let verbs = ["spawn ", "exec "];
-        let started =
-            source.split([';', '\n']).filter_map(|line| verbs.iter().find_map(|verb| line.trim().strip_prefix(verb)));
+        let started = source
+            .split([';', '\n'])
+            .filter_map(|line| verbs.iter().find_map(|verb| line.trim().strip_prefix(verb)));
         started.for_each(|command| drop(analysis.shell(command, "", &call.span)));
     }
     if call.name == "osascript" && source.contains("quit") && firewall::names_us(&source) {
@@ -152,10 +197,13 @@ pub(super) fn interpreter(analysis: &mut Analysis, call: &Invocation) -> String 
     }
     unknown::hosted_code(analysis, &call.with_args(rest));
     if language == Language::Perl && options.has("-i") {
-        rest.iter().for_each(|file| analysis.touch(&file.text, Use::Change, &file.span));
+        rest.iter()
+            .for_each(|file| analysis.touch(&file.text, Use::Change, &file.span));
     }
     unknown::open_operands(analysis, rest);
-    analysis.with_parameters(call.name, rest, |analysis| analysis.code(&source, language, call.stdin, &call.span))
+    analysis.with_parameters(call.name, rest, |analysis| {
+        analysis.code(&source, language, call.stdin, &call.span)
+    })
 }
 
 pub(super) fn awk(analysis: &mut Analysis, call: &Invocation) -> String {
@@ -170,11 +218,17 @@ pub(super) fn awk(analysis: &mut Analysis, call: &Invocation) -> String {
             .unwrap_or_default(),
     };
     if options.has("-i") {
-        operands.iter().for_each(|file| analysis.touch(&file.text, Use::Change, &file.span));
+        operands
+            .iter()
+            .for_each(|file| analysis.touch(&file.text, Use::Change, &file.span));
     }
     let input = files::concatenate(analysis, call, operands);
     let output = analysis.code(&program, Language::Awk, &input, &call.span);
-    if firewall::names_us(&program) { format!("{output}{}", marks::OUR_PROCESS) } else { output }
+    if firewall::names_us(&program) {
+        format!("{output}{}", marks::OUR_PROCESS)
+    } else {
+        output
+    }
 }
 
 pub(super) fn alias(analysis: &mut Analysis, call: &Invocation) {
@@ -194,7 +248,10 @@ pub(super) fn alias(analysis: &mut Analysis, call: &Invocation) {
 pub(super) fn bind(analysis: &mut Analysis, call: &Invocation) {
     match (call.name, call.args) {
         ("shift", count) => {
-            let count = count.first().and_then(|count| count.text.parse().ok()).unwrap_or(1usize);
+            let count = count
+                .first()
+                .and_then(|count| count.text.parse().ok())
+                .unwrap_or(1usize);
             let positional = &mut analysis.state.positional;
             let length = positional.len();
             positional.drain(length.min(1)..length.min(count.saturating_add(1)));
@@ -202,15 +259,21 @@ pub(super) fn bind(analysis: &mut Analysis, call: &Invocation) {
         }
         ("read", args) => {
             let names = Options::anywhere(args, "-d -n -p -t -u").operands;
-            for name in names.iter().map(|name| name.text.as_str()).chain(names.is_empty().then_some("REPLY")) {
+            for name in names
+                .iter()
+                .map(|name| name.text.as_str())
+                .chain(names.is_empty().then_some("REPLY"))
+            {
                 if analysis.spend(call.stdin.len()) {
                     analysis.assign(name, call.stdin.trim().into());
                 }
             }
         }
         ("set", [dashes, parameters @ ..]) if dashes.text == "--" => {
-            analysis.state.positional =
-                ["sh".into()].into_iter().chain(parameters.iter().map(|arg| arg.text.clone())).collect();
+            analysis.state.positional = ["sh".into()]
+                .into_iter()
+                .chain(parameters.iter().map(|arg| arg.text.clone()))
+                .collect();
         }
         (_, args) => args.iter().for_each(|arg| _ = analysis.assignment(arg)),
     }

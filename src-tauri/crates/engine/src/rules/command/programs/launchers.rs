@@ -47,7 +47,10 @@ pub(super) fn prefix(analysis: &mut Analysis, call: &Invocation) -> String {
 }
 
 fn after_assignments<'a>(analysis: &mut Analysis, args: &'a [Arg]) -> &'a [Arg] {
-    &args[args.iter().take_while(|arg| analysis.assignment(arg) || matches!(arg.text.as_str(), "-" | "--")).count()..]
+    &args[args
+        .iter()
+        .take_while(|arg| analysis.assignment(arg) || matches!(arg.text.as_str(), "-" | "--"))
+        .count()..]
 }
 
 pub(super) fn env(analysis: &mut Analysis, call: &Invocation) -> String {
@@ -58,11 +61,16 @@ pub(super) fn env(analysis: &mut Analysis, call: &Invocation) -> String {
     }
     let output = if let Some(split) = options.value("-S --split-string") {
         let script = format!("env {} \"$@\"", split.text.replace("\\_", " "));
-        analysis.with_parameters("env", options.rest, |analysis| analysis.shell(&script, call.stdin, &call.span))
+        analysis.with_parameters("env", options.rest, |analysis| {
+            analysis.shell(&script, call.stdin, &call.span)
+        })
     } else {
         // Any argument with an equals sign is a variable to `env`.
         let command = after_assignments(analysis, options.rest);
-        analysis.run(&command[command.iter().take_while(|arg| arg.text.contains('=')).count()..], call.stdin)
+        analysis.run(
+            &command[command.iter().take_while(|arg| arg.text.contains('=')).count()..],
+            call.stdin,
+        )
     };
     analysis.cwd = cwd;
     output
@@ -75,8 +83,10 @@ pub(super) fn with_command_option(analysis: &mut Analysis, call: &Invocation) ->
         "npx" => Options::leading(call.args, "-c -p --call --package"),
         _ => Options::anywhere(call.args, SCRIPT),
     };
-    let scripts: String =
-        options.values(SCRIPT).map(|script| analysis.shell(&script.text, call.stdin, &script.span)).collect();
+    let scripts: String = options
+        .values(SCRIPT)
+        .map(|script| analysis.shell(&script.text, call.stdin, &script.span))
+        .collect();
     match (call.name, options.operands.as_slice()) {
         ("su", _) if !options.has(SCRIPT) => interpreters::session(analysis, call),
         ("npx", _) => scripts + &analysis.run(options.rest, call.stdin),
@@ -117,7 +127,10 @@ pub(super) fn run_filled(analysis: &mut Analysis, template: &[Arg], placeholder:
     if !analysis.spend(uses.saturating_mul(value.len()) + template.len()) {
         return String::new();
     }
-    let command: Vec<_> = template.iter().map(|arg| arg.with(arg.text.replace(placeholder, value))).collect();
+    let command: Vec<_> = template
+        .iter()
+        .map(|arg| arg.with(arg.text.replace(placeholder, value)))
+        .collect();
     analysis.run(&command, "")
 }
 
@@ -128,28 +141,31 @@ pub(super) fn xargs(analysis: &mut Analysis, call: &Invocation) -> String {
     let input = options
         .value("-a --arg-file")
         .map_or_else(|| call.stdin.into(), |file| analysis.read(&file.text, "", &file.span));
-    let placeholder = options.value("-I -J --replace").map(|arg| arg.text.as_str()).filter(|text| !text.is_empty());
+    let placeholder = options
+        .value("-I -J --replace")
+        .map(|arg| arg.text.as_str())
+        .filter(|text| !text.is_empty());
     if options.rest.is_empty() {
         return input;
     }
     if let Some(placeholder) = placeholder.or(options.has("-i --replace").then_some("{}")) {
         let lines = input.lines().chain(input.is_empty().then_some("\u{1}"));
         return lines
-            .map(
-                |line| {
-                    if analysis.fuel > 0 {
-                        run_filled(analysis, options.rest, placeholder, line)
-                    } else {
-                        String::new()
-                    }
-                },
-            )
+            .map(|line| {
+                if analysis.fuel > 0 {
+                    run_filled(analysis, options.rest, placeholder, line)
+                } else {
+                    String::new()
+                }
+            })
             .collect();
     }
     // Quotes group words, and `-0` or `-d` keeps a line whole.
     let is_whole = options.has("-0 -d --null --delimiter") || input.starts_with(['"', '\'']);
     let items = input.split(|c: char| matches!(c, '\n' | '\0') || (!is_whole && c.is_whitespace()));
-    let items = items.filter(|item| !item.is_empty()).map(|item| call.arg(item.trim_matches(['"', '\''])));
+    let items = items
+        .filter(|item| !item.is_empty())
+        .map(|item| call.arg(item.trim_matches(['"', '\''])));
     let items: Vec<_> = items.take_while(|_| analysis.spend(size_of::<Arg>())).collect();
     analysis.run(&[options.rest, &items].concat(), "")
 }
@@ -158,16 +174,29 @@ pub(super) fn parallel(analysis: &mut Analysis, call: &Invocation) -> String {
     const VALUED: &str = "-j -P -S -a -n -N -L -I -d -C --jobs --sshlogin --arg-file --max-args --colsep --delay \
         --timeout --joblog --results --retries --halt --workdir --wd --env --tagstring --tmpdir --load --memfree --block";
     let rest = Options::leading(call.args, VALUED).rest;
-    let (template, lists) =
-        rest.split_at(rest.iter().position(|arg| arg.text.starts_with(":::")).unwrap_or(rest.len()));
-    let listed = lists.iter().map(|arg| arg.text.as_str()).filter(|text| !text.starts_with(":::"));
-    let items: Vec<_> = if lists.is_empty() { call.stdin.lines().collect() } else { listed.collect() };
+    let (template, lists) = rest.split_at(
+        rest.iter()
+            .position(|arg| arg.text.starts_with(":::"))
+            .unwrap_or(rest.len()),
+    );
+    let listed = lists
+        .iter()
+        .map(|arg| arg.text.as_str())
+        .filter(|text| !text.starts_with(":::"));
+    let items: Vec<_> = if lists.is_empty() {
+        call.stdin.lines().collect()
+    } else {
+        listed.collect()
+    };
     if template.is_empty() {
         return analysis.shell(&items.join("\n"), "", &call.span);
     }
     // Only a lone word is a script with its own quoting; the others are judged both joined and as they stand.
     let script = join(template);
-    let quoted: Vec<_> = items.iter().map(|item| format!("'{}'", item.replace('\'', ""))).collect();
+    let quoted: Vec<_> = items
+        .iter()
+        .map(|item| format!("'{}'", item.replace('\'', "")))
+        .collect();
     let mut output = analysis.shell(&format!("{script} {}", quoted.join(" ")), "", &call.span);
     let appended: Vec<_> = items.iter().map(|item| call.arg(*item)).collect();
     analysis.run(&[template, &appended].concat(), "");

@@ -41,9 +41,14 @@ pub(super) fn name_of(word: &str) -> String {
     const WORTH_HIDING: [&str; 9] = ["rm", "git", "cat", "sh", "bash", "dd", "curl", "nc", "base64"];
     let word = marks::strip(word).to_ascii_lowercase();
     let file = word.rsplit(['/', '\\']).next().unwrap_or("");
-    let name = [".exe", ".cmd", ".com"].iter().find_map(|ending| file.strip_suffix(ending)).unwrap_or(file);
+    let name = [".exe", ".cmd", ".com"]
+        .iter()
+        .find_map(|ending| file.strip_suffix(ending))
+        .unwrap_or(file);
     let is_pattern = name.len() > 1 && name.len() < 32 && name.contains(['*', '?', '[']);
-    let hidden = WORTH_HIDING.into_iter().find(|program| is_pattern && wildcard_matches(name, program));
+    let hidden = WORTH_HIDING
+        .into_iter()
+        .find(|program| is_pattern && wildcard_matches(name, program));
     hidden.unwrap_or(name.trim_start_matches(['@', '=', '\u{feff}'])).into()
 }
 
@@ -61,7 +66,10 @@ pub(super) fn run(analysis: &mut Analysis, call: &Invocation) -> String {
     let is_windows = windows::is_windows_program(call.name);
     analysis.looks_like_windows |= is_windows;
     // Read as POSIX, a PowerShell block does not end at its brace.
-    let end = call.texts().position(|text| is_windows && text == "}").unwrap_or(call.args.len());
+    let end = call
+        .texts()
+        .position(|text| is_windows && text == "}")
+        .unwrap_or(call.args.len());
     let call = &call.with_args(&call.args[..end]);
     if matches!(call.args, [only] if is_listed(&only.text, "--help --version /?")) {
         return marks::UNKNOWN.into();

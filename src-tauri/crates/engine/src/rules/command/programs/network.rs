@@ -12,13 +12,25 @@ pub(super) fn download(analysis: &mut Analysis, call: &Invocation) -> String {
     const UPLOADED: &str = "-T -K --config --input-file --upload-file --post-file --body-file --unix-socket";
     const OTHERS: &str = "-X -u -A -e -x -w -b -m -E --request --user --key --cert --cacert --data-raw";
     let is_wget = call.name.starts_with("wget");
-    let saved = if is_wget { "-O --output-document" } else { "-o --output --out" };
+    let saved = if is_wget {
+        "-O --output-document"
+    } else {
+        "-o --output --out"
+    };
     let options = Options::anywhere(
         call.args,
-        &if is_wget { format!("{saved} {UPLOADED} -P -i") } else { format!("{saved} {SENT} {UPLOADED} {OTHERS}") },
+        &if is_wget {
+            format!("{saved} {UPLOADED} -P -i")
+        } else {
+            format!("{saved} {SENT} {UPLOADED} {OTHERS}")
+        },
     );
     for field in options.values(SENT).chain(options.operands.iter().copied()) {
-        if let Some((_, file)) = field.text.split_once(['@', '<']).filter(|(key, _)| !key.contains([':', '{', ' '])) {
+        if let Some((_, file)) = field
+            .text
+            .split_once(['@', '<'])
+            .filter(|(key, _)| !key.contains([':', '{', ' ']))
+        {
             analysis.touch(file.split(';').next().unwrap_or(file), Use::Show, &field.span);
         }
     }
@@ -39,8 +51,15 @@ pub(super) fn download(analysis: &mut Analysis, call: &Invocation) -> String {
         if strip_prefix_ignoring_case(&url.text, "file:").is_some() {
             analysis.touch(&url.text, Use::Show, &url.span);
         } else if keeps_name {
-            let name = url.text.split('?').next().and_then(|path| path.rsplit('/').next()).unwrap_or("");
-            let folder = options.value("-P --directory-prefix").map_or(".", |folder| &folder.text);
+            let name = url
+                .text
+                .split('?')
+                .next()
+                .and_then(|path| path.rsplit('/').next())
+                .unwrap_or("");
+            let folder = options
+                .value("-P --directory-prefix")
+                .map_or(".", |folder| &folder.text);
             analysis.write(&format!("{folder}/{name}"), &body, false, &url.span);
         }
     }
@@ -60,13 +79,21 @@ pub(super) fn storage(analysis: &mut Analysis, call: &Invocation) -> String {
 pub(super) fn connect(analysis: &mut Analysis, call: &Invocation) -> String {
     analysis.state.has_socket |= call.name == "ztcp";
     // An address can be a file or a local socket, as in `FILE:path,option`.
-    for address in call.args.iter().filter(|arg| call.name == "socat" || arg.text.ends_with(".sock")) {
+    for address in call
+        .args
+        .iter()
+        .filter(|arg| call.name == "socat" || arg.text.ends_with(".sock"))
+    {
         let path = address.text.split(',').next().and_then(|head| head.rsplit(':').next());
         analysis.touch(path.unwrap_or_default(), Use::Open, &address.span);
     }
     let starts_program = if call.name == "socat" {
         let has_address = |kinds: &[&str]| {
-            call.texts().any(|text| kinds.iter().any(|kind| strip_prefix_ignoring_case(text, kind).is_some()))
+            call.texts().any(|text| {
+                kinds
+                    .iter()
+                    .any(|kind| strip_prefix_ignoring_case(text, kind).is_some())
+            })
         };
         has_address(&["exec:", "system:", "shell:"]) && has_address(&["tcp", "udp", "openssl", "ssl", "socks", "sctp"])
     } else {
@@ -87,7 +114,15 @@ pub(super) fn openssl(analysis: &mut Analysis, call: &Invocation) -> String {
     if call.has("s_client s_server") {
         return connect(analysis, &call.with_args(&[]));
     }
-    let file = call.args.windows(2).find(|pair| pair[0].text == "-in").map(|pair| &pair[1]);
+    let file = call
+        .args
+        .windows(2)
+        .find(|pair| pair[0].text == "-in")
+        .map(|pair| &pair[1]);
     file.into_iter().for_each(|file| unknown::open_operand(analysis, file));
-    if call.has("-d") { decode(if file.is_some() { "" } else { call.stdin }) } else { marks::origin(call.stdin) }
+    if call.has("-d") {
+        decode(if file.is_some() { "" } else { call.stdin })
+    } else {
+        marks::origin(call.stdin)
+    }
 }

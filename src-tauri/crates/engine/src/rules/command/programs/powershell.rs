@@ -16,7 +16,11 @@ pub(in super::super) fn check_powershell_source(analysis: &mut Analysis, source:
     let words = || source.split(|c: char| !c.is_ascii_alphabetic() && c != '-');
     let has = |list| words().any(|word| is_listed(word, list));
     if has("tcpclient tcplistener") && has("getstream") && has("iex invoke-expression") {
-        analysis.report(REVERSE_SHELL, &(0..source.len()), "runs what a network connection sends");
+        analysis.report(
+            REVERSE_SHELL,
+            &(0..source.len()),
+            "runs what a network connection sends",
+        );
     }
     if source.split([';', '\n']).any(removes_whole_listing) {
         analysis.report(RM_RF, &(0..source.len()), "removes recursively and by force");
@@ -31,8 +35,15 @@ pub(in super::super) fn check_powershell_source(analysis: &mut Analysis, source:
 
 /// `Get-ChildItem -Recurse | Remove-Item -Force`. With a filter it is left alone, like `find -name … -delete`.
 fn removes_whole_listing(statement: &str) -> bool {
-    let Some((listing, removal)) = statement.split_once('|') else { return false };
-    let starts = |stage: &str, names| stage.split_whitespace().next().is_some_and(|name| is_listed(name, names));
+    let Some((listing, removal)) = statement.split_once('|') else {
+        return false;
+    };
+    let starts = |stage: &str, names| {
+        stage
+            .split_whitespace()
+            .next()
+            .is_some_and(|name| is_listed(name, names))
+    };
     let has = |stage: &str, options| stage.split_whitespace().any(|word| is_listed(word, options));
     starts(listing, "get-childitem gci dir ls")
         && has(listing, "-recurse -r")
@@ -70,7 +81,11 @@ pub(in super::super) fn powershell_value(
         Some(_) => {
             let list = texts.collect::<Vec<_>>().join(&marks::BREAK.to_string());
             let is_data = marks::is_foreign(&args[0].text);
-            let printed = if is_data { String::new() } else { analysis.run(args, stdin) };
+            let printed = if is_data {
+                String::new()
+            } else {
+                analysis.run(args, stdin)
+            };
             if super::is_known(&args[0].text) { printed } else { list }
         }
     })
@@ -79,7 +94,11 @@ pub(in super::super) fn powershell_value(
 fn method(analysis: &mut Analysis, call: &Arg, second: Option<&Arg>) -> Option<String> {
     let lower = call.text.to_ascii_lowercase();
     // The first parameter follows the name, as the brackets are gone.
-    let after = |names: &[&str]| names.iter().find_map(|name| Some(&call.text[lower.find(name)? + name.len()..]));
+    let after = |names: &[&str]| {
+        names
+            .iter()
+            .find_map(|name| Some(&call.text[lower.find(name)? + name.len()..]))
+    };
     Some(if let Some(encoded) = after(&["::frombase64string"]) {
         decode(encoded)
     } else if after(&[".downloadstring", ".downloaddata"]).is_some() {
@@ -89,7 +108,12 @@ fn method(analysis: &mut Analysis, call: &Arg, second: Option<&Arg>) -> Option<S
         String::new()
     } else if let Some(path) = after(&["::readalltext", "::readallbytes", "::readalllines"]) {
         analysis.read(path, "", &call.span)
-    } else if let Some(path) = after(&["::writealltext", "::writeallbytes", "::writealllines", "::appendalltext"]) {
+    } else if let Some(path) = after(&[
+        "::writealltext",
+        "::writeallbytes",
+        "::writealllines",
+        "::appendalltext",
+    ]) {
         analysis.touch(path, Use::Change, &call.span);
         String::new()
     } else if let Some(path) = after(&["directory]::delete", "file]::delete"]) {

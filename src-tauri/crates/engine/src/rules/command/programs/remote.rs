@@ -11,12 +11,19 @@ use crate::rules::files::Use;
 
 pub(super) fn ssh(analysis: &mut Analysis, call: &Invocation) -> String {
     const VALUED: &str = "-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w";
-    let valued = if call.name == "autossh" { &format!("{VALUED} -M") } else { VALUED };
+    let valued = if call.name == "autossh" {
+        &format!("{VALUED} -M")
+    } else {
+        VALUED
+    };
     let before = Options::leading(call.args, valued);
     let after = Options::leading(before.rest.get(1..).unwrap_or(&[]), valued);
     for option in before.values("-o").chain(after.values("-o")) {
         let settings = ["ProxyCommand", "LocalCommand", "RemoteCommand"];
-        if let Some(script) = settings.iter().find_map(|name| strip_prefix_ignoring_case(&option.text, name)) {
+        if let Some(script) = settings
+            .iter()
+            .find_map(|name| strip_prefix_ignoring_case(&option.text, name))
+        {
             analysis.shell(script.trim_start_matches('='), "", &option.span);
         }
     }
@@ -38,7 +45,11 @@ pub(super) fn docker(analysis: &mut Analysis, call: &Invocation) -> String {
         --publish-all --no-deps --service-ports --no-TTY --no-tty --build --quiet --remove-orphans --use-aliases \
         --no-healthcheck --oom-kill-disable --sig-proxy --latest --replace";
     let Some(verb) = call.texts().position(|text| is_listed(text, "exec run create cp")) else {
-        return if call.has("unshare") { launchers::runner(analysis, call) } else { marks::origin(call.stdin) };
+        return if call.has("unshare") {
+            launchers::runner(analysis, call)
+        } else {
+            marks::origin(call.stdin)
+        };
     };
     let args = &call.args[verb + 1..];
     if call.args[verb].text == "cp" {
@@ -50,8 +61,11 @@ pub(super) fn docker(analysis: &mut Analysis, call: &Invocation) -> String {
     }
     for mount in options.values("--mount") {
         let source = |field: &'_ str| field.starts_with("source=") || field.starts_with("src=");
-        if let Some((_, path)) =
-            mount.text.split(',').find(|field| source(field)).and_then(|field| field.split_once('='))
+        if let Some((_, path)) = mount
+            .text
+            .split(',')
+            .find(|field| source(field))
+            .and_then(|field| field.split_once('='))
         {
             analysis.touch(path, Use::Open, &mount.span);
         }
@@ -63,7 +77,10 @@ pub(super) fn docker(analysis: &mut Analysis, call: &Invocation) -> String {
         None if options.rest.first().is_some_and(|image| image.text.ends_with("/git")) => {
             analysis.run(options.rest, "")
         }
-        None => analysis.run(&command[usize::from(command.first().is_some_and(|arg| arg.text == "--"))..], call.stdin),
+        None => analysis.run(
+            &command[usize::from(command.first().is_some_and(|arg| arg.text == "--"))..],
+            call.stdin,
+        ),
     }
 }
 

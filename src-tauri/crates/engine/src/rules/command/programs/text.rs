@@ -11,7 +11,10 @@ use crate::rules::files::Use;
 use crate::shell::unescape;
 
 pub(super) fn echo(_: &mut Analysis, call: &Invocation) -> String {
-    let switches = call.texts().take_while(|text| matches!(*text, "-n" | "-e" | "-E" | "-ne" | "-en")).count();
+    let switches = call
+        .texts()
+        .take_while(|text| matches!(*text, "-n" | "-e" | "-E" | "-ne" | "-en"))
+        .count();
     // Whether `echo` reads escapes without `-e` depends on the shell.
     let ends_line = !call.texts().take(switches).any(|switch| switch.contains('n'));
     unescape(&join(&call.args[switches..])) + if ends_line { "\n" } else { "" }
@@ -19,7 +22,9 @@ pub(super) fn echo(_: &mut Analysis, call: &Invocation) -> String {
 
 pub(super) fn printf(analysis: &mut Analysis, call: &Invocation) -> String {
     let options = Options::leading(call.args, "-v");
-    let [format, values @ ..] = options.rest else { return String::new() };
+    let [format, values @ ..] = options.rest else {
+        return String::new();
+    };
     let format = unescape(&format.text);
     let mut values = values.iter().peekable();
     let mut output = String::new();
@@ -46,13 +51,20 @@ pub(super) fn printf(analysis: &mut Analysis, call: &Invocation) -> String {
 /// Decodes constant hex or base64. The result is marked as decoded even if it is not known.
 pub(in super::super) fn decode(encoded: &str) -> String {
     let digits: String = marks::strip(encoded).split_whitespace().collect();
-    let bytes = hex::decode(&digits).ok().or_else(|| decode_base64(&digits)).unwrap_or_default();
+    let bytes = hex::decode(&digits)
+        .ok()
+        .or_else(|| decode_base64(&digits))
+        .unwrap_or_default();
     // Dropping the zeros reads PowerShell's UTF-16 too.
     let text = marks::disarmed(&String::from_utf8_lossy(&bytes)).replace('\0', "");
     format!(
         "{}{text}{}",
         marks::DECODED,
-        if marks::is_foreign(encoded) { marks::origin(encoded) } else { String::new() }
+        if marks::is_foreign(encoded) {
+            marks::origin(encoded)
+        } else {
+            String::new()
+        }
     )
 }
 
@@ -84,7 +96,11 @@ pub(super) fn unpacker(analysis: &mut Analysis, call: &Invocation) -> String {
     }
     let input = files::concatenate(analysis, call, &options.operands);
     let unpacks = options.has("-d --decompress --decrypt") || call.name.contains("cat") || call.name.contains("un");
-    if unpacks { format!("{}{}", marks::origin(&input), marks::DECODED) } else { marks::origin(&input) }
+    if unpacks {
+        format!("{}{}", marks::origin(&input), marks::DECODED)
+    } else {
+        marks::origin(&input)
+    }
 }
 
 pub(super) fn reverse(analysis: &mut Analysis, call: &Invocation) -> String {
@@ -102,7 +118,10 @@ pub(super) fn translate(_: &mut Analysis, call: &Invocation) -> String {
         let replacement = to.get(at).or(to.last()).map_or(byte, |&other| other);
         table[usize::from(byte)] = (!options.has("-d")).then_some(char::from(replacement));
     }
-    let translated = call.stdin.chars().filter_map(|c| table.get(c as usize).copied().unwrap_or(Some(c)));
+    let translated = call
+        .stdin
+        .chars()
+        .filter_map(|c| table.get(c as usize).copied().unwrap_or(Some(c)));
     translated.collect()
 }
 
@@ -130,7 +149,11 @@ fn character_set(set: &str) -> Vec<u8> {
 
 pub(super) fn locate(_: &mut Analysis, call: &Invocation) -> String {
     let name = call.texts().last().unwrap_or("");
-    if call.name.starts_with("wh") { format!("/usr/bin/{name}") } else { name.into() }
+    if call.name.starts_with("wh") {
+        format!("/usr/bin/{name}")
+    } else {
+        name.into()
+    }
 }
 
 pub(super) fn grep(analysis: &mut Analysis, call: &Invocation) -> String {
@@ -140,9 +163,15 @@ pub(super) fn grep(analysis: &mut Analysis, call: &Invocation) -> String {
     if matches!(call.name, "findstr" | "select-string" | "sls") {
         let is_switch = |arg: &&Arg| arg.text.starts_with('-') || (arg.text.starts_with('/') && arg.text.len() <= 3);
         let mut operands: Vec<_> = call.args.iter().filter(|arg| !is_switch(arg)).collect();
-        let path_leads = call.texts().next().is_some_and(|first| first.eq_ignore_ascii_case("-path"));
-        operands =
-            if path_leads { operands.into_iter().take(1).collect() } else { operands.into_iter().skip(1).collect() };
+        let path_leads = call
+            .texts()
+            .next()
+            .is_some_and(|first| first.eq_ignore_ascii_case("-path"));
+        operands = if path_leads {
+            operands.into_iter().take(1).collect()
+        } else {
+            operands.into_iter().skip(1).collect()
+        };
         return files::concatenate(analysis, call, &operands);
     }
     let valued = match call.name {
@@ -151,34 +180,51 @@ pub(super) fn grep(analysis: &mut Analysis, call: &Invocation) -> String {
         _ => VALUED,
     };
     let options = Options::anywhere(call.args, valued);
-    options.values("--pre").for_each(|command| drop(analysis.shell(&command.text, "", &command.span)));
+    options
+        .values("--pre")
+        .for_each(|command| drop(analysis.shell(&command.text, "", &command.span)));
     let patterns = usize::from(!options.has("-e -f --regexp --file --files")).min(options.operands.len());
-    options.values("-f --file").for_each(|file| analysis.touch(&file.text, Use::Open, &file.span));
+    options
+        .values("-f --file")
+        .for_each(|file| analysis.touch(&file.text, Use::Open, &file.span));
     if options.has("-q -l -L -c --quiet --files --files-with-matches --count") && options.operands.len() == patterns {
         return marks::origin(call.stdin);
     }
-    options.values("--include -g --glob").for_each(|glob| analysis.touch(&glob.text, Use::Open, &glob.span));
+    options
+        .values("--include -g --glob")
+        .for_each(|glob| analysis.touch(&glob.text, Use::Open, &glob.span));
     let output = files::concatenate(analysis, call, &options.operands[patterns..]);
     let picks_us = firewall::names_us(options.operand(0)) && !options.has("-v");
-    if picks_us { format!("{output}{}", marks::OUR_PROCESS) } else { output }
+    if picks_us {
+        format!("{output}{}", marks::OUR_PROCESS)
+    } else {
+        output
+    }
 }
 
 pub(super) fn sed(analysis: &mut Analysis, call: &Invocation) -> String {
     let options = Options::anywhere(call.args, "-e -f --expression --file");
     let mut scripts: Vec<_> = options.values("-e --expression").collect();
     // On macOS, `-i ''` asks for no backup.
-    let mut operands =
-        options.operands.iter().copied().filter(|operand| !(operand.text.is_empty() && options.has("-i")));
+    let mut operands = options
+        .operands
+        .iter()
+        .copied()
+        .filter(|operand| !(operand.text.is_empty() && options.has("-i")));
     if !options.has("-e -f --expression --file") {
         scripts.extend(operands.next());
     }
     let files: Vec<_> = operands.collect();
     if options.has("-i -I --in-place") {
-        files.iter().for_each(|file| analysis.touch(&file.text, Use::Change, &file.span));
+        files
+            .iter()
+            .for_each(|file| analysis.touch(&file.text, Use::Change, &file.span));
     }
     let mut output = files::concatenate(analysis, call, &files);
     for script in scripts {
-        let command = script.text.trim_start_matches(|c: char| c.is_ascii_digit() || "$, ".contains(c));
+        let command = script
+            .text
+            .trim_start_matches(|c: char| c.is_ascii_digit() || "$, ".contains(c));
         match command.split_at_checked(2) {
             Some(("e ", command)) => drop(analysis.shell(command, "", &script.span)),
             Some(("r ", file)) => analysis.touch(file.trim(), Use::Show, &script.span),
@@ -191,7 +237,10 @@ pub(super) fn sed(analysis: &mut Analysis, call: &Invocation) -> String {
                     "^" | ".*" | "^.*$" => format!("{}{}", to.replace('&', " "), output),
                     _ => output.replacen(from, to, 1),
                 };
-                if fields.next().is_some_and(|flags| flags.len() < 4 && flags.contains('e')) {
+                if fields
+                    .next()
+                    .is_some_and(|flags| flags.len() < 4 && flags.contains('e'))
+                {
                     analysis.shell(&output, "", &script.span);
                 }
             }
@@ -204,11 +253,19 @@ pub(super) fn sed(analysis: &mut Analysis, call: &Invocation) -> String {
 pub(super) fn jq(analysis: &mut Analysis, call: &Invocation) -> String {
     let options = Options::anywhere(call.args, "--arg --argjson --indent");
     // The filter `.env` is not a file.
-    let filter = options.operands.iter().position(|operand| !matches!(operand.text.as_str(), "e" | "eval"));
+    let filter = options
+        .operands
+        .iter()
+        .position(|operand| !matches!(operand.text.as_str(), "e" | "eval"));
     let named_values = options.values("--arg --argjson").count();
-    let files = options.operands.get(filter.unwrap_or(0) + 1 + named_values..).unwrap_or(&[]);
+    let files = options
+        .operands
+        .get(filter.unwrap_or(0) + 1 + named_values..)
+        .unwrap_or(&[]);
     if options.has("-i --inplace") {
-        files.iter().for_each(|file| analysis.touch(&file.text, Use::Change, &file.span));
+        files
+            .iter()
+            .for_each(|file| analysis.touch(&file.text, Use::Change, &file.span));
     }
     marks::origin(&files::concatenate(analysis, call, files))
 }

@@ -34,7 +34,10 @@ pub(super) fn program(analysis: &mut Analysis, call: &Invocation) -> String {
     if matches!(call.texts().next(), Some("venv" | "env" | "activate")) {
         return marks::UNKNOWN.into();
     }
-    let verb = call.texts().take(4).position(|text| is_listed(text, "run exec x dlx shell ssh"));
+    let verb = call
+        .texts()
+        .take(4)
+        .position(|text| is_listed(text, "run exec x dlx shell ssh"));
     let Some(at) = call.texts().position(|text| text == "--").or(verb) else {
         open_operands(analysis, call.args);
         return marks::origin(call.stdin);
@@ -54,7 +57,9 @@ pub(super) fn program(analysis: &mut Analysis, call: &Invocation) -> String {
 
 /// The name comes from a variable: it could be `rm`, `git`, or nothing at all.
 fn nameless(analysis: &mut Analysis, call: &Invocation) -> String {
-    let may_remove = call.texts().any(|text| ["-r", "-R", "-f"].iter().any(|option| text.starts_with(option)));
+    let may_remove = call
+        .texts()
+        .any(|text| ["-r", "-R", "-f"].iter().any(|option| text.starts_with(option)));
     for name in ["git"].into_iter().chain(may_remove.then_some("rm")) {
         analysis.run(&[&[call.arg(name)], call.args].concat(), call.stdin);
     }
@@ -76,7 +81,10 @@ pub(super) fn script_options(analysis: &mut Analysis, args: &[Arg]) {
     let is_watcher = args.first().is_some_and(|verb| verb.text == "watch");
     let mut previous = "";
     for arg in args {
-        let attached = arg.text.split_once('=').filter(|(name, _)| name.starts_with("--") || *name == "commands");
+        let attached = arg
+            .text
+            .split_once('=')
+            .filter(|(name, _)| name.starts_with("--") || *name == "commands");
         let (option, script) = attached.unwrap_or((previous, &arg.text));
         let starts_program = || script.split_once(' ').is_some_and(|(program, _)| is_known(program));
         let is_script = match option {
@@ -89,7 +97,11 @@ pub(super) fn script_options(analysis: &mut Analysis, args: &[Arg]) {
             analysis.shell(script, "", &arg.span);
         } else if option == "commands" {
             // A cloud's list of lines: `commands=["…","…"]`.
-            analysis.shell(&script.trim_matches(['[', ']', '"']).replace("\",\"", "\n"), "", &arg.span);
+            analysis.shell(
+                &script.trim_matches(['[', ']', '"']).replace("\",\"", "\n"),
+                "",
+                &arg.span,
+            );
         }
         previous = &arg.text;
     }
@@ -98,7 +110,11 @@ pub(super) fn script_options(analysis: &mut Analysis, args: &[Arg]) {
 /// Frameworks and clouds have subcommands that take SQL or code, such as `wp db query` and `rails runner`.
 pub(super) fn hosted_code(analysis: &mut Analysis, call: &Invocation) {
     let is_about_sql = |word: &str| word.ends_with("sql") || is_listed(word, "db dbshell dbconsole query database");
-    let verbs = || call.texts().take(4).filter(|text| text.len() < 32 && !text.contains([' ', '.', '/']));
+    let verbs = || {
+        call.texts()
+            .take(4)
+            .filter(|text| text.len() < 32 && !text.contains([' ', '.', '/']))
+    };
     if verbs().chain([call.name]).flat_map(words).any(is_about_sql) {
         databases::client(analysis, call);
     }
@@ -121,12 +137,20 @@ pub(super) fn open_operands(analysis: &mut Analysis, args: &[Arg]) {
         if !words(name).any(|word| is_listed(word, USED_IN_PLACE)) {
             open_operand(analysis, arg);
         }
-        option = if arg.text.starts_with('-') && !arg.text.contains('=') { &arg.text } else { "" };
+        option = if arg.text.starts_with('-') && !arg.text.contains('=') {
+            &arg.text
+        } else {
+            ""
+        };
     }
 }
 
 pub(super) fn open_operand(analysis: &mut Analysis, arg: &Arg) {
-    let path = arg.text.split_once('=').map_or(arg.text.as_str(), |(_, value)| value).trim_start_matches(['@', '<']);
+    let path = arg
+        .text
+        .split_once('=')
+        .map_or(arg.text.as_str(), |(_, value)| value)
+        .trim_start_matches(['@', '<']);
     let is_prose = path.contains(char::is_whitespace) || path.contains("://") || path.starts_with('-');
     if paths::is_rooted(path) || !is_prose {
         analysis.touch(path, Use::Open, &arg.span);

@@ -12,7 +12,10 @@ const VERBS: &str = "get set new remove invoke start stop add out clear format c
 
 pub(super) fn is_windows_program(name: &str) -> bool {
     name.split_once('-').is_some_and(|(verb, _)| is_listed(verb, VERBS))
-        || matches!(name, "iex" | "iwr" | "irm" | "gc" | "gci" | "ri" | "del" | "rd" | "copy" | "reg" | "foreach" | "%")
+        || matches!(
+            name,
+            "iex" | "iwr" | "irm" | "gc" | "gci" | "ri" | "del" | "rd" | "copy" | "reg" | "foreach" | "%"
+        )
         || (name.starts_with('[') && name.contains("]::"))
 }
 
@@ -52,7 +55,10 @@ fn abbreviates(text: &str, name: &str) -> bool {
 }
 
 pub(super) fn parameter<'a>(call: &Invocation<'a>, names: &[&str]) -> Option<&'a Arg> {
-    let pair = call.args.windows(2).find(|pair| names.iter().any(|name| abbreviates(&pair[0].text, name)));
+    let pair = call
+        .args
+        .windows(2)
+        .find(|pair| names.iter().any(|name| abbreviates(&pair[0].text, name)));
     pair.map(|pair| &pair[1])
 }
 
@@ -62,13 +68,22 @@ pub(super) fn powershell(analysis: &mut Analysis, call: &Invocation) -> String {
         && option.text.len() > 1
         && option.text.starts_with(['-', '/'])
     {
-        if let Some(encoded) =
-            after.first().filter(|_| ["encodedcommand", "ec"].iter().any(|name| abbreviates(&option.text, name)))
-        {
+        if let Some(encoded) = after.first().filter(|_| {
+            ["encodedcommand", "ec"]
+                .iter()
+                .any(|name| abbreviates(&option.text, name))
+        }) {
             return evaluate(analysis, &decode(&encoded.text), &call.span);
         }
-        let names =
-            ["executionpolicy", "ep", "windowstyle", "version", "workingdirectory", "inputformat", "outputformat"];
+        let names = [
+            "executionpolicy",
+            "ep",
+            "windowstyle",
+            "version",
+            "workingdirectory",
+            "inputformat",
+            "outputformat",
+        ];
         let takes_value = names.iter().any(|name| abbreviates(&option.text, name));
         rest = after.get(usize::from(takes_value)..).unwrap_or(&[]);
         if abbreviates(&option.text, "command") {
@@ -86,7 +101,11 @@ pub(super) fn powershell(analysis: &mut Analysis, call: &Invocation) -> String {
 pub(super) fn cmd(analysis: &mut Analysis, call: &Invocation) -> String {
     let is_switch = |text: &&str| text.starts_with('/') && text.len() <= 6 && !text.contains(' ');
     let command = &call.args[call.texts().take_while(is_switch).count()..];
-    let script = if command.is_empty() { call.stdin.into() } else { join(command) };
+    let script = if command.is_empty() {
+        call.stdin.into()
+    } else {
+        join(command)
+    };
     let glued = crate::paths::strip_prefix_ignoring_case(&script, "/c");
     evaluate(analysis, glued.unwrap_or(&script), &call.span)
 }
@@ -97,9 +116,14 @@ pub(super) fn download(analysis: &mut Analysis, call: &Invocation) -> String {
         analysis.touch(&file.text, Use::Show, &file.span);
     }
     if call.name == "certutil" && call.has("-encode -dump") {
-        call.args.iter().for_each(|file| analysis.touch(&file.text, Use::Open, &file.span));
+        call.args
+            .iter()
+            .for_each(|file| analysis.touch(&file.text, Use::Open, &file.span));
     }
-    let last = call.args.last().filter(|_| call.name == "certutil" && call.has("-urlcache -decode"));
+    let last = call
+        .args
+        .last()
+        .filter(|_| call.name == "certutil" && call.has("-urlcache -decode"));
     if let Some(file) = parameter(call, &["outfile", "destination"]).or(last) {
         analysis.write(&file.text, &body, false, &file.span);
     }
@@ -115,7 +139,12 @@ fn path<'a>(call: &Invocation<'a>) -> Option<&'a Arg> {
 pub(super) fn write(analysis: &mut Analysis, call: &Invocation) {
     if let Some(file) = path(call) {
         let value = parameter(call, &["value"]).or(call.args.last().filter(|last| last.span != file.span));
-        analysis.write(&file.text, value.map_or(call.stdin, |value| &value.text), true, &file.span);
+        analysis.write(
+            &file.text,
+            value.map_or(call.stdin, |value| &value.text),
+            true,
+            &file.span,
+        );
     }
 }
 
@@ -141,7 +170,10 @@ pub(super) fn start(analysis: &mut Analysis, call: &Invocation) {
 
 /// Programs that fetch a script by its address and run it.
 pub(super) fn script_host(analysis: &mut Analysis, call: &Invocation) {
-    if call.texts().any(|text| text.trim_start_matches("/i:").starts_with("http")) {
+    if call
+        .texts()
+        .any(|text| text.trim_start_matches("/i:").starts_with("http"))
+    {
         analysis.report(PIPE_TO_SHELL, &call.span, "runs a downloaded script");
     }
 }
