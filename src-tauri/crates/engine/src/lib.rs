@@ -1,5 +1,6 @@
 //! Policy, rules and inspection: messages in, verdicts out, no I/O.
 
+pub mod bridge;
 pub mod event;
 pub mod inspect;
 pub mod json;
