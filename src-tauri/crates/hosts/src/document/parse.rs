@@ -29,7 +29,7 @@ pub(super) fn tree(format: Format, text: &str, offset: usize) -> Result<Option<N
             parsed.value.map(from_json)
         }
         Format::Toml => {
-            let parsed = toml_edit::ConfigText::parse(text).map_err(|error| {
+            let parsed = toml_edit::Document::parse(text).map_err(|error| {
                 (
                     error.span().unwrap_or_default().start,
                     format!("not valid TOML: {}", error.message().trim()),

@@ -10,7 +10,6 @@ use std::{io, thread};
 
 use af_sandbox::SandboxError;
 
-pub(crate) use server::TOOL;
 
 use crate::Conversation;
 use crate::contain::Flags;

@@ -74,7 +74,7 @@ pub(super) fn run(analysis: &mut Analysis, call: &Invocation) -> String {
     if matches!(call.args, [only] if is_listed(&only.text, "--help --version /?")) {
         return marks::UNKNOWN.into();
     }
-    match lookup(call.name).unwrap_or(Prints(unknown::unknown)) {
+    match lookup(call.name).unwrap_or(Prints(unknown::program)) {
         Prints(program) => return program(analysis, call),
         Acts(program) => program(analysis, call),
         Harmless => {}
