@@ -3,7 +3,8 @@
 use std::fmt::Display;
 use std::path::PathBuf;
 
-use af_control::api::{Answer, Failure, FailureKind, Request};
+use af_control::Request;
+use af_control::api::{Answer, Failure, FailureKind};
 use serde_json::Value;
 use tauri::AppHandle;
 use tauri_plugin_dialog::DialogExt;

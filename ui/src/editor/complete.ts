@@ -31,13 +31,13 @@ export function completePolicy(vocabulary: () => Vocabulary): CompletionSource {
     const shape = shapeAt(vocabulary(), key === undefined ? path : [...path, key]);
     const quoted = /["']$/.test(typed.slice(0, word.from - line.from));
     const options =
-      key === undefined && shape?.keys
-        ? Object.entries(shape.keys).map(([name, { about }]) => ({
+      key === undefined && shape.keys
+        ? Object.entries(shape.keys).map(([name, about]) => ({
             label: visible(name),
             detail: about,
             apply: `${scalar(name)}: `,
           }))
-        : (shape?.values ?? []).map((value) => ({ label: visible(value), apply: quoted ? value : scalar(value) }));
+        : shape.values.map((value) => ({ label: visible(value), apply: quoted ? value : scalar(value) }));
     return { from: word.from, options, validFor: /^[\w./-]*$/ };
   };
 }

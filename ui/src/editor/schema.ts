@@ -1,126 +1,87 @@
-/** The policy's shape, as far as completion needs it. The engine, not this, says whether a policy is valid. */
+import generated from "../lib/generated/policy.schema.json";
+
+/** What completion can offer at one place. The engine, not this, says whether a policy is valid. */
 export interface Shape {
-  about?: string;
-  keys?: Record<string, Shape>;
-  values?: string[];
+  /** Each key, with a few words about it. */
+  keys?: Record<string, string | undefined>;
+  values: string[];
 }
 
+/** The names that only this machine knows. */
 export interface Vocabulary {
   rules: { id: string; title: string }[];
   servers: { name: string; tools: string[] }[];
 }
 
-const yesOrNo = (about: string): Shape => ({ about, values: ["true", "false"] });
-
-function lists(about: string, values: string[], more: Record<string, Shape> = {}): Shape {
-  return {
-    about,
-    keys: {
-      allow: { about: "only these pass", values },
-      deny: { about: "always blocked", values },
-      ask: { about: "held until you answer", values },
-      strict: yesOrNo("block whatever is not allowed"),
-      case_insensitive: yesOrNo("ignore upper and lower case"),
-      ...more,
-    },
-  };
+/** The parts of JSON Schema that the generated file uses. */
+interface Schema {
+  $ref?: string;
+  $defs?: Record<string, Schema>;
+  description?: string;
+  type?: string | string[];
+  properties?: Record<string, Schema>;
+  additionalProperties?: Schema | boolean;
+  items?: Schema;
+  anyOf?: Schema[];
+  oneOf?: Schema[];
+  enum?: unknown[];
+  const?: unknown;
+  not?: Schema;
 }
 
-function sections({ rules, servers }: Vocabulary, tools: string[]): Record<string, Shape> {
-  const tool = { about: "a tool name or pattern", values: tools };
-  const key = { about: "an argument's name" };
-  const schemes = ["file", "https", "http"];
-  return {
-    tools: lists("which tools may be called", tools),
-    methods: lists("which MCP methods may be used", [
-      "tools/call",
-      "resources/read",
-      "prompts/get",
-      "sampling/createMessage",
-      "elicitation/create",
-    ]),
-    prompts: lists("which prompts may be fetched", []),
-    resources: lists("which resources may be read", [], {
-      allow_schemes: { about: "only these URI schemes pass", values: schemes },
-      deny_schemes: { about: "URI schemes to block", values: schemes },
-      normalize: yesOrNo("normalise a URI before matching"),
-    }),
-    rules: {
-      about: "what each built-in rule does",
-      keys: Object.fromEntries(
-        rules.map(({ id, title }) => [id, { about: title, values: ["block", "ask", "flag", "off"] }]),
-      ),
-    },
-    arguments: {
-      about: "your own rules on arguments",
-      keys: {
-        id: { about: "the rule's name" },
-        tool,
-        key,
-        match: { about: "a pattern with * and ?" },
-        regex: { about: "instead of match" },
-        action: { values: ["block", "ask", "flag"] },
-        reason: { about: "what the agent is told" },
-      },
-    },
-    roles: {
-      about: "how to read an argument",
-      keys: { tool, key, role: { values: ["command", "sql", "path", "url", "content"] } },
-    },
-    exceptions: {
-      about: "narrow exemptions from a rule",
-      keys: {
-        rule: { values: rules.map(({ id }) => id) },
-        server: { values: servers.map(({ name }) => name) },
-        tool,
-        match: { about: "a pattern for the whole value" },
-        note: { about: "why, for your later self" },
-      },
-    },
-    inspection: {
-      about: "checks on what servers send back",
-      keys: {
-        enabled: yesOrNo("inspect results"),
-        action: { about: "for suspicious text", values: ["flag", "redact", "block"] },
-        threshold: { about: "the score that counts as suspicious" },
-        thresholds: {
-          about: "the same, for each source",
-          keys: { tools: {}, resources: {}, prompts: {}, descriptions: {} },
-        },
-        excerpt: yesOrNo("log the suspicious passage"),
-        withhold: { about: "which changed tools to hold back", values: ["suspicious", "changed", "never"] },
-      },
-    },
-    semantic: { about: "the scorer", keys: { threshold: { about: "the score that blocks, from 0 to 1" } } },
-    containment: {
-      about: "what a contained server may use",
-      keys: {
-        hosts: { about: "hosts it may reach" },
-        read: { about: "folders it may read" },
-        write: { about: "folders it may change" },
-        programs: { about: "programs it may run" },
-        best_effort: yesOrNo("start even if a limit cannot hold"),
-      },
-    },
-  };
+const ROOT: Schema = generated;
+const METHODS = ["tools/call", "resources/read", "prompts/get", "sampling/createMessage", "elicitation/create"];
+const SCHEMES = ["file", "https", "http"];
+
+/** `schema` and all that it stands for: what it refers to, its alternatives, and the items of its list. */
+function forms(schema: Schema): Schema[] {
+  const target = ROOT.$defs?.[schema.$ref?.split("/").at(-1) ?? ""];
+  const inner = [target, schema.items, ...(schema.anyOf ?? []), ...(schema.oneOf ?? [])];
+  return [schema, ...inner.flatMap((form) => (form ? forms(form) : []))];
+}
+
+function under(schemas: Schema[], key: string): Schema[] {
+  return schemas.flatMap(({ properties = {}, additionalProperties }) => {
+    const child = Object.hasOwn(properties, key) ? properties[key] : additionalProperties;
+    return typeof child === "object" ? forms(child) : [];
+  });
+}
+
+function fixedValues(schema: Schema): string[] {
+  if ([schema.type].flat().includes("boolean")) return ["true", "false"];
+  return (schema.enum ?? [schema.const]).filter((value) => value !== undefined && value !== null).map(String);
+}
+
+function fixedKeys(schemas: Schema[]): Shape["keys"] {
+  const keys = schemas
+    .flatMap(({ properties }) => Object.entries(properties ?? {}))
+    .filter(([, child]) => !forms(child).some((form) => form.not))
+    .map(([key, child]) => [key, child.description?.split(/\.(?:\s|$)/)[0]]);
+  return keys.length > 0 ? Object.fromEntries(keys) : undefined;
+}
+
+/** The names to offer under `keys`, which start at the top level or inside a server's section. */
+function knownNames({ rules, servers }: Vocabulary, keys: string[], tools: string[]): Partial<Shape> {
+  const place = keys.join(".");
+  if (place === "rules") return { keys: Object.fromEntries(rules.map(({ id, title }) => [id, title])) };
+  if (place === "servers") return { keys: Object.fromEntries(servers.map(({ name }) => [name, undefined])) };
+  if (place === "exceptions.rule") return { values: rules.map(({ id }) => id) };
+  if (place === "exceptions.server") return { values: servers.map(({ name }) => name) };
+  if (/^tools\.(allow|deny|ask)$|\.tool$/.test(place)) return { values: tools };
+  if (/^methods\.(allow|deny|ask)$/.test(place)) return { values: METHODS };
+  if (/^resources\.\w+_schemes$/.test(place)) return { values: SCHEMES };
+  return {};
 }
 
 /** The shape that stands under `path`, a list of keys from the top of the document. */
-export function shapeAt(vocabulary: Vocabulary, path: string[]): Shape | undefined {
+export function shapeAt(vocabulary: Vocabulary, path: string[]): Shape {
+  const schemas = path.reduce(under, [ROOT]);
   const server = path[0] === "servers" ? path[1] : undefined;
   const inScope = vocabulary.servers.filter(({ name }) => server === undefined || name === server);
-  const keys = sections(vocabulary, [...new Set(inScope.flatMap(({ tools }) => tools))]);
-  const names = Object.fromEntries(vocabulary.servers.map(({ name }) => [name, {}]));
-  const top =
-    server === undefined
-      ? {
-          version: { values: ["1"] },
-          metadata: { about: "notes; no effect" },
-          servers: { about: "settings for one server", keys: names },
-          ...keys,
-        }
-      : keys;
-  return path
-    .slice(server === undefined ? 0 : 2)
-    .reduce<Shape | undefined>((shape, key) => shape?.keys?.[key], { keys: top });
+  const tools = [...new Set(inScope.flatMap(({ tools }) => tools))];
+  return {
+    keys: fixedKeys(schemas),
+    values: schemas.flatMap(fixedValues),
+    ...knownNames(vocabulary, server === undefined ? path : path.slice(2), tools),
+  };
 }

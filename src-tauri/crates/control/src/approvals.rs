@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use crate::Control;
 use crate::api::{Answer, Diff, Failure, FailureKind, Prompt, WithheldTool};
+use crate::background::Change;
 use crate::failure::Result;
-use crate::services::Change;
 use crate::text::revision;
 
 impl Control {

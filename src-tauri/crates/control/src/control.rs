@@ -10,9 +10,9 @@ use af_store::{Db, EventLog, Home};
 use parking_lot::Mutex;
 
 use crate::api::{About, Notice};
+use crate::background::{Change, Services};
 use crate::failure::Result;
 use crate::questions::Questions;
-use crate::services::{Change, Services};
 
 /// The kind of process that we run in.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -61,7 +61,7 @@ pub struct Control {
 impl Control {
     /// Touches nothing on disk.
     pub fn new(home: Home, options: Options) -> Arc<Self> {
-        let services = Services::new();
+        let services = Services::default();
         let feed = services.feed.clone();
         Arc::new(Self {
             log: EventLog::start(home.clone()),

@@ -1,8 +1,6 @@
 //! Checks the installation, and says how to fix each fault.
 
-use std::net::{TcpStream, ToSocketAddrs};
 use std::process::{Command, Stdio};
-use std::time::Duration;
 
 use af_engine::Mode;
 use af_hosts::{HookStatus, HostScan, ServerStatus};
@@ -10,12 +8,12 @@ use af_store::{ScorerKind, Settings};
 
 use crate::api::{Diagnosis, Health};
 use crate::failure::Result;
-use crate::status::{SANDBOX, is_protected};
+use crate::servers::SANDBOX;
+use crate::status::{answers, is_protected};
 use crate::text::counted;
 use crate::{Control, questions};
 
 const PROTECT: &str = "Run `agent-firewall hosts protect`, or press Protect all in the app.";
-const CONNECT_PATIENCE: Duration = Duration::from_secs(2);
 
 /// A diagnosis that has not been given its check's name yet.
 struct Finding(Health, String, String);
@@ -272,10 +270,4 @@ fn check_hooks(scan: &HostScan) -> Vec<Finding> {
     } else {
         findings
     }
-}
-
-/// Whether anything accepts connections at one of our own listeners' addresses.
-pub(crate) fn answers(address: &str) -> bool {
-    let mut addresses = address.to_socket_addrs().into_iter().flatten();
-    addresses.any(|address| TcpStream::connect_timeout(&address, CONNECT_PATIENCE).is_ok())
 }

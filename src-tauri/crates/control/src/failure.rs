@@ -44,9 +44,3 @@ impl From<af_engine::policy::PolicyError> for Failure {
         Self::invalid(format!("The policy has an error: {error}"))
     }
 }
-
-impl From<crate::policy::Uneditable> for Failure {
-    fn from(error: crate::policy::Uneditable) -> Self {
-        Self::invalid(error)
-    }
-}

@@ -1,19 +1,22 @@
 //! The operations that the app, the CLI and the dashboard API share.
 //!
-//! [`Control`] serves each [`api::Request`], through [`Control::call`] or the method of the same name, and sends
+//! [`Control`] serves each [`Request`], through [`Control::call`] or the method of the same name, and sends
 //! [`api::Notice`]s once [`Control::start`] has begun to watch. [`dashboard`] offers the same over HTTP.
 //! Every method blocks, and none of them takes part in enforcement: wrappers read what is saved here.
 
 mod activity;
 pub mod api;
 mod approvals;
+mod background;
 mod control;
 pub mod dashboard;
 mod doctor;
+mod editing;
 mod export;
 mod failure;
 mod policy;
 mod questions;
+mod requests;
 mod self_test;
 mod servers;
 mod services;
@@ -25,4 +28,5 @@ pub use af_engine as engine;
 pub use af_store as store;
 pub use control::{Control, Options, Role};
 pub use export::{visible, visible_json};
+pub use requests::{Replies, Request};
 pub use self_test::judge_self_test;

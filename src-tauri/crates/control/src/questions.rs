@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use crate::api::{Answer, Prompt};
-use crate::policy::Exemption;
+use crate::editing::Exemption;
 
 const HOUR_MS: i64 = 60 * 60 * 1000;
 const MAX_INQUIRY_BYTES: u64 = 1024 * 1024;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use af_engine::policy::Policy;
 use af_engine::{Decision, Event, Mode, Transport};
@@ -11,19 +11,20 @@ use af_hosts::{
     ServerReport, ServerStatus, System,
 };
 use af_proxy::contain::grants;
-use af_sandbox::{REMOTE_SERVER, Report, uncontainable};
+use af_sandbox::{REMOTE_SERVER, Report, Support, uncontainable};
 use af_store::{Filter, Page, Routes, Run, Settings, Timestamp};
 
 use crate::Control;
 use crate::api::{Notice, Running, ServerState, Servers};
+use crate::background::Change;
+use crate::editing::own_grants;
 use crate::failure::Result;
-use crate::policy::own_grants;
-use crate::services::Change;
-use crate::status::SANDBOX;
 use crate::text::counted;
 
 /// How far back refused hosts are offered.
 const REFUSALS: u32 = 500;
+
+pub(crate) static SANDBOX: LazyLock<Support> = LazyLock::new(af_sandbox::probe);
 
 /// What is known at run time, read once for all servers.
 struct Observed {

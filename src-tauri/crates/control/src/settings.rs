@@ -8,8 +8,8 @@ use url::Url;
 
 use crate::Control;
 use crate::api::{Failure, KeyStatus, ListenerKind, ListenerStatus, SettingsChanges};
+use crate::background::Change;
 use crate::failure::Result;
-use crate::services::Change;
 
 /// These have requests of their own, which check and log the change.
 const SWITCHES: [&str; 4] = ["version", "enabled", "mode", "paused_until"];

@@ -2,25 +2,23 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::sync::LazyLock;
+use std::net::{TcpStream, ToSocketAddrs};
 use std::time::Duration;
 
 use af_engine::Mode;
 use af_hosts::{HookStatus, HostReport, HostScan, ServerStatus};
-use af_sandbox::{Limit, Support};
+use af_sandbox::Limit;
 use af_store::{Run, Settings, Timestamp};
 
 use crate::api::{Concern, ConcernKind, Coverage, Failure, State, Status};
-use crate::doctor::answers;
+use crate::background::Change;
 use crate::failure::Result;
-use crate::servers::{sandbox_of, stale_sandbox};
-use crate::services::Change;
+use crate::servers::{SANDBOX, sandbox_of, stale_sandbox};
 use crate::text::counted;
 use crate::{Control, Role};
 
 const MAX_PAUSE_MINUTES: u32 = 24 * 60;
-
-pub(crate) static SANDBOX: LazyLock<Support> = LazyLock::new(af_sandbox::probe);
+const CONNECT_PATIENCE: Duration = Duration::from_secs(2);
 
 impl Control {
     /// Never fails: what cannot be read becomes a concern.
@@ -320,4 +318,10 @@ fn sentence(state: State, coverage: &Coverage, concerns: usize) -> String {
         1 => format!("{main}; 1 thing needs attention."),
         _ => format!("{main}; {concerns} things need attention."),
     }
+}
+
+/// Whether anything accepts connections at one of our own listeners' addresses.
+pub(crate) fn answers(address: &str) -> bool {
+    let mut addresses = address.to_socket_addrs().into_iter().flatten();
+    addresses.any(|address| TcpStream::connect_timeout(&address, CONNECT_PATIENCE).is_ok())
 }

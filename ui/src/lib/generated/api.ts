@@ -1,4 +1,4 @@
-// Generated from the Rust types. To refresh: UPDATE_TYPES=1 cargo test -p af-control typescript
+// Generated from the Rust types. To refresh: UPDATE_TYPES=1 cargo test --workspace --test generated
 
 export type Op = Request["op"];
 

@@ -22,9 +22,9 @@ use axum::{Json, Router};
 use sha2::{Digest, Sha256};
 use tokio::runtime::{Builder, Runtime};
 
-use crate::Control;
-use crate::api::{Failure, FailureKind, Request};
+use crate::api::{Failure, FailureKind};
 use crate::failure::Result;
+use crate::{Control, Request};
 
 /// Room for two of the largest policies, escaped.
 const MAX_BODY: usize = 4 * af_engine::policy::MAX_POLICY_BYTES;

@@ -7,12 +7,10 @@ use af_engine::{Action, Event, Layer, Offence, Transport, Verdict, rules};
 use af_sandbox::{Grants, check_host};
 use serde_json::{Map, Value, json};
 
-use super::draft::{Draft, Listed, MAX_OBJECTIONS, under};
 use super::replay::{is_replayable, judge_again};
-use super::yaml::Yaml;
-use super::{Exemption, own_grants};
 use crate::Control;
 use crate::api::{Diff, Failure, PolicyEdit, Proposal};
+use crate::editing::{Draft, Exemption, Listed, MAX_OBJECTIONS, Yaml, own_grants, under};
 use crate::failure::Result;
 use crate::servers::refused_host;
 

@@ -11,9 +11,9 @@ use af_proxy::discover::{self, Offer};
 use af_store::Filter;
 use serde_json::json;
 
-use super::draft::{Draft, Listed, under};
 use crate::Control;
 use crate::api::{Failure, Proposal};
+use crate::editing::{Draft, Listed, under};
 use crate::failure::Result;
 use crate::text::counted;
 

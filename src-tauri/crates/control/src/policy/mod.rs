@@ -1,14 +1,11 @@
 //! The policy file: reading it, saving it, and its history.
 
-mod draft;
 mod edits;
-mod exemption;
 mod least_privilege;
 mod outline;
 mod replay;
 mod templates;
 mod warnings;
-mod yaml;
 
 use std::fs::File;
 use std::io::{ErrorKind, Read};
@@ -17,13 +14,10 @@ use std::path::PathBuf;
 use af_engine::policy::{DEFAULT_YAML, MAX_POLICY_BYTES, Policy, PolicyError};
 use af_store::{Db, Home, PolicyVersion};
 
-pub(crate) use self::exemption::Exemption;
-pub(crate) use self::outline::own_grants;
-pub(crate) use self::yaml::Uneditable;
 use crate::Control;
 use crate::api::{Diff, Failure, FailureKind, PolicyCheck, PolicyFile, Remark};
+use crate::background::Change;
 use crate::failure::Result;
-use crate::services::Change;
 use crate::text::revision;
 
 const DEFAULT_REASON: &str = "The default policy";

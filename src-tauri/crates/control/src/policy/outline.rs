@@ -6,15 +6,12 @@ use af_engine::judge::Judge;
 use af_engine::policy::document::{Exception, PolicyFile};
 use af_engine::policy::{Glob, Policy};
 use af_engine::{Event, Layer, rules};
-use af_proxy::contain::grants;
-use af_sandbox::Grants;
 use af_store::Filter;
 use serde_json::Value;
 
-use super::draft::{Listed, under};
 use super::replay::RECENT_CALLS;
-use super::yaml::Yaml;
 use crate::api::{ExceptionSetting, PolicyEdit, PolicyOutline, RuleSetting, ServerTools, ToolSetting};
+use crate::editing::{Listed, Yaml, own_grants, under};
 use crate::failure::Result;
 use crate::{Control, self_test};
 
@@ -115,17 +112,6 @@ impl Control {
         known.retain(|server, _| !server.is_empty() && server != self_test::NAME);
         known
     }
-}
-
-/// As written in the section of `server`, or at the top level if that is empty.
-pub(crate) fn own_grants(policy: &Policy, server: &str) -> Grants {
-    let document = policy.document();
-    let written = if server.is_empty() {
-        Some(&document.containment)
-    } else {
-        document.servers.get(server).map(|own| &own.containment)
-    };
-    written.map(grants).unwrap_or_default()
 }
 
 fn exceptions<'a>(section: Option<&'a String>, list: &'a [Exception]) -> impl Iterator<Item = ExceptionSetting> + 'a {

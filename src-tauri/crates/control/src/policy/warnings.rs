@@ -4,10 +4,9 @@ use af_engine::policy::document::{Exception, PolicyFile};
 use af_engine::policy::{Glob, NameRules, Policy};
 use af_engine::{Action, rules};
 
-use super::draft::{Listed, under};
 use super::outline::KnownTools;
-use super::yaml::Yaml;
 use crate::api::Remark;
+use crate::editing::{Listed, Yaml, under};
 
 /// More would not be read, and each costs a search of the text.
 const MAX_WARNINGS: usize = 100;

@@ -10,8 +10,8 @@ use af_hosts::{FileScope, HookStatus, HostOperation, HostScan, HostSelection, Se
 use af_store::Home;
 use serde::{Deserialize, Serialize};
 
-use super::watch::{Change, Files};
 use crate::api::{Failure, Notice, Uncovered};
+use crate::background::{Change, Files};
 use crate::failure::Result;
 use crate::{Control, Role};
 

@@ -8,9 +8,9 @@ use std::time::Duration;
 use af_engine::{Event, Transport};
 use af_store::{Db, Filter, Page, Pin, Run, Settings, Timestamp};
 
-use super::watch::{Change, Files};
 use crate::Control;
 use crate::api::{Notice, Prompt, Status};
+use crate::background::{Change, Files};
 use crate::failure::Result;
 
 /// Lets a burst of writes finish, and caps the rate of notices.

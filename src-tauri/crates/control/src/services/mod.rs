@@ -3,64 +3,14 @@
 mod coverage;
 mod feed;
 mod listeners;
-mod watch;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::thread;
 
-pub(crate) use self::watch::{Bell, Change};
-use parking_lot::Mutex;
-
-use crate::api::{Concern, ConcernKind, ListenerStatus};
+use crate::api::ConcernKind;
+use crate::background::Change;
 use crate::{Control, Role};
-
-pub(crate) struct Services {
-    /// Wakes the watcher of our home folder.
-    pub feed: Bell,
-    /// Wakes the watcher of the hosts' files.
-    pub coverage: Bell,
-    running: AtomicBool,
-    listeners: Mutex<listeners::Listeners>,
-    /// Kept apart from `listeners`, which stays locked while one drains.
-    listening: Mutex<Vec<ListenerStatus>>,
-    /// What failed to start.
-    troubles: Mutex<Vec<Concern>>,
-}
-
-impl Services {
-    pub fn new() -> Self {
-        let (feed, coverage, running, listeners, listening, troubles) = Default::default();
-        Self {
-            feed,
-            coverage,
-            running,
-            listeners,
-            listening,
-            troubles,
-        }
-    }
-
-    pub fn is_running(&self) -> bool {
-        self.running.load(Ordering::Relaxed)
-    }
-
-    pub fn condition(&self) -> (Vec<ListenerStatus>, Vec<Concern>) {
-        let listeners = self.listening.lock().clone();
-        let mut concerns = self.troubles.lock().clone();
-        let errors = listeners.iter().filter_map(|listener| listener.error.clone());
-        concerns.extend(errors.map(|message| Concern {
-            kind: ConcernKind::Listener,
-            message,
-        }));
-        (listeners, concerns)
-    }
-
-    fn report(&self, kind: ConcernKind, message: String) {
-        tracing::warn!("{message}");
-        self.troubles.lock().push(Concern { kind, message });
-    }
-}
 
 impl Control {
     /// Starts what this role runs in the background. What fails to start shows in the status.

@@ -1,8 +1,10 @@
 //! The policy as it is written. Every key is optional, and a key that we do not know is an error.
+//! The policy editor completes keys from these types, and shows the comment on each field beside its name.
 
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Glob;
@@ -12,38 +14,55 @@ use crate::rules;
 use crate::verdict::Action;
 
 /// The whole file or, as a [`Section`], what it says about one server.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(
     default,
     deny_unknown_fields,
     bound = "Servers: Deserialize<'de> + Default",
     expecting = "a map of policy keys"
 )]
+#[schemars(bound = "Servers: JsonSchema + Default")]
 pub struct PolicyFile<Servers = BTreeMap<String, Section>> {
+    /// The version of this format.
     pub version: Version,
+    /// Which MCP methods may be used.
     #[serde(deserialize_with = "nullable")]
     pub methods: Lists,
+    /// Which tools may be called.
     #[serde(deserialize_with = "nullable")]
     pub tools: Lists,
+    /// Which prompts may be fetched.
     #[serde(deserialize_with = "nullable")]
     pub prompts: Lists,
+    /// Which resources may be read.
     #[serde(deserialize_with = "nullable")]
     pub resources: Resources,
+    /// Notes, which have no effect.
+    #[schemars(with = "serde_json::Value")]
     pub metadata: serde::de::IgnoredAny,
+    /// What each built-in rule does.
     #[serde(deserialize_with = "nullable")]
+    #[schemars(with = "BTreeMap<String, Action>")]
     pub rules: BTreeMap<RuleId, Action>,
+    /// Your own rules on arguments.
     #[serde(deserialize_with = "nullable")]
     pub arguments: Vec<ArgumentRule>,
+    /// How to read an argument.
     #[serde(deserialize_with = "nullable")]
     pub roles: Vec<RoleRule>,
+    /// Narrow exemptions from a rule.
     #[serde(deserialize_with = "nullable")]
     pub exceptions: Vec<Exception>,
+    /// Checks on what servers send back.
     #[serde(deserialize_with = "nullable")]
     pub inspection: InspectionKeys,
+    /// The scorer.
     #[serde(deserialize_with = "nullable")]
     pub semantic: Semantic,
+    /// What a contained server may use.
     #[serde(deserialize_with = "nullable")]
     pub containment: Containment,
+    /// Settings for one server.
     #[serde(deserialize_with = "nullable")]
     pub servers: Servers,
 }
@@ -54,36 +73,49 @@ pub type Section = PolicyFile<NoServers>;
 #[derive(Debug, Clone, Copy, Default)]
 pub struct NoServers;
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a map with allow, deny or ask")]
 pub struct Lists {
+    /// Only these pass.
     pub allow: Option<Vec<Glob>>,
+    /// Always blocked.
     #[serde(deserialize_with = "nullable")]
     pub deny: Vec<Glob>,
+    /// Held until you answer.
     #[serde(deserialize_with = "nullable")]
     pub ask: Vec<Glob>,
+    /// Block whatever is not allowed.
     #[serde(deserialize_with = "flag")]
     pub strict: Option<bool>,
+    /// Ignore upper and lower case.
     #[serde(deserialize_with = "flag")]
     pub case_insensitive: Option<bool>,
 }
 
 /// Repeats the keys of [`Lists`], because `serde(flatten)` loses the position of an error.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a map with allow, deny or ask")]
 pub struct Resources {
+    /// Only these URI schemes pass.
     pub allow_schemes: Option<Vec<Glob>>,
+    /// URI schemes to block.
     #[serde(deserialize_with = "nullable")]
     pub deny_schemes: Vec<Glob>,
+    /// Normalise a URI before matching.
     #[serde(deserialize_with = "flag")]
     pub normalize: Option<bool>,
+    /// Only these pass.
     pub allow: Option<Vec<Glob>>,
+    /// Always blocked.
     #[serde(deserialize_with = "nullable")]
     pub deny: Vec<Glob>,
+    /// Held until you answer.
     #[serde(deserialize_with = "nullable")]
     pub ask: Vec<Glob>,
+    /// Block whatever is not allowed.
     #[serde(deserialize_with = "flag")]
     pub strict: Option<bool>,
+    /// Ignore upper and lower case.
     #[serde(deserialize_with = "flag")]
     pub case_insensitive: Option<bool>,
 }
@@ -109,17 +141,23 @@ impl Resources {
 }
 
 /// The user's own rule on a call's arguments. Every condition that is given must hold.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a rule with an id")]
 pub struct ArgumentRule {
+    /// The rule's name.
     pub id: String,
+    /// A tool's name or a pattern.
     pub tool: Option<Glob>,
+    /// An argument's name or a pattern.
     pub key: Option<Glob>,
+    /// A pattern with * and ?.
     #[serde(rename = "match")]
     pub pattern: Option<Glob>,
+    /// A regular expression, instead of match.
     pub regex: Option<Regex>,
     #[serde(default = "block")]
     pub action: Action,
+    /// What the agent is told.
     #[serde(default)]
     pub reason: String,
 }
@@ -129,42 +167,53 @@ fn block() -> Action {
 }
 
 /// Says what an argument is, where its name misleads.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a map with tool, key and role")]
 pub struct RoleRule {
+    /// A tool's name or a pattern.
     pub tool: Option<Glob>,
+    /// An argument's name or a pattern.
     pub key: Option<Glob>,
     pub role: Role,
 }
 
 /// Lifts one rule where every condition that is given holds.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an exception with a rule")]
 pub struct Exception {
     pub rule: String,
     pub server: Option<Glob>,
+    /// A tool's name or a pattern.
     pub tool: Option<Glob>,
+    /// A pattern for the whole value.
     #[serde(rename = "match")]
     pub pattern: Option<Glob>,
+    /// Why it is there.
     #[serde(default)]
     pub note: String,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a map of inspection settings")]
 pub struct InspectionKeys {
+    /// Inspect results.
     #[serde(deserialize_with = "flag")]
     pub enabled: Option<bool>,
+    /// What happens to suspicious text.
     pub action: Option<InspectionAction>,
+    /// The score that counts as suspicious.
     pub threshold: Option<u32>,
+    /// The same, for each source.
     #[serde(deserialize_with = "nullable")]
     pub thresholds: Thresholds,
+    /// Log the suspicious passage.
     #[serde(deserialize_with = "flag")]
     pub excerpt: Option<bool>,
+    /// Which changed tools to hold back.
     pub withhold: Option<Withhold>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a map of thresholds")]
 pub struct Thresholds {
     pub tools: Option<u32>,
@@ -174,7 +223,7 @@ pub struct Thresholds {
 }
 
 /// What happens to text that reaches its threshold.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum InspectionAction {
     #[default]
@@ -184,7 +233,7 @@ pub enum InspectionAction {
 }
 
 /// Which new or changed tools are hidden until the user accepts them.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Withhold {
     #[default]
@@ -193,24 +242,30 @@ pub enum Withhold {
     Never,
 }
 
-#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a map with a threshold")]
 pub struct Semantic {
+    /// The score that blocks, from 0 to 1.
     pub threshold: Option<Fraction>,
 }
 
 /// What a contained server may reach.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a map of grants")]
 pub struct Containment {
+    /// Hosts that it may reach.
     #[serde(deserialize_with = "nullable")]
     pub hosts: Vec<String>,
+    /// Folders that it may read.
     #[serde(deserialize_with = "nullable")]
     pub read: Vec<String>,
+    /// Folders that it may change.
     #[serde(deserialize_with = "nullable")]
     pub write: Vec<String>,
+    /// Programs that it may run.
     #[serde(deserialize_with = "nullable")]
     pub programs: Vec<String>,
+    /// Start even if a limit cannot hold.
     #[serde(deserialize_with = "flag")]
     pub best_effort: Option<bool>,
 }

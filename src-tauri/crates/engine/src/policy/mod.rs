@@ -3,6 +3,7 @@
 pub mod document;
 mod glob;
 mod names;
+mod schema;
 mod server;
 mod uri;
 mod yaml;
@@ -14,6 +15,7 @@ pub use document::{Containment, InspectionAction, InspectionKeys, PolicyFile, Se
 pub(crate) use glob::composed;
 pub use glob::{Glob, GlobError};
 pub use names::{NameRules, ResourceRules};
+pub use schema::json_schema;
 pub use server::{Inspection, ServerPolicy};
 pub use uri::normalize;
 pub use yaml::{MAX_POLICY_BYTES, PolicyError};

@@ -10,7 +10,6 @@ use std::{io, thread};
 
 use af_sandbox::SandboxError;
 
-
 use crate::Conversation;
 use crate::contain::Flags;
 use crate::stdio::{self, Framings};

@@ -1,15 +1,16 @@
-//! Generates the window's types, and fails when the committed copy has drifted.
+//! Generates the window's types and the editor's schema, and fails when a committed copy has drifted.
 
 use std::any::TypeId;
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
+use std::path::Path;
 
+use af_control::api::{Answer, Failure, Notice};
+use af_control::{Replies, Request};
 use ts_rs::{Config, TS, TypeVisitor};
 
-use super::{Answer, Failure, Notice, Replies, Request};
-
-const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../ui/src/lib/generated/api.ts");
-const REFRESH: &str = "UPDATE_TYPES=1 cargo test -p af-control typescript";
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../ui/src/lib/generated");
+const REFRESH: &str = "UPDATE_TYPES=1 cargo test --workspace --test generated";
 
 const HELPERS: &str = r#"export type Op = Request["op"];
 
@@ -56,11 +57,22 @@ fn the_committed_types_are_current() {
         types.join("\n")
     );
     let text: String = text.lines().flat_map(|line| [line.trim_end(), "\n"]).collect();
-    if std::env::var_os("UPDATE_TYPES").is_some() {
-        fs::write(FILE, &text).unwrap();
-    }
+    assert!(is_current("api.ts", &text), "the types have drifted: run {REFRESH}");
+}
+
+#[test]
+fn the_committed_policy_schema_is_current() {
+    let text = format!("{:#}\n", af_engine::policy::json_schema());
     assert!(
-        fs::read_to_string(FILE).unwrap().replace("\r\n", "\n") == text,
-        "the types have drifted: run {REFRESH}"
+        is_current("policy.schema.json", &text),
+        "the schema has drifted: run {REFRESH}"
     );
+}
+
+fn is_current(name: &str, text: &str) -> bool {
+    let file = Path::new(FOLDER).join(name);
+    if std::env::var_os("UPDATE_TYPES").is_some() && fs::write(&file, text).is_err() {
+        return false;
+    }
+    fs::read_to_string(file).is_ok_and(|committed| committed.replace("\r\n", "\n") == text)
 }

@@ -8,7 +8,7 @@ use af_engine::secrets::MASK;
 use af_engine::{Layer, Offence, Verdict};
 use serde_json::Value;
 
-use super::draft::Listed;
+use super::written::Listed;
 
 /// Each condition is a literal value; an empty one is left out.
 #[derive(Debug, Clone)]

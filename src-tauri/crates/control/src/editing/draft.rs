@@ -1,91 +1,22 @@
 //! A policy under edit. The engine reads it again after every step, so a step that misfires is never proposed.
 
+use af_engine::Action;
 use af_engine::judge::Judge;
 use af_engine::paths::Machine;
-use af_engine::policy::document::{Exception, Lists, PolicyFile};
+use af_engine::policy::document::Exception;
 use af_engine::policy::{Glob, Policy};
-use af_engine::{Action, Verdict};
 use serde_json::Value;
 
-use super::Exemption;
+use super::exemption::Exemption;
+use super::written::{Listed, under};
 use super::yaml::{Uneditable, Yaml};
 use crate::api::Failure;
 use crate::failure::Result;
 
 /// More rules than this never object to one action.
-pub(super) const MAX_OBJECTIONS: usize = 16;
+pub(crate) const MAX_OBJECTIONS: usize = 16;
 
-/// The parts of a policy that have allow, deny and ask lists.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Listed {
-    Methods,
-    Tools,
-    Prompts,
-    Resources,
-}
-
-impl Listed {
-    pub const ALL: [Self; 4] = [Self::Methods, Self::Tools, Self::Prompts, Self::Resources];
-
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::Methods => "methods",
-            Self::Tools => "tools",
-            Self::Prompts => "prompts",
-            Self::Resources => "resources",
-        }
-    }
-
-    pub fn noun(self) -> &'static str {
-        self.key().trim_end_matches('s')
-    }
-
-    /// The part that a rule such as `tools.deny` belongs to.
-    pub fn of_rule(rule: &str) -> Option<Self> {
-        let (key, _) = rule.split_once('.')?;
-        Self::ALL.into_iter().find(|listed| listed.key() == key)
-    }
-
-    /// As written at the top level, or in the section of `server` if that is not empty.
-    pub fn written(self, policy: &Policy, server: &str) -> Lists {
-        let document = policy.document();
-        if server.is_empty() {
-            self.lists(document)
-        } else {
-            document
-                .servers
-                .get(server)
-                .map(|own| self.lists(own))
-                .unwrap_or_default()
-        }
-    }
-
-    fn lists<Servers>(self, keys: &PolicyFile<Servers>) -> Lists {
-        match self {
-            Self::Methods => keys.methods.clone(),
-            Self::Tools => keys.tools.clone(),
-            Self::Prompts => keys.prompts.clone(),
-            Self::Resources => keys.resources.lists(),
-        }
-    }
-
-    pub fn judge(self, judge: Judge, value: &str) -> Verdict {
-        match self {
-            Self::Methods => judge.method(value),
-            Self::Tools => judge.tool(value),
-            Self::Prompts => judge.prompt(value),
-            Self::Resources => judge.resource(value),
-        }
-    }
-}
-
-/// The keys of a setting in the section of `server`, or at the top level if that is empty.
-pub(super) fn under<'a>(server: &'a str, keys: &[&'a str]) -> Vec<&'a str> {
-    let section: &[&str] = if server.is_empty() { &[] } else { &["servers", server] };
-    [section, keys].concat()
-}
-
-pub(super) struct Draft {
+pub(crate) struct Draft {
     yaml: Yaml,
     pub policy: Policy,
     pub machine: Machine,
@@ -214,5 +145,11 @@ impl Draft {
         };
         self.policy = Policy::parse(&self.text()).map_err(refusal)?;
         Ok(())
+    }
+}
+
+impl From<Uneditable> for Failure {
+    fn from(error: Uneditable) -> Self {
+        Self::invalid(error)
     }
 }

@@ -34,7 +34,7 @@ impl Bell {
     }
 
     /// What has rung, or nothing if `timeout` passes first.
-    pub(super) fn wait(&self, timeout: Duration) -> BTreeSet<Change> {
+    pub fn wait(&self, timeout: Duration) -> BTreeSet<Change> {
         let mut changes = self.0.0.lock();
         self.0
             .1
@@ -44,7 +44,7 @@ impl Bell {
 }
 
 /// Rings a bell when certain paths change. It watches their folders, as files are replaced or do not exist yet.
-pub(super) struct Files {
+pub(crate) struct Files {
     watcher: Option<RecommendedWatcher>,
     targets: Arc<Mutex<Vec<(PathBuf, Change)>>>,
     folders: BTreeSet<PathBuf>,
