@@ -7,8 +7,8 @@ use af_engine::inspect::Source;
 use af_engine::json::{Document, JsonError, Skimmer};
 use af_engine::mcp::{self, Message, Pin, Pins, RequestSummary, Style};
 use af_engine::paths::Machine;
-use af_engine::roles::Role;
-use af_engine::{Action, Direction, Judge, Policy, secrets};
+
+use af_engine::{Action, Context, Direction, Judge, Policy, Subject, secrets};
 use serde_json::Value;
 
 static POLICY: LazyLock<Policy> = LazyLock::new(|| {
@@ -17,11 +17,7 @@ static POLICY: LazyLock<Policy> = LazyLock::new(|| {
 static MACHINE: LazyLock<Machine> = LazyLock::new(Machine::default);
 
 fn judge() -> Judge<'static> {
-    Judge {
-        policy: POLICY.for_server(""),
-        server: "",
-        machine: &MACHINE,
-    }
+    Judge::new(POLICY.for_server(""), "", Context::new(&MACHINE))
 }
 
 struct NoPins;
@@ -44,7 +40,7 @@ pub fn json_rpc(input: &[u8]) {
     };
     let received = received.unwrap_or_default();
     if let Ok(message) = Message::read(document.root(), Direction::ToServer) {
-        let verdict = mcp::judge(&judge(), Direction::ToServer, &message);
+        let verdict = judge().evaluate(Subject::Message(Direction::ToServer, &message));
         let is_denied = received["method"] == "tools/call" && received["params"]["name"] == "denied";
         assert!(!is_denied || verdict.action == Action::Block);
         let id = message.id.map_or("null", |id| id.raw());
@@ -52,7 +48,7 @@ pub fn json_rpc(input: &[u8]) {
         Document::parse(mcp::refusal(id, &call, &verdict, Style::Own).as_bytes()).unwrap();
     }
     if let Ok(message) = Message::read(document.root(), Direction::ToClient) {
-        mcp::judge(&judge(), Direction::ToClient, &message);
+        judge().evaluate(Subject::Message(Direction::ToClient, &message));
         mcp::inspect(Source::Tool, &message);
         Document::parse(mcp::redact(Source::Tool, &message, Style::Own).as_bytes()).unwrap();
         let edited = mcp::filter(&judge(), &NoPins, &message).0;
@@ -71,8 +67,9 @@ pub fn json_rpc(input: &[u8]) {
 
 pub fn shell(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
-    for role in [Role::Command, Role::Code, Role::Sql, Role::Path, Role::Url] {
-        let verdict = judge().text("", role, &text);
+    for key in ["command", "code", "sql", "path", "url"] {
+        let arguments = &serde_json::json!({ key: text }).to_string();
+        let verdict = judge().evaluate(Subject::Call { tool: "run", arguments });
         assert!(verdict.offence.is_none_or(|offence| offence.text() == text));
     }
     secrets::mask(&text);

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::inspect::Suspicion;
-use crate::verdict::{Layer, Offence, Verdict};
+use crate::verdict::{Action, Layer, Offence, Verdict};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 pub enum Direction {
@@ -28,6 +28,17 @@ pub enum Decision {
 }
 
 impl Decision {
+    /// What becomes of a message with this verdict. An `ask` that is still open is with the host's own prompt.
+    pub fn of(action: Action, is_enforced: bool) -> Self {
+        match action {
+            Action::Allow => Self::Allowed,
+            Action::Flag => Self::Flagged,
+            _ if !is_enforced => Self::WouldBlock,
+            Action::Ask => Self::Flagged,
+            Action::Block => Self::Blocked,
+        }
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Allowed => "allowed",
@@ -84,6 +95,12 @@ pub struct Event {
     pub host: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub server: String,
+    /// The agent session.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub session: String,
+    /// The folder that the call started in.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub folder: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub layer: Option<Layer>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -117,6 +134,12 @@ pub struct Event {
     pub policy_pattern: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub offence: Option<Offence>,
+    /// Every match beside the deciding one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<Verdict>,
+    /// The id by which `undo` puts back what the call destroyed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub saved: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approval: Option<Approval>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -145,6 +168,7 @@ impl Event {
         self.policy_rule.clone_from(&verdict.rule);
         self.policy_pattern.clone_from(&verdict.pattern);
         self.offence.clone_from(&verdict.offence);
+        self.also.clone_from(&verdict.also);
         self.score = verdict.score;
     }
 

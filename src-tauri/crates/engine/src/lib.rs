@@ -1,6 +1,7 @@
 //! Policy, rules and inspection: messages in, verdicts out, no I/O.
 
 pub mod bridge;
+pub mod context;
 pub mod event;
 pub mod inspect;
 pub mod json;
@@ -16,7 +17,8 @@ mod shell;
 mod sql;
 pub mod verdict;
 
+pub use context::{Context, Facts, Location, Memory};
 pub use event::{Approval, Decision, Direction, Event, Transport};
-pub use judge::Judge;
+pub use judge::{Judge, Subject};
 pub use policy::Policy;
 pub use verdict::{Action, Layer, Mode, Offence, Verdict};

@@ -35,6 +35,14 @@ pub enum Access {
 /// The one tool of `agent-firewall shell`.
 pub const SHELL_TOOL: &str = "execute_bash_command";
 
+/// The `server` of a host's own tools, in events and under `servers:` in the policy.
+pub const BUILT_IN: &str = "built-in";
+
+/// The tool through which `server` would be given a command.
+pub fn shell_tool_of(server: &str) -> &'static str {
+    if server == BUILT_IN { "Bash" } else { SHELL_TOOL }
+}
+
 const COMMAND_KEYS: &str = "command commands cmd cmds cmdline commandline bash shell powershell argv entrypoint";
 const SHELL_TOOLS: &str = "shell bash sh zsh terminal powershell pwsh cmd command commands ssh tmux process exec";
 const SHELL_INPUT_KEYS: &str = "script code input args arguments line text keys chars stdin";
@@ -90,6 +98,13 @@ pub fn infer(tool: &str, key: &str) -> Role {
     } else {
         Role::Unknown
     }
+}
+
+/// Whether the name of a server, a program or a tool says that it works on another machine or in a container.
+pub fn acts_elsewhere(name: &str) -> bool {
+    const REMOTE: &str = "ssh sftp ftp remote docker podman container containers devcontainer pod pods kubectl kubernetes \
+        vm sandbox wsl adb cloud aws gcloud azure github gitlab drive dropbox bucket";
+    has_word(name, REMOTE)
 }
 
 /// Whether the name says that the tool talks to a database.

@@ -156,7 +156,21 @@ pub struct Verdict {
     pub pattern: String,
     pub score: Option<f64>,
     pub offence: Option<Offence>,
+    /// What a yes covers for the rest of the agent session, as a key of its memory. Empty if only this call.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub grant: String,
+    /// Every other match, none stricter than this one. Their offences hold only the marked part.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<Verdict>,
+    /// Keys for the session's memory, to note if the call goes on.
+    #[serde(skip)]
+    pub notes: Vec<String>,
 }
+
+/// Past this many matches, only those of a rule that is not yet among them are kept.
+const MOST_MATCHES: usize = 64;
+/// A further match keeps its offending part only up to this length.
+const LONGEST_PART: usize = 4096;
 
 impl Verdict {
     pub fn new(action: Action, layer: Layer, rule: impl Into<String>, reason: impl Into<String>) -> Self {
@@ -174,11 +188,70 @@ impl Verdict {
         Self::new(Action::Block, Layer::Pipeline, "pipeline", reason)
     }
 
-    /// Keeps the stricter of the two; on a tie, the earlier one.
-    pub fn tighten(&mut self, other: Self) {
-        if other.action > self.action {
-            *self = other;
+    /// A block of a call that its client gave up while it waited.
+    pub fn cancelled() -> Self {
+        Self::new(
+            Action::Block,
+            Layer::Pipeline,
+            "pipeline",
+            "the client cancelled the call while it waited",
+        )
+    }
+
+    /// Adds the matches of `other`. The strictest decides; on a tie, the earlier layer, and then the earlier match.
+    pub fn tighten(&mut self, mut other: Self) {
+        self.notes.append(&mut other.notes);
+        if other.action == Action::Allow {
+            return;
         }
+        let is_earlier = other.layer == Some(Layer::HardRule) && self.layer == Some(Layer::Semantic);
+        if other.action > self.action || (other.action == self.action && is_earlier) {
+            std::mem::swap(self, &mut other);
+            std::mem::swap(&mut self.notes, &mut other.notes);
+        }
+        let rest = std::mem::take(&mut other.also);
+        std::iter::once(other).chain(rest).for_each(|found| self.add(found));
+    }
+
+    fn add(&mut self, mut found: Self) {
+        let is_new_rule = self.matches().all(|known| known.rule != found.rule);
+        let is_repeat = self.matches().any(|known| known.is_same_match(&found));
+        if found.action == Action::Allow || is_repeat || (self.also.len() >= MOST_MATCHES && !is_new_rule) {
+            return;
+        }
+        let part = found
+            .offence
+            .take()
+            .filter(|offence| offence.marked.len() <= LONGEST_PART);
+        found.offence = part.map(|offence| Offence::whole(&offence.marked));
+        self.also.push(found);
+    }
+
+    fn is_same_match(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|verdict| verdict.offence.as_ref().map(|offence| &offence.marked));
+        self.rule == other.rule && self.detail == other.detail && self.grant == other.grant && own == others
+    }
+
+    /// The deciding match, and then the others.
+    pub fn matches(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self)
+            .chain(&self.also)
+            .filter(|found| found.layer.is_some())
+    }
+
+    /// Whether there is nothing to do about the call but to let it go and log it.
+    pub fn is_plain(&self) -> bool {
+        self.action == Action::Allow && self.notes.is_empty()
+    }
+
+    /// A line for each other match that would stop the call by itself.
+    pub fn further_objections(&self) -> Vec<String> {
+        let stopping = self.also.iter().filter(|found| found.action.stops());
+        let mut lines: Vec<_> = stopping
+            .map(|found| format!("Also {}: {}", found.reason, found.detail))
+            .collect();
+        lines.dedup();
+        lines
     }
 
     /// The first line of a refusal. Users' agent rules key on its start.
@@ -197,6 +270,7 @@ impl Verdict {
         if !self.detail.is_empty() {
             lines.push(format!("Why: {}", self.detail));
         }
+        lines.extend(self.further_objections());
         if !self.safer.is_empty() {
             lines.push(format!("Safer: {}", self.safer));
         }

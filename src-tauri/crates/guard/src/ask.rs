@@ -11,7 +11,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use af_engine::{Approval, Offence, Verdict};
-use af_store::{Home, scrub_arguments, scrub_offence, scrub_text};
+use af_store::{Home, scrub_arguments, scrub_text, scrub_verdict};
 use interprocess::local_socket::traits::Stream as _;
 use interprocess::local_socket::{GenericFilePath, Name, Stream, ToFsName};
 use serde::{Deserialize, Serialize};
@@ -50,8 +50,7 @@ impl Inquiry {
         let judged = [&question.name, &question.arguments, &offence].map(Sha256::digest);
         let mut question = question.clone();
         let inexact = scrub_text(&mut question.name) | scrub_arguments(&mut question.arguments);
-        scrub_text(&mut question.verdict.detail);
-        question.verdict.offence.iter_mut().for_each(scrub_offence);
+        scrub_verdict(&mut question.verdict);
         Self {
             question,
             digest: Sha256::digest(judged.concat()).into(),

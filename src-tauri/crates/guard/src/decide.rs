@@ -106,7 +106,10 @@ impl Guard {
             verdict.tighten(match scorer.score(&text) {
                 Ok(scored) => {
                     score = Some(scored.value);
-                    self.judge(snapshot, &event.server).scored(&event.name, &text, scored)
+                    let origin = Origin::of_event(&event);
+                    self.scope(&origin)
+                        .judge(&snapshot.policy)
+                        .scored(&event.name, &text, scored)
                 }
                 Err(error) => unscored(Layer::Semantic, &error.to_string()),
             });
@@ -121,17 +124,11 @@ impl Guard {
             event.approval = Some(approval);
         }
         if snapshot.enforces() && verdict.action < Action::Block && cancelled.load(Ordering::Relaxed) {
-            verdict = Verdict::unreadable("the client cancelled the call while it waited");
+            verdict = Verdict::cancelled();
             event.approval = Some(Approval::Withdrawn);
         }
 
-        event.decision = match verdict.action {
-            Action::Allow => Decision::Allowed,
-            Action::Flag => Decision::Flagged,
-            _ if !snapshot.enforces() => Decision::WouldBlock,
-            Action::Ask => Decision::Flagged,
-            Action::Block => Decision::Blocked,
-        };
+        event.decision = Decision::of(verdict.action, snapshot.enforces());
         if event.decision == Decision::WouldBlock {
             verdict.action = Action::Flag;
         }

@@ -2,9 +2,11 @@
 
 pub mod ask;
 mod decide;
+mod disk;
 mod journal;
 mod pins;
 mod preview;
+mod scope;
 pub mod scorers;
 mod snapshot;
 pub mod tls;
@@ -16,7 +18,7 @@ use std::time::Duration;
 use af_engine::mcp::Style;
 use af_engine::paths::Machine;
 use af_engine::policy::{InspectionKeys, PolicyError};
-use af_engine::{Event, Judge, Mode, Transport};
+use af_engine::{Event, Mode, Transport};
 use af_store::{ClassifierSettings, Home};
 
 pub use decide::{Asking, Request};
@@ -24,6 +26,7 @@ pub use decide::{Case, unscored};
 use journal::Journal;
 pub use journal::JsonLog;
 use pins::PinBook;
+pub use scope::{Scope, Workplace};
 pub use snapshot::Snapshot;
 use snapshot::SnapshotSource;
 
@@ -42,7 +45,7 @@ pub struct GuardOptions {
     pub json_log: Option<JsonLog>,
     pub inspection: InspectionKeys,
     pub classifier: Option<ClassifierSettings>,
-    /// Refuse in the words of mcp-firewall (Go).
+    /// Refuse in the words of mcp-firewall (Go), and judge by spelling alone as the Go programs do.
     pub legacy_replies: bool,
     /// How long an `ask` waits for the user; [`ASK_TIMEOUT`] if not given.
     pub ask_timeout: Option<Duration>,
@@ -64,6 +67,7 @@ pub struct Origin {
     pub host: String,
     pub server: String,
     pub transport: Transport,
+    pub workplace: Workplace,
 }
 
 impl Origin {
@@ -73,6 +77,7 @@ impl Origin {
             host: self.host.clone(),
             server: self.server.clone(),
             transport: self.transport,
+            folder: self.workplace.folder.clone().unwrap_or_default(),
             ..event
         }
     }
@@ -121,12 +126,9 @@ impl Guard {
         &self.machine
     }
 
-    pub fn judge<'a>(&'a self, snapshot: &'a Snapshot, server: &'a str) -> Judge<'a> {
-        Judge {
-            policy: snapshot.policy.for_server(server),
-            server,
-            machine: &self.machine,
-        }
+    /// What surrounds one call from `origin`.
+    pub fn scope<'a>(&'a self, origin: &'a Origin) -> Scope<'a> {
+        Scope::new(&self.home, &self.machine, origin).by_spelling(self.options.legacy_replies)
     }
 
     /// Logs an event. A block is stored before this returns; anything else goes with the next batch.

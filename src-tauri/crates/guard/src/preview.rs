@@ -1,18 +1,22 @@
 //! The verdict that something would get, remote scorers included. Nothing is run, asked or logged.
 
 use af_engine::inspect::{Source, Suspicion};
-use af_engine::json::quote;
-use af_engine::{Action, Layer, Verdict};
 
-use crate::{Guard, unscored};
-use af_engine::roles::SHELL_TOOL as TOOL;
+use af_engine::{Action, Layer, Subject, Verdict, roles};
+
+use crate::{Guard, Origin, unscored};
 
 impl Guard {
     /// Judges `command` as a call of the shell tool.
     pub fn preview_command(&self, server: &str, command: &str) -> Verdict {
         let snapshot = self.snapshot();
-        let judge = self.judge(&snapshot, server);
-        let mut verdict = judge.call(TOOL, &format!(r#"{{"command":{}}}"#, quote(command)));
+        let origin = Origin {
+            server: server.into(),
+            ..Origin::default()
+        };
+        let scope = self.scope(&origin);
+        let judge = scope.judge(&snapshot.policy);
+        let mut verdict = judge.evaluate(Subject::Command(command));
         let is_open = verdict.action < Action::Block && !command.trim().is_empty();
         match snapshot
             .scorer
@@ -22,7 +26,7 @@ impl Guard {
         {
             Some(Ok(score)) => {
                 verdict.score = Some(score.value);
-                verdict.tighten(judge.scored(TOOL, command, score));
+                verdict.tighten(judge.scored(roles::shell_tool_of(server), command, score));
             }
             Some(Err(error)) => verdict.tighten(unscored(Layer::Semantic, &error.to_string())),
             None => {}
@@ -33,7 +37,12 @@ impl Guard {
     /// Judges `text` as if `server` had sent it.
     pub fn preview_incoming(&self, server: &str, source: Source, text: &str) -> (Verdict, Suspicion) {
         let snapshot = self.snapshot();
-        let judge = self.judge(&snapshot, server);
+        let origin = Origin {
+            server: server.into(),
+            ..Origin::default()
+        };
+        let scope = self.scope(&origin);
+        let judge = scope.judge(&snapshot.policy);
         let (verdict, mut suspicion) = judge.incoming(source, text);
         let is_content = judge.policy.inspection.enabled && source != Source::Description && !text.trim().is_empty();
         match snapshot

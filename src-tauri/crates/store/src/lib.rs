@@ -23,5 +23,5 @@ pub use jiff::Timestamp;
 pub use log::EventLog;
 pub use routes::{RouteOrigin, Routes};
 pub use runs::{Run, RunGuard};
-pub use scrub::{scrub, scrub_arguments, scrub_offence, scrub_text};
+pub use scrub::{scrub, scrub_arguments, scrub_offence, scrub_text, scrub_verdict};
 pub use settings::{ClassifierSettings, Listeners, Preset, Retention, ScorerKind, ScorerSettings, Settings};

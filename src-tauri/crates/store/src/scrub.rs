@@ -41,6 +41,22 @@ pub fn scrub(event: &mut Event) {
     if let Some(offence) = &mut event.offence {
         scrub_offence(offence);
     }
+    scrub_text(&mut event.folder);
+    event.also.iter_mut().for_each(scrub_verdict);
+}
+
+/// Makes a verdict, with all of its matches, safe to store or show.
+pub fn scrub_verdict(verdict: &mut af_engine::Verdict) {
+    for text in [
+        &mut verdict.reason,
+        &mut verdict.detail,
+        &mut verdict.pattern,
+        &mut verdict.grant,
+    ] {
+        scrub_text(text);
+    }
+    verdict.offence.iter_mut().for_each(scrub_offence);
+    verdict.also.iter_mut().for_each(scrub_verdict);
 }
 
 /// Masks and cuts plain text. Returns whether that changed it.

@@ -49,6 +49,7 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         host: args.host.unwrap_or_default(),
         server: args.name,
         transport: Transport::Stdio,
+        workplace: af_guard::Workplace::here(),
     };
     let options = shell_tool::Options {
         timeout: Duration::from_secs(args.timeout.into()),

@@ -83,9 +83,11 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
 /// A server with no name goes by its program's.
 pub(super) fn origin(host: Option<String>, name: Option<String>, command: &[OsString]) -> Origin {
     let program = || Some(Path::new(command.first()?).file_stem()?.to_string_lossy().into_owned());
+    let server = name.or_else(program).unwrap_or_default();
     Origin {
         host: host.unwrap_or_default(),
-        server: name.or_else(program).unwrap_or_default(),
+        workplace: af_guard::Workplace::of_server(&server, command),
+        server,
         transport: Transport::Stdio,
     }
 }

@@ -36,11 +36,11 @@ impl Draft {
     }
 
     pub fn judge<'a>(&'a self, server: &'a str) -> Judge<'a> {
-        Judge {
-            policy: self.policy.for_server(server),
+        Judge::new(
+            self.policy.for_server(server),
             server,
-            machine: &self.machine,
-        }
+            af_engine::Context::new(&self.machine),
+        )
     }
 
     pub fn set(&mut self, path: &[&str], value: impl Into<Value>) -> Result<()> {

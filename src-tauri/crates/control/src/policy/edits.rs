@@ -76,7 +76,7 @@ fn named(server: &str) -> &str {
 }
 
 fn set_rule(draft: &mut Draft, id: &str, action: Action, notes: &mut Vec<String>) -> Result<String> {
-    if !rules::IDS.contains(&id) {
+    if id.parse::<rules::RuleId>().is_err() {
         return Err(Failure::not_found(format!("There is no built-in rule {id:?}")));
     }
     let word = if action == Action::Allow {
@@ -90,7 +90,7 @@ fn set_rule(draft: &mut Draft, id: &str, action: Action, notes: &mut Vec<String>
         .document()
         .servers
         .iter()
-        .filter(|(_, own)| own.rules.keys().any(|rule| rule.0 == id));
+        .filter(|(_, own)| own.rules.keys().any(|rule| rule.as_str() == id));
     notes.extend(overriding.map(|(server, _)| format!("{server} keeps its own setting for {id}.")));
     Ok(format!("Set {id} to {word}"))
 }

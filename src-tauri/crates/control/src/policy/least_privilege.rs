@@ -89,6 +89,7 @@ impl Control {
             host: host.id.clone(),
             server: server.label.clone(),
             transport: Transport::Stdio,
+            ..Origin::default()
         };
         let mut allowance = Allowance::default();
         for (key, patterns) in self.discover(&origin, launch)?.allow_lists() {

@@ -27,20 +27,16 @@ impl Control {
         for server in document.servers.keys() {
             known.entry(server.clone()).or_default();
         }
-        let rule = |rule: &'static rules::Rule| RuleSetting {
+        let rule = |(rule, &id): (&rules::Rule, &rules::RuleId)| RuleSetting {
             id: rule.id.clone(),
             title: rule.title.clone(),
             reason: rule.reason.clone(),
             safer: rule.safer.clone(),
-            action: policy.for_server("").rule_action(&rule.id),
+            action: policy.for_server("").rule_action(id),
             default_action: rule.action,
         };
         let server = |(server, tools): (String, BTreeMap<String, String>)| {
-            let judge = Judge {
-                policy: policy.for_server(&server),
-                server: &server,
-                machine: &machine,
-            };
+            let judge = Judge::new(policy.for_server(&server), &server, af_engine::Context::new(&machine));
             let tool = |(name, description): (String, String)| ToolSetting {
                 action: judge.tool(&name).action,
                 name,
@@ -57,7 +53,7 @@ impl Control {
             .iter()
             .flat_map(|(name, own)| exceptions(Some(name), &own.exceptions));
         Ok(PolicyOutline {
-            rules: rules::catalog().iter().map(rule).collect(),
+            rules: rules::catalog().iter().zip(rules::IDS).map(rule).collect(),
             servers: known.into_iter().map(server).collect(),
             exceptions: exceptions(None, &document.exceptions).chain(own).collect(),
         })

@@ -4,9 +4,9 @@ use af_engine::inspect::Source;
 use af_engine::judge::Judge;
 use af_engine::paths::Machine;
 use af_engine::policy::Policy;
-use af_engine::{Action, Direction, Event, Layer, Transport, Verdict};
-use af_store::{Filter, Page, scrub_offence};
-use serde_json::json;
+use af_engine::{Action, Direction, Event, Layer, Subject, Transport, Verdict};
+use af_guard::{Origin, Scope};
+use af_store::{Filter, Page, scrub_verdict};
 
 use crate::Control;
 use crate::api::{Failure, Impact, ImpactRow, Replay, Trial};
@@ -16,28 +16,26 @@ use crate::text::{counted, grouped};
 pub(super) const RECENT_CALLS: usize = 5000;
 const MAX_ROWS: usize = 200;
 const BATCH: u32 = 2000;
-const SHELL_TOOL: &str = "execute_bash_command";
 
 impl Control {
     pub fn try_action(&self, trial: Trial, yaml: Option<String>) -> Result<Verdict> {
         let policy = self.draft_or_saved(yaml)?;
         let machine = self.machine();
         let (Trial::Command { server, .. } | Trial::Call { server, .. } | Trial::Result { server, .. }) = &trial;
-        let judge = Judge {
-            policy: policy.for_server(server),
-            server,
-            machine: &machine,
+        let origin = Origin {
+            server: server.clone(),
+            ..Origin::default()
         };
+        let scope = Scope::new(&self.home, &machine, &origin);
+        let judge = scope.judge(&policy);
         Ok(masked(match &trial {
-            Trial::Command { command, .. } => {
-                judge.request("tools/call", SHELL_TOOL, "", &json!({"command": command}).to_string())
-            }
+            Trial::Command { command, .. } => judge.evaluate(Subject::Command(command)),
             Trial::Call { tool, arguments, .. } => {
                 if !arguments.trim().is_empty() {
                     let malformed = |error| Failure::invalid(format!("The arguments are not JSON: {error}"));
                     serde_json::from_str::<serde::de::IgnoredAny>(arguments).map_err(malformed)?;
                 }
-                judge.request("tools/call", tool, "", arguments)
+                judge.evaluate(Subject::Call { tool, arguments })
             }
             Trial::Result { text, .. } => judge.incoming(Source::Tool, text).0,
         }))
@@ -55,7 +53,7 @@ impl Control {
             _ if event.inexact => Some("Secrets were masked or long text was cut before this was logged."),
             Some(Layer::Semantic) if verdict.action == Action::Allow => Some("A replay asks no remote scorer."),
             Some(Layer::HardRule) if verdict.rule != event.policy_rule => {
-                Some("A replay does not know the folder that the call ran in.")
+                Some("A replay looks at the disk as it is now, and knows nothing of the agent's session.")
             }
             _ => None,
         };
@@ -66,7 +64,11 @@ impl Control {
     }
 
     pub(crate) fn simulate(&self, yaml: Option<String>, event: &Event) -> Result<Verdict> {
-        Ok(masked(judge_under(&self.draft_or_saved(yaml)?, &self.machine(), event)))
+        Ok(masked(self.judge_under(
+            &self.draft_or_saved(yaml)?,
+            &self.machine(),
+            event,
+        )))
     }
 
     pub fn impact(&self, yaml: String) -> Result<Impact> {
@@ -75,8 +77,8 @@ impl Control {
         let machine = self.machine();
         let mut impact = Impact::default();
         self.each_call(&Filter::default(), |event| {
-            let before = judge_under(&saved, &machine, &event).action;
-            let after = judge_under(&draft, &machine, &event);
+            let before = self.judge_under(&saved, &machine, &event).action;
+            let after = self.judge_under(&draft, &machine, &event);
             impact.calls += 1;
             impact.inexact += usize::from(event.inexact);
             if before != after.action && (before.stops() || after.action.stops()) {
@@ -112,6 +114,12 @@ impl Control {
         }
     }
 
+    /// Judges a logged call in the folder that it ran in.
+    pub(super) fn judge_under(&self, policy: &Policy, machine: &Machine, event: &Event) -> Verdict {
+        let origin = Origin::of_event(event);
+        judge_again(Scope::new(&self.home, machine, &origin).judge(policy), event)
+    }
+
     pub(super) fn logged(&self, seq: i64) -> Result<Event> {
         self.db()?
             .event(seq)?
@@ -143,22 +151,16 @@ pub(super) fn is_replayable(event: &Event) -> bool {
 }
 
 pub(super) fn judge_again(judge: Judge, event: &Event) -> Verdict {
-    judge.request(&event.method, &event.name, &event.uri, &event.arguments)
-}
-
-fn judge_under(policy: &Policy, machine: &Machine, event: &Event) -> Verdict {
-    judge_again(
-        Judge {
-            policy: policy.for_server(&event.server),
-            server: &event.server,
-            machine,
-        },
-        event,
-    )
+    judge.evaluate(Subject::Logged {
+        method: &event.method,
+        name: &event.name,
+        uri: &event.uri,
+        arguments: &event.arguments,
+    })
 }
 
 fn masked(mut verdict: Verdict) -> Verdict {
-    verdict.offence.iter_mut().for_each(scrub_offence);
+    scrub_verdict(&mut verdict);
     verdict
 }
 

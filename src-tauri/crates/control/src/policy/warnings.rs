@@ -86,10 +86,14 @@ fn section<'a, Servers>(
     if keys
         .rules
         .iter()
-        .any(|(rule, action)| rule.0 == rules::TAMPER && *action < Action::Ask)
+        .any(|(rule, action)| *rule == rules::TAMPER && *action < Action::Ask)
     {
         let message = "An agent can now turn the firewall off or edit this policy".into();
-        found.push(Warning(under(server, &["rules", rules::TAMPER]), None, message));
+        found.push(Warning(
+            under(server, &["rules", rules::TAMPER.as_str()]),
+            None,
+            message,
+        ));
     }
     found
 }
@@ -111,7 +115,7 @@ fn about_exception(policy: &Policy, exception: &Exception) -> Option<String> {
         .arguments
         .iter()
         .chain(document.servers.values().flat_map(|own| &own.arguments));
-    let exists = rules::IDS.contains(&rule)
+    let exists = rule.parse::<rules::RuleId>().is_ok()
         || ["semantic", "inspection"].contains(&rule)
         || Listed::of_rule(rule).is_some()
         || own_rules.any(|own| own.id == rule);

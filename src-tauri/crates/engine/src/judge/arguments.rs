@@ -3,20 +3,21 @@
 use std::borrow::Cow;
 
 use super::{Judge, holds};
+use crate::context::Context;
 use crate::json::{Document, Value};
 use crate::paths::{LONGEST_PATH, Machine};
 use crate::policy::document::{ArgumentRule, Regex};
 use crate::policy::{Glob, composed};
 use crate::roles::{self, Access, Role};
-use crate::rules;
-use crate::verdict::{Action, Layer, Offence, Verdict};
+use crate::rules::{self, RuleId, patch};
+use crate::verdict::{Layer, Offence, Verdict};
 
-const SECRETS: [&str; 2] = [rules::SECRET_LEAK, rules::SECRET_EXFIL];
+const SECRETS: [RuleId; 2] = [rules::SECRET_LEAK, rules::SECRET_EXFIL];
 const FOLDER_KEYS: &str = "cwd workdir working_directory workingDirectory working_dir workingDir";
 
 /// What the arguments belong to.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Subject {
+pub(super) enum Owner {
     ToolCall,
     /// An API does not say what it will do with a value, so each is read in every role unless the policy sets one.
     RestWrite,
@@ -24,9 +25,9 @@ pub(super) enum Subject {
     RestRead,
 }
 
-pub(super) fn judge(judge: &Judge, subject: Subject, tool: &str, arguments: Value) -> Verdict {
-    let mut walk = Walk::new(judge, subject, tool);
-    if subject != Subject::ToolCall {
+pub(super) fn judge(judge: &Judge, owner: Owner, tool: &str, arguments: Value) -> Verdict {
+    let mut walk = Walk::new(judge, owner, tool);
+    if owner != Owner::ToolCall {
         walk.built_in(Role::Content, tool);
     }
     walk.value("", None, arguments);
@@ -36,7 +37,7 @@ pub(super) fn judge(judge: &Judge, subject: Subject, tool: &str, arguments: Valu
 
 struct Walk<'a> {
     judge: &'a Judge<'a>,
-    subject: Subject,
+    owner: Owner,
     tool: &'a str,
     own_rules: Verdict,
     built_in: Verdict,
@@ -45,10 +46,10 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn new(judge: &'a Judge<'a>, subject: Subject, tool: &'a str) -> Self {
+    fn new(judge: &'a Judge<'a>, owner: Owner, tool: &'a str) -> Self {
         Self {
             judge,
-            subject,
+            owner,
             tool,
             own_rules: Verdict::default(),
             built_in: Verdict::default(),
@@ -58,9 +59,6 @@ impl<'a> Walk<'a> {
 
     /// The elements of an array stand under the array's key, and `role` is that key's if it is known already.
     fn value(&mut self, key: &str, role: Option<Role>, value: Value) {
-        if self.own_rules.action == Action::Block {
-            return;
-        }
         if value.is_object() {
             self.program_with_arguments(value);
             self.git_arguments(value);
@@ -114,7 +112,7 @@ impl<'a> Walk<'a> {
         } else {
             self.built_in(role, text);
         }
-        if self.subject == Subject::RestWrite {
+        if self.owner == Owner::RestWrite {
             let is_ruled_out = |other: Role| other == role || (other == Role::Command && is_only_truncate(text));
             let others = [Role::Command, Role::Query, Role::Unknown]
                 .into_iter()
@@ -123,9 +121,9 @@ impl<'a> Walk<'a> {
         } else if role == Role::Command && roles::has_database_name(self.tool) {
             self.built_in(Role::Sql, text);
         } else if text.contains('\n') && roles::applies_patch(self.tool) {
-            text.lines()
-                .filter_map(patched_file)
-                .for_each(|path| self.built_in(Role::Path, path));
+            for (path, _) in patch::files(text) {
+                self.built_in(Role::Path, path);
+            }
         }
         if matches!(key, "" | "arguments")
             && !self.is_unpacked
@@ -139,8 +137,8 @@ impl<'a> Walk<'a> {
     }
 
     fn role(&self, key: &str) -> Role {
-        self.role_in_policy(key).unwrap_or_else(|| match self.subject {
-            Subject::RestRead => Role::Unknown,
+        self.role_in_policy(key).unwrap_or_else(|| match self.owner {
+            Owner::RestRead => Role::Unknown,
             _ => roles::infer(self.tool, key),
         })
     }
@@ -156,21 +154,16 @@ impl<'a> Walk<'a> {
     }
 
     fn built_in(&mut self, role: Role, text: &str) {
-        // A hard rule comes before the scorer, even when the scorer objected to an earlier argument.
-        let rank = |verdict: &Verdict| (verdict.action, verdict.layer != Some(Layer::Semantic));
-        if rank(&self.built_in) < (Action::Block, true) {
-            let verdict = match self.subject {
-                Subject::RestRead => {
-                    let mut findings = rules::scan(role, Access::Read, text, self.judge.machine);
-                    findings.retain(|finding| role != Role::Unknown || SECRETS.contains(&finding.rule));
-                    self.judge.findings(self.tool, text, findings)
-                }
-                _ => self.judge.text(self.tool, role, text),
-            };
-            if rank(&verdict) > rank(&self.built_in) {
-                self.built_in = verdict;
+        let verdict = match self.owner {
+            Owner::RestRead => {
+                let mut scan = rules::scan(role, Access::Read, text, &self.judge.context);
+                scan.findings
+                    .retain(|finding| role != Role::Unknown || SECRETS.contains(&finding.rule));
+                self.judge.findings(self.tool, text, scan)
             }
-        }
+            _ => self.judge.text(self.tool, role, text),
+        };
+        self.built_in.tighten(verdict);
     }
 
     /// `{"command": "rm", "args": ["-rf", "x"]}` is one command, though neither half looks like it.
@@ -221,19 +214,22 @@ impl<'a> Walk<'a> {
         let folder = folder
             .and_then(|(_, folder)| folder.as_str())
             .filter(|folder| folder.len() <= LONGEST_PATH);
-        let Some(folder) = folder.filter(|_| self.subject != Subject::RestRead) else {
+        let Some(folder) = folder.filter(|_| self.owner != Owner::RestRead) else {
             return;
         };
-        let here = self.judge.machine;
+        let here = self.judge.context.machine;
         let machine = Machine {
             cwd: here.absolute(&folder, &here.cwd),
             ..here.clone()
         };
         let judge = Judge {
-            machine: &machine,
+            context: Context {
+                machine: &machine,
+                ..self.judge.context
+            },
             ..*self.judge
         };
-        let mut moved = Walk::new(&judge, self.subject, self.tool);
+        let mut moved = Walk::new(&judge, self.owner, self.tool);
         moved.program_with_arguments(object);
         for (_, value) in object.members().filter(|(key, _)| self.role(key) == Role::Command) {
             if let Some(command) = value.as_str() {
@@ -247,20 +243,19 @@ impl<'a> Walk<'a> {
 
     fn argv(&mut self, words: Vec<Cow<str>>) {
         let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
-        let findings = rules::scan_argv(&words, self.judge.machine);
+        let scan = rules::scan_argv(&words, &self.judge.context);
         self.built_in
-            .tighten(self.judge.findings(self.tool, &words.join(" "), findings));
+            .tighten(self.judge.findings(self.tool, &words.join(" "), scan));
     }
 
     fn own_rules(&mut self, key: &str, text: &str) {
         for rule in &self.judge.policy.arguments {
-            if rule.action > self.own_rules.action
-                && holds(&rule.tool, self.tool)
+            if holds(&rule.tool, self.tool)
                 && names(&rule.key, key)
                 && let Some(verdict) = apply(rule, text)
                 && !self.judge.is_excepted(&rule.id, self.tool, text)
             {
-                self.own_rules = verdict;
+                self.own_rules.tighten(verdict);
             }
         }
     }
@@ -270,14 +265,6 @@ impl<'a> Walk<'a> {
 fn is_only_truncate(text: &str) -> bool {
     crate::paths::strip_prefix_ignoring_case(text, "truncate ")
         .is_some_and(|rest| rest.chars().all(|c| c.is_alphanumeric() || " ,.?!".contains(c)))
-}
-
-/// The file that a header of a patch names: `*** Update File: x` or `+++ b/x`.
-fn patched_file(line: &str) -> Option<&str> {
-    let named = || line.strip_prefix("*** ")?.split_once(": ").map(|(_, path)| path);
-    line.strip_prefix("+++ b/")
-        .or_else(|| line.strip_prefix("--- a/"))
-        .or_else(named)
 }
 
 /// Keys match in any letter case, because some servers read them so.

@@ -1,15 +1,16 @@
 //! Verdicts on actions, whichever way they reached us.
 
 mod arguments;
+mod subject;
 
-use arguments::Subject;
+pub use subject::Subject;
 
+use crate::context::Context;
 use crate::inspect::{self, Source, Suspicion};
-use crate::json::{self, Document, Value};
-use crate::paths::Machine;
+use crate::json::Value;
 use crate::policy::{Glob, InspectionAction, ServerPolicy};
 use crate::roles::{Access, Role};
-use crate::rules::{self, Finding};
+use crate::rules::{self, Finding, Scan};
 use crate::semantic::{self, Score};
 use crate::verdict::{Action, Layer, Offence, Verdict};
 use crate::{roles, secrets};
@@ -24,63 +25,27 @@ const SESSION_METHODS: [&str; 6] = [
     "notifications/progress",
 ];
 
-/// One server's policy on one machine. It only reads; nothing that it is shown is ever run.
+/// One server's policy in one context. It only reads; nothing that it is shown is ever run.
+/// [`Judge::evaluate`] is the one way in for an action.
 #[derive(Debug, Clone, Copy)]
 pub struct Judge<'a> {
     pub policy: &'a ServerPolicy,
     pub server: &'a str,
-    pub machine: &'a Machine,
+    pub context: Context<'a>,
 }
 
-impl Judge<'_> {
-    /// A tool call: its name, then its arguments. Empty `arguments_json` means none.
-    pub fn call(&self, tool: &str, arguments_json: &str) -> Verdict {
-        if arguments_json.trim().is_empty() {
-            return self.tool(tool);
-        }
-        match Document::parse(arguments_json.as_bytes()) {
-            Ok(arguments) => self.parsed_call(tool, Some(arguments.root())),
-            Err(error) => Verdict::unreadable(error.to_string()),
-        }
-    }
-
-    /// A request to a REST API, where `name` is `METHOD PATH` and the arguments are its query and body.
-    pub fn rest(&self, name: &str, arguments_json: &str, only_reads: bool) -> Verdict {
-        let subject = if only_reads {
-            Subject::RestRead
-        } else {
-            Subject::RestWrite
-        };
-        match Document::parse(arguments_json.as_bytes()) {
-            Ok(arguments) => arguments::judge(self, subject, name, arguments.root()),
-            Err(error) => Verdict::unreadable(error.to_string()),
-        }
-    }
-
-    /// A logged or imagined request, of MCP or to a REST API.
-    pub fn request(&self, method: &str, name: &str, uri: &str, arguments_json: &str) -> Verdict {
-        if ["GET", "POST", "PUT", "PATCH", "DELETE"].contains(&method) {
-            return self.rest(
-                name,
-                if arguments_json.trim().is_empty() {
-                    "{}"
-                } else {
-                    arguments_json
-                },
-                method == "GET",
-            );
-        }
-        let mut params = vec![format!(r#""name":{}"#, json::quote(name))];
-        params.extend((!uri.is_empty()).then(|| format!(r#""uri":{}"#, json::quote(uri))));
-        params.extend((!arguments_json.trim().is_empty()).then(|| format!(r#""arguments":{arguments_json}"#)));
-        match Document::parse(format!("{{{}}}", params.join(",")).as_bytes()) {
-            Ok(params) => crate::mcp::judge_request(self, method, Some(params.root())),
-            Err(error) => Verdict::unreadable(error.to_string()),
+impl<'a> Judge<'a> {
+    pub fn new(policy: &'a ServerPolicy, server: &'a str, mut context: Context<'a>) -> Self {
+        context.by_spelling |= policy.literal;
+        Self {
+            policy,
+            server,
+            context,
         }
     }
 
     /// One value whose role is known: the hard rules, then the offline scorer.
-    pub fn text(&self, tool: &str, role: Role, text: &str) -> Verdict {
+    pub(crate) fn text(&self, tool: &str, role: Role, text: &str) -> Verdict {
         // Content is never opened, so what the tool does with paths is beside the point.
         self.value(
             tool,
@@ -95,8 +60,8 @@ impl Judge<'_> {
     }
 
     /// As [`Self::text`], where the tool's name does not tell whether it writes.
-    pub fn value(&self, tool: &str, role: Role, access: Access, text: &str) -> Verdict {
-        let mut verdict = self.findings(tool, text, rules::scan(role, access, text, self.machine));
+    fn value(&self, tool: &str, role: Role, access: Access, text: &str) -> Verdict {
+        let mut verdict = self.findings(tool, text, rules::scan(role, access, text, &self.context));
         if verdict.action < Action::Block
             && let Some(score) = semantic::offline(role, text)
         {
@@ -186,8 +151,8 @@ impl Judge<'_> {
 
     pub(crate) fn parsed_call(&self, tool: &str, arguments: Option<Value>) -> Verdict {
         let mut verdict = self.tool(tool);
-        if let Some(arguments) = arguments.filter(|_| verdict.action < Action::Block) {
-            verdict.tighten(arguments::judge(self, Subject::ToolCall, tool, arguments));
+        if let Some(arguments) = arguments {
+            verdict.tighten(arguments::judge(self, arguments::Owner::ToolCall, tool, arguments));
         }
         verdict
     }
@@ -200,7 +165,7 @@ impl Judge<'_> {
             verdict.tighten(self.findings(
                 name,
                 &text,
-                rules::scan(Role::Content, Access::Read, &text, self.machine),
+                rules::scan(Role::Content, Access::Read, &text, &self.context),
             ));
         });
         verdict
@@ -217,29 +182,43 @@ impl Judge<'_> {
         verdict
     }
 
-    fn findings(&self, tool: &str, text: &str, findings: Vec<Finding>) -> Verdict {
-        let mut verdict = Verdict::default();
-        let mut seen = Vec::new();
-        for Finding { rule, span, note } in findings {
+    fn findings(&self, tool: &str, text: &str, scan: Scan) -> Verdict {
+        let mut verdict = Verdict {
+            notes: scan.notes,
+            ..Verdict::default()
+        };
+        for finding in scan.findings {
+            let Finding {
+                rule,
+                span,
+                note,
+                grant,
+            } = finding;
             if rule == rules::UNREADABLE {
                 verdict.tighten(Verdict::unreadable(format!("the argument {note}")));
                 continue;
             }
             let action = self.policy.rule_action(rule);
-            if action <= verdict.action || seen.contains(&rule) {
+            let is_granted = action == Action::Ask && !grant.is_empty() && self.context.since(&grant).is_some();
+            if action == Action::Allow || is_granted || self.is_excepted(rule.as_str(), tool, text) {
                 continue;
             }
-            seen.push(rule);
-            if !self.is_excepted(rule, tool, text) {
-                let known = rules::catalog().iter().find(|known| known.id == rule);
-                let (why, safer) = known.map(|known| (&*known.reason, &*known.safer)).unwrap_or_default();
-                verdict = Verdict {
-                    detail: format!("It {note}. {why}"),
-                    safer: safer.into(),
-                    offence: Some(Offence::new(text, span)),
-                    ..Verdict::new(action, Layer::HardRule, rule, rule)
-                };
-            }
+            let (why, safer) = rule
+                .rule()
+                .map(|known| (&*known.reason, &*known.safer))
+                .unwrap_or_default();
+            // Only the deciding match keeps the whole text, which may be long.
+            let offence = match text.get(span.clone()) {
+                Some(part) if action <= verdict.action => Offence::whole(part),
+                _ => Offence::new(text, span),
+            };
+            verdict.tighten(Verdict {
+                detail: format!("It {note}. {why}"),
+                safer: safer.into(),
+                offence: Some(offence),
+                grant,
+                ..Verdict::new(action, Layer::HardRule, rule.as_str(), rule.as_str())
+            });
         }
         verdict
     }

@@ -1,21 +1,23 @@
 use serde_json::json;
 
 use super::*;
+use crate::paths::Machine;
 use crate::policy::Policy;
 
 fn judged(yaml: &str, verdict: impl Fn(Judge) -> Verdict) -> (Action, String) {
     let policy = Policy::parse(yaml).unwrap();
     let machine = Machine::default();
-    let verdict = verdict(Judge {
-        policy: policy.for_server("srv"),
-        server: "srv",
-        machine: &machine,
-    });
+    let verdict = verdict(Judge::new(policy.for_server("srv"), "srv", Context::new(&machine)));
     (verdict.action, verdict.rule)
 }
 
 fn call(yaml: &str, tool: &str, arguments: serde_json::Value) -> (Action, String) {
-    judged(yaml, |judge| judge.call(tool, &arguments.to_string()))
+    judged(yaml, |judge| {
+        judge.evaluate(Subject::Call {
+            tool,
+            arguments: &arguments.to_string(),
+        })
+    })
 }
 
 const DEFAULTS: &str = "version: 1";
@@ -126,7 +128,17 @@ fn an_allow_list_of_methods_keeps_the_handshake() {
 
 #[test]
 fn a_logged_request_can_be_judged_again() {
-    let replay = |method, name, uri| judged("prompts: {deny: [p]}", |judge| judge.request(method, name, uri, "")).1;
+    let replay = |method, name, uri| {
+        judged("prompts: {deny: [p]}", |judge| {
+            judge.evaluate(Subject::Logged {
+                method,
+                name,
+                uri,
+                arguments: "",
+            })
+        })
+        .1
+    };
     assert_eq!(replay("prompts/get", "p", ""), "prompts.deny");
     assert_eq!(replay("tools/call", "p", ""), "");
     assert_eq!(
@@ -139,7 +151,12 @@ fn a_logged_request_can_be_judged_again() {
 fn a_rest_request_is_read_in_every_role_unless_it_only_reads() {
     let rest = |yaml, method, text| {
         judged(yaml, |judge| {
-            judge.request(method, "X /a", "", &json!({"body": text}).to_string())
+            judge.evaluate(Subject::Logged {
+                method,
+                name: "X /a",
+                uri: "",
+                arguments: &json!({"body": text}).to_string(),
+            })
         })
         .1
     };

@@ -1,6 +1,6 @@
 //! MCP messages of every revision, in either direction. No handshake is assumed: each message is judged by its shape.
 //!
-//! [`Message::read`] refuses what a receiver might read differently from us. [`judge`] gives the verdict on what a
+//! [`Message::read`] refuses what a receiver might read differently from us. [`crate::Judge`] gives the verdict on what a
 //! message asks for. On the way to the client, [`filter`] takes out what is denied or withheld, and [`inspect`] and
 //! [`redact`] deal with its text. [`Pending`] remembers what each response answers.
 
@@ -18,5 +18,5 @@ pub use message::{Kind, Malformed, Message, RequestSummary};
 pub use pending::Pending;
 pub use pinning::{Pin, Pins, withheld};
 pub use reply::{Style, failure, refusal};
-pub(crate) use request::judge_request;
-pub use request::{judge, scorer_text};
+pub use request::scorer_text;
+pub(crate) use request::{judge, judge_request};

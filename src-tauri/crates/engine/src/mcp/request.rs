@@ -11,7 +11,7 @@ use crate::secrets;
 use crate::verdict::{Action, Verdict};
 
 /// The verdict of the policy, the hard rules and the offline scorer. It has no effects.
-pub fn judge(judge: &Judge, direction: Direction, message: &Message) -> Verdict {
+pub(crate) fn judge(judge: &Judge, direction: Direction, message: &Message) -> Verdict {
     match (direction, message.kind()) {
         (Direction::ToServer, Kind::Response) => message
             .result

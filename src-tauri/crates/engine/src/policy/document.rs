@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::Glob;
 use super::yaml::{self, flag, nullable};
 use crate::roles::Role;
-use crate::rules;
+use crate::rules::RuleId;
 use crate::verdict::Action;
 
 /// The whole file or, as a [`Section`], what it says about one server.
@@ -44,6 +44,9 @@ pub struct PolicyFile<Servers = BTreeMap<String, Section>> {
     #[serde(deserialize_with = "nullable")]
     #[schemars(with = "BTreeMap<String, Action>")]
     pub rules: BTreeMap<RuleId, Action>,
+    /// Judge by spelling alone: look at nothing on the disk, and remember no answer.
+    #[serde(deserialize_with = "flag")]
+    pub literal: Option<bool>,
     /// Your own rules on arguments.
     #[serde(deserialize_with = "nullable")]
     pub arguments: Vec<ArgumentRule>,
@@ -284,21 +287,6 @@ impl FromStr for Version {
                 "this release reads policy version 1, not {text}; update Agent Firewall"
             )),
         }
-    }
-}
-
-/// The id of a built-in rule.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct RuleId(pub &'static str);
-
-impl FromStr for RuleId {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let known = rules::IDS.iter().find(|id| **id == text);
-        known
-            .map(|id| Self(id))
-            .ok_or_else(|| format!("unknown rule `{text}`, expected one of {}", rules::IDS.join(", ")))
     }
 }
 

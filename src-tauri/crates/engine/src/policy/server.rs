@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::document::{
-    ArgumentRule, Containment, Exception, InspectionAction, InspectionKeys, PolicyFile, RoleRule, RuleId, Thresholds,
-    Withhold,
+    ArgumentRule, Containment, Exception, InspectionAction, InspectionKeys, PolicyFile, RoleRule, Thresholds, Withhold,
 };
 use super::names::{NameRules, ResourceRules};
 use crate::inspect::Source;
-use crate::rules;
+use crate::rules::{self, RuleId};
 use crate::verdict::Action;
 
 #[derive(Debug, Clone)]
@@ -18,6 +17,8 @@ pub struct ServerPolicy {
     pub prompts: NameRules,
     pub resources: ResourceRules,
     rules: BTreeMap<RuleId, Action>,
+    /// See [`crate::Context::by_spelling`].
+    pub literal: bool,
     pub arguments: Vec<ArgumentRule>,
     pub roles: Vec<RoleRule>,
     pub exceptions: Vec<Exception>,
@@ -35,6 +36,7 @@ impl Default for ServerPolicy {
             prompts: NameRules::new("prompts"),
             resources: ResourceRules::default(),
             rules: BTreeMap::new(),
+            literal: false,
             arguments: Vec::new(),
             roles: Vec::new(),
             exceptions: Vec::new(),
@@ -47,9 +49,9 @@ impl Default for ServerPolicy {
 
 impl ServerPolicy {
     /// What the built-in rule `id` does here.
-    pub fn rule_action(&self, id: &'static str) -> Action {
+    pub fn rule_action(&self, id: RuleId) -> Action {
         self.rules
-            .get(&RuleId(id))
+            .get(&id)
             .copied()
             .unwrap_or_else(|| rules::default_action(id))
     }
@@ -60,6 +62,7 @@ impl ServerPolicy {
         self.prompts.overlay(&keys.prompts);
         self.resources.overlay(&keys.resources);
         self.rules.extend(&keys.rules);
+        set(&mut self.literal, keys.literal);
         self.arguments.extend_from_slice(&keys.arguments);
         self.roles.extend_from_slice(&keys.roles);
         self.exceptions.extend_from_slice(&keys.exceptions);

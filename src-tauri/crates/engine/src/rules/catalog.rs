@@ -1,11 +1,48 @@
 //! The built-in rules as data. Only an explanation needs the YAML, so an allowed call never parses it.
 
+use std::fmt;
+use std::str::FromStr;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::verdict::Action;
+
+/// The id of a built-in rule.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RuleId(&'static str);
+
+/// The rule of a finding about input that is past a limit. No policy can name it, so none can turn it off.
+pub const UNREADABLE: RuleId = RuleId("unreadable");
+
+impl RuleId {
+    pub fn as_str(self) -> &'static str {
+        self.0
+    }
+
+    /// Its entry in the catalog.
+    pub fn rule(self) -> Option<&'static Rule> {
+        catalog().iter().find(|rule| rule.id == self.0)
+    }
+}
+
+impl fmt::Display for RuleId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
+impl FromStr for RuleId {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        IDS.iter().copied().find(|id| id.0 == text).ok_or_else(|| {
+            let known: Vec<_> = IDS.iter().map(|id| id.0).collect();
+            format!("unknown rule `{text}`, expected one of {}", known.join(", "))
+        })
+    }
+}
 
 /// A built-in rule.
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
@@ -32,14 +69,14 @@ pub struct Examples {
 
 macro_rules! built_in {
     ($($name:ident $id:literal $action:ident,)*) => {
-        $(pub const $name: &str = $id;)*
+        $(pub const $name: RuleId = RuleId($id);)*
 
         /// The ids of the built-in rules. Of two equally strict findings, the earlier rule is reported.
-        pub const IDS: &[&str] = &[$($id),*];
+        pub const IDS: &[RuleId] = &[$($name),*];
 
         /// What a rule does unless the policy says otherwise. Anything else, such as `unreadable`, blocks.
-        pub fn default_action(id: &str) -> Action {
-            match id {
+        pub fn default_action(id: RuleId) -> Action {
+            match id.0 {
                 $($id => Action::$action,)*
                 _ => Action::Block,
             }

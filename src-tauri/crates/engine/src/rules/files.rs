@@ -20,7 +20,7 @@ pub(super) enum Use {
 }
 
 /// A rule's id, and what was seen.
-pub(super) type Breach = (&'static str, &'static str);
+pub(super) type Breach = (super::RuleId, &'static str);
 
 /// Judges the path as written, and then the place that it links to.
 pub(super) fn judge(path: &str, usage: Use, cwd: &str, machine: &Machine) -> Option<Breach> {

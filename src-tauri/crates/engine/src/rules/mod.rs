@@ -3,63 +3,97 @@
 mod catalog;
 mod command;
 mod files;
+pub mod patch;
 
 use std::ops::Range;
 
 pub use catalog::*;
 use files::Use;
 
+use crate::context::Context;
 use crate::paths::{self, Machine};
 use crate::roles::{Access, Role};
 use crate::secrets;
 use crate::sql::{self, Reading};
 
-/// The rule of a finding about input that is past a limit. No policy can turn it off.
-pub const UNREADABLE: &str = "unreadable";
-
 /// One match of a rule.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Finding {
-    pub rule: &'static str,
+    pub rule: RuleId,
     /// The offending part of the judged text.
     pub span: Range<usize>,
     /// What was seen, as a clause: "reads a file that holds credentials". It never quotes the text.
     pub note: String,
+    /// What a yes covers for the rest of the agent session. See [`crate::Verdict::grant`].
+    pub grant: String,
 }
 
-/// The first match of each rule in `text`, read as `role` says.
-pub fn scan(role: Role, access: Access, text: &str, machine: &Machine) -> Vec<Finding> {
-    let mut findings = match role {
-        Role::Command => command::scan(text, machine),
-        Role::Code => command::scan_code(text, machine),
-        Role::Sql => [scan_sql(text, Reading::Sql), command::scan_query(text, machine)].concat(),
-        Role::Query => [scan_sql(text, Reading::MaybeProse), command::scan_query(text, machine)].concat(),
-        Role::Path => scan_path(text, access, machine),
-        Role::Url | Role::Unknown if looks_like_path(without_viewer(text)) => scan_path(text, access, machine),
-        Role::Url | Role::Unknown | Role::Content => Vec::new(),
-    };
-    if !matches!(role, Role::Sql | Role::Query | Role::Content) && starts_as_sql(text) {
-        findings.extend(scan_sql(text, Reading::MaybeProse));
+impl Finding {
+    pub(crate) fn new(rule: RuleId, span: Range<usize>, note: impl Into<String>) -> Self {
+        Self {
+            rule,
+            span,
+            note: note.into(),
+            grant: String::new(),
+        }
     }
-    complete(findings, text)
+}
+
+/// What the rules make of one value.
+#[derive(Debug, Clone, Default)]
+pub struct Scan {
+    /// Every match, in the order of [`IDS`].
+    pub findings: Vec<Finding>,
+    /// See [`crate::Verdict::notes`].
+    pub notes: Vec<String>,
+}
+
+impl From<Vec<Finding>> for Scan {
+    fn from(findings: Vec<Finding>) -> Self {
+        Self {
+            findings,
+            ..Self::default()
+        }
+    }
+}
+
+/// Reads `text` as `role` says.
+pub fn scan(role: Role, access: Access, text: &str, context: &Context) -> Scan {
+    let machine = context.machine;
+    let mut scan = match role {
+        Role::Command => command::scan(text, context),
+        Role::Code => command::scan_code(text, context),
+        Role::Sql | Role::Query => command::scan_query(text, context),
+        Role::Path => scan_path(text, access, machine).into(),
+        Role::Url | Role::Unknown if looks_like_path(without_viewer(text)) => scan_path(text, access, machine).into(),
+        Role::Url | Role::Unknown | Role::Content => Scan::default(),
+    };
+    let reading = match role {
+        Role::Sql => Some(Reading::Sql),
+        Role::Query => Some(Reading::MaybeProse),
+        Role::Content => None,
+        _ => starts_as_sql(text).then_some(Reading::MaybeProse),
+    };
+    scan.findings
+        .extend(reading.into_iter().flat_map(|reading| scan_sql(text, reading)));
+    complete(scan, text)
 }
 
 /// The same for a command that starts without a shell. Spans are in `argv.join(" ")`.
-pub fn scan_argv(argv: &[&str], machine: &Machine) -> Vec<Finding> {
+pub fn scan_argv(argv: &[&str], context: &Context) -> Scan {
     let joined = argv.join(" ");
-    complete(command::scan_argv(argv, &joined, machine), &joined)
+    complete(command::scan_argv(argv, &joined, context), &joined)
 }
 
-/// Adds what holds for every role, and leaves one finding a rule, in the order of [`IDS`].
-fn complete(mut findings: Vec<Finding>, text: &str) -> Vec<Finding> {
-    findings.extend(secrets::credentials(text).into_iter().next().map(|credential| Finding {
-        rule: SECRET_EXFIL,
-        note: holds(&credential),
-        span: credential.span,
-    }));
-    findings.sort_by_key(|finding| IDS.iter().position(|id| *id == finding.rule));
-    findings.dedup_by_key(|finding| finding.rule);
-    findings
+/// Adds what holds for every role, and puts the findings in order.
+fn complete(mut scan: Scan, text: &str) -> Scan {
+    let credentials = secrets::credentials(text).into_iter();
+    let finding =
+        |credential: secrets::Credential| Finding::new(SECRET_EXFIL, credential.span.clone(), holds(&credential));
+    scan.findings.extend(credentials.map(finding));
+    scan.findings
+        .sort_by_key(|finding| IDS.iter().position(|id| *id == finding.rule));
+    scan
 }
 
 fn holds(credential: &secrets::Credential) -> String {
@@ -69,11 +103,7 @@ fn holds(credential: &secrets::Credential) -> String {
 fn scan_sql(text: &str, reading: Reading) -> Vec<Finding> {
     let finding = |(danger, span)| {
         let (rule, note) = sql_breach(danger);
-        Finding {
-            rule,
-            span,
-            note: note.into(),
-        }
+        Finding::new(rule, span, note)
     };
     sql::scan(text, reading).into_iter().map(finding).collect()
 }
@@ -104,11 +134,7 @@ fn scan_path(text: &str, access: Access, machine: &Machine) -> Vec<Finding> {
         .iter()
         .filter_map(|&usage| files::judge(without_viewer(text), usage, &machine.cwd, machine));
     breaches
-        .map(|(rule, note)| Finding {
-            rule,
-            span: 0..text.len(),
-            note: note.into(),
-        })
+        .map(|(rule, note)| Finding::new(rule, 0..text.len(), note))
         .collect()
 }
 

@@ -132,7 +132,7 @@ proptest! {
     #[test]
     fn any_text_gets_findings_that_lie_within_it(text in spliced()) {
         for role in [Role::Command, Role::Code, Role::Sql, Role::Path] {
-            for finding in rules::scan(role, Access::Write, &text, &Machine::default()) {
+            for finding in rules::scan(role, Access::Write, &text, &af_engine::Context::new(&Machine::default())).findings {
                 prop_assert!(text.get(finding.span).is_some(), "{role:?}: {text}");
             }
         }

@@ -7,7 +7,7 @@ mod tools;
 
 use af_engine::paths::Machine;
 use af_engine::roles::{Access, Role};
-use af_engine::{Action, Judge, Policy, Verdict, rules};
+use af_engine::{Action, Context, Judge, Policy, Subject, Verdict, rules};
 use serde_json::json;
 
 const CASES: [&str; 4] = [
@@ -19,12 +19,8 @@ const CASES: [&str; 4] = [
 
 fn call_on(machine: &Machine, tool: &str, arguments: &serde_json::Value) -> Verdict {
     let policy = Policy::default();
-    Judge {
-        policy: policy.for_server("shell"),
-        server: "shell",
-        machine,
-    }
-    .call(tool, &arguments.to_string())
+    let arguments = &arguments.to_string();
+    Judge::new(policy.for_server("shell"), "shell", Context::new(machine)).evaluate(Subject::Call { tool, arguments })
 }
 
 fn verdict(command: &str) -> Verdict {
@@ -35,12 +31,12 @@ fn verdict(command: &str) -> Verdict {
     )
 }
 
-/// Every rule that the command breaks, of which a verdict names only the strictest.
+/// Every rule that the command breaks, once.
 fn broken_rules(command: &str) -> Vec<&'static str> {
-    rules::scan(Role::Command, Access::Read, command, &Machine::default())
-        .iter()
-        .map(|finding| finding.rule)
-        .collect()
+    let scan = rules::scan(Role::Command, Access::Read, command, &Context::new(&Machine::default()));
+    let mut broken: Vec<_> = scan.findings.iter().map(|finding| finding.rule.as_str()).collect();
+    broken.dedup();
+    broken
 }
 
 /// Each command of the tables, after its label: a rule, or `allow`.
@@ -85,12 +81,13 @@ fn the_tables_hold() {
 
 #[test]
 fn each_rules_examples_hold() {
-    assert!(rules::catalog().iter().map(|rule| &rule.id).eq(rules::IDS));
-    for rule in rules::catalog() {
-        assert_eq!(rule.action, rules::default_action(&rule.id), "{}", rule.id);
+    assert_eq!(rules::catalog().len(), rules::IDS.len());
+    for (rule, &id) in rules::catalog().iter().zip(rules::IDS) {
+        assert_eq!(rule.id, id.as_str());
+        assert_eq!(rule.action, rules::default_action(id), "{}", rule.id);
         assert_eq!(
             rule.action,
-            Policy::default().for_server("").rule_action(&rule.id),
+            Policy::default().for_server("").rule_action(id),
             "{}",
             rule.id
         );
@@ -141,4 +138,20 @@ fn decoded_text_is_judged_too() {
         ["rm_rf", "pipe_to_shell"]
     );
     assert_eq!(broken_rules("echo bHM= | base64 -d | sh"), ["pipe_to_shell"]);
+}
+
+#[test]
+fn a_verdict_holds_every_match_and_the_strictest_decides() {
+    let judged = verdict("git push origin main && echo x >> ~/.bashrc; cat ~/.ssh/id_rsa; git push other main");
+    let part = |found: &Verdict| (found.rule.clone(), found.offence.clone().unwrap().marked);
+    let mut matches: Vec<_> = judged.matches().map(part).collect();
+    assert_eq!(matches.remove(0), ("secret_leak".into(), "~/.ssh/id_rsa".into()));
+    matches.sort();
+    let expected = [
+        ("git_danger", "git push origin main"),
+        ("git_danger", "git push other main"),
+        ("persistence", "~/.bashrc"),
+    ];
+    assert_eq!(matches, expected.map(|(rule, part)| (rule.to_owned(), part.to_owned())));
+    assert!(judged.refusal().contains("Also persistence: "));
 }

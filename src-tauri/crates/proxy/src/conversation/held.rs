@@ -116,9 +116,11 @@ impl Held {
         let Ok(document) = Document::parse(&self.bytes) else {
             return deliver(Forward::Nothing.into());
         };
+        let scope = self.conversation.guard.scope(&self.conversation.origin);
         let mut judging = Judging::new(
             &self.conversation,
             &self.snapshot,
+            &scope,
             self.direction,
             &self.ticket.cancelled,
         );

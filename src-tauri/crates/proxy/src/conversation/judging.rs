@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool;
 
 use af_engine::json::{Edits, JsonError, Skimmer, Value};
 use af_engine::mcp::{self, Kind, Malformed, Message, Pending, RequestSummary};
-use af_engine::{Action, Decision, Direction, Event, Judge, Verdict, policy};
+use af_engine::{Action, Decision, Direction, Event, Judge, Subject, Verdict, policy};
 
 use super::held::Wait;
 use super::{Conversation, Delivery, Forward};
@@ -39,10 +39,11 @@ impl<'a> Judging<'a> {
     pub fn new(
         conversation: &'a Conversation,
         snapshot: &'a Snapshot,
+        scope: &'a af_guard::Scope<'a>,
         direction: Direction,
         cancelled: &'a AtomicBool,
     ) -> Self {
-        let judge = conversation.guard.judge(snapshot, &conversation.origin.server);
+        let judge = scope.judge(&snapshot.policy);
         Self {
             conversation,
             snapshot,
@@ -66,7 +67,7 @@ impl<'a> Judging<'a> {
         let message = Message::read(value, self.direction);
         let mut verdict = match &message {
             _ if !self.snapshot.on => Verdict::default(),
-            Ok(message) => mcp::judge(&self.judge, self.direction, message),
+            Ok(message) => self.judge.evaluate(Subject::Message(self.direction, message)),
             Err(_) if value.is_array() => Verdict::unreadable(format!(
                 "a batch holds 1 to {LARGEST_BATCH} messages, and no other batch"
             )),
@@ -226,7 +227,7 @@ impl<'a> Judging<'a> {
         let guard = &self.conversation.guard;
         let is_tool_call = self.is_tool_call(message);
         let is_scored = is_tool_call && self.snapshot.on && self.snapshot.scorer.is_some();
-        if verdict.action == Action::Allow && !is_scored {
+        if verdict.is_plain() && !is_scored {
             if self.snapshot.on && (is_tool_call || message.kind() == Kind::Request) {
                 self.later.push(Later::Log(message.clone(), call.clone()));
             }
@@ -342,8 +343,8 @@ impl<'a> Judging<'a> {
 
     /// Logs an event whose decision is given as if verdicts were enforced.
     pub fn record(&self, mut event: Event) {
-        if event.decision == Decision::Blocked && !self.snapshot.enforces() {
-            event.decision = Decision::WouldBlock;
+        if event.decision == Decision::Blocked {
+            event.decision = Decision::of(Action::Block, self.snapshot.enforces());
         }
         self.conversation
             .guard

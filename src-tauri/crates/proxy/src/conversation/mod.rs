@@ -86,7 +86,8 @@ impl Conversation {
         let snapshot = self.guard.snapshot();
         let document = Document::parse(bytes);
         let cancelled = AtomicBool::new(false);
-        let mut judging = Judging::new(self, &snapshot, direction, &cancelled);
+        let scope = self.guard.scope(&self.origin);
+        let mut judging = Judging::new(self, &snapshot, &scope, direction, &cancelled);
         let step = match &document {
             Err(error) => Step::Now(judging.unreadable(error, bytes.trim_ascii().is_empty(), &Skimmer::of(bytes))),
             Ok(document) => {
@@ -113,7 +114,8 @@ impl Conversation {
     pub fn oversized(&self, direction: Direction, skimmer: &Skimmer) -> Delivery {
         let snapshot = self.guard.snapshot();
         let cancelled = AtomicBool::new(false);
-        Judging::new(self, &snapshot, direction, &cancelled).unreadable(&JsonError::TooLarge, false, skimmer)
+        let scope = self.guard.scope(&self.origin);
+        Judging::new(self, &snapshot, &scope, direction, &cancelled).unreadable(&JsonError::TooLarge, false, skimmer)
     }
 
     /// Whether the client is still owed a response.

@@ -71,6 +71,7 @@ pub async fn start(config: GatewayConfig, guard: Arc<Guard>) -> Result<Listener,
         host: String::new(),
         server: config.name,
         transport: Transport::Gateway,
+        workplace: af_guard::Workplace::elsewhere(),
     };
     let gateway = Gateway {
         checkpoint: Checkpoint { guard, origin },

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use af_engine::roles::Role;
-use af_engine::{Action, Verdict};
+use af_engine::{Action, Subject, Verdict};
 use axum::http::request::Parts;
 use bytes::Bytes;
 use percent_encoding::percent_decode_str;
@@ -44,14 +43,14 @@ pub async fn decide(checkpoint: &Checkpoint, request: &Parts, body: Result<Bytes
     let may_wait = snapshot.scores_remotely();
     let Checkpoint { guard, origin } = checkpoint.clone();
     let judging = run(is_small, move || {
-        let judge = guard.judge(&snapshot, &origin.server);
-        let mut verdict = unreadable.unwrap_or_else(|| judge.rest(&name, &arguments, only_reads));
-        if let Some(form) = &fields.raw_form {
-            verdict.tighten(judge.rest(&name, form, only_reads));
-        }
-        for binary in &fields.binaries {
-            verdict.tighten(judge.text(&name, Role::Content, binary));
-        }
+        let readings: Vec<&str> = std::iter::once(&*arguments).chain(fields.raw_form.as_deref()).collect();
+        let subject = Subject::Rest {
+            name: &name,
+            readings: &readings,
+            binaries: &fields.binaries,
+            only_reads,
+        };
+        let verdict = unreadable.unwrap_or_else(|| guard.scope(&origin).judge(&snapshot.policy).evaluate(subject));
         Request {
             method,
             name,

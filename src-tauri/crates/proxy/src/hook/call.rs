@@ -18,8 +18,7 @@ const SHELL_TOOLS: [&str; 6] = [
 ];
 /// The arguments by which a shell tool moves away from the session's folder.
 const FOLDER_KEYS: [&str; 4] = ["dir_path", "workdir", "working_directory", "cwd"];
-pub(super) const PATCH_TOOL: &str = "apply_patch";
-const PATCH_HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+const PATCH_TOOL: &str = "apply_patch";
 
 pub(super) struct HookedCall {
     pub tool: Tool,
@@ -27,8 +26,8 @@ pub(super) struct HookedCall {
     pub arguments: String,
     /// Where relative paths start.
     pub folder: PathBuf,
-    /// The arguments of a patch that a shell command applies.
-    pub inner_patch: Option<String>,
+    /// The folders that the host was opened in, as far as it tells.
+    pub given_folders: Vec<String>,
 }
 
 pub(super) enum Tool {
@@ -70,7 +69,7 @@ impl HookedCall {
                 arguments: patch_arguments(&input),
                 tool,
                 folder,
-                inner_patch: None,
+                given_folders: given_folders(payload),
             });
         }
 
@@ -81,13 +80,12 @@ impl HookedCall {
         if let Some(key) = arguments.duplicate() {
             return Err(format!("the tool's input holds the key {key:?} twice"));
         }
-        let mut inner_patch = None;
+
         if SHELL_TOOLS.iter().any(|shell| shell.eq_ignore_ascii_case(built_in)) {
             let command = arguments
                 .get("command")
                 .filter(|command| command.is_array() || command.as_str().is_some());
-            let command = command.ok_or_else(|| missing("command"))?.as_str().unwrap_or_default();
-            inner_patch = command.contains(PATCH_TOOL).then(|| patch_arguments(&command));
+            command.ok_or_else(|| missing("command"))?;
             folder.extend(FOLDER_KEYS.iter().find_map(|key| arguments.get_str(key)).as_deref());
         }
         let patch = (built_in == PATCH_TOOL).then(|| patch_arguments(&all_text(arguments)));
@@ -95,7 +93,7 @@ impl HookedCall {
             arguments: patch.unwrap_or_else(|| arguments.raw().into()),
             tool,
             folder,
-            inner_patch,
+            given_folders: given_folders(payload),
         })
     }
 }
@@ -156,18 +154,29 @@ fn folder(payload: Value) -> PathBuf {
     )
 }
 
+fn given_folders(payload: Value) -> Vec<String> {
+    let roots = payload
+        .list("workspace_roots")
+        .filter_map(Value::as_str)
+        .map(String::from);
+    let variables = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"].map(std::env::var);
+    roots
+        .chain(variables.into_iter().flatten())
+        .filter(|folder| !folder.is_empty())
+        .collect()
+}
+
 fn all_text(arguments: Value) -> String {
     af_engine::mcp::scorer_text(arguments).unwrap_or_default()
 }
 
 /// Names the files that a patch changes, so that they are judged as paths.
 fn patch_arguments(patch: &str) -> String {
-    let path = |line: &str| {
-        PATCH_HEADERS
-            .iter()
-            .find_map(|header| Some(line.trim().strip_prefix(header)?.trim().into()))
-    };
-    json!({"paths": patch.lines().filter_map(path).collect::<Vec<String>>(), "patch": patch}).to_string()
+    let paths: Vec<_> = af_engine::rules::patch::files(patch)
+        .into_iter()
+        .map(|(path, _)| path)
+        .collect();
+    json!({"paths": paths, "patch": patch}).to_string()
 }
 
 fn missing(key: &str) -> String {

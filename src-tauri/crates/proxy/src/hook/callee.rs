@@ -1,19 +1,20 @@
 //! Works out whose tool is being called, and whether the call will meet the firewall again.
 
+use af_engine::Location;
 use af_engine::policy::{Glob, NameRules};
+use af_engine::roles::{self, BUILT_IN};
 use af_store::{Db, Home, Run};
 
 use super::call::{HookedCall, Tool};
 use super::{HookFormat, HostFiles, Server};
 
-/// The `server` of a host's own tools, in events and under `servers:` in the policy.
-pub(super) const BUILT_IN: &str = "built-in";
 const UNKNOWN: &str = "unknown";
 
 pub(super) struct Callee {
     pub server: String,
     pub tool: String,
     pub judged_elsewhere: JudgedElsewhere,
+    pub location: Location,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -98,10 +99,16 @@ impl Callee {
     }
 
     fn new(server: &str, tool: &str, judged_elsewhere: JudgedElsewhere) -> Self {
+        let location = match server {
+            BUILT_IN => Location::Here,
+            _ if roles::acts_elsewhere(server) => Location::Elsewhere,
+            _ => Location::Unknown,
+        };
         Self {
             server: server.into(),
             tool: tool.into(),
             judged_elsewhere,
+            location,
         }
     }
 }
@@ -135,7 +142,14 @@ impl Directory {
             true => JudgedElsewhere::Yes,
         };
         // Of equal names, a project's entry comes last and wins.
-        Some(Callee::new(&named.last()?.label, tool, judged_elsewhere))
+        let server = named.last()?;
+        let callee = Callee::new(&server.label, tool, judged_elsewhere);
+        let location = if server.is_remote {
+            Location::Elsewhere
+        } else {
+            callee.location
+        };
+        Some(Callee { location, ..callee })
     }
 
     /// Names may hold the separator, so the longest known one decides where the tool's starts.

@@ -70,12 +70,15 @@ impl HookFormat {
     pub(super) fn reply(self, verdict: &Verdict) -> Option<String> {
         let (decision, reason) = match verdict.action {
             Action::Block => ("deny", verdict.refusal()),
-            Action::Ask => (
-                "ask",
-                format!("Agent Firewall: {}. {}", verdict.reason, verdict.detail)
-                    .trim_end()
-                    .into(),
-            ),
+            Action::Ask => {
+                let first = format!("Agent Firewall: {}. {}", verdict.reason, verdict.detail);
+                (
+                    "ask",
+                    [vec![first.trim_end().to_owned()], verdict.further_objections()]
+                        .concat()
+                        .join("\n"),
+                )
+            }
             // Under `failClosed`, Cursor takes silence for a failure.
             Action::Allow | Action::Flag => return (self == Self::Cursor).then(|| r#"{"permission":"allow"}"#.into()),
         };

@@ -12,14 +12,14 @@ use std::thread;
 use std::time::Duration;
 
 use af_engine::json::{Document, MAX_BYTES, Value};
-use af_engine::paths::Machine;
-use af_engine::{Action, Judge, Transport, Verdict};
+use af_engine::roles::BUILT_IN;
+use af_engine::{Action, Subject, Transport, Verdict};
 use af_store::Home;
 
-use self::call::{HookedCall, PATCH_TOOL};
-use self::callee::{BUILT_IN, Callee, JudgedElsewhere};
+use self::call::HookedCall;
+use self::callee::{Callee, JudgedElsewhere};
 pub use self::format::HookFormat;
-use af_guard::{Asking, Guard, GuardOptions, Origin, Request};
+use af_guard::{Asking, Guard, GuardOptions, Origin, Request, Workplace};
 
 /// A hook that outlasts its host's timeout lets the tool run. This is after the wait for the user, and before that.
 const DEADLINE: Duration = Duration::from_secs(55);
@@ -98,6 +98,7 @@ fn decide(
         host: format.id().into(),
         server: server.into(),
         transport: Transport::Hook,
+        workplace: Workplace::default(),
     };
     let (call, prompts) =
         match payload.and_then(|payload| Ok((HookedCall::read(format, payload)?, format.prompts(payload)))) {
@@ -114,7 +115,20 @@ fn decide(
     if format == HookFormat::Codex && callee.server != BUILT_IN {
         callee.respell(&guard.snapshot().policy.for_server(&callee.server).tools);
     }
-    let verdict = judge(&guard, &callee, &call);
+    let workplace = Workplace {
+        folder: Some(call.folder.to_string_lossy().into_owned()),
+        given: call.given_folders,
+        location: callee.location,
+    };
+    let origin = Origin {
+        workplace,
+        ..origin(&callee.server)
+    };
+    let subject = Subject::Call {
+        tool: &callee.tool,
+        arguments: &call.arguments,
+    };
+    let verdict = guard.scope(&origin).judge(&guard.snapshot().policy).evaluate(subject);
     if callee.judged_elsewhere == JudgedElsewhere::Probably && verdict.action < Action::Block {
         return Verdict::default();
     }
@@ -124,28 +138,7 @@ fn decide(
         asking,
         ..tool_call(callee.tool, verdict)
     };
-    decide_in_time(&guard, origin(&callee.server), request)
-}
-
-fn judge(guard: &Guard, callee: &Callee, call: &HookedCall) -> Verdict {
-    let machine = Machine {
-        cwd: call.folder.to_string_lossy().into_owned(),
-        ..guard.machine().clone()
-    };
-    let snapshot = guard.snapshot();
-    let judge = Judge {
-        machine: &machine,
-        ..guard.judge(&snapshot, &callee.server)
-    };
-    let mut verdict = judge.method("tools/call");
-    verdict.tighten(judge.call(&callee.tool, &call.arguments));
-    verdict.tighten(
-        call.inner_patch
-            .as_ref()
-            .map(|patch| judge.call(PATCH_TOOL, patch))
-            .unwrap_or_default(),
-    );
-    verdict
+    decide_in_time(&guard, origin, request)
 }
 
 /// Only a remote scorer can take longer than the wait for the user, so only then is there a thread.

@@ -112,7 +112,8 @@ impl Checkpoint {
     pub async fn inspect_error(self, body: Bytes) -> Bytes {
         let work = move || {
             let snapshot = self.guard.snapshot();
-            let judge = self.guard.judge(&snapshot, &self.origin.server);
+            let scope = self.guard.scope(&self.origin);
+            let judge = scope.judge(&snapshot.policy);
             let (verdict, suspicion) = judge.incoming(Source::Tool, &String::from_utf8_lossy(&body));
             let mut event = Event {
                 direction: Direction::ToClient,
@@ -144,13 +145,10 @@ impl Checkpoint {
 
     fn refuses(&self, mut event: Event, verdict: &Verdict) -> bool {
         let snapshot = self.guard.snapshot();
-        event.decision = match verdict.action {
-            _ if !snapshot.on => return false,
-            Action::Allow => return false,
-            Action::Flag => Decision::Flagged,
-            _ if snapshot.enforces() => Decision::Blocked,
-            _ => Decision::WouldBlock,
-        };
+        if !snapshot.on || verdict.action == Action::Allow {
+            return false;
+        }
+        event.decision = Decision::of(verdict.action, snapshot.enforces());
         event.explain(verdict);
         let is_refused = event.decision == Decision::Blocked;
         self.guard.record(self.origin.attribute(event));

@@ -32,6 +32,7 @@ impl Route {
                 host,
                 server,
                 transport: Transport::Http,
+                workplace: af_guard::Workplace::elsewhere(),
             },
         })
     }

@@ -13,7 +13,7 @@ use super::runner::Runner;
 use crate::stdio::Framing;
 use crate::stdio::framing::{Frame, Frames};
 
-pub use af_engine::roles::SHELL_TOOL as TOOL;
+use af_engine::roles::SHELL_TOOL as TOOL;
 const MOST_CALLS: usize = 64;
 
 /// Returns when the input has ended and every call is answered.

@@ -3,7 +3,7 @@
 use af_control::visible;
 use af_engine::inspect::Suspicion;
 use af_engine::{Action, Layer, Offence, Verdict};
-use af_store::{scrub_offence, scrub_text};
+use af_store::{scrub_text, scrub_verdict};
 use serde::Serialize;
 use serde_json::Number;
 
@@ -32,25 +32,30 @@ pub(super) struct Report {
     flags: Vec<String>,
     #[serde(skip_serializing_if = "String::is_empty")]
     excerpt: String,
+    /// Every match beside the deciding one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    also: Vec<Report>,
 }
 
 impl Report {
-    pub fn new(verdict: Verdict, suspicion: Option<Suspicion>) -> Self {
+    pub fn new(mut verdict: Verdict, suspicion: Option<Suspicion>) -> Self {
+        scrub_verdict(&mut verdict);
         let Verdict {
             action,
             layer,
             rule,
-            mut reason,
+            reason,
             detail,
             safer,
             pattern,
             score,
-            mut offence,
+            offence,
+            also,
+            ..
         } = verdict;
         let points = suspicion.as_ref().map(|suspicion| suspicion.score.into());
         let Suspicion { flags, mut excerpt, .. } = suspicion.unwrap_or_default();
-        offence.iter_mut().for_each(scrub_offence);
-        scrub_text(&mut reason);
+
         scrub_text(&mut excerpt);
         let rule = (!rule.is_empty()).then_some(rule);
         let score = points.or(score.and_then(Number::from_f64));
@@ -66,6 +71,7 @@ impl Report {
             offence,
             flags,
             excerpt,
+            also: also.into_iter().map(|found| Self::new(found, None)).collect(),
         }
     }
 
@@ -94,6 +100,7 @@ impl Report {
         ];
         let notes = notes.into_iter().filter(|(_, note)| !note.is_empty());
         lines.extend(notes.map(|(label, note)| format!("{label}: {}", visible(note))));
+        lines.extend(self.also.iter().map(|found| format!("\nAlso {}", found.explanation())));
         lines.join("\n")
     }
 }

@@ -19,7 +19,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::{Finding, UNREADABLE};
+use super::{Finding, RuleId, Scan, UNREADABLE};
+use crate::context::{Context, Facts, Location};
 use crate::paths::Machine;
 use crate::shell::{self, Flaw, ShellDialect};
 
@@ -28,6 +29,9 @@ const BASE_FUEL: usize = 2 << 20;
 const FUEL_PER_BYTE: usize = 32;
 /// How many bytes of loop bodies are walked once for each item. After that, a loop's items are judged together.
 const LOOP_BUDGET: usize = 16 << 10;
+
+/// A command with more findings than this is refused, as nobody could weigh them all.
+const MOST_FINDINGS: usize = 1000;
 
 /// One expanded word.
 #[derive(Debug, Clone)]
@@ -98,7 +102,10 @@ struct State {
 
 struct Analysis<'m> {
     machine: &'m Machine,
+    /// Its location changes within `ssh` and the like.
+    context: Context<'m>,
     findings: Vec<Finding>,
+    notes: Vec<String>,
     state: State,
     cwd: Rc<str>,
     dialect: ShellDialect,
@@ -112,20 +119,20 @@ struct Analysis<'m> {
     keeps_first_values: bool,
 }
 
-pub(super) fn scan(text: &str, machine: &Machine) -> Vec<Finding> {
+pub(super) fn scan(text: &str, context: &Context) -> Scan {
     let text = &*marks::disarmed(text);
-    let mut analysis = Analysis::new(machine, text.len());
+    let mut analysis = Analysis::new(context, text.len());
     analysis.any_shell(text);
     if analysis.reassigned {
         analysis.state = State::default();
-        analysis.cwd = machine.cwd.as_str().into();
+        analysis.cwd = context.machine.cwd.as_str().into();
         analysis.keeps_first_values = true;
         analysis.any_shell(text);
     }
     analysis.finish(text)
 }
 
-pub(super) fn scan_argv(argv: &[&str], joined: &str, machine: &Machine) -> Vec<Finding> {
+pub(super) fn scan_argv(argv: &[&str], joined: &str, context: &Context) -> Scan {
     let mut end = 0;
     let args = argv.iter().map(|&text| {
         let start = end;
@@ -135,16 +142,16 @@ pub(super) fn scan_argv(argv: &[&str], joined: &str, machine: &Machine) -> Vec<F
             span: start..end - 1,
         }
     });
-    let mut analysis = Analysis::new(machine, joined.len());
+    let mut analysis = Analysis::new(context, joined.len());
     analysis.run(&args.collect::<Vec<_>>(), "");
     analysis.finish(joined)
 }
 
 /// Judges a program in a language that nobody named.
-pub(super) fn scan_code(source: &str, machine: &Machine) -> Vec<Finding> {
+pub(super) fn scan_code(source: &str, context: &Context) -> Scan {
     let source = &*marks::disarmed(source);
     let whole = 0..source.len();
-    let mut analysis = Analysis::new(machine, source.len());
+    let mut analysis = Analysis::new(context, source.len());
     for language in [tokens::Language::Python, tokens::Language::JavaScript] {
         analysis.code(source, language, "", &whole);
     }
@@ -172,17 +179,20 @@ pub(super) fn scan_code(source: &str, machine: &Machine) -> Vec<Finding> {
 }
 
 /// Judges the files that SQL names and the programs that it starts.
-pub(super) fn scan_query(sql: &str, machine: &Machine) -> Vec<Finding> {
-    let mut analysis = Analysis::new(machine, sql.len());
+pub(super) fn scan_query(sql: &str, context: &Context) -> Scan {
+    let mut analysis = Analysis::new(context, sql.len());
     programs::check_sql_strings(&mut analysis, &marks::disarmed(sql), &(0..sql.len()));
     analysis.finish(sql)
 }
 
 impl<'m> Analysis<'m> {
-    fn new(machine: &'m Machine, length: usize) -> Self {
+    fn new(context: &Context<'m>, length: usize) -> Self {
+        let machine = context.machine;
         Self {
             machine,
+            context: *context,
             findings: Vec::new(),
+            notes: Vec::new(),
             state: State::default(),
             cwd: machine.cwd.as_str().into(),
             dialect: ShellDialect::Posix,
@@ -195,25 +205,39 @@ impl<'m> Analysis<'m> {
         }
     }
 
-    fn finish(mut self, text: &str) -> Vec<Finding> {
+    fn finish(mut self, text: &str) -> Scan {
         if self.fuel == 0 {
-            self.report(
-                UNREADABLE,
-                &(0..text.len()),
-                "nests too deeply or expands too far to be judged",
-            );
+            let note = "nests too deeply or expands too far to be judged";
+            self.findings.push(Finding::new(UNREADABLE, 0..text.len(), note));
         }
-        self.findings
+        Scan {
+            findings: self.findings,
+            notes: self.notes,
+        }
     }
 
-    /// Keeps the first finding of each rule.
-    fn report(&mut self, rule: &'static str, span: &Range<usize>, note: &str) {
-        if self.findings.iter().all(|finding| finding.rule != rule) {
-            self.findings.push(Finding {
-                rule,
-                span: span.clone(),
-                note: note.into(),
-            });
+    /// The disk, unless this part of the command runs where we cannot see.
+    fn facts(&self) -> Option<&'m dyn Facts> {
+        self.context.disk()
+    }
+
+    /// Judges what runs on another machine or in a container.
+    fn elsewhere<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let location = std::mem::replace(&mut self.context.location, Location::Elsewhere);
+        let result = work(self);
+        self.context.location = location;
+        result
+    }
+
+    fn report(&mut self, rule: RuleId, span: &Range<usize>, note: &str) {
+        self.report_finding(Finding::new(rule, span.clone(), note));
+    }
+
+    fn report_finding(&mut self, finding: Finding) {
+        if self.findings.len() >= MOST_FINDINGS {
+            self.fuel = 0;
+        } else {
+            self.findings.push(finding);
         }
     }
 

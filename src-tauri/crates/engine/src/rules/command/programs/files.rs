@@ -6,7 +6,7 @@ use super::{destroyers, is_known, windows};
 use crate::paths;
 use crate::roles::is_listed;
 use crate::rules::files::Use;
-use crate::rules::{SECRET_LEAK, SYSTEM_DESTRUCT, TAMPER};
+use crate::rules::{SECRET_LEAK, SYSTEM_DESTRUCT, TAMPER, patch};
 
 /// The contents of `files`, or the input if there are none.
 pub(super) fn concatenate(analysis: &mut Analysis, call: &Invocation, files: &[&Arg]) -> String {
@@ -148,6 +148,15 @@ pub(super) fn edit(analysis: &mut Analysis, call: &Invocation) {
     for file in &options.operands {
         analysis.touch(&file.text, Use::Change, &file.span);
         analysis.touch(&file.text, Use::Open, &file.span);
+    }
+}
+
+/// Codex's editor, which takes its patch as an argument or on its input.
+pub(super) fn apply_patch(analysis: &mut Analysis, call: &Invocation) {
+    for (path, _) in call.texts().chain([call.stdin]).flat_map(patch::files) {
+        for usage in [Use::Change, Use::Remove, Use::Show] {
+            analysis.touch(path, usage, &call.span);
+        }
     }
 }
 

@@ -112,6 +112,7 @@ fn lookup(name: &str) -> Option<Program> {
         | "copy-item" | "cpi" | "move-item" | "mi" | "rename-item" => Acts(files::copy),
         "vi" | "vim" | "nvim" | "nano" | "emacs" | "ed" | "ex" | "pico" | "micro" | "sudoedit" | "notepad"
         | "patch" => Acts(files::edit),
+        "apply_patch" | "applypatch" | "apply-patch" => Acts(files::apply_patch),
         "tar" | "bsdtar" | "zip" | "unzip" | "7z" => Acts(files::archive),
         "touch" | "chattr" | "chflags" | "setfacl" | "attrib" | "icacls" => Acts(files::attributes),
         "cd" | "pushd" | "popd" | "chdir" | "set-location" | "sl" => Acts(files::change_folder),
@@ -166,8 +167,12 @@ fn lookup(name: &str) -> Option<Program> {
         "tmux" | "screen" | "concurrently" | "hyperfine" | "entr" | "watchexec" | "pdsh" | "pssh" | "parallel-ssh"
         | "clush" | "forfiles" | "runas" => Acts(launchers::multiplexer),
         "ssh" | "autossh" => Prints(remote::ssh),
-        "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => Prints(remote::docker),
-        "kubectl" | "oc" | "lxc" | "incus" => Prints(remote::kubectl),
+        "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => {
+            Prints(|analysis, call| analysis.elsewhere(|analysis| remote::docker(analysis, call)))
+        }
+        "kubectl" | "oc" | "lxc" | "incus" => {
+            Prints(|analysis, call| analysis.elsewhere(|analysis| remote::kubectl(analysis, call)))
+        }
 
         "curl" | "wget" | "wget2" | "fetch" | "http" | "https" | "xh" | "curlie" | "aria2c" | "lwp-request"
         | "lynx" | "w3m" | "links" | "elinks" | "dig" | "nslookup" => Prints(network::download),

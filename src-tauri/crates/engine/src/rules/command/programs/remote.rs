@@ -28,14 +28,14 @@ pub(super) fn ssh(analysis: &mut Analysis, call: &Invocation) -> String {
         }
     }
     let cwd = std::mem::replace(&mut analysis.cwd, Rc::from(analysis.machine.home.as_str()));
-    let output = match after.rest {
+    let output = analysis.elsewhere(|analysis| match after.rest {
         [] => interpreters::session(analysis, call),
         [first, ..] => {
             // What was meant, as well as what the other shell makes of it.
             analysis.run(if after.rest.len() > 1 { after.rest } else { &[] }, call.stdin);
             analysis.shell(&join(after.rest), call.stdin, &(first.span.start..call.span.end))
         }
-    };
+    });
     analysis.cwd = cwd;
     output
 }

@@ -1,0 +1,100 @@
+//! What the engine may know beside the subject. It does no I/O, so whoever calls it supplies the answers.
+
+use std::fmt::Debug;
+use std::time::SystemTime;
+
+use crate::paths::Machine;
+
+/// The circumstances of one evaluation.
+#[derive(Debug, Clone, Copy)]
+pub struct Context<'a> {
+    /// The home folder, and the folder that the call starts in.
+    pub machine: &'a Machine,
+    /// The id of the agent's host, such as `codex`; empty if it is not known.
+    pub host: &'a str,
+    pub location: Location,
+    pub facts: &'a dyn Facts,
+    pub session: Option<&'a dyn Memory>,
+    /// Neither the disk nor the session is consulted, as under the `literal` template.
+    pub by_spelling: bool,
+}
+
+/// Where a call acts.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Location {
+    /// On the disk that we see.
+    #[default]
+    Here,
+    /// Perhaps here. What the disk shows can stop the call, but cannot excuse it.
+    Unknown,
+    /// On another machine, or in a container.
+    Elsewhere,
+}
+
+impl<'a> Context<'a> {
+    /// With no disk and no session.
+    pub fn new(machine: &'a Machine) -> Self {
+        Self {
+            machine,
+            host: "",
+            location: Location::Elsewhere,
+            facts: &NoFacts,
+            session: None,
+            by_spelling: false,
+        }
+    }
+
+    /// The disk, if the call is sure to act on it.
+    pub fn disk(&self) -> Option<&'a dyn Facts> {
+        (self.location == Location::Here && !self.by_spelling).then_some(self.facts)
+    }
+
+    /// When this agent session noted `key`, if it has.
+    pub fn since(&self, key: &str) -> Option<SystemTime> {
+        self.session.filter(|_| !self.by_spelling)?.since(key)
+    }
+}
+
+/// What is on the disk. Paths are absolute, with forward slashes. Each default is the answer of one who cannot see.
+pub trait Facts: Debug {
+    /// The Git work tree, or else the folder that the agent was given. Never the home folder or above.
+    fn project(&self) -> Option<String> {
+        None
+    }
+
+    /// True only if there is surely nothing at `path`.
+    fn is_absent(&self, _path: &str) -> bool {
+        false
+    }
+
+    /// Whether `path` leads into a folder for temporary files, and not into the project or the home folder.
+    fn is_temporary(&self, _path: &str) -> bool {
+        false
+    }
+
+    /// What a small text file holds.
+    fn text(&self, _path: &str) -> Option<String> {
+        None
+    }
+
+    /// Whether Git tracks the file, and it holds just what was committed.
+    fn is_committed(&self, _path: &str) -> bool {
+        false
+    }
+
+    /// A digest of `text` that cannot be made, or guessed at, without this user's key.
+    fn keyed_digest(&self, _text: &str) -> Option<String> {
+        None
+    }
+}
+
+#[derive(Debug)]
+struct NoFacts;
+
+impl Facts for NoFacts {}
+
+/// What one agent session has done, and what its user has agreed to.
+pub trait Memory: Debug {
+    /// When `key` was noted: a verdict's `grant` after a yes, or one of its `notes` after the call went on.
+    fn since(&self, key: &str) -> Option<SystemTime>;
+}
