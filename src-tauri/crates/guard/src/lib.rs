@@ -4,6 +4,7 @@ pub mod ask;
 mod decide;
 mod disk;
 mod journal;
+mod machine;
 mod pins;
 mod preview;
 mod scope;
@@ -25,6 +26,7 @@ pub use decide::{Asking, Request};
 pub use decide::{Case, unscored};
 use journal::Journal;
 pub use journal::JsonLog;
+pub use machine::this_machine;
 use pins::PinBook;
 pub use scope::{Scope, Workplace};
 pub use snapshot::Snapshot;
@@ -147,16 +149,5 @@ impl Guard {
         } else {
             Style::Own
         }
-    }
-}
-
-/// The machine as this process sees it, for resolving the paths in arguments.
-pub fn this_machine(home: &Home) -> Machine {
-    let text = |path: Option<PathBuf>| path.unwrap_or_default().to_string_lossy().into_owned();
-    Machine {
-        home: text(std::env::home_dir()),
-        cwd: text(std::env::current_dir().ok()),
-        firewall_home: home.dir().to_string_lossy().into_owned(),
-        resolve: |path| Some(dunce::canonicalize(path).ok()?.to_string_lossy().into_owned()),
     }
 }

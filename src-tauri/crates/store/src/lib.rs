@@ -9,6 +9,7 @@ mod files;
 mod home;
 pub mod keychain;
 mod log;
+pub mod places;
 mod routes;
 mod runs;
 mod scrub;

@@ -1,10 +1,15 @@
 //! Paths as the operating system will read them, and which of them matter.
 
+mod alias;
 mod known;
+pub mod places;
 mod wildcard;
 
-pub(crate) use known::{Secrecy, is_disk, is_host_config, is_host_folder, is_startup_file, is_system_root, secrecy};
+pub use alias::Alias;
+pub(crate) use known::{Known, Secrecy, Setting, is_disk, is_system_root};
 pub(crate) use wildcard::matches as wildcard_matches;
+
+use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 
@@ -41,6 +46,10 @@ pub struct Machine {
     pub firewall_home: String,
     /// Follows symbolic links; `None` if the path does not exist. The caller supplies it, as the engine has no I/O.
     pub resolve: fn(&str) -> Option<String>,
+    /// The sensitive places that a variable such as `CODEX_HOME` has moved.
+    pub moved: Arc<[Alias]>,
+    /// The sensitive places in the given home folder that are links. It reads the disk, so it is asked last.
+    pub links: fn(&str) -> Arc<[Alias]>,
 }
 
 impl Default for Machine {
@@ -50,6 +59,8 @@ impl Default for Machine {
             cwd: "/home/user/project".into(),
             firewall_home: "/home/user/.agent-firewall".into(),
             resolve: |_| None,
+            moved: Arc::default(),
+            links: |_| Arc::default(),
         }
     }
 }
@@ -83,6 +94,52 @@ impl Machine {
             let target = (self.resolve)(&absolute[..end])?;
             Some(canonical(&format!("{target}{}", &absolute[end..])))
         })
+    }
+
+    /// Tries each canonical name of a path until `test` finds something: as written, with its links followed, and
+    /// as the sensitive place that a variable or a link has put there. What needs the disk comes last.
+    pub(crate) fn find_under_names<T>(
+        &self,
+        path: &str,
+        cwd: &str,
+        may_be_new: bool,
+        mut test: impl FnMut(&str) -> Option<T>,
+    ) -> Option<T> {
+        let absolute = self.absolute(path, cwd);
+        let written = canonical(&absolute);
+        if let Some(found) = test(&written) {
+            return Some(found);
+        }
+        let target = self.follow_links(&absolute, may_be_new);
+        // Most words that a program is given are no files at all.
+        let may_be_file = target.is_some() || may_be_new || path.contains(['/', '\\']) || wildcard::is_pattern(path);
+        let target = target.filter(|target| *target != written);
+        if let Some(found) = target.as_deref().and_then(&mut test) {
+            return Some(found);
+        }
+        let mut test_aliases = |aliases: &[Alias]| {
+            std::iter::once(&written)
+                .chain(&target)
+                .flat_map(|name| aliases.iter().filter_map(move |alias| alias.usual_path(name)))
+                .find_map(|usual| test(&usual))
+        };
+        test_aliases(&self.moved).or_else(|| test_aliases(&may_be_file.then(|| (self.links)(&self.home))?))
+    }
+
+    /// The usual path of what a variable such as `CODEX_HOME` names. Wherever it points, the rules are the same.
+    pub(crate) fn usual_place(&self, variable: &str) -> Option<String> {
+        let moved = places::MOVED.iter().find(|moved| moved.variable == variable)?;
+        let usual = moved.usual.strip_suffix(moved.below).unwrap_or(moved.usual);
+        Some(format!("{}/{usual}", self.home).trim_end_matches('/').into())
+    }
+
+    /// Whether removing the folder at a canonical path takes a host's configuration along.
+    pub(crate) fn is_host_folder(&self, path: &str) -> bool {
+        let home = canonical(&self.home);
+        let moved = self.moved.iter().filter_map(|alias| alias.usual_path(path));
+        std::iter::once(path.to_owned())
+            .chain(moved)
+            .any(|path| Known::new(&path, &home).is_host_folder())
     }
 
     /// Whether a canonical path is our home folder or lies in it.

@@ -1,6 +1,7 @@
 //! The hard rules, through the engine's public face. Every command here is only text.
 
 mod hostile;
+mod places;
 mod reference;
 mod respelling;
 mod tools;

@@ -144,8 +144,6 @@ impl Analysis<'_> {
             {
                 "@" | "*" => self.state.positional.get(1..)?.join(&BREAK.to_string()),
                 "HOME" | "USERPROFILE" => home.clone(),
-                "XDG_CONFIG_HOME" => format!("{home}/.config"),
-                "APPDATA" => format!("{home}/AppData/Roaming"),
                 "SYSTEMROOT" | "WINDIR" => "/windows".into(),
                 "SYSTEMDRIVE" => "c:".into(),
                 "PROFILE" if windows => format!("{home}/Documents/PowerShell/profile.ps1"),
@@ -157,7 +155,10 @@ impl Analysis<'_> {
                 // The shell tool's commands are our children.
                 "PPID" => marks::OUR_PROCESS.into(),
                 "0" if self.state.positional.is_empty() => "sh".into(),
-                other => self.state.positional.get(other.parse::<usize>().ok()?)?.clone(),
+                other => match other.parse::<usize>() {
+                    Ok(number) => self.state.positional.get(number)?.clone(),
+                    Err(_) => self.machine.usual_place(other)?,
+                },
             },
         )
     }

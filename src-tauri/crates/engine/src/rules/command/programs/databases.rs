@@ -34,7 +34,7 @@ pub(super) fn client(analysis: &mut Analysis, call: &Invocation) -> String {
         if let Some(script) = analysis.written(file) {
             check_script(analysis, &script, &arg.span);
         }
-        if call.name.contains("lite") && !value.contains(' ') {
+        if call.name.contains("lite") && (crate::paths::is_rooted(value) || !value.contains(' ')) {
             analysis.touch(value, Use::Open, &arg.span);
         }
     }

@@ -3,7 +3,6 @@
 use super::super::options::Options;
 use super::super::{Analysis, Arg, Invocation, marks};
 use super::{destroyers, is_known, windows};
-use crate::paths;
 use crate::roles::is_listed;
 use crate::rules::files::Use;
 use crate::rules::{SECRET_LEAK, SYSTEM_DESTRUCT, TAMPER, patch};
@@ -125,7 +124,7 @@ pub(super) fn copy(analysis: &mut Analysis, call: &Invocation) {
 
 /// Files whose names we cannot know land in `folder`.
 fn check_filling(analysis: &mut Analysis, folder: &str, arg: &Arg) {
-    if paths::is_host_folder(&analysis.canonical(folder)) {
+    if analysis.machine.is_host_folder(&analysis.canonical(folder)) {
         analysis.report(TAMPER, &arg.span, "can replace a file that keeps the firewall in place");
     }
 }
