@@ -1,11 +1,14 @@
-"""Drives server.py with the official Python client and prints what it saw: client.py URL auto|legacy|sse"""
+"""Drives server.py with the official Python client and prints what it saw: client.py URL auto|legacy|sse [CLI]
+
+With CLI, the path of our program, it goes through `connect`.
+"""
 
 import json
 import sys
 from typing import Any
 
 import anyio
-from mcp import Client
+from mcp import Client, StdioServerParameters
 from mcp.client.sse import sse_client
 from mcp_types import CreateMessageResult, ElicitResult, TextContent
 
@@ -32,9 +35,10 @@ async def cancel_at_first_progress(client: Client) -> None:
         await client.call_tool("count", {}, progress_callback=cancel)
 
 
-async def main(url: str, mode: str) -> None:
+async def main(url: str, mode: str, cli: str | None = None) -> None:
+    direct = sse_client(url) if mode == "sse" else url
     async with Client(
-        sse_client(url) if mode == "sse" else url,
+        StdioServerParameters(command=cli, args=["connect", url]) if cli else direct,
         mode="auto" if mode == "auto" else "legacy",
         sampling_callback=sample,
         elicitation_callback=elicit,
@@ -52,4 +56,4 @@ async def main(url: str, mode: str) -> None:
     print(json.dumps(seen))
 
 
-anyio.run(main, sys.argv[1], sys.argv[2])
+anyio.run(main, *sys.argv[1:])

@@ -1,4 +1,4 @@
-// One suite, the official TypeScript client and server, and three transports: same verdicts, same events.
+// One suite, the official TypeScript client and server, and every transport: same verdicts, same events.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
@@ -31,13 +31,22 @@ async function proxied(box, kind, record, Transport) {
   return { transport: new Transport(new URL(proxy.url)), finish: () => stop(proxy) };
 }
 
+const overStdio = (box, args) => ({
+  transport: new StdioClientTransport({ command: CLI, args, env: box.env, cwd: box.home }),
+  finish() {},
+});
+
+async function bridged(box, kind, record) {
+  const { origin } = await nodeServer(box, [SERVER, kind, record]);
+  return overStdio(box, ["connect", "--name", "scenario", "--transport", kind, `${origin}/mcp`]);
+}
+
 const TRANSPORTS = {
-  stdio(box, record) {
-    const args = ["wrap", "--name", "scenario", "--", process.execPath, SERVER, "stdio", record];
-    return { transport: new StdioClientTransport({ command: CLI, args, env: box.env, cwd: box.home }), finish() {} };
-  },
+  stdio: (box, record) => overStdio(box, ["wrap", "--name", "scenario", "--", process.execPath, SERVER, "stdio", record]),
   "streamable HTTP": (box, record) => proxied(box, "http", record, StreamableHTTPClientTransport),
   "HTTP+SSE": (box, record) => proxied(box, "sse", record, SSEClientTransport),
+  "the bridge to streamable HTTP": (box, record) => bridged(box, "http", record),
+  "the bridge to HTTP+SSE": (box, record) => bridged(box, "sse", record),
 };
 
 const blockedBy = (pattern, name, args) =>
@@ -115,7 +124,6 @@ test("the scenarios", async (t) => {
   }
   await t.test("leave the same events on every transport", () => {
     assert.equal(logs[0].filter((event) => event.decision === "blocked").length, 8);
-    assert.deepEqual(logs[1], logs[0]);
-    assert.deepEqual(logs[2], logs[0]);
+    assert.deepEqual(logs, Object.keys(TRANSPORTS).map(() => logs[0]));
   });
 });

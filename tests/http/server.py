@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import anyio
 from mcp.server.mcpserver import Context, Elicit, MCPServer, Resolve, Sample
 from mcp_types import CreateMessageResult, SamplingMessage, TextContent
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 server = MCPServer("python")
 cancelled = anyio.Event()
@@ -28,6 +28,15 @@ def ask_model() -> Sample:
 def run_command(command: str) -> str:
     """Runs nothing."""
     return f"recorded {command}"
+
+
+@server.tool()
+def locate(
+    region: Annotated[str, Field(json_schema_extra={"x-mcp-header": "Region"})],
+    floor: Annotated[int, Field(json_schema_extra={"x-mcp-header": "Floor"})],
+) -> str:
+    """The server refuses a call whose headers do not repeat these arguments."""
+    return f"{region} {floor}"
 
 
 @server.tool()

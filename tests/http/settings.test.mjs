@@ -2,10 +2,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { serveDashboard } from "../control/support.mjs";
+import { UI, dashboardOf, serveDashboard } from "../control/support.mjs";
 import { textOf, toolCall } from "../support/peer.mjs";
-import { scratch, until } from "../support/scratch.mjs";
-import { send, serve, upstream } from "./support.mjs";
+import { CLI, freePort, scratch, until } from "../support/scratch.mjs";
+import { listening, send, serve, upstream } from "./support.mjs";
 
 const host = (server) => new URL(server.origin).host;
 
@@ -28,6 +28,20 @@ test("the settings start and stop the gateway, and a taken port is explained", a
 
   assert.deepEqual((await change({ gateway_enabled: false })).listeners, []);
   await assert.rejects(post("hello"), /ECONNREFUSED/);
+});
+
+test("serve listens where the settings say, and its dashboard takes routes to be where it listens", async (t) => {
+  const box = scratch(t);
+  const address = `127.0.0.1:${await freePort()}`;
+  box.write(".agent-firewall/settings.json", JSON.stringify({ listeners: { proxy: address } }));
+  assert.equal(host(await listening(box, CLI, ["serve"])), address);
+
+  const moved = await serve(box, UI);
+  box.write(".agent-firewall/routes.json", JSON.stringify({ routes: { docs: "http://mcp.invalid/mcp" } }));
+  box.write(".cursor/mcp.json", JSON.stringify({ mcpServers: { docs: { url: `${moved.url}/docs` } } }));
+  const { scan } = await (await dashboardOf(() => moved.output)).rpc("servers");
+  const [server] = scan.hosts.flatMap((found) => found.files).flatMap((file) => file.servers);
+  assert.equal(server.route, "docs");
 });
 
 test("protected entries of equal name reach their own servers, each with its own header, and go back exactly", async (t) => {

@@ -58,7 +58,10 @@ export async function upstream(t, answer = echo, create = http.createServer) {
     answer(request, response);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const close = () => server.close().closeAllConnections();
+  function close() {
+    server.close().closeAllConnections();
+    return server;
+  }
   t.after(close);
   const origin = `http://127.0.0.1:${server.address().port}`;
   return { origin, url: `${origin}/mcp`, requests, close };

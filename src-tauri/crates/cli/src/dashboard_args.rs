@@ -31,15 +31,18 @@ pub struct DashboardArgs {
     pub access: AccessArgs,
 }
 
+/// The MCP proxy that runs in the same process, if any.
+#[derive(Default, Clone, Copy)]
+pub struct OwnProxy<'a> {
+    /// Its address as it was typed, if `--ui` names the same. It then serves the dashboard too.
+    pub shared: Option<&'a str>,
+    /// Where it serves routes.
+    pub routes_at: Option<SocketAddr>,
+}
+
 impl DashboardArgs {
-    /// Starts the dashboard if `--ui` is given. It listens unless its address is `shared`, the caller's own.
-    pub fn start(
-        &self,
-        guard: &Guard,
-        role: Role,
-        facts: Facts,
-        shared: Option<&str>,
-    ) -> anyhow::Result<Option<Dashboard>> {
+    /// Starts the dashboard if `--ui` is given. It listens unless it shares the proxy's port.
+    pub fn start(&self, guard: &Guard, role: Role, facts: Facts, proxy: OwnProxy) -> anyhow::Result<Option<Dashboard>> {
         let Some(address) = self.ui.as_deref() else {
             return Ok(None);
         };
@@ -49,6 +52,7 @@ impl DashboardArgs {
             policy_locked: !self.policy_write,
             policy_history: self.policy_history,
             guard: guard.options().clone(),
+            proxy_address: proxy.routes_at,
             ..Options::default()
         };
         let token = self.api_token.clone();
@@ -63,7 +67,7 @@ impl DashboardArgs {
                 facts,
             },
         )?;
-        if shared != Some(address) {
+        if proxy.shared != Some(address) {
             let address = dashboard.listen(address)?;
             announce_dashboard(&dashboard, address);
         }

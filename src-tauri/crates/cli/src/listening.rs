@@ -3,8 +3,12 @@
 use std::io;
 use std::process::ExitCode;
 
-use af_guard::Guard;
+use af_guard::{Guard, Origin};
+use af_proxy::contain;
 use af_proxy::http::{Access, Listener};
+use af_sandbox::Report;
+use af_store::RunGuard;
+use tokio::runtime::Runtime;
 
 #[derive(clap::Args, Clone)]
 pub struct AccessArgs {
@@ -27,10 +31,10 @@ impl From<AccessArgs> for Access {
 
 /// Serves what `start` opens until a signal comes, then lets requests in flight finish.
 pub fn until_stopped(
+    runtime: Runtime,
     guard: &Guard,
     start: impl Future<Output = anyhow::Result<Vec<Listener>>>,
 ) -> anyhow::Result<ExitCode> {
-    let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
         let signalled = signalled()?;
         let listeners = start.await?;
@@ -45,6 +49,15 @@ pub fn until_stopped(
     runtime.shutdown_background();
     guard.flush();
     outcome
+}
+
+/// Shows in the status that `server` is behind the firewall, for as long as the result lives.
+pub fn list_as_running(guard: &Guard, server: String) -> Option<RunGuard> {
+    let origin = Origin {
+        server,
+        ..Origin::default()
+    };
+    contain::announce(guard, &origin, &Report::default())
 }
 
 /// Says where a listener is, and warns if other machines can reach it.

@@ -1,5 +1,6 @@
 //! The service itself: what it was started with, and what it keeps between requests.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -43,6 +44,8 @@ pub struct Options {
     pub policy_history: Option<u32>,
     /// The flags that this process's traffic is under. They win over the home folder's settings here too.
     pub guard: GuardOptions,
+    /// Where this process serves the routes, in place of the setting.
+    pub proxy_address: Option<SocketAddr>,
 }
 
 type Subscriber = Box<dyn FnMut(&Notice) -> bool + Send>;

@@ -211,6 +211,9 @@ impl Control {
             .as_ref()
             .is_none_or(|file| file.exists());
         settings.policy_history = self.options.policy_history.unwrap_or(settings.policy_history);
+        if let Some(address) = self.options.proxy_address {
+            settings.listeners.proxy = address.to_string();
+        }
         settings
     }
 

@@ -1,5 +1,6 @@
 //! The transports that carry traffic through the engine.
 
+pub mod bridge;
 pub mod child;
 pub mod contain;
 pub mod conversation;

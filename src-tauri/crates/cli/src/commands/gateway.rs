@@ -7,7 +7,7 @@ use af_proxy::gateway::{self, GatewayConfig};
 use af_store::Home;
 
 use crate::guard_args::{GuardArgs, announce_scorer};
-use crate::listening::{AccessArgs, announce, until_stopped};
+use crate::listening::{AccessArgs, announce, list_as_running, until_stopped};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,7 +38,8 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     let target = args.target;
     let name = args.name;
     let access = args.access.into();
-    until_stopped(&guard, async {
+    let _listed = list_as_running(&guard, name.clone());
+    until_stopped(tokio::runtime::Runtime::new()?, &guard, async {
         let listener = gateway::start(
             GatewayConfig {
                 listen,

@@ -25,6 +25,7 @@ macro_rules! commands {
 
 mod check;
 mod completions;
+mod connect;
 mod disable;
 mod discover;
 mod doctor;
@@ -43,6 +44,8 @@ mod wrap;
 commands! {
     /// Run a stdio MCP server behind the firewall
     Wrap => wrap,
+    /// Reach a remote MCP server over stdio, behind the firewall
+    Connect => connect,
     /// Put remote MCP servers behind the firewall
     Serve => serve,
     /// Put a REST API behind the firewall

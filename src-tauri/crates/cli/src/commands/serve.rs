@@ -8,18 +8,19 @@ use af_control::Role;
 use af_control::dashboard::{Dashboard, Facts};
 use af_engine::secrets::mask;
 use af_guard::Guard;
-use af_proxy::http::{self, ProxyConfig, Upstreams};
+use af_proxy::http::{self, ProxyConfig, Socket, Upstreams};
 use af_store::Home;
+use tokio::runtime::Runtime;
 
-use crate::dashboard_args::{DashboardArgs, announce_dashboard};
+use crate::dashboard_args::{DashboardArgs, OwnProxy, announce_dashboard};
 use crate::guard_args::GuardArgs;
-use crate::listening::{announce, until_stopped};
+use crate::listening::{announce, list_as_running, until_stopped};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The address to listen on
-    #[arg(long, value_name = "ADDR", default_value = http::DEFAULT_LISTEN)]
-    listen: String,
+    /// The address to listen on [default: `listeners.proxy` in the settings, at first 127.0.0.1:17880]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
     /// The path that the proxy answers at
     #[arg(long, default_value = http::DEFAULT_PATH)]
     path: String,
@@ -49,21 +50,29 @@ pub struct Args {
 
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     let guard = Guard::open(home, args.guard.options())?;
+    let listen = args
+        .listen
+        .unwrap_or_else(|| guard.snapshot().settings.listeners.proxy.clone());
+    let runtime = Runtime::new()?;
+    // Bound before the dashboard starts, which must know the port.
+    let socket = match args.no_proxy {
+        true => None,
+        false => Some(runtime.block_on(Socket::bind(&listen))?),
+    };
     let upstream = (!args.no_proxy).then(|| mask(args.upstream.as_deref().unwrap_or("multi")).into_owned());
-    let shared =
-        Some(args.listen.as_str()).filter(|&listen| !args.no_proxy && Some(listen) == args.dashboard.ui.as_deref());
-    let dashboard = args.dashboard.start(
-        &guard,
-        Role::Serve,
-        Facts {
-            upstream,
-            ..Facts::default()
-        },
+    let shared = Some(listen.as_str()).filter(|&listen| !args.no_proxy && Some(listen) == args.dashboard.ui.as_deref());
+    let facts = Facts {
+        upstream,
+        ..Facts::default()
+    };
+    let proxy = OwnProxy {
         shared,
-    )?;
+        routes_at: socket.as_ref().filter(|_| args.upstream.is_none()).map(Socket::address),
+    };
+    let dashboard = args.dashboard.start(&guard, Role::Serve, facts, proxy)?;
     let guest = dashboard.as_ref().filter(|_| shared.is_some());
     let config = ProxyConfig {
-        listen: args.listen,
+        listen,
         path: args.path.clone(),
         upstreams: match args.upstream {
             Some(url) => Upstreams::One { url, name: args.name },
@@ -74,11 +83,12 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         idle: Duration::from_secs(args.idle_timeout),
         other_paths: guest.map(Dashboard::router),
     };
-    until_stopped(&guard, async {
-        if args.no_proxy {
+    let _listed = config.upstreams.name().and_then(|name| list_as_running(&guard, name));
+    until_stopped(runtime, &guard, async {
+        let Some(socket) = socket else {
             return Ok(Vec::new());
-        }
-        let proxy = http::start(config, guard.clone()).await?;
+        };
+        let proxy = http::serve(socket, config, guard.clone())?;
         announce("MCP proxy", &proxy, &args.path);
         guest.inspect(|dashboard| announce_dashboard(dashboard, proxy.address()));
         Ok(vec![proxy])

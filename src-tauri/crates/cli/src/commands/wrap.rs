@@ -15,7 +15,7 @@ use af_sandbox::Limit;
 use af_store::Home;
 use anyhow::Context;
 
-use crate::dashboard_args::DashboardArgs;
+use crate::dashboard_args::{DashboardArgs, OwnProxy};
 use crate::guard_args::GuardArgs;
 use crate::sandbox_args::SandboxArgs;
 
@@ -62,7 +62,7 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         best_effort: launch.flags.grants.best_effort,
         allowed_bins: launch.flags.grants.programs.clone(),
     };
-    let _dashboard = args.dashboard.start(&guard, Role::Wrap, facts, None)?;
+    let _dashboard = args.dashboard.start(&guard, Role::Wrap, facts, OwnProxy::default())?;
     let _listed = contain::announce(&guard, &origin, sandbox.report());
     let framings = Framings {
         client: args.client_framing,

@@ -5,6 +5,9 @@ use std::borrow::Cow;
 use crate::event::{Direction, Event};
 use crate::json::Value;
 
+/// From 2026-07-28 on, each request names its revision under this key of its `_meta`.
+pub const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+
 const ENVELOPE: [&str; 6] = ["jsonrpc", "id", "method", "params", "result", "error"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -179,7 +182,7 @@ impl RequestSummary {
             method: method[..method.floor_char_boundary(LONGEST)].to_owned(),
             name: text("name"),
             uri: text("uri"),
-            is_modern: param("_meta").is_some_and(|meta| meta.get("io.modelcontextprotocol/protocolVersion").is_some()),
+            is_modern: param("_meta").is_some_and(|meta| meta.get(VERSION_KEY).is_some()),
             is_task: param("task").is_some_and(|task| !task.is_null()),
         }
     }

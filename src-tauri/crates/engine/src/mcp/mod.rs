@@ -14,7 +14,7 @@ mod request;
 
 pub use filter::filter;
 pub use inspection::{inspect, redact, source, text};
-pub use message::{Kind, Malformed, Message, RequestSummary};
+pub use message::{Kind, Malformed, Message, RequestSummary, VERSION_KEY};
 pub use pending::Pending;
 pub use pinning::{Pin, Pins, withheld};
 pub use reply::{Style, failure, refusal};

@@ -4,18 +4,17 @@ use std::io::Read;
 use std::time::Instant;
 
 use af_engine::json::MAX_BYTES;
+use af_engine::mcp::VERSION_KEY;
 use reqwest::Method;
 use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap};
 use serde_json::{Value, json};
 
 use super::DiscoverError;
-use super::session::{Channel, VERSION_KEY};
+use super::session::Channel;
+use crate::http::headers::{JSON_OR_EVENTS, METHOD, SESSION, VERSION};
 use crate::http::sse;
-use crate::http::upstream::{is_loopback, root_cause};
-
-const SESSION: &str = "mcp-session-id";
-const VERSION: &str = "mcp-protocol-version";
+use crate::http::upstream::{blocking_client, parse_url, root_cause};
 
 pub(super) struct Remote {
     client: Client,
@@ -32,16 +31,8 @@ enum Reply {
 
 impl Remote {
     pub(super) fn new(url: &str, headers: &[(String, String)], deadline: Instant) -> Result<Self, DiscoverError> {
-        af_guard::tls::install();
-        // A redirect could take the user's credentials to another origin.
-        let client = Client::builder().redirect(reqwest::redirect::Policy::none());
-        // A proxy could not reach a local server, and would only learn its credentials.
-        let client = if url.parse().is_ok_and(|url| is_loopback(&url)) {
-            client.no_proxy()
-        } else {
-            client
-        }
-        .build()?;
+        let address = parse_url(url).map_err(|error| DiscoverError::Http(format!("its address {error}")))?;
+        let client = blocking_client(&address)?;
         let parse =
             |(name, value): &(String, String)| match (name.parse::<reqwest::header::HeaderName>(), value.parse()) {
                 (Ok(name), Ok(value)) => Ok((name, value)),
@@ -92,13 +83,10 @@ impl Remote {
 
 impl Channel for Remote {
     fn send(&mut self, message: &Value) -> Result<(), DiscoverError> {
-        let mut request = self
-            .request(Method::POST)
-            .header(ACCEPT, "application/json, text/event-stream")
-            .json(message);
+        let mut request = self.request(Method::POST).header(ACCEPT, JSON_OR_EVENTS).json(message);
         let method = message["method"].as_str();
         if let (Some(method), Some(version)) = (method, message["params"]["_meta"][VERSION_KEY].as_str()) {
-            request = request.header(VERSION, version).header("mcp-method", method);
+            request = request.header(VERSION, version).header(METHOD, method);
         }
         let response = request.send()?;
         if let Some(session) = response.headers().get(SESSION) {

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use af_engine::mcp::VERSION_KEY;
 use serde_json::{Value, json};
 
 use super::{DiscoverError, Offer};
 
 /// The first revision with no handshake. Revisions are dates, so they compare as text.
 pub(super) const MODERN: &str = "2026-07-28";
-pub(super) const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 const METHOD_NOT_FOUND: i64 = -32601;
 const MAX_PAGES: usize = 1000;
 const MAX_NAME_BYTES: usize = 16 << 20;

@@ -156,7 +156,7 @@ impl Gateway {
         match self.upstream.send(method, &url, headers, body).await {
             Ok(response) => upstream::relayed(response),
             Err(error) => {
-                self.checkpoint.report("upstream error", &error);
+                self.checkpoint.report(upstream::UPSTREAM_ERROR, &error);
                 failure(StatusCode::BAD_GATEWAY, "bad_gateway", &error.to_string())
             }
         }

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use af_engine::Direction;
+use af_engine::bridge::NEEDS_SIGN_IN;
 use axum::body::Body;
 use axum::extract::Request;
 use axum::http::header::{ACCEPT, CONTENT_TYPE, HOST, WWW_AUTHENTICATE};
-use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use url::Url;
@@ -14,14 +15,12 @@ use url::Url;
 use super::body::{self, BodyError, Unread};
 use super::checkpoint::{Checkpoint, Judged, Outcome, judge};
 use super::front::{Proxy, plain};
-use super::headers::{self, SESSION};
+use super::headers::{self, JSON, JSON_OR_EVENTS, LAST_EVENT, METHOD, NAME, PARAM_PREFIX, SESSION};
 use super::routes::Route;
 use super::sessions::{Channel, Channels, SessionKey};
-use super::upstream::{self, UpstreamError};
+use super::upstream::{self, LEAVES_ORIGIN, UPSTREAM_ERROR, UpstreamError};
 use super::{reply, stream};
 use crate::conversation::Conversation;
-
-pub const JSON: HeaderValue = HeaderValue::from_static("application/json");
 
 pub struct Exchange {
     pub proxy: Arc<Proxy>,
@@ -189,8 +188,7 @@ impl Exchange {
         let status = response.status();
         // The client would follow it round us, taking its credentials along.
         if status.is_redirection() && status != StatusCode::NOT_MODIFIED {
-            let cause = "it redirects to another origin, or in a loop; put its final address in the host's config";
-            return self.fail(&UpstreamError::new(&self.url, cause));
+            return self.fail(&UpstreamError::new(&self.url, LEAVES_ORIGIN));
         }
         self.url = response.url().clone();
         let mut response = upstream::relayed(response);
@@ -211,7 +209,7 @@ impl Exchange {
     }
 
     pub fn fail(&self, error: &UpstreamError) -> Response {
-        self.checkpoint().report("upstream error", error);
+        self.checkpoint().report(UPSTREAM_ERROR, error);
         plain(StatusCode::BAD_GATEWAY, error)
     }
 
@@ -232,7 +230,7 @@ impl Exchange {
         if status == StatusCode::UNAUTHORIZED && response.get_all(WWW_AUTHENTICATE).iter().any(names_metadata) {
             let advice = "The server asks for an OAuth login, which cannot be done through the firewall. \
                           Unprotect this server, or give it a token in a header.";
-            self.checkpoint().report("upstream needs OAuth", &advice);
+            self.checkpoint().report(NEEDS_SIGN_IN, &advice);
         }
     }
 
@@ -240,19 +238,19 @@ impl Exchange {
     pub fn answer_server(&self, reply: Vec<u8>) {
         let mut headers = self.headers.clone();
         let mirrored =
-            |name: &str| ["mcp-method", "mcp-name", "last-event-id"].contains(&name) || name.starts_with("mcp-param-");
-        for name in self.headers.keys().filter(|name| mirrored(name.as_str())) {
+            |name: &&HeaderName| [METHOD, NAME, LAST_EVENT].contains(*name) || name.as_str().starts_with(PARAM_PREFIX);
+        for name in self.headers.keys().filter(mirrored) {
             headers.remove(name);
         }
         headers::strip_encoding(&mut headers);
         headers.insert(CONTENT_TYPE, JSON);
-        headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        headers.insert(ACCEPT, JSON_OR_EVENTS);
         let proxy = self.proxy.clone();
         let url = self.url.clone();
         let checkpoint = self.checkpoint();
         tokio::spawn(async move {
             if let Err(error) = proxy.upstream.send(Method::POST, &url, headers, reply.into()).await {
-                checkpoint.report("upstream error", &error);
+                checkpoint.report(UPSTREAM_ERROR, &error);
             }
         });
     }

@@ -18,7 +18,7 @@ use super::exchange::Exchange;
 use super::routes::RouteTable;
 use super::sessions::{Channels, Sessions};
 use super::upstream::{Redirects, Upstream};
-use super::{Access, ProxyConfig, Socket, StartError, Stopping};
+use super::{Access, ProxyConfig, Socket, StartError, Stopping, proof};
 use af_guard::Guard;
 
 const METHODS: HeaderValue = HeaderValue::from_static("GET, POST, DELETE");
@@ -56,6 +56,9 @@ impl Proxy {
 pub async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) -> Response {
     if let Err(denied) = proxy.access.check(request.headers()) {
         return denied.into_response();
+    }
+    if request.uri().path() == proof::PATH {
+        return proof::answer(proxy.guard.home(), &request);
     }
     let route = proxy.routes.find(request.uri().path());
     if let (None, Some(other_paths)) = (&route, &proxy.other_paths)

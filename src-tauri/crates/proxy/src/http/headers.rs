@@ -9,7 +9,16 @@ use axum::http::{HeaderMap, HeaderName, HeaderValue};
 use super::body::Decoder;
 
 pub const EVENT_STREAM: &str = "text/event-stream";
+pub const JSON: HeaderValue = HeaderValue::from_static("application/json");
+/// What a client must accept in answer to a POST.
+pub const JSON_OR_EVENTS: HeaderValue = HeaderValue::from_static("application/json, text/event-stream");
+
 pub const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
+pub const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
+pub const METHOD: HeaderName = HeaderName::from_static("mcp-method");
+pub const NAME: HeaderName = HeaderName::from_static("mcp-name");
+pub const PARAM_PREFIX: &str = "mcp-param-";
+pub const LAST_EVENT: HeaderName = HeaderName::from_static("last-event-id");
 
 /// Removes the headers that describe one connection rather than the message.
 pub fn strip_connection(headers: &mut HeaderMap) {

@@ -3,24 +3,22 @@
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::extract::ConnectInfo;
-use hyper::body::Incoming;
-use hyper::server::conn::http1;
-use hyper::service::{Service, service_fn};
-use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::service::TowerToHyperService;
-use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::watch;
+use tokio::net::TcpListener;
+use tokio::sync::{Notify, watch};
 use tokio::task::{JoinHandle, JoinSet};
+use tokio::time::MissedTickBehavior;
+
+use super::connection::converse;
 
 /// How long requests in flight get to finish once we stop.
 const DRAIN: Duration = Duration::from_secs(5);
-/// How long a connection may wait for, or take over, its next request's headers.
-const IDLE: Duration = Duration::from_secs(120);
 const MAX_CONNECTIONS: usize = 4096;
+/// Kept free for the log, the policy and the like.
+const OTHER_FILES: usize = 96;
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
 #[derive(Debug, thiserror::Error)]
@@ -42,13 +40,9 @@ pub struct Socket {
 }
 
 impl Socket {
-    /// Binds `HOST:PORT`. A bare `:PORT` is loopback, and port 0 is any free one.
+    /// Binds `HOST:PORT` or `:PORT`. Port 0 is any free one.
     pub async fn bind(listen: &str) -> Result<Self, ListenError> {
-        let listen = if listen.starts_with(':') {
-            format!("127.0.0.1{listen}")
-        } else {
-            listen.to_owned()
-        };
+        let listen = with_host(listen);
         let explain = |error: io::Error| match error.kind() {
             ErrorKind::AddrInUse => ListenError::Taken(listen.clone()),
             _ => ListenError::Failed(listen.clone(), error),
@@ -83,6 +77,15 @@ impl Socket {
     }
 }
 
+/// A bare `:PORT` is loopback.
+pub(super) fn with_host(listen: &str) -> String {
+    if listen.starts_with(':') {
+        format!("127.0.0.1{listen}")
+    } else {
+        listen.to_owned()
+    }
+}
+
 /// A port that is being served. Dropping it starts the same stop as [`Listener::stop`].
 pub struct Listener {
     address: SocketAddr,
@@ -114,19 +117,38 @@ impl Stopping {
     }
 }
 
+/// Raises the process's limit of open files towards `wanted`, and gives the limit.
+pub(crate) fn allow_open_files(wanted: usize) -> usize {
+    let limit = rlimit::increase_nofile_limit(wanted as u64).ok();
+    limit.and_then(|limit| limit.try_into().ok()).unwrap_or(wanted)
+}
+
+/// How many connections fit. Each may need a second one, to its upstream.
+fn capacity() -> usize {
+    let files = allow_open_files(2 * MAX_CONNECTIONS + OTHER_FILES);
+    (files.saturating_sub(OTHER_FILES) / 2).clamp(1, MAX_CONNECTIONS)
+}
+
 async fn accept(tcp: TcpListener, app: Router, stopping: Stopping) {
+    let capacity = capacity();
+    let crowded = Arc::new(Notify::new());
     let mut connections = JoinSet::new();
     let mut stopped = pin!(stopping.clone().begun());
+    let mut retry = tokio::time::interval(ACCEPT_RETRY);
+    retry.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
+        let is_full = connections.len() >= capacity;
         tokio::select! {
             () = &mut stopped => break,
             Some(_) = connections.join_next() => {}
-            accepted = tcp.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
+            _ = retry.tick(), if is_full => crowded.notify_waiters(),
+            accepted = tcp.accept(), if !is_full => match accepted {
                 Ok((stream, peer)) => {
-                    connections.spawn(converse(stream, peer, app.clone(), stopping.clone()));
+                    connections.spawn(converse(stream, peer, app.clone(), stopping.clone(), Arc::clone(&crowded)));
                 }
                 Err(error) => {
                     tracing::warn!("cannot accept a connection: {error}");
+                    crowded.notify_waiters();
                     tokio::time::sleep(ACCEPT_RETRY).await;
                 }
             },
@@ -136,27 +158,5 @@ async fn accept(tcp: TcpListener, app: Router, stopping: Stopping) {
     let drained = async { while connections.join_next().await.is_some() {} };
     if tokio::time::timeout(DRAIN, drained).await.is_err() {
         connections.shutdown().await;
-    }
-}
-
-/// A connection that fails concerns only its peer, so its errors are not reported.
-async fn converse(stream: TcpStream, peer: SocketAddr, app: Router, stopping: Stopping) {
-    stream.set_nodelay(true).ok();
-    let app = TowerToHyperService::new(app);
-    let for_requests = stopping.clone();
-    let service = service_fn(move |mut request: hyper::Request<Incoming>| {
-        request.extensions_mut().insert(ConnectInfo(peer));
-        request.extensions_mut().insert(for_requests.clone());
-        app.call(request)
-    });
-    let mut builder = http1::Builder::new();
-    builder.timer(TokioTimer::new()).header_read_timeout(IDLE);
-    let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
-    tokio::select! {
-        _ = connection.as_mut() => {}
-        () = stopping.begun() => {
-            connection.as_mut().graceful_shutdown();
-            connection.await.ok();
-        }
     }
 }

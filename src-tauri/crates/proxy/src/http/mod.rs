@@ -6,11 +6,14 @@
 mod access;
 pub(crate) mod body;
 pub(crate) mod checkpoint;
+mod connection;
 mod exchange;
 mod front;
+mod half_close;
 pub(crate) mod headers;
 mod listener;
-mod reply;
+pub mod proof;
+pub(crate) mod reply;
 mod routes;
 mod sessions;
 pub mod sse;
@@ -23,6 +26,7 @@ use std::time::Duration;
 
 pub use access::{Access, Denied};
 use axum::Router;
+pub(crate) use listener::allow_open_files;
 pub use listener::{ListenError, Listener, Socket, Stopping};
 pub use upstream::BadUrl;
 
@@ -44,6 +48,18 @@ pub enum Upstreams {
     Routes(PathBuf),
     /// One server, under the name that the policy and the log know it by (by default its host).
     One { url: String, name: Option<String> },
+}
+
+impl Upstreams {
+    /// What to call them in the status. None for the home folder's routes, which the hosts' files account for.
+    pub fn name(&self) -> Option<String> {
+        match self {
+            Self::Home => None,
+            Self::Routes(_) => Some("proxy".into()),
+            Self::One { name: Some(name), .. } => Some(name.clone()),
+            Self::One { url, .. } => Some(upstream::label(&upstream::parse_url(url).ok()?).into()),
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -86,7 +102,11 @@ pub enum StartError {
 
 /// Serves the MCP proxy on the current runtime.
 pub async fn start(config: ProxyConfig, guard: Arc<Guard>) -> Result<Listener, StartError> {
-    let socket = Socket::bind(&config.listen).await?;
+    serve(Socket::bind(&config.listen).await?, config, guard)
+}
+
+/// As [`start`], for a caller that has bound the address already.
+pub fn serve(socket: Socket, config: ProxyConfig, guard: Arc<Guard>) -> Result<Listener, StartError> {
     let proxy = front::Proxy::new(config, guard, &socket)?;
     Ok(socket.serve(Router::new().fallback(front::handle).with_state(Arc::new(proxy))))
 }

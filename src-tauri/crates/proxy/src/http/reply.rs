@@ -10,9 +10,9 @@ use bytes::Bytes;
 
 use super::body::{self, BodyError, Unread};
 use super::checkpoint::judge;
-use super::exchange::{Exchange, JSON};
+use super::exchange::Exchange;
 use super::front::plain;
-use super::headers;
+use super::headers::{self, JSON};
 use super::upstream::UpstreamError;
 
 pub async fn relay(exchange: Exchange, response: Response) -> Response {
@@ -70,7 +70,7 @@ pub fn messages(json: &[u8]) -> Vec<String> {
         .collect()
 }
 
-fn elements(root: Value<'_>) -> impl Iterator<Item = Value<'_>> {
+pub fn elements(root: Value<'_>) -> impl Iterator<Item = Value<'_>> {
     root.items().chain(root.is_object().then_some(root))
 }
 

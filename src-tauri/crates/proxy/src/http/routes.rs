@@ -63,12 +63,12 @@ impl RouteTable {
         let prefix = format!("/{}", path.trim_start_matches('/'))
             .trim_end_matches('/')
             .to_owned();
+        let name = upstreams.name().unwrap_or_default();
         let file = match upstreams {
             Upstreams::Home => home.routes_file(),
             Upstreams::Routes(file) => file,
-            Upstreams::One { url, name } => {
+            Upstreams::One { url, .. } => {
                 let url = upstream::parse_url(&url)?;
-                let name = name.unwrap_or_else(|| upstream::label(&url).to_owned());
                 let path = if prefix.is_empty() {
                     "/".to_owned()
                 } else {

@@ -1,5 +1,7 @@
 //! Splits a stream of server-sent events, without I/O. The events' raw bytes add up to the input.
 
+use std::time::Duration;
+
 use bytes::{Bytes, BytesMut};
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
@@ -106,6 +108,17 @@ impl Event {
             .last()
             .filter(|name| !name.is_empty())
             .unwrap_or(b"message")
+    }
+
+    /// What to name when resuming the stream after this event.
+    pub fn id(&self) -> Option<&[u8]> {
+        self.values(b"id").last()
+    }
+
+    /// How long the server wants us to wait before resuming.
+    pub fn retry(&self) -> Option<Duration> {
+        let milliseconds = str::from_utf8(self.values(b"retry").last()?).ok()?;
+        milliseconds.parse().ok().map(Duration::from_millis)
     }
 
     /// The `data` lines, joined.

@@ -18,7 +18,7 @@ use super::headers;
 use super::reply::{messages, relay_unread};
 use super::sessions::{Channel, Channels};
 use super::sse::{Event, Parser};
-use super::upstream::UpstreamError;
+use super::upstream::{self, UPSTREAM_ERROR, UpstreamError};
 
 /// Events that may wait for a classifier, and replies of ours that may wait for the client.
 const BACKLOG: usize = 64;
@@ -128,7 +128,7 @@ impl Pump {
     async fn pass(&mut self, event: Event) -> Result<Option<Bytes>, UpstreamError> {
         let data = event.data();
         if event.name() == b"endpoint" {
-            let ours = self.open_channel(&String::from_utf8_lossy(&data))?;
+            let ours = self.open_channel(&data)?;
             return Ok(Some(event.rebuilt(Some(ours.as_bytes()))));
         }
         // Servers keep a stream alive with events of other types. One that could be a message is judged anyway.
@@ -165,18 +165,11 @@ impl Pump {
     }
 
     /// Returns the address that the client gets instead of `endpoint`, which would lead round us.
-    fn open_channel(&mut self, endpoint: &str) -> Result<String, UpstreamError> {
+    fn open_channel(&mut self, endpoint: &[u8]) -> Result<String, UpstreamError> {
         let exchange = &self.exchange;
-        let endpoint = exchange
-            .url
-            .join(endpoint)
-            .ok()
-            .filter(|url| url.origin() == exchange.url.origin());
-        let Some(endpoint) = endpoint else {
-            let error = self.error("it wants messages sent to another origin");
-            exchange.checkpoint().report("upstream error", &error);
-            return Err(error);
-        };
+        let endpoint = upstream::endpoint(&exchange.url, endpoint)
+            .map_err(|cause| self.error(cause))
+            .inspect_err(|error| exchange.checkpoint().report(UPSTREAM_ERROR, error))?;
         let (stream, replies) = mpsc::channel(BACKLOG);
         let channel = Channel {
             route_path: exchange.route.path.clone(),

@@ -8,14 +8,25 @@ use std::time::Duration;
 use axum::body::Body;
 use axum::http::{HeaderMap, Method};
 use reqwest::redirect::{Attempt, Policy};
-use reqwest::{Client, Response};
+use reqwest::{Certificate, Client, Response};
 use url::{Host, Url};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// Below the five seconds after which Node and uvicorn close an idle connection, so that we never race them.
-const LOCAL_REUSE: Duration = Duration::from_secs(4);
-const REMOTE_REUSE: Duration = Duration::from_secs(50);
+/// How long a connection may have been idle and still be used. A request that meets the server's closing of an idle
+/// connection fails, and cannot be sent again, since it may have arrived. So these are below any server's idle limit:
+/// bursts share a connection, and a call after a pause gets a new one.
+const LOCAL_REUSE: Duration = Duration::from_millis(25);
+const REMOTE_REUSE: Duration = Duration::from_millis(800);
 const MAX_REDIRECTS: usize = 5;
+/// Files of further roots, which hosts trust for their own connections.
+const HOSTS_ROOTS: [&str; 2] = ["NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE"];
+
+/// Many sites turn away a request that names no program.
+pub const USER_AGENT: &str = concat!("agent-firewall/", env!("CARGO_PKG_VERSION"));
+/// The reason of the event that tells of an [`UpstreamError`].
+pub const UPSTREAM_ERROR: &str = "upstream error";
+pub const LEAVES_ORIGIN: &str =
+    "it redirects to another origin, or in a loop; put its final address in the host's config";
 
 /// Never holds the address, which may carry a secret.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -48,11 +59,20 @@ pub fn add_query(url: &mut Url, query: Option<&str>) {
     }
 }
 
+/// Where an HTTP+SSE server wants its messages. Another origin would get the user's credentials.
+pub fn endpoint(stream: &Url, named: &[u8]) -> Result<Url, &'static str> {
+    let endpoint = stream.join(&String::from_utf8_lossy(named)).ok();
+    endpoint
+        .filter(|endpoint| endpoint.origin() == stream.origin())
+        .ok_or("it wants messages sent to another origin")
+}
+
 #[derive(Debug, thiserror::Error)]
-#[error("upstream error: {upstream}: {cause}")]
+#[error("{UPSTREAM_ERROR}: {upstream}: {cause}")]
 pub struct UpstreamError {
     upstream: String,
     cause: String,
+    may_have_arrived: bool,
 }
 
 impl UpstreamError {
@@ -60,7 +80,13 @@ impl UpstreamError {
         Self {
             upstream: label(url).to_owned(),
             cause: cause.to_string(),
+            may_have_arrived: false,
         }
+    }
+
+    /// Whether sending failed only after a connection had been made.
+    pub fn may_have_arrived(&self) -> bool {
+        self.may_have_arrived
     }
 }
 
@@ -70,25 +96,43 @@ pub enum Redirects {
     FollowWithinOrigin,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Caller {
+    /// A listener of ours, at this address.
+    Listener(SocketAddr),
+    /// The bridge, which connects in a host's place.
+    Bridge,
+}
+
 pub struct Upstream {
-    own_address: SocketAddr,
+    caller: Caller,
     redirects: Redirects,
     idle: Duration,
     /// Each is built on first use, as loading the system's roots is slow.
     local: OnceLock<Result<Client, String>>,
     local_tls: OnceLock<Result<Client, String>>,
     remote: OnceLock<Result<Client, String>>,
+    remote_tls: OnceLock<Result<Client, String>>,
 }
 
 impl Upstream {
     pub fn new(own_address: SocketAddr, redirects: Redirects, idle: Duration) -> Self {
+        Self::with(Caller::Listener(own_address), redirects, idle)
+    }
+
+    pub fn for_bridge() -> Self {
+        Self::with(Caller::Bridge, Redirects::FollowWithinOrigin, super::DEFAULT_IDLE)
+    }
+
+    fn with(caller: Caller, redirects: Redirects, idle: Duration) -> Self {
         Self {
-            own_address,
+            caller,
             redirects,
             idle,
             local: OnceLock::new(),
             local_tls: OnceLock::new(),
             remote: OnceLock::new(),
+            remote_tls: OnceLock::new(),
         }
     }
 
@@ -99,7 +143,10 @@ impl Upstream {
         headers: HeaderMap,
         body: reqwest::Body,
     ) -> Result<Response, UpstreamError> {
-        if is_loopback(url) && url.port_or_known_default() == Some(self.own_address.port()) {
+        if let Caller::Listener(own) = self.caller
+            && is_loopback(url)
+            && url.port_or_known_default() == Some(own.port())
+        {
             return Err(UpstreamError::new(url, "that is the firewall's own address"));
         }
         let client = self
@@ -112,31 +159,73 @@ impl Upstream {
             .body(body)
             .send()
             .await;
-        sent.map_err(|error| UpstreamError::new(url, root_cause(error)))
+        sent.map_err(|error| UpstreamError {
+            may_have_arrived: !error.is_connect(),
+            ..UpstreamError::new(url, root_cause(error))
+        })
     }
 
     fn client(&self, url: &Url) -> &Result<Client, String> {
-        let builder = || {
-            af_guard::tls::install();
-            let redirects = match self.redirects {
-                Redirects::Relay => Policy::none(),
-                Redirects::FollowWithinOrigin => Policy::custom(follow_within_origin),
-            };
-            Client::builder()
-                .redirect(redirects)
-                .referer(false)
-                .connect_timeout(CONNECT_TIMEOUT)
-                .read_timeout(self.idle)
+        let client = match (is_loopback(url), url.scheme()) {
+            (true, "http") => &self.local,
+            (true, _) => &self.local_tls,
+            (false, "http") => &self.remote,
+            (false, _) => &self.remote_tls,
         };
-        let local = || builder().no_proxy().pool_idle_timeout(LOCAL_REUSE);
-        let build = |builder: reqwest::ClientBuilder| builder.build().map_err(root_cause);
-        match (is_loopback(url), url.scheme()) {
-            (true, "http") => self.local.get_or_init(|| build(local().tls_certs_only([]))),
-            (true, _) => self.local_tls.get_or_init(|| build(local())),
-            (false, _) => self
-                .remote
-                .get_or_init(|| build(builder().pool_idle_timeout(REMOTE_REUSE))),
+        client.get_or_init(|| self.build(url))
+    }
+
+    /// A client for addresses of the same kind as `url`.
+    fn build(&self, url: &Url) -> Result<Client, String> {
+        af_guard::tls::install();
+        let redirects = match self.redirects {
+            Redirects::Relay => Policy::none(),
+            Redirects::FollowWithinOrigin => Policy::custom(follow_within_origin),
+        };
+        let mut builder = Client::builder()
+            .redirect(redirects)
+            .referer(false)
+            .connect_timeout(CONNECT_TIMEOUT)
+            .read_timeout(self.idle)
+            .pool_idle_timeout(if is_loopback(url) { LOCAL_REUSE } else { REMOTE_REUSE });
+        let is_bridge = self.caller == Caller::Bridge;
+        if is_loopback(url) || (is_bridge && !is_hidden_from_proxies(url)) {
+            builder = builder.no_proxy();
         }
+        if is_loopback(url) && url.scheme() == "http" {
+            builder = builder.tls_certs_only([]);
+        } else if is_bridge {
+            builder = builder.tls_certs_merge(hosts_roots());
+        }
+        builder.build().map_err(root_cause)
+    }
+}
+
+/// Whether a request may go through the system's proxy without the proxy reading it.
+fn is_hidden_from_proxies(url: &Url) -> bool {
+    url.scheme() == "https" && !is_loopback(url)
+}
+
+/// A file that cannot be read adds nothing, as in Node.
+fn hosts_roots() -> Vec<Certificate> {
+    let roots = |variable| Certificate::from_pem_bundle(&std::fs::read(std::env::var_os(variable)?).ok()?).ok();
+    HOSTS_ROOTS.into_iter().filter_map(roots).flatten().collect()
+}
+
+/// A blocking client for a few requests of our own to `url`. It shows nothing to a proxy, or to another origin.
+pub fn blocking_client(url: &Url) -> reqwest::Result<reqwest::blocking::Client> {
+    af_guard::tls::install();
+    let mut builder = reqwest::blocking::Client::builder()
+        .redirect(Policy::custom(follow_within_origin))
+        .referer(false)
+        .user_agent(USER_AGENT);
+    if !is_hidden_from_proxies(url) {
+        builder = builder.no_proxy();
+    }
+    if url.scheme() == "http" {
+        builder.tls_certs_only([]).build()
+    } else {
+        builder.tls_certs_merge(hosts_roots()).build()
     }
 }
 
