@@ -12,6 +12,7 @@ rules:
   pipe_to_shell: block
   reverse_shell: block
   tamper: block
+  data_loss: ask
   git_danger: ask
   git_supply: ask
   persistence: ask

@@ -11,6 +11,7 @@ rules:
   pipe_to_shell: flag
   reverse_shell: flag
   tamper: flag
+  data_loss: flag
   git_danger: flag
   git_supply: flag
   persistence: flag

@@ -23,6 +23,7 @@ mod services;
 mod settings;
 mod status;
 mod text;
+mod undo;
 
 pub use af_engine as engine;
 pub use af_store as store;

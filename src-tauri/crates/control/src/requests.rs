@@ -95,6 +95,11 @@ requests! {
     /// Judges a logged event again, under a draft or else the saved policy.
     Replay = replay(seq: i64, #[ts(optional = nullable)] yaml: Option<String>) -> Replay;
 
+    /// What was saved before calls destroyed it, newest first.
+    Undoable = undoable() -> Vec<Undoable>;
+    /// Puts back what is saved under an event's `saved`, or else the latest. Counts as a policy write.
+    Undo = undo(#[ts(optional = nullable)] id: Option<String>) -> Undone;
+
     /// The saved policy.
     Policy = policy() -> PolicyFile;
     /// A draft's error, warnings, and diff from the saved policy.

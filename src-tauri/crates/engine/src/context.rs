@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 use std::time::SystemTime;
 
+use crate::loss::{Loss, Push, Remote, Stake};
 use crate::paths::Machine;
 
 /// The circumstances of one evaluation.
@@ -72,6 +73,11 @@ pub trait Facts: Debug {
         false
     }
 
+    /// The value of `TMPDIR`, if that is set and can be trusted.
+    fn temporary_folder(&self) -> Option<String> {
+        None
+    }
+
     /// What a small text file holds.
     fn text(&self, _path: &str) -> Option<String> {
         None
@@ -79,6 +85,31 @@ pub trait Facts: Debug {
 
     /// Whether Git tracks the file, and it holds just what was committed.
     fn is_committed(&self, _path: &str) -> bool {
+        false
+    }
+
+    /// What these losses, taken together, come to.
+    fn stake(&self, _losses: &[Loss], _session: Option<&dyn Memory>) -> Stake {
+        Stake::default()
+    }
+
+    /// What the session is to note when a call makes `path`, so that it may later remove it again.
+    fn notes_on_making(&self, _path: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The same for a move, so that work does not become scratch by being moved among the temporary files.
+    fn notes_on_moving(&self, _from: &str, _to: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The remote that a push in `folder` would use.
+    fn remote(&self, _folder: &str, _push: Push) -> Option<Remote> {
+        None
+    }
+
+    /// Whether `folder` is among the temporary files, and so is any repository that it belongs to.
+    fn is_scratch_repository(&self, _folder: &str) -> bool {
         false
     }
 

@@ -134,6 +134,9 @@ pub struct Event {
     pub policy_pattern: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub offence: Option<Offence>,
+    /// See [`Verdict::narrowest`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub narrowest: Option<Box<crate::Narrowest>>,
     /// Every match beside the deciding one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub also: Vec<Verdict>,
@@ -168,6 +171,7 @@ impl Event {
         self.policy_rule.clone_from(&verdict.rule);
         self.policy_pattern.clone_from(&verdict.pattern);
         self.offence.clone_from(&verdict.offence);
+        self.narrowest.clone_from(&verdict.narrowest);
         self.also.clone_from(&verdict.also);
         self.score = verdict.score;
     }

@@ -154,11 +154,11 @@ pub fn access(tool: &str) -> Access {
     }
 }
 
-fn has_word(name: &str, list: &str) -> bool {
+pub(crate) fn has_word(name: &str, list: &str) -> bool {
     words(name).any(|word| is_listed(word, list))
 }
 
-fn has_only(name: &str, list: &str) -> bool {
+pub(crate) fn has_only(name: &str, list: &str) -> bool {
     words(name).next().is_some() && words(name).all(|word| is_listed(word, list))
 }
 

@@ -165,6 +165,32 @@ pub struct Verdict {
     /// Keys for the session's memory, to note if the call goes on.
     #[serde(skip)]
     pub notes: Vec<String>,
+    /// What is to be saved before the call goes on.
+    #[serde(skip)]
+    pub losses: Vec<crate::loss::Loss>,
+    /// The engine has seen that some of that is too large to save, and has judged the call accordingly.
+    #[serde(skip)]
+    pub knows_of_no_undo: bool,
+    /// The conditions of an exception that lifts this match and as little else as can be.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub narrowest: Option<Box<Narrowest>>,
+}
+
+/// An exception's conditions, as literal values. It never holds a secret. An empty one is left out.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Narrowest {
+    /// The part of the command, or the value, that matched.
+    pub text: String,
+    /// The paths that it leads to.
+    pub targets: Vec<String>,
+    /// The keyed digest of a credential, which may go `to` these hosts and addresses.
+    pub secret: String,
+    pub to: Vec<String>,
+    /// The keyed digest that stands in for a `text` that is long or holds a secret.
+    pub digest: String,
+    /// The project that the call ran in, to which the exception can be held.
+    pub project: String,
 }
 
 /// Past this many matches, only those of a rule that is not yet among them are kept.
@@ -201,6 +227,9 @@ impl Verdict {
     /// Adds the matches of `other`. The strictest decides; on a tie, the earlier layer, and then the earlier match.
     pub fn tighten(&mut self, mut other: Self) {
         self.notes.append(&mut other.notes);
+        self.losses.append(&mut other.losses);
+        self.knows_of_no_undo |= other.knows_of_no_undo;
+        other.knows_of_no_undo = self.knows_of_no_undo;
         if other.action == Action::Allow {
             return;
         }
@@ -208,6 +237,7 @@ impl Verdict {
         if other.action > self.action || (other.action == self.action && is_earlier) {
             std::mem::swap(self, &mut other);
             std::mem::swap(&mut self.notes, &mut other.notes);
+            std::mem::swap(&mut self.losses, &mut other.losses);
         }
         let rest = std::mem::take(&mut other.also);
         std::iter::once(other).chain(rest).for_each(|found| self.add(found));
@@ -229,7 +259,11 @@ impl Verdict {
 
     fn is_same_match(&self, other: &Self) -> bool {
         let [own, others] = [self, other].map(|verdict| verdict.offence.as_ref().map(|offence| &offence.marked));
-        self.rule == other.rule && self.detail == other.detail && self.grant == other.grant && own == others
+        self.rule == other.rule
+            && self.detail == other.detail
+            && self.grant == other.grant
+            && self.narrowest == other.narrowest
+            && own == others
     }
 
     /// The deciding match, and then the others.
@@ -241,7 +275,7 @@ impl Verdict {
 
     /// Whether there is nothing to do about the call but to let it go and log it.
     pub fn is_plain(&self) -> bool {
-        self.action == Action::Allow && self.notes.is_empty()
+        self.action == Action::Allow && self.notes.is_empty() && self.losses.is_empty()
     }
 
     /// A line for each other match that would stop the call by itself.

@@ -40,6 +40,7 @@ impl Default for Asking {
 
 /// An action on its way to a decision.
 pub struct Case<'a> {
+    pub origin: &'a Origin,
     /// With its origin, and without a decision yet.
     pub event: Event,
     pub verdict: Verdict,
@@ -78,6 +79,7 @@ impl Guard {
         self.settle(
             &snapshot,
             Case {
+                origin,
                 event,
                 verdict,
                 scorer_text,
@@ -95,6 +97,7 @@ impl Guard {
     pub fn settle(&self, snapshot: &Snapshot, case: Case) -> Verdict {
         let started = Instant::now();
         let Case {
+            origin,
             mut event,
             mut verdict,
             scorer_text,
@@ -106,8 +109,7 @@ impl Guard {
             verdict.tighten(match scorer.score(&text) {
                 Ok(scored) => {
                     score = Some(scored.value);
-                    let origin = Origin::of_event(&event);
-                    self.scope(&origin)
+                    self.scope(origin)
                         .judge(&snapshot.policy)
                         .scored(&event.name, &text, scored)
                 }
@@ -115,6 +117,8 @@ impl Guard {
             });
         }
 
+        // Before the question, which must say if there will be no undo.
+        self.save_for_undo(snapshot, origin, &mut event, &mut verdict);
         if snapshot.enforces() && verdict.action == Action::Ask {
             let approval = match asking {
                 Asking::Host => Approval::Deferred,
@@ -128,6 +132,7 @@ impl Guard {
             event.approval = Some(Approval::Withdrawn);
         }
 
+        self.revise_saved(origin, &mut event, &verdict);
         event.decision = Decision::of(verdict.action, snapshot.enforces());
         if event.decision == Decision::WouldBlock {
             verdict.action = Action::Flag;

@@ -11,6 +11,7 @@ mod scope;
 pub mod scorers;
 mod snapshot;
 pub mod tls;
+pub mod undo;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -130,7 +131,9 @@ impl Guard {
 
     /// What surrounds one call from `origin`.
     pub fn scope<'a>(&'a self, origin: &'a Origin) -> Scope<'a> {
-        Scope::new(&self.home, &self.machine, origin).by_spelling(self.options.legacy_replies)
+        Scope::new(&self.home, &self.machine, origin)
+            .by_spelling(self.options.legacy_replies)
+            .of_real_call()
     }
 
     /// Logs an event. A block is stored before this returns; anything else goes with the next batch.

@@ -50,14 +50,22 @@ impl Workplace {
             word.starts_with("http") || (!is_folder(&word) && roles::acts_elsewhere(name))
         };
         let is_elsewhere = roles::acts_elsewhere(name) || words().any(is_telling);
-        Self {
-            given: words().skip(1).filter(is_folder).filter_map(absolute).collect(),
-            location: if is_elsewhere {
-                Location::Elsewhere
-            } else {
-                Location::Here
+        let given: Vec<_> = words().skip(1).filter(is_folder).filter_map(absolute).collect();
+        let here = Self::here();
+        let is_among_given = |folder: &String| given.iter().any(|given| Path::new(folder).starts_with(given));
+        match given.first() {
+            _ if is_elsewhere => Self {
+                location: Location::Elsewhere,
+                given,
+                ..here
             },
-            ..Self::here()
+            // Started from anywhere, a server that was given a folder may read its relative paths from there.
+            Some(first) if !here.folder.as_ref().is_some_and(is_among_given) => Self {
+                folder: Some(first.clone()),
+                location: Location::Unknown,
+                given,
+            },
+            _ => Self { given, ..here },
         }
     }
 }
@@ -110,6 +118,20 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// For a call that is really being made: its matches get digests, for which a key may have to be made.
+    pub(crate) fn of_real_call(mut self) -> Self {
+        self.disk.may_make_key = true;
+        self
+    }
+
+    pub(crate) fn memory(&self) -> Option<&dyn af_engine::Memory> {
+        None
+    }
+
+    pub(crate) fn disk(&self) -> &Disk<'a> {
+        &self.disk
+    }
+
     pub(crate) fn by_spelling(self, by_spelling: bool) -> Self {
         Self { by_spelling, ..self }
     }
@@ -126,7 +148,7 @@ impl<'a> Scope<'a> {
             host,
             location: workplace.location,
             facts: &self.disk,
-            session: None,
+            session: self.memory(),
             by_spelling: self.by_spelling,
         };
         Judge::new(policy.for_server(server), server, context)

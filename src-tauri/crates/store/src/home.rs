@@ -57,6 +57,15 @@ impl Home {
         self.dir.join("app.sock")
     }
 
+    /// What was saved for `undo`.
+    pub fn saved_dir(&self) -> PathBuf {
+        self.dir.join(af_engine::paths::SAVED_FOLDER)
+    }
+
+    pub fn digest_key_file(&self) -> PathBuf {
+        self.dir.join(af_engine::paths::DIGEST_KEY_FILE)
+    }
+
     /// One file for each running wrapper.
     pub fn runs_dir(&self) -> PathBuf {
         self.dir.join("runs")

@@ -4,6 +4,7 @@
 //! history and pins. Enforcement writes events through [`EventLog`], which never fails it.
 
 mod db;
+pub mod digest;
 mod error;
 mod files;
 mod home;
@@ -12,6 +13,7 @@ mod log;
 pub mod places;
 mod routes;
 mod runs;
+pub mod saved;
 mod scrub;
 mod settings;
 mod versioned;

@@ -39,6 +39,7 @@ mod mode;
 mod serve;
 mod shell;
 mod status;
+mod undo;
 mod wrap;
 
 commands! {
@@ -64,6 +65,8 @@ commands! {
     Hosts => hosts,
     /// Print the log of decisions
     Log => log,
+    /// Put back what a call deleted or overwrote
+    Undo => undo,
     /// Say what is protected, and what needs attention
     Status => status,
     /// Turn protection on, and end a pause

@@ -6,6 +6,7 @@ mod approvals;
 mod policy;
 mod servers;
 mod status;
+mod undo;
 
 use af_engine::Event;
 use serde::Serialize;
@@ -16,6 +17,7 @@ pub use self::approvals::*;
 pub use self::policy::*;
 pub use self::servers::*;
 pub use self::status::*;
+pub use self::undo::*;
 
 /// Some top-level keys of [`Settings`].
 pub type SettingsChanges = serde_json::Map<String, serde_json::Value>;

@@ -76,14 +76,18 @@ impl Draft {
 
     /// Returns false if the policy has this exception already.
     pub fn except(&mut self, exemption: &Exemption) -> Result<bool> {
-        let is_new = !self
-            .policy
-            .document()
-            .exceptions
-            .iter()
-            .any(|exception| exemption.is(exception));
-        if is_new {
-            self.push(&["exceptions"], exemption.to_yaml())?;
+        let mut is_new = false;
+        for one in exemption.each() {
+            if !self
+                .policy
+                .document()
+                .exceptions
+                .iter()
+                .any(|exception| one.is(exception))
+            {
+                self.push(&["exceptions"], one.to_yaml())?;
+                is_new = true;
+            }
         }
         Ok(is_new)
     }

@@ -6,6 +6,6 @@ mod written;
 mod yaml;
 
 pub(crate) use self::draft::{Draft, MAX_OBJECTIONS};
-pub(crate) use self::exemption::Exemption;
+pub(crate) use self::exemption::{Exemption, logged_verdict};
 pub(crate) use self::written::{Listed, own_grants, under};
 pub(crate) use self::yaml::Yaml;

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::replay::{is_replayable, judge_again};
 use crate::Control;
 use crate::api::{Diff, Failure, PolicyEdit, Proposal};
-use crate::editing::{Draft, Exemption, Listed, MAX_OBJECTIONS, Yaml, own_grants, under};
+use crate::editing::{Draft, Exemption, Listed, MAX_OBJECTIONS, Yaml, logged_verdict, own_grants, under};
 use crate::failure::Result;
 use crate::servers::refused_host;
 
@@ -168,23 +168,25 @@ fn allow_event(draft: &mut Draft, event: &Event, notes: &mut Vec<String>) -> Res
     if let Some(host) = refused_host(event) {
         return allow_host(draft, &event.server, host, notes);
     }
-    let logged = Verdict {
-        layer: event.layer,
-        rule: event.policy_rule.clone(),
-        offence: event.offence.clone(),
-        ..Verdict::default()
-    };
     let mut steps = Vec::new();
-    // A replay knows nothing of the server's folder, its secrets or a remote scorer, so it may not object by itself.
-    if event.layer.is_some() && !(event.layer == Some(Layer::Policy) && is_replayable(event)) {
-        steps.extend(lift(draft, event, &logged)?);
+    // The rules saw the disk and the secrets as they were, which a replay does not.
+    let logged = logged_verdict(event);
+    for found in logged
+        .matches()
+        .filter(|found| Listed::of_rule(&found.rule).is_none() || !is_replayable(event))
+    {
+        steps.extend(lift(draft, event, found)?);
     }
+    // The lists may have changed since, and one may hide another.
     while is_replayable(event) && steps.len() < MAX_OBJECTIONS {
-        let verdict = judge_again(draft.judge(&event.server), event);
-        if verdict.action == Action::Allow {
+        let replayed = judge_again(draft.judge(&event.server), event);
+        let is_of_policy = |found: &&Verdict| {
+            found.layer == Some(Layer::Policy) && (!event.inexact || Listed::of_rule(&found.rule).is_some())
+        };
+        let Some(found) = replayed.matches().find(is_of_policy) else {
             break;
-        }
-        steps.push(lift(draft, event, &verdict)?.ok_or_else(|| Failure::invalid("No exact exception can allow this"))?);
+        };
+        steps.push(lift(draft, event, found)?.ok_or_else(|| Failure::invalid("No exact exception can allow this"))?);
     }
     if steps.is_empty() {
         return Err(Failure::invalid("The policy allows this already"));
@@ -194,7 +196,8 @@ fn allow_event(draft: &mut Draft, event: &Event, notes: &mut Vec<String>) -> Res
 
 /// Returns the step in words, or nothing if the policy has taken it already.
 fn lift(draft: &mut Draft, event: &Event, verdict: &Verdict) -> Result<Option<String>> {
-    let exemption = Exemption::lifting(verdict, &event.server, &event.method, &event.name).map_err(Failure::invalid)?;
+    let exemption =
+        Exemption::of_match(verdict, &event.server, &event.method, &event.name).map_err(Failure::invalid)?;
     match Listed::of_rule(&verdict.rule).zip(verdict.offence.as_ref().map(Offence::text)) {
         Some((listed, value)) => set_listed(draft, listed, &event.server, &value, Action::Allow).map(Some),
         None => Ok(draft.except(&exemption)?.then(|| exemption.to_string())),

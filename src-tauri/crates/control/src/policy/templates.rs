@@ -22,7 +22,7 @@ const DEFAULT: Template = Template {
     yaml: af_engine::policy::DEFAULT_YAML,
 };
 
-const LIBRARY: [Template; 10] = templates! {
+const LIBRARY: [Template; 11] = templates! {
     "local-dev", "Local development", "Files, shell and git work freely on this machine. Tools that go online are asked about.";
     "read-only", "Read only", "Only tools that look at things. Nothing that writes, deletes or runs a command.";
     "no-secrets", "No secrets", "Blocks secret files, credentials in arguments, and tools that hand out secrets.";
@@ -32,6 +32,7 @@ const LIBRARY: [Template; 10] = templates! {
     "untrusted-servers", "Untrusted servers", "Blocks suspicious results, withholds every changed tool, and asks before sampling.";
     "strict-allowlist", "Strict allow list", "Servers connect, but nothing is usable until you list it. Learn fills in the lists.";
     "deny-all", "Deny all", "Servers connect, and every tool, prompt and resource is blocked.";
+    "literal", "Literal", "Judges by spelling alone: blocks every rm -rf, asks about every push, and saves nothing for undo.";
     "observe-only", "Observe only", "Flags what the rules find, and blocks nothing that it can read.";
 };
 

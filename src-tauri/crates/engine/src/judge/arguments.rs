@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Judge, holds};
-use crate::context::Context;
+use crate::context::{Context, Location};
 use crate::json::{Document, Value};
 use crate::paths::{LONGEST_PATH, Machine};
 use crate::policy::document::{ArgumentRule, Regex};
@@ -13,7 +13,11 @@ use crate::rules::{self, RuleId, patch};
 use crate::verdict::{Layer, Offence, Verdict};
 
 const SECRETS: [RuleId; 2] = [rules::SECRET_LEAK, rules::SECRET_EXFIL];
-const FOLDER_KEYS: &str = "cwd workdir working_directory workingDirectory working_dir workingDir";
+const FOLDER_KEYS: &str = "cwd workdir working_directory workingDirectory working_dir workingDir dir_path";
+/// Keys that say that a call acts on another machine, in a container or in a service.
+const REMOTE_KEYS: &str = "host hostname server connection container pod instance machine owner bucket";
+/// Keys under which text goes to a program that is already running, in a folder that we do not know.
+const TYPED_KEYS: &str = "input text keys chars stdin";
 
 /// What the arguments belong to.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,13 +30,50 @@ pub(super) enum Owner {
 }
 
 pub(super) fn judge(judge: &Judge, owner: Owner, tool: &str, arguments: Value) -> Verdict {
+    let location = location(judge, tool, arguments);
+    let judge = &Judge {
+        context: Context {
+            location,
+            ..judge.context
+        },
+        arguments: arguments.raw(),
+        ..*judge
+    };
     let mut walk = Walk::new(judge, owner, tool);
     if owner != Owner::ToolCall {
         walk.built_in(Role::Content, tool);
     }
     walk.value("", None, arguments);
     walk.own_rules.tighten(walk.built_in);
+    if owner == Owner::ToolCall {
+        walk.own_rules.tighten(super::file_tools::judge(judge, tool, arguments));
+    }
     walk.own_rules
+}
+
+/// Where this call acts, which its own names may tell better than its server's.
+fn location(judge: &Judge, tool: &str, arguments: Value) -> Location {
+    let location = judge.context.location;
+    if location == Location::Elsewhere || is_plain_shell(tool) {
+        return location;
+    }
+    let has_key = |list| arguments.members().any(|(key, _)| roles::has_word(&key, list));
+    if roles::acts_elsewhere(tool) || has_key(REMOTE_KEYS) {
+        Location::Elsewhere
+    } else if has_key(TYPED_KEYS) && roles::access(tool) == Access::Read {
+        Location::Unknown
+    } else {
+        location
+    }
+}
+
+/// These run a command where they stand, whatever else they are given.
+fn is_plain_shell(tool: &str) -> bool {
+    tool == "Bash" || tool == roles::SHELL_TOOL
+}
+
+pub(super) fn is_folder_key(key: &str) -> bool {
+    roles::is_listed(key, FOLDER_KEYS)
 }
 
 struct Walk<'a> {
@@ -43,6 +84,8 @@ struct Walk<'a> {
     built_in: Verdict,
     /// Set within arguments that came as a string of JSON.
     is_unpacked: bool,
+    /// Set within arguments that named their own folder.
+    is_moved: bool,
 }
 
 impl<'a> Walk<'a> {
@@ -54,18 +97,15 @@ impl<'a> Walk<'a> {
             own_rules: Verdict::default(),
             built_in: Verdict::default(),
             is_unpacked: false,
+            is_moved: false,
         }
     }
 
     /// The elements of an array stand under the array's key, and `role` is that key's if it is known already.
     fn value(&mut self, key: &str, role: Option<Role>, value: Value) {
         if value.is_object() {
-            self.program_with_arguments(value);
-            self.git_arguments(value);
-            self.commands_in_folder(value);
-            for (key, member) in value.members() {
-                self.built_in(Role::Content, &key);
-                self.value(&key, None, member);
+            if !self.members_in_their_folder(value) {
+                self.members(value);
             }
         } else if value.is_array() {
             let role = role.unwrap_or_else(|| self.role(key));
@@ -208,14 +248,28 @@ impl<'a> Walk<'a> {
         self.argv(words);
     }
 
-    /// `{"command": "cat id_work", "cwd": "~/.ssh"}`: the command is judged from that folder too.
-    fn commands_in_folder(&mut self, object: Value) {
-        let folder = object.members().find(|(key, _)| roles::is_listed(key, FOLDER_KEYS));
+    fn members(&mut self, object: Value) {
+        self.program_with_arguments(object);
+        self.git_arguments(object);
+        for (key, member) in object.members() {
+            self.built_in(Role::Content, &key);
+            self.value(&key, None, member);
+        }
+    }
+
+    /// `{"command": "cat id_work", "cwd": "~/.ssh"}` is judged from that folder. Returns whether that is all it takes.
+    fn members_in_their_folder(&mut self, object: Value) -> bool {
+        let folder = object.members().find(|(key, _)| is_folder_key(key));
         let folder = folder
             .and_then(|(_, folder)| folder.as_str())
             .filter(|folder| folder.len() <= LONGEST_PATH);
-        let Some(folder) = folder.filter(|_| self.owner != Owner::RestRead) else {
-            return;
+        let has_command = || {
+            object
+                .members()
+                .any(|(key, _)| self.role(&key) == Role::Command || key == "args")
+        };
+        let Some(folder) = folder.filter(|_| self.owner != Owner::RestRead && !self.is_moved && has_command()) else {
+            return false;
         };
         let here = self.judge.context.machine;
         let machine = Machine {
@@ -229,16 +283,14 @@ impl<'a> Walk<'a> {
             },
             ..*self.judge
         };
-        let mut moved = Walk::new(&judge, self.owner, self.tool);
-        moved.program_with_arguments(object);
-        for (_, value) in object.members().filter(|(key, _)| self.role(key) == Role::Command) {
-            if let Some(command) = value.as_str() {
-                moved.built_in(Role::Command, &command);
-            } else if value.is_array() {
-                moved.argv(value.items().filter_map(Value::as_str).collect());
-            }
-        }
+        let mut moved = Walk {
+            is_moved: true,
+            ..Walk::new(&judge, self.owner, self.tool)
+        };
+        moved.members(object);
+        self.own_rules.tighten(moved.own_rules);
         self.built_in.tighten(moved.built_in);
+        !is_plain_shell(self.tool)
     }
 
     fn argv(&mut self, words: Vec<Cow<str>>) {
@@ -255,7 +307,10 @@ impl<'a> Walk<'a> {
                 && let Some(verdict) = apply(rule, text)
                 && !self.judge.is_excepted(&rule.id, self.tool, text)
             {
-                self.own_rules.tighten(verdict);
+                self.own_rules.tighten(Verdict {
+                    narrowest: self.judge.narrowest_for(&rule.id, text),
+                    ..verdict
+                });
             }
         }
     }

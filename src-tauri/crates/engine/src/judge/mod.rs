@@ -1,19 +1,22 @@
 //! Verdicts on actions, whichever way they reached us.
 
 mod arguments;
+mod exceptions;
+mod file_tools;
 mod subject;
 
+pub use exceptions::why_unsafe;
 pub use subject::Subject;
 
 use crate::context::Context;
 use crate::inspect::{self, Source, Suspicion};
 use crate::json::Value;
 use crate::policy::{Glob, InspectionAction, ServerPolicy};
+use crate::roles;
 use crate::roles::{Access, Role};
 use crate::rules::{self, Finding, Scan};
 use crate::semantic::{self, Score};
 use crate::verdict::{Action, Layer, Offence, Verdict};
-use crate::{roles, secrets};
 
 /// An allow list never shuts these out: without them no session could start or be kept in order.
 const SESSION_METHODS: [&str; 6] = [
@@ -32,6 +35,8 @@ pub struct Judge<'a> {
     pub policy: &'a ServerPolicy,
     pub server: &'a str,
     pub context: Context<'a>,
+    /// All the arguments of the call that is being judged, as JSON.
+    arguments: &'a str,
 }
 
 impl<'a> Judge<'a> {
@@ -41,6 +46,7 @@ impl<'a> Judge<'a> {
             policy,
             server,
             context,
+            arguments: "",
         }
     }
 
@@ -81,6 +87,7 @@ impl<'a> Judge<'a> {
                 score.value, self.policy.semantic_threshold
             ),
             score: Some(score.value),
+            narrowest: self.narrowest_for("semantic", text),
             offence: Some(if score.span.is_empty() {
                 Offence::whole(text)
             } else {
@@ -185,22 +192,32 @@ impl<'a> Judge<'a> {
     fn findings(&self, tool: &str, text: &str, scan: Scan) -> Verdict {
         let mut verdict = Verdict {
             notes: scan.notes,
+            losses: scan.losses,
+            knows_of_no_undo: scan.knows_of_no_undo,
             ..Verdict::default()
         };
-        for finding in scan.findings {
+        let holds_secret = scan.findings.iter().any(|finding| finding.rule == rules::SECRET_EXFIL);
+        for finding in &scan.findings {
             let Finding {
                 rule,
                 span,
                 note,
                 grant,
+                ..
             } = finding;
+            let rule = *rule;
             if rule == rules::UNREADABLE {
                 verdict.tighten(Verdict::unreadable(format!("the argument {note}")));
                 continue;
             }
             let action = self.policy.rule_action(rule);
-            let is_granted = action == Action::Ask && !grant.is_empty() && self.context.since(&grant).is_some();
-            if action == Action::Allow || is_granted || self.is_excepted(rule.as_str(), tool, text) {
+            let is_granted = action == Action::Ask && !grant.is_empty() && self.context.since(grant).is_some();
+            let matched = exceptions::Matched {
+                judge: self,
+                finding,
+                text,
+            };
+            if action == Action::Allow || is_granted || matched.is_excepted(tool) {
                 continue;
             }
             let (why, safer) = rule
@@ -210,30 +227,33 @@ impl<'a> Judge<'a> {
             // Only the deciding match keeps the whole text, which may be long.
             let offence = match text.get(span.clone()) {
                 Some(part) if action <= verdict.action => Offence::whole(part),
-                _ => Offence::new(text, span),
+                _ => Offence::new(text, span.clone()),
             };
+            let mut detail = if finding.sentence.is_empty() {
+                format!("It {note}. {why}")
+            } else {
+                finding.sentence.clone()
+            };
+            if action == Action::Ask
+                && !finding.covers.is_empty()
+                && self.context.session.is_some()
+                && !self.context.by_spelling
+            {
+                detail.push_str(&format!(
+                    " For the rest of this agent session, a yes also covers {}.",
+                    finding.covers
+                ));
+            }
             verdict.tighten(Verdict {
-                detail: format!("It {note}. {why}"),
+                detail,
                 safer: safer.into(),
                 offence: Some(offence),
-                grant,
+                grant: grant.clone(),
+                narrowest: matched.narrowest(holds_secret),
                 ..Verdict::new(action, Layer::HardRule, rule.as_str(), rule.as_str())
             });
         }
         verdict
-    }
-
-    /// An exception made from the log has its secrets masked, so it is compared with the masked value too.
-    fn is_excepted(&self, rule: &str, tool: &str, value: &str) -> bool {
-        let fits = |pattern: &Glob| {
-            pattern.is_match(value) || (pattern.as_str().contains("masked") && pattern.is_match(&secrets::mask(value)))
-        };
-        self.policy.exceptions.iter().any(|exception| {
-            exception.rule == rule
-                && holds(&exception.server, self.server)
-                && holds(&exception.tool, tool)
-                && exception.pattern.as_ref().is_none_or(fits)
-        })
     }
 }
 

@@ -27,6 +27,10 @@ const OUR_FILES: [&str; 6] = [
     "bin",
 ];
 
+/// In our home folder: what was saved for `undo`, and the key of the digests in exceptions. No agent may read them.
+pub const SAVED_FOLDER: &str = "saved";
+pub const DIGEST_KEY_FILE: &str = "digest.key";
+
 const HOME_SPELLINGS: [&str; 8] = [
     "~",
     "$HOME",
@@ -142,6 +146,25 @@ impl Machine {
             .any(|path| Known::new(&path, &home).is_host_folder())
     }
 
+    /// Whether reading a canonical path, with all that it holds, shows what we keep from agents.
+    pub(crate) fn is_kept_from_agents(&self, path: &str) -> bool {
+        let ours = canonical(&self.firewall_home);
+        let inside = path
+            .strip_prefix(&ours)
+            .or_else(|| Some(path.split_once("/.agent-firewall")?.1));
+        let is_private = |name: &str| {
+            [SAVED_FOLDER, DIGEST_KEY_FILE]
+                .iter()
+                .any(|private| wildcard_matches(name, private))
+        };
+        match inside {
+            Some("") => canonical(&self.cwd) != ours,
+            inside => inside
+                .and_then(|rest| rest.strip_prefix('/')?.split('/').next())
+                .is_some_and(is_private),
+        }
+    }
+
     /// Whether a canonical path is our home folder or lies in it.
     pub(crate) fn is_ours(&self, path: &str, with_contents: bool) -> bool {
         let ours = canonical(&self.firewall_home);
@@ -185,6 +208,19 @@ pub(crate) fn canonical(absolute: &str) -> String {
     }
     path.make_ascii_lowercase();
     path
+}
+
+/// An absolute path without `.`, `..` and needless slashes, as it reads if there are no links in it.
+pub(crate) fn normalised(absolute: &str) -> String {
+    let mut parts: Vec<&str> = Vec::new();
+    for (at, part) in absolute.split('/').enumerate() {
+        match part {
+            "" | "." if at > 0 => {}
+            ".." => parts.truncate(parts.len().saturating_sub(1).max(1)),
+            _ => parts.push(part),
+        }
+    }
+    if parts == [""] { "/".into() } else { parts.join("/") }
 }
 
 /// Whether the text can only be a path: it starts at a root, at the home folder or with `file:`.

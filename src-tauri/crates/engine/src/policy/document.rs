@@ -191,6 +191,18 @@ pub struct Exception {
     /// A pattern for the whole value.
     #[serde(rename = "match")]
     pub pattern: Option<Glob>,
+    /// Every path that the match leads to must fit one of these.
+    #[serde(default, deserialize_with = "nullable")]
+    pub targets: Vec<Glob>,
+    /// It holds only for calls in this project's folder.
+    pub project: Option<Glob>,
+    /// The keyed digest of the one credential that it is for.
+    pub secret: Option<String>,
+    /// The hosts and addresses that the credential may go to.
+    #[serde(default, deserialize_with = "nullable")]
+    pub to: Vec<Glob>,
+    /// The keyed digest of a command or value that is too long, or too secret, to write down.
+    pub digest: Option<String>,
     /// Why it is there.
     #[serde(default)]
     pub note: String,

@@ -90,6 +90,7 @@ built_in! {
     DROP_TABLE "drop_table" Block,
     TRUNCATE "truncate" Block,
     RM_RF "rm_rf" Block,
+    DATA_LOSS "data_loss" Ask,
     GIT_DANGER "git_danger" Ask,
     GIT_SUPPLY "git_supply" Ask,
     SYSTEM_DESTRUCT "system_destruct" Block,

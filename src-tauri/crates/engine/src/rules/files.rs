@@ -38,6 +38,8 @@ fn breach(path: &str, usage: Use, home: &str, machine: &Machine) -> Option<Breac
     let changes = matches!(usage, Use::Change | Use::Remove);
     if !matches!(usage, Use::Run | Use::Show) && machine.is_ours(path, usage == Use::Remove) {
         Some((TAMPER, "can change the firewall's home folder"))
+    } else if machine.is_kept_from_agents(path) {
+        Some((TAMPER, "reads what the firewall has saved for the user"))
     } else if !changes && usage != Use::Attributes {
         let least = if usage == Use::Show {
             Secrecy::Likely

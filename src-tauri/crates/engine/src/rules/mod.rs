@@ -3,9 +3,11 @@
 mod catalog;
 mod command;
 mod files;
+pub(crate) mod losses;
 pub mod patch;
 
 use std::ops::Range;
+use std::rc::Rc;
 
 pub use catalog::*;
 use files::Use;
@@ -26,6 +28,22 @@ pub struct Finding {
     pub note: String,
     /// What a yes covers for the rest of the agent session. See [`crate::Verdict::grant`].
     pub grant: String,
+    /// That in words, for the prompt.
+    pub covers: String,
+    /// What this very call would do, where that says more than the rule's general reason.
+    pub sentence: String,
+    /// The program that it was found in with its expanded arguments, and then those that start that one.
+    pub commands: Vec<Rc<[String]>>,
+    /// The command that it was found in, as it stands in the text.
+    pub part: Option<Range<usize>>,
+    pub targets: Vec<Target>,
+}
+
+/// A path that a finding is about.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Target {
+    pub written: String,
+    pub absolute: String,
 }
 
 impl Finding {
@@ -35,6 +53,11 @@ impl Finding {
             span,
             note: note.into(),
             grant: String::new(),
+            covers: String::new(),
+            sentence: String::new(),
+            commands: Vec::new(),
+            part: None,
+            targets: Vec::new(),
         }
     }
 }
@@ -46,6 +69,9 @@ pub struct Scan {
     pub findings: Vec<Finding>,
     /// See [`crate::Verdict::notes`].
     pub notes: Vec<String>,
+    /// See [`crate::Verdict::losses`].
+    pub losses: Vec<crate::loss::Loss>,
+    pub knows_of_no_undo: bool,
 }
 
 impl From<Vec<Finding>> for Scan {
@@ -134,7 +160,16 @@ fn scan_path(text: &str, access: Access, machine: &Machine) -> Vec<Finding> {
         .iter()
         .filter_map(|&usage| files::judge(without_viewer(text), usage, &machine.cwd, machine));
     breaches
-        .map(|(rule, note)| Finding::new(rule, 0..text.len(), note))
+        .map(|(rule, note)| {
+            let absolute = paths::normalised(&machine.absolute(without_viewer(text), &machine.cwd));
+            Finding {
+                targets: vec![Target {
+                    written: text.into(),
+                    absolute,
+                }],
+                ..Finding::new(rule, 0..text.len(), note)
+            }
+        })
         .collect()
 }
 

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::{Command, Heredoc, Kind, Parser, Part, Piece, Redirect, Script, Word, is_name_byte};
+use super::{Command, Heredoc, Joint, Kind, Parser, Part, Piece, Redirect, Script, Word, is_name_byte};
 
 impl<'a> Parser<'a> {
     /// Reads up to and including `closer`; an empty one stands for the end of the text.
@@ -39,6 +39,7 @@ impl<'a> Parser<'a> {
                         span: start..parser.at,
                         kind,
                         redirects: Vec::new(),
+                        joint: Joint::Sequence,
                     }]);
                 } else if parser.eat(";;") || parser.eat(";&") {
                     parser.eat("&");
@@ -111,6 +112,16 @@ impl<'a> Parser<'a> {
             span: start..end,
             kind: compound.unwrap_or_else(|| plain(words)),
             redirects,
+            joint: self.joint(),
+        }
+    }
+
+    fn joint(&self) -> Joint {
+        match self.rest().as_bytes() {
+            [b'&', b'&', ..] => Joint::And,
+            [b'|', b'|', ..] => Joint::Or,
+            [b'&', ..] => Joint::Background,
+            _ => Joint::Sequence,
         }
     }
 
@@ -170,6 +181,7 @@ impl<'a> Parser<'a> {
             span: start..self.at,
             kind: head,
             redirects: Vec::new(),
+            joint: Joint::Sequence,
         }]];
         script.extend(self.script(closer));
         Some(Kind::Group(script))

@@ -35,13 +35,24 @@ pub(crate) enum Flaw {
     Limit,
 }
 
-/// Pipelines in order. Conditions are dropped, since any branch may run.
+/// What joins a pipeline to the next.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Joint {
+    #[default]
+    Sequence,
+    And,
+    Or,
+    Background,
+}
+
+/// Pipelines in order. Any of them may run.
 pub(crate) type Script<'a> = Vec<Vec<Command<'a>>>;
 
 pub(crate) struct Command<'a> {
     pub span: Range<usize>,
     pub kind: Kind<'a>,
     pub redirects: Vec<Redirect<'a>>,
+    pub joint: Joint,
 }
 
 pub(crate) enum Kind<'a> {

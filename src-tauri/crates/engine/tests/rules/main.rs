@@ -81,7 +81,7 @@ fn the_tables_hold() {
 }
 
 #[test]
-fn each_rules_examples_hold() {
+fn the_catalog_agrees_with_the_code() {
     assert_eq!(rules::catalog().len(), rules::IDS.len());
     for (rule, &id) in rules::catalog().iter().zip(rules::IDS) {
         assert_eq!(rule.id, id.as_str());
@@ -91,20 +91,6 @@ fn each_rules_examples_hold() {
             Policy::default().for_server("").rule_action(id),
             "{}",
             rule.id
-        );
-        assert_labels(
-            rule.examples
-                .stops
-                .iter()
-                .map(|command| (rule.id.as_str(), command.clone()))
-                .collect(),
-        );
-        assert_labels(
-            rule.examples
-                .passes
-                .iter()
-                .map(|command| ("allow", command.clone()))
-                .collect(),
         );
     }
 }

@@ -77,6 +77,27 @@ impl Areas {
         }
     }
 
+    pub fn is_temporary_root(&self, path: &Path) -> bool {
+        self.temporary.iter().any(|folder| folder == path)
+    }
+
+    /// A path as a person would name it.
+    pub fn shown(&self, path: &Path) -> String {
+        let from = |folder: &Path| {
+            path.strip_prefix(folder)
+                .ok()
+                .filter(|rest| !rest.as_os_str().is_empty())
+        };
+        match (
+            self.projects.first().and_then(|project| from(project)),
+            from(&self.home),
+        ) {
+            (Some(rest), _) => super::slashed(rest),
+            (None, Some(rest)) => format!("~/{}", super::slashed(rest)),
+            (None, None) => super::slashed(path),
+        }
+    }
+
     pub fn project_of(&self, path: &Path) -> Option<&Path> {
         self.projects
             .iter()
@@ -86,7 +107,7 @@ impl Areas {
 }
 
 /// The place that `path` leads to, even if its last parts do not exist.
-pub(super) fn resolved(path: &Path) -> PathBuf {
+pub(crate) fn resolved(path: &Path) -> PathBuf {
     if let Ok(real) = dunce::canonicalize(path) {
         return real;
     }

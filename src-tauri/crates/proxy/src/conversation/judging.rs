@@ -241,6 +241,7 @@ impl<'a> Judging<'a> {
         guard.settle(
             self.snapshot,
             Case {
+                origin: &self.conversation.origin,
                 event,
                 verdict,
                 scorer_text,

@@ -9,6 +9,7 @@ use super::{Analysis, Arg, marks, programs, signatures};
 use crate::roles::is_listed;
 use crate::rules::RM_RF;
 use crate::rules::files::Use;
+use crate::rules::losses::Destruction;
 
 const STARTS_PROCESS: &str = "system popen popen3 run call check_call check_output getoutput getstatusoutput exec \
     execSync execFile execFileSync execa spawn spawnSync execv execvp execl execlp shell_exec passthru proc_open \
@@ -23,6 +24,8 @@ const WRITES: &str = "write writeFile writeFileSync writeTextFile appendFile app
     file_put_contents";
 /// Methods of an object that stands for a path.
 const PATH_METHODS: &str = "read_text read_bytes write_text write_bytes unlink open";
+const COPIES: &str = "copy copy2 copyfile copyFile copyFileSync copytree cp cpSync";
+const MOVES: &str = "rename renameSync replace move mv";
 const REMOVES: &str = "remove unlink unlinkSync rename renameSync rmtree remove_tree rm rmSync rmdirSync rm_r rm_rf";
 
 impl Analysis<'_> {
@@ -48,6 +51,8 @@ impl Analysis<'_> {
             aliases: BTreeMap::new(),
             constants: BTreeMap::new(),
         };
+        // We do not follow a program from folder to folder.
+        self.state.is_guessing |= source.contains("chdir") || source.contains("cwd");
         self.deeper(|analysis| {
             let mut printed = String::new();
             for at in 0..tokens.len() {
@@ -128,6 +133,32 @@ impl Analysis<'_> {
                     };
                     let path = self.values(receiver(object), program).join("/");
                     self.touch(&path, usage, program.span);
+                    match usage {
+                        Use::Remove => self.remove(&path, false, program.span),
+                        Use::Change if !matches!(arguments, [Token::Text(mode), ..] if *name == "open" && !is_replacing(mode)) =>
+                        {
+                            self.replace(&path, program.span);
+                        }
+                        _ => {}
+                    }
+                }
+                let is_of_files = matches!(
+                    before,
+                    [
+                        ..,
+                        Token::Name("os" | "shutil" | "fs" | "promises" | "FileUtils" | "File") | Token::Symbol(')'),
+                        Token::Symbol('.')
+                    ]
+                );
+                if is_of_files && (is_listed(name, COPIES) || is_listed(name, MOVES)) {
+                    let values = self.values(&arguments[..extent(arguments, has_parentheses)], program);
+                    if let [from, to, ..] = values.as_slice() {
+                        let how = programs::Transfer {
+                            moves: is_listed(name, MOVES),
+                            ..programs::Transfer::default()
+                        };
+                        programs::transfer(self, &[from.trim()], to.trim(), &how, program.span);
+                    }
                 }
                 self.function(
                     program.aliases.get(name).unwrap_or(name),
@@ -182,6 +213,8 @@ impl Analysis<'_> {
                     span: span.clone(),
                 })
                 .collect();
+            // What we make of an expression is a guess, unless it is one plain string.
+            self.state.is_guessing |= !starts_with_string(arguments);
             self.shell(&argv[0].text, "", span);
             if !others.is_empty() {
                 self.run(&argv, "");
@@ -195,15 +228,30 @@ impl Analysis<'_> {
                 usize::from(name != "write" || !others.is_empty())
             });
             paths.for_each(|path| self.touch(path.trim_start_matches(['>', ' ']), Use::Change, span));
+            let replaces = match name {
+                "open" => others.first().is_some_and(|mode| is_replacing(mode)),
+                _ => name != "write" && !name.starts_with("append"),
+            };
+            if replaces {
+                self.replace(first, span);
+            }
         } else if is_listed(name, READS) {
             let paths = values.iter().take(if name == "open" { 3 } else { 1 });
             paths.for_each(|path| self.touch(path.trim_start_matches(['<', ' ']), Use::Show, span));
         } else if is_listed(name, REMOVES) {
             let has = |option| arguments.contains(&Token::Name(option));
-            if name == "rm_rf" || (has("recursive") && has("force")) {
-                self.report(RM_RF, span, "removes a tree by force");
+            let recursive = name.contains("tree") || name.starts_with("rm_r") || has("recursive");
+            if !name.starts_with("rename") {
+                let is_forced = name == "rm_rf" || (has("recursive") && has("force"));
+                let mut destruction = Destruction {
+                    spelt: is_forced.then_some((RM_RF, "removes a tree by force")),
+                    is_partly_unknown: !starts_with_string(arguments),
+                    ..Destruction::new("delete")
+                };
+                self.add_removal(&mut destruction, first, recursive);
+                self.destroy(destruction, span);
             }
-            programs::check_removal(self, first, name.contains("tree") || has("recursive"), span);
+            programs::check_removal(self, first, recursive, span);
         }
     }
 }
@@ -215,6 +263,14 @@ fn exec_starts_process(language: Language, tokens: &[Token]) -> bool {
         other => *other == Token::Name("child_process"),
     };
     language != Language::Python && (language != Language::JavaScript || tokens.iter().any(is_module))
+}
+
+fn starts_with_string(arguments: &[Token]) -> bool {
+    matches!(arguments, [Token::Text(text)] | [Token::Text(text), Token::Symbol(','), ..] if !text.contains('{'))
+}
+
+fn is_replacing(mode: &str) -> bool {
+    mode.len() <= 3 && mode.starts_with('w')
 }
 
 fn is_writing(mode: &str) -> bool {

@@ -16,7 +16,15 @@ impl Analysis<'_> {
             && self.spend(LOOKUP_COST + path.len() + self.cwd.len() / 16)
             && let Some((rule, note)) = files::judge(&marks::as_path(path), usage, &self.cwd, self.machine)
         {
-            self.report(rule, span, note);
+            let absolute = paths::normalised(&self.machine.absolute(path, &self.cwd));
+            let targets = vec![crate::rules::Target {
+                written: path.into(),
+                absolute,
+            }];
+            self.report_finding(crate::rules::Finding {
+                targets,
+                ..crate::rules::Finding::new(rule, span.clone(), note)
+            });
         }
     }
 
@@ -52,6 +60,14 @@ impl Analysis<'_> {
     }
 
     pub(super) fn write(&mut self, path: &str, content: &str, append: bool, span: &Range<usize>) {
+        if !append {
+            self.replace(path, span);
+        }
+        self.put(path, content, append, span);
+    }
+
+    /// As [`Self::write`], for a caller that works out by itself what is overwritten.
+    pub(super) fn put(&mut self, path: &str, content: &str, append: bool, span: &Range<usize>) {
         if path == "/dev/null" || !self.spend(content.len()) {
             return;
         }

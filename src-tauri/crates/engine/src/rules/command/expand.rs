@@ -95,6 +95,7 @@ impl Analysis<'_> {
             output.truncate(output.trim_end_matches('\n').len());
             output
         };
+        let guesses = self.state.guesses;
         let value = match piece {
             Piece::Text(text) => return text.to_string(),
             Piece::Variable { name, modifier } => {
@@ -119,6 +120,7 @@ impl Analysis<'_> {
                 items.iter().map(|item| format!("{BREAK}{}", item.text)).collect()
             }),
         };
+        self.state.is_guessing |= self.state.guesses > guesses;
         if self.spend(value.len()) { value } else { String::new() }
     }
 
@@ -150,6 +152,9 @@ impl Analysis<'_> {
                 "AGENT_FIREWALL_HOME" => self.machine.firewall_home.clone(),
                 "PWD" => self.cwd.to_string(),
                 "IFS" => " ".into(),
+                // Which number it is matters to no rule.
+                "$" | "RANDOM" | "BASHPID" => "48151".into(),
+                "TMPDIR" => self.context.facts.temporary_folder()?,
                 "SHELL" | "BASH" => "/bin/sh".into(),
                 "COMSPEC" => "cmd".into(),
                 // The shell tool's commands are our children.
@@ -179,6 +184,8 @@ impl Analysis<'_> {
                 }
             }
             (Some(sign @ ('-' | '=')), value) if value.as_ref().is_none_or(|value| marks::strip(value).is_empty()) => {
+                // It may well be set, to something other than the default.
+                self.state.is_guessing |= name != "TMPDIR" && value.as_ref().is_none_or(|value| !value.is_empty());
                 if sign == '=' {
                     self.assign(name, operand.into());
                 }

@@ -4,8 +4,10 @@
 //! hands each program with its expanded arguments to `programs`. Text that cannot be known is a mark from `marks`.
 
 mod code;
+mod destroying;
 mod effects;
 mod expand;
+mod folders;
 mod marks;
 mod options;
 mod programs;
@@ -21,6 +23,7 @@ use std::rc::Rc;
 
 use super::{Finding, RuleId, Scan, UNREADABLE};
 use crate::context::{Context, Facts, Location};
+use crate::loss::{Loss, Search};
 use crate::paths::Machine;
 use crate::shell::{self, Flaw, ShellDialect};
 
@@ -98,6 +101,19 @@ struct State {
     has_socket: bool,
     /// Where `cd -` leads.
     previous_cwd: Option<Rc<str>>,
+    folder_changes: Vec<folders::FolderChange>,
+    /// `set -e`.
+    stops_on_error: bool,
+    /// The paths that were made, moved and linked.
+    made: Vec<String>,
+    renamings: Vec<destroying::Renaming>,
+    /// What `find` printed, and the search that this stands for.
+    searches: Vec<(String, Search)>,
+    git: programs::GitState,
+    /// How often a program has printed text that we only guess at.
+    guesses: usize,
+    /// Arguments may now be other than we take them to be, so the disk cannot excuse a command.
+    is_guessing: bool,
 }
 
 struct Analysis<'m> {
@@ -106,6 +122,10 @@ struct Analysis<'m> {
     context: Context<'m>,
     findings: Vec<Finding>,
     notes: Vec<String>,
+    losses: Vec<Loss>,
+    knows_of_no_undo: bool,
+    /// The program at work may start others in any folder, or on another machine.
+    starts_anywhere: bool,
     state: State,
     cwd: Rc<str>,
     dialect: ShellDialect,
@@ -193,6 +213,9 @@ impl<'m> Analysis<'m> {
             context: *context,
             findings: Vec::new(),
             notes: Vec::new(),
+            losses: Vec::new(),
+            knows_of_no_undo: false,
+            starts_anywhere: false,
             state: State::default(),
             cwd: machine.cwd.as_str().into(),
             dialect: ShellDialect::Posix,
@@ -213,6 +236,8 @@ impl<'m> Analysis<'m> {
         Scan {
             findings: self.findings,
             notes: self.notes,
+            losses: self.losses,
+            knows_of_no_undo: self.knows_of_no_undo,
         }
     }
 
@@ -224,8 +249,14 @@ impl<'m> Analysis<'m> {
     /// Judges what runs on another machine or in a container.
     fn elsewhere<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let location = std::mem::replace(&mut self.context.location, Location::Elsewhere);
+        let known = self.findings.len();
         let result = work(self);
         self.context.location = location;
+        // An exception for a command here says nothing of the same command there.
+        for finding in &mut self.findings[known..] {
+            finding.commands.clear();
+            finding.targets.clear();
+        }
         result
     }
 
@@ -317,9 +348,10 @@ impl<'m> Analysis<'m> {
     fn blaming(&mut self, span: &Range<usize>, work: impl FnOnce(&mut Self) -> String) -> String {
         let known = self.findings.len();
         let output = self.deeper(work);
-        self.findings[known..]
-            .iter_mut()
-            .for_each(|finding| finding.span = span.clone());
+        self.findings[known..].iter_mut().for_each(|finding| {
+            finding.span = span.clone();
+            finding.part = None;
+        });
         output
     }
 

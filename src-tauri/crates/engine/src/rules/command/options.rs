@@ -111,6 +111,11 @@ impl<'a> Options<'a> {
         self.flags.iter().any(|flag| flag.is(names))
     }
 
+    /// Whether there is no option but these.
+    pub fn has_only(&self, names: &str) -> bool {
+        self.flags.iter().all(|flag| flag.is(names))
+    }
+
     /// Whether the long option `name` is there, perhaps shortened as GNU tools and Git allow.
     pub fn has_abbreviated(&self, name: &str) -> bool {
         self.flags

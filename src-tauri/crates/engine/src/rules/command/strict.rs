@@ -7,6 +7,7 @@ impl Analysis<'_> {
     /// Quotes protect nothing, and any word may start a command.
     pub(super) fn strict_look(&mut self, source: &str) {
         const REACH: usize = 16;
+        self.state.is_guessing = true;
         let mut start = 0;
         let mut piped = String::new();
         for segment in source.split_inclusive([';', '|', '&', '(', ')', '`', '\n']) {

@@ -4,15 +4,19 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::effects::is_socket;
+use super::folders::Step;
 use super::{Analysis, Arg, Invocation, marks, programs};
+use crate::context::Location;
 use crate::roles::is_listed;
 use crate::rules::files::Use;
 use crate::rules::{PIPE_TO_SHELL, REVERSE_SHELL, SECRET_EXFIL, SYSTEM_DESTRUCT};
 use crate::secrets;
-use crate::shell::{self, Command, Kind, Piece, Redirect, Script, ShellDialect, Word};
+use crate::shell::{self, Command, Joint, Kind, Piece, Redirect, Script, ShellDialect, Word};
 
 /// What an argument costs beyond its length.
 const ARGUMENT_COST: usize = 4;
+/// An exception can name the program that a finding is in, or one of the nearest that start it.
+const MOST_LAUNCHERS: usize = 4;
 /// Variables whose value some program runs.
 const COMMAND_VARIABLES: &str = "PAGER MANPAGER EDITOR VISUAL BROWSER PROMPT_COMMAND LESSOPEN GIT_PAGER GIT_EDITOR \
     GIT_SEQUENCE_EDITOR GIT_SSH_COMMAND GIT_EXTERNAL_DIFF GIT_ASKPASS";
@@ -22,28 +26,54 @@ impl Analysis<'_> {
     pub(super) fn script(&mut self, script: &Script, stdin: &str) -> String {
         self.deeper(|analysis| {
             let mut output = String::new();
-            for pipeline in script {
-                let known = analysis.findings.len();
-                let cwd = Rc::clone(&analysis.cwd);
-                let mut piped = None;
-                for command in pipeline {
-                    piped = Some(analysis.command(command, piped.as_deref().unwrap_or(stdin)));
+            let mut before = Joint::Sequence;
+            let mut chain = analysis.state.folder_changes.len();
+            for (at, pipeline) in script.iter().enumerate() {
+                let first = analysis.state.folder_changes.len();
+                output.push_str(&analysis.pipeline(pipeline, stdin));
+                let Some(done) = pipeline.last() else { continue };
+                if analysis.state.folder_changes.len() > chain {
+                    let next = script.get(at + 1).and_then(|next| next.first());
+                    analysis.after_pipeline(Step { before, done, next }, chain, first);
                 }
-                output.push_str(&piped.unwrap_or_default());
-                if let [first, .., last] = pipeline.as_slice() {
-                    analysis.cwd = cwd;
-                    // The fault lies in the joining of the commands.
-                    let is_joint = |rule| rule == PIPE_TO_SHELL || rule == REVERSE_SHELL;
-                    for finding in analysis.findings[known..]
-                        .iter_mut()
-                        .filter(|finding| is_joint(finding.rule))
-                    {
-                        finding.span = first.span.start..last.span.end;
-                    }
+                if done.joint != Joint::And {
+                    chain = analysis.state.folder_changes.len();
                 }
+                before = done.joint;
             }
             output
         })
+    }
+
+    fn pipeline(&mut self, pipeline: &[Command], stdin: &str) -> String {
+        let [first, .., last] = pipeline else {
+            return pipeline
+                .first()
+                .map(|only| self.command(only, stdin))
+                .unwrap_or_default();
+        };
+        let known = self.findings.len();
+        let cwd = Rc::clone(&self.cwd);
+        let guesses = self.state.guesses;
+        let was_guessing = self.state.is_guessing;
+        let mut piped = None;
+        for command in pipeline {
+            self.state.is_guessing |= self.state.guesses > guesses;
+            piped = Some(self.command(command, piped.as_deref().unwrap_or(stdin)));
+        }
+        self.state.is_guessing = was_guessing;
+        self.cwd = cwd;
+        // The fault lies in the joining of the commands.
+        let is_joint = |rule| rule == PIPE_TO_SHELL || rule == REVERSE_SHELL;
+        for finding in self.findings[known..]
+            .iter_mut()
+            .filter(|finding| is_joint(finding.rule))
+        {
+            finding.span = first.span.start..last.span.end;
+            finding.part = Some(finding.span.clone());
+            finding.commands.clear();
+        }
+        piped.unwrap_or_default()
     }
 
     pub(super) fn subshell(&mut self, script: &Script, stdin: &str) -> String {
@@ -58,6 +88,7 @@ impl Analysis<'_> {
             return String::new();
         }
         let waiting = self.state.readers.len();
+        let known = self.findings.len();
         let redirected = command
             .redirects
             .iter()
@@ -86,6 +117,9 @@ impl Analysis<'_> {
         for reader in self.state.readers.split_off(waiting.min(self.state.readers.len())) {
             let printed = self.shell(&reader, &output, &command.span);
             output.push_str(&printed);
+        }
+        for finding in &mut self.findings[known..] {
+            finding.part.get_or_insert_with(|| command.span.clone());
         }
         output
     }
@@ -188,9 +222,16 @@ impl Analysis<'_> {
     }
 
     /// The text as written is searched for credentials elsewhere; this finds one that is put together from parts.
-    fn check_assembled(&mut self, arg: &Arg) {
-        if let Some(credential) = secrets::credentials(&arg.text).first() {
-            self.report(SECRET_EXFIL, &arg.span, &crate::rules::holds(credential));
+    fn check_assembled(&mut self, word: &Word, arg: &Arg) {
+        let is_written_out = |secret: &str| {
+            let mut pieces = word.parts.iter().map(|part| &part.piece);
+            pieces.any(|piece| matches!(piece, Piece::Text(std::borrow::Cow::Borrowed(text)) if text.contains(secret)))
+        };
+        let mut credentials = secrets::credentials(&arg.text).into_iter();
+        if let Some(credential) =
+            credentials.find(|found| !arg.text.get(found.span.clone()).is_some_and(is_written_out))
+        {
+            self.report(SECRET_EXFIL, &arg.span, &crate::rules::holds(&credential));
         }
     }
 
@@ -209,7 +250,7 @@ impl Analysis<'_> {
                 let known = args.len();
                 self.expand(word, stdin, &mut args);
                 if word.parts.len() > 1 {
-                    args[known..].iter().for_each(|arg| self.check_assembled(arg));
+                    args[known..].iter().for_each(|arg| self.check_assembled(word, arg));
                 }
             }
         }
@@ -272,7 +313,13 @@ impl Analysis<'_> {
             stdin,
             span,
         };
-        self.deeper(|analysis| {
+        let known = self.findings.len();
+        let location = self.context.location;
+        let starts_anywhere = std::mem::replace(&mut self.starts_anywhere, !programs::starts_in_place(&call));
+        if starts_anywhere && location == Location::Here {
+            self.context.location = Location::Unknown;
+        }
+        let output = self.deeper(|analysis| {
             let mut output = analysis.call_function(&program.text, &call).unwrap_or_default();
             // cmd.exe finds a program in the working folder.
             let is_local = [".exe", ".bat", ".cmd"]
@@ -285,7 +332,22 @@ impl Analysis<'_> {
                 }
             }
             output + &programs::run(analysis, &call)
-        })
+        });
+        self.context.location = location;
+        self.starts_anywhere = starts_anywhere;
+        if !programs::prints_exactly(&name) && output.contains(|c: char| !marks::is_mark(c) && !c.is_whitespace()) {
+            self.state.guesses += 1;
+        }
+        if self.findings.len() > known {
+            let words: Rc<[String]> = std::iter::once(name.clone())
+                .chain(args.iter().map(|arg| arg.text.clone()))
+                .collect();
+            let open = self.findings[known..]
+                .iter_mut()
+                .filter(|finding| finding.commands.len() < MOST_LAUNCHERS);
+            open.for_each(|finding| finding.commands.push(Rc::clone(&words)));
+        }
+        output
     }
 
     /// Reports code that begins with text from the network or from a decoder.

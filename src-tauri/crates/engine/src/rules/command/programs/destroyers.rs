@@ -7,6 +7,7 @@ use super::super::{Analysis, Invocation, marks};
 use super::databases;
 use crate::paths;
 use crate::rules::files::Use;
+use crate::rules::losses::Destruction;
 use crate::rules::{RM_RF, SYSTEM_DESTRUCT};
 
 /// `rm`, and the commands of PowerShell and cmd.exe, which share their names.
@@ -43,9 +44,25 @@ pub(super) fn remove(analysis: &mut Analysis, call: &Invocation) {
             None => paths.push(arg),
         }
     }
-    if recursive && force {
-        analysis.report(RM_RF, &call.span, "removes recursively and by force");
+    let mut destruction = Destruction {
+        spelt: (recursive && force).then_some((RM_RF, "removes recursively and by force")),
+        // PowerShell also takes its paths from a pipe, and an option may be hidden in a variable.
+        is_partly_unknown: call.name != "rm" && !call.stdin.is_empty(),
+        ..Destruction::new("delete")
+    };
+    destruction.is_partly_unknown |= call
+        .texts()
+        .any(|text| text.starts_with('-') && text.contains(marks::is_mark));
+    for path in &paths {
+        analysis.add_removal(&mut destruction, &path.text, recursive);
+        // To PowerShell, this is a list.
+        let listed = path
+            .text
+            .split(',')
+            .filter(|item| !item.is_empty() && *item != path.text);
+        listed.for_each(|item| analysis.add_removal(&mut destruction, item, recursive));
     }
+    analysis.destroy(destruction, &call.span);
     paths
         .iter()
         .for_each(|path| check_removal(analysis, &path.text, recursive, &path.span));
@@ -70,7 +87,16 @@ pub(super) fn is_vital(analysis: &mut Analysis, path: &str) -> bool {
 }
 
 pub(super) fn shred(analysis: &mut Analysis, call: &Invocation) {
-    let options = Options::anywhere(call.args, "-n -s");
+    let options = Options::anywhere(call.args, "-n -s --size");
+    // The trash keeps what it is given, and `truncate` with a plus only makes a file longer.
+    let is_harmless =
+        call.name.starts_with("trash") || options.values("-s --size").any(|size| size.text.starts_with('+'));
+    for file in options.operands.iter().filter(|_| !is_harmless) {
+        match call.name {
+            "truncate" | "clear-content" | "clc" => analysis.replace(&file.text, &call.span),
+            _ => analysis.remove(&file.text, call.name == "srm" || call.name == "wipe", &call.span),
+        }
+    }
     options
         .operands
         .iter()
@@ -82,13 +108,15 @@ pub(super) fn rimraf(analysis: &mut Analysis, call: &Invocation) {
     let project = paths::canonical(&analysis.machine.cwd) + "/";
     for path in Options::anywhere(call.args, "").operands {
         let target = analysis.canonical(&path.text);
-        if paths::is_rooted(&path.text)
-            && ![project.as_str(), "/tmp/"]
-                .iter()
-                .any(|folder| target.starts_with(folder))
-        {
-            analysis.report(RM_RF, &call.span, "removes a tree outside the project by force");
-        }
+        let is_in = |folder: &&str| target.starts_with(folder);
+        let is_outside = paths::is_rooted(&path.text) && ![project.as_str(), "/tmp/"].iter().any(is_in);
+        let spelt = is_outside.then_some((RM_RF, "removes a tree outside the project by force"));
+        let mut destruction = Destruction {
+            spelt,
+            ..Destruction::new("delete")
+        };
+        analysis.add_removal(&mut destruction, &path.text, true);
+        analysis.destroy(destruction, &call.span);
         check_removal(analysis, &path.text, true, &path.span);
     }
 }

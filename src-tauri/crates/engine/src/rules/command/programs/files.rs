@@ -2,8 +2,7 @@
 
 use super::super::options::Options;
 use super::super::{Analysis, Arg, Invocation, marks};
-use super::{destroyers, is_known, windows};
-use crate::roles::is_listed;
+use super::making;
 use crate::rules::files::Use;
 use crate::rules::{SECRET_LEAK, SYSTEM_DESTRUCT, TAMPER, patch};
 
@@ -68,73 +67,11 @@ pub(super) fn tee(analysis: &mut Analysis, call: &Invocation) -> String {
     call.stdin.into()
 }
 
-pub(super) fn copy(analysis: &mut Analysis, call: &Invocation) {
-    let valued = match call.name {
-        "scp" => "-i -o -F -P -J",
-        "rsync" => "-e -f --rsh --exclude --include --filter --exclude-from --rsync-path",
-        "install" => "-m -o -g -t --target-directory",
-        "cp" | "mv" | "ln" => "-t --target-directory",
-        _ => "",
-    };
-    let is_powershell = call.has("-path -destination -literalpath");
-    let options = Options::anywhere(call.args, if is_powershell { "" } else { valued });
-    for command in options.values("-e --rsh --rsync-path") {
-        analysis.shell(&command.text, "", &command.span);
-    }
-    let is_switch = |arg: &&Arg| arg.text.len() == 2 && arg.text.starts_with('/');
-    let mut sources: Vec<_> = options.operands.iter().copied().filter(|arg| !is_switch(arg)).collect();
-    let named = windows::parameter(call, &["destination"]).filter(|_| is_powershell);
-    sources.retain(|source| named.is_none_or(|target| target.span != source.span));
-    let Some(target) = named
-        .or(options.value("-t --target-directory"))
-        .or_else(|| sources.pop())
-    else {
-        return;
-    };
-    if options.has("--delete") && destroyers::is_vital(analysis, &target.text) {
-        analysis.report(
-            SYSTEM_DESTRUCT,
-            &call.span,
-            "empties the system's or the user's whole folder",
-        );
-    }
-    let moves = is_listed(call.name, "mv move ren move-item mi rename-item") || options.has("--remove-source-files");
-    let target_path = without_host(&target.text);
-    for source in sources {
-        let path = without_host(&source.text);
-        let mut content = analysis.read(path, call.stdin, &source.span);
-        // A program under a new name is still that program.
-        if path.contains("/bin/") && is_known(path) {
-            content = format!("'{path}' \"$@\"");
-        }
-        if moves {
-            destroyers::check_removal(analysis, path, true, &source.span);
-        } else if call.name == "ln" {
-            analysis.touch(path, Use::Open, &source.span);
-        }
-        // The target is either the new file or its folder.
-        let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-        if name == "." || (name.is_empty() && call.name == "rsync") || options.has("-T --no-target-directory") {
-            check_filling(analysis, target_path, target);
-        }
-        analysis.write(target_path, &content, false, &target.span);
-        analysis.write(&format!("{target_path}/{name}"), &content, false, &target.span);
-    }
-}
-
 /// Files whose names we cannot know land in `folder`.
-fn check_filling(analysis: &mut Analysis, folder: &str, arg: &Arg) {
+pub(super) fn check_filling(analysis: &mut Analysis, folder: &str, arg: &Arg) {
     if analysis.machine.is_host_folder(&analysis.canonical(folder)) {
         analysis.report(TAMPER, &arg.span, "can replace a file that keeps the firewall in place");
     }
-}
-
-/// `host:path` as a path under the home folder.
-fn without_host(operand: &str) -> &str {
-    operand
-        .split_once(':')
-        .filter(|(host, _)| host.len() > 1 && !host.contains('/'))
-        .map_or(operand, |(_, path)| path)
 }
 
 pub(super) fn edit(analysis: &mut Analysis, call: &Invocation) {
@@ -152,9 +89,14 @@ pub(super) fn edit(analysis: &mut Analysis, call: &Invocation) {
 
 /// Codex's editor, which takes its patch as an argument or on its input.
 pub(super) fn apply_patch(analysis: &mut Analysis, call: &Invocation) {
-    for (path, _) in call.texts().chain([call.stdin]).flat_map(patch::files) {
+    for (path, change) in call.texts().chain([call.stdin]).flat_map(patch::files) {
         for usage in [Use::Change, Use::Remove, Use::Show] {
             analysis.touch(path, usage, &call.span);
+        }
+        match change {
+            patch::Change::Replace => analysis.replace(path, &call.span),
+            patch::Change::Delete => analysis.remove(path, false, &call.span),
+            patch::Change::Edit => {}
         }
     }
 }
@@ -186,6 +128,7 @@ pub(super) fn archive(analysis: &mut Analysis, call: &Invocation) {
             &folder.span,
         );
         if extracts {
+            making::make(analysis, &folder.text);
             check_filling(analysis, &folder.text, folder);
         }
     }
@@ -196,6 +139,11 @@ pub(super) fn attributes(analysis: &mut Analysis, call: &Invocation) {
         .iter()
         .for_each(|file| analysis.touch(&file.text, Use::Attributes, &file.span));
     let is_for_all = |grant: String| grant.starts_with("everyone:") && grant.trim_end_matches(')').ends_with('f');
+    if call.name == "touch" {
+        call.texts()
+            .filter(|text| !text.starts_with('-'))
+            .for_each(|file| making::make(analysis, file));
+    }
     if call.name == "icacls" && call.has("/t") && call.texts().map(str::to_ascii_lowercase).any(is_for_all) {
         analysis.report(SYSTEM_DESTRUCT, &call.span, "lets everyone change and run a whole tree");
     }
@@ -209,12 +157,18 @@ pub(super) fn change_folder(analysis: &mut Analysis, call: &Invocation) {
     if !analysis.spend(analysis.cwd.len()) {
         return;
     }
-    let next = if call.name == "popd" || call.has("-") {
-        analysis.state.previous_cwd.take()
+    let before = std::rc::Rc::clone(&analysis.cwd);
+    if call.name == "popd" || call.has("-") {
+        match analysis.state.previous_cwd.take() {
+            Some(previous) => analysis.cwd = previous,
+            None => analysis.state.is_guessing = true,
+        }
+        // Only the last folder is remembered, not the whole stack.
+        analysis.state.is_guessing |= call.name == "popd" && analysis.state.folder_changes.len() > 1;
     } else {
-        Some(analysis.machine.absolute(&marks::as_path(folder), &analysis.cwd).into())
-    };
-    analysis.state.previous_cwd = next.map(|next| std::mem::replace(&mut analysis.cwd, next));
+        analysis.change_folder_to(folder);
+    }
+    analysis.state.previous_cwd = Some(before);
 }
 
 pub(super) fn keychain(analysis: &mut Analysis, call: &Invocation) {

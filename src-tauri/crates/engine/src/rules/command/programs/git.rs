@@ -2,10 +2,11 @@
 
 use super::super::options::Options;
 use super::super::{Analysis, Arg, Invocation, join, marks};
-use super::unknown;
+use super::{git_losses, git_remotes, git_settings, making, unknown};
+use crate::context::Location;
 use crate::roles::is_listed;
 use crate::rules::files::Use;
-use crate::rules::{GIT_DANGER, GIT_SUPPLY};
+use crate::rules::{Finding, GIT_DANGER, GIT_SUPPLY, RuleId};
 
 const GLOBAL_VALUED: &str = "-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source";
 /// Endings of the settings whose value Git runs.
@@ -20,8 +21,47 @@ const COMMAND_SETTINGS: [&str; 8] = [
     "askpass",
 ];
 
-pub(super) fn git(analysis: &mut Analysis, call: &Invocation) {
+/// What earlier Git commands of the same command line have changed.
+#[derive(Default)]
+pub(in super::super) struct GitState {
+    /// The folders in which a repository was made.
+    pub(super) repositories: Vec<String>,
+    pub(super) checked_out: Option<String>,
+    pub(super) has_made_branch: bool,
+    pub(super) deleted_branches: Vec<String>,
+    pub(super) has_committed: bool,
+    pub(super) has_stashed: bool,
+    pub(super) has_applied_stash: bool,
+    /// Remotes may no longer lead where the repository's settings now say.
+    pub(super) has_changed_settings: bool,
+}
+
+pub(super) fn git(analysis: &mut Analysis, call: &Invocation) -> String {
     let global = Options::leading(call.args, GLOBAL_VALUED);
+    let cwd = std::rc::Rc::clone(&analysis.cwd);
+    let is_set = |name: &&str| analysis.state.variables.contains_key(*name);
+    let is_moved = global.has("--git-dir --work-tree") || ["GIT_DIR", "GIT_WORK_TREE"].iter().any(is_set);
+    if is_moved || call.name == "yadm" {
+        analysis.context.location = Location::Elsewhere;
+    }
+    global
+        .values("-C --work-tree")
+        .for_each(|folder| analysis.touch(&folder.text, Use::Attributes, &folder.span));
+    global
+        .values("-C")
+        .for_each(|folder| analysis.change_folder_to(&folder.text));
+    with_settings(analysis, call, &global);
+    let asks_for_top =
+        matches!(global.rest, [verb, only] if verb.text == "rev-parse" && only.text == "--show-toplevel");
+    let top = analysis
+        .facts()
+        .filter(|_| asks_for_top && *analysis.cwd == analysis.machine.cwd);
+    analysis.cwd = cwd;
+    top.and_then(|facts| facts.project())
+        .unwrap_or_else(|| marks::origin(call.stdin))
+}
+
+fn with_settings(analysis: &mut Analysis, call: &Invocation, global: &Options) {
     let mut settings: Vec<_> = global
         .values("-c")
         .filter_map(|arg| arg.text.split_once('='))
@@ -43,9 +83,7 @@ pub(super) fn git(analysis: &mut Analysis, call: &Invocation) {
             analysis.shell(value.trim_start_matches('!'), "", &call.span);
         }
     }
-    global
-        .values("-C --work-tree")
-        .for_each(|folder| analysis.touch(&folder.text, Use::Attributes, &folder.span));
+    analysis.state.git.has_changed_settings |= settings.iter().any(|(key, _)| !git_settings::is_harmless(key));
     let [name, args @ ..] = global.rest else { return };
     if global.has("-h --help") {
         return;
@@ -85,7 +123,11 @@ fn subcommand(analysis: &mut Analysis, name: &str, args: &[Arg], is_forced: bool
         "push" => "-o --push-option --repo --receive-pack --exec",
         "clean" => "-e --exclude",
         "config" => "-f -t --file --blob --type --default --comment",
-        "rebase" | "difftool" => "-x --exec --extcmd",
+        "rebase" | "difftool" => "-x --exec --extcmd --onto -X -s --strategy --strategy-option",
+        "checkout" | "switch" | "worktree" => "-b -B -c -C --orphan --create --force-create",
+        "restore" => "-s --source",
+        "clone" => "-b -o -c -j --branch --origin --depth --filter --config --reference --jobs --template",
+        "init" => "-b --initial-branch",
         "filter-branch" => "--tree-filter --index-filter",
         "grep" => "-e -A -B -C -m --max-depth",
         "log" => "-S -G --grep",
@@ -105,29 +147,40 @@ fn subcommand(analysis: &mut Analysis, name: &str, args: &[Arg], is_forced: bool
     };
     let is_dry = options.has("-n --dry-run") && !args.iter().any(is_doubtful);
     let action = options.operand(0);
+    if git_losses::judge(
+        analysis,
+        &git_losses::Subcommand {
+            name,
+            args,
+            options: &options,
+            is_dry,
+            is_forced,
+        },
+        &call.span,
+    ) {
+        return;
+    }
     let (rule, note) = match name {
-        "push" | "send-pack" | "http-push" if !is_dry => (GIT_DANGER, "pushes to a remote"),
+        "push" if !is_dry => return git_remotes::push(analysis, &options, &call.span),
+        "send-pack" | "http-push" if !is_dry => (GIT_DANGER, "pushes to a remote"),
         "lfs" | "svn" if is_listed(action, "push dcommit") && !is_dry => (GIT_DANGER, "pushes to a remote"),
         "lfs" | "svn" if action == "clone" => (GIT_SUPPLY, "clones a repository"),
         "subtree" if options.operands.iter().any(|word| word.text == "push") => (GIT_DANGER, "pushes to a remote"),
-        "reset" if options.has_abbreviated("hard") || options.has("--merge") => {
-            (GIT_DANGER, "discards uncommitted work")
+        "init" => return make_repository(analysis, if action.is_empty() { "." } else { action }),
+        "remote" | "config" if git_settings::is_in_scratch(analysis, &options) => {
+            return analysis.state.git.has_changed_settings |= git_settings::may_redirect(name, &options);
         }
-        "clean" if !is_dry && (is_forced || options.has("-f") || options.has_abbreviated("force")) => {
-            (GIT_DANGER, "deletes untracked files")
-        }
-        "rebase" if matches!(args, [only] if is_listed(&only.text, "--abort --continue --quit")) => return,
-        "rebase" if !options.has("--show-current-patch") => (GIT_DANGER, "rewrites history"),
         "filter-branch" | "filter-repo" if !options.has("--analyze") => (GIT_DANGER, "rewrites history"),
         "send-email" if !options.has("--dry-run") => (GIT_DANGER, "sends e-mail"),
         "remote" if !is_dry && is_listed(action, "add remove rm rename set-url set-head set-branches prune") => {
+            analysis.state.git.has_changed_settings = true;
             (GIT_DANGER, "changes a remote")
         }
-        "config" if changes_configuration(&options) => (GIT_DANGER, "changes Git's configuration"),
+        "config" => return git_settings::config(analysis, &options, &call.span),
         _ if name == "credential" || (name.starts_with("credential-") && is_listed(action, "get store erase")) => {
             (GIT_DANGER, "reads or changes stored credentials")
         }
-        "clone" => (GIT_SUPPLY, "clones a repository"),
+        "clone" => return git_remotes::clone(analysis, action, options.operand(1), &call.span),
         "submodule" | "bisect" if is_listed(action, "foreach run") => {
             let command = Options::leading(Options::leading(args, "").rest.get(1..).unwrap_or(&[]), "").rest;
             analysis.run(command, "");
@@ -152,22 +205,32 @@ fn subcommand(analysis: &mut Analysis, name: &str, args: &[Arg], is_forced: bool
         }
         _ => return,
     };
-    analysis.report(rule, &call.span, note);
+    analysis.report_finding(finding(rule, &call.span, note));
 }
 
-fn changes_configuration(options: &Options) -> bool {
-    const WRITES: [&str; 6] = [
-        "unset-all",
-        "add",
-        "replace-all",
-        "rename-section",
-        "remove-section",
-        "edit",
-    ];
-    const READS: &str = "-l --list --get --get-all --get-regexp --get-urlmatch --get-color --get-colorbool";
-    let reads = options.has(READS) || is_listed(options.operand(0), "get list");
-    let writes = options.has("-e") || WRITES.iter().any(|name| options.has_abbreviated(name));
-    writes || (!reads && (options.operands.len() > 1 || options.operand(0) == "edit"))
+/// A finding whose note says all that there is to say.
+pub(super) fn finding(rule: RuleId, span: &std::ops::Range<usize>, note: &str) -> Finding {
+    Finding {
+        sentence: format!("It {}.", marks::strip(note)),
+        ..Finding::new(rule, span.clone(), note)
+    }
+}
+
+/// Notes that `folder` will be a repository of its own, unless it is one already.
+pub(super) fn make_repository(analysis: &mut Analysis, folder: &str) {
+    let Some([path]) = analysis
+        .places(folder)
+        .and_then(|places| <[String; 1]>::try_from(places).ok())
+    else {
+        return;
+    };
+    if analysis
+        .facts()
+        .is_some_and(|facts| facts.is_absent(&format!("{path}/.git")))
+    {
+        analysis.state.git.repositories.push(crate::paths::normalised(&path));
+        making::make(analysis, folder);
+    }
 }
 
 /// The command lines of GitHub and GitLab.
@@ -177,7 +240,14 @@ pub(super) fn forge(analysis: &mut Analysis, call: &Invocation) -> String {
         "-t -b -m -S -q -d --title --body --notes --search --jq --description",
     );
     if is_listed(options.operand(0), "repo gist") && options.operand(1) == "clone" {
-        analysis.report(GIT_SUPPLY, &call.span, "clones a repository");
+        let host = if call.name == "gh" { "github.com" } else { "gitlab.com" };
+        let repository = options.operand(2);
+        let url = if repository.contains(':') {
+            repository.into()
+        } else {
+            format!("https://{host}/{repository}")
+        };
+        git_remotes::clone(analysis, &url, options.operand(3), &call.span);
     }
     if options.operand(0) != "search" {
         options

@@ -1,5 +1,6 @@
 //! What each program does with its arguments. To teach the rules a program, add its name to `lookup`.
 
+mod copying;
 mod databases;
 mod destroyers;
 mod disks;
@@ -7,8 +8,12 @@ mod files;
 mod find;
 mod firewall;
 mod git;
+mod git_losses;
+mod git_remotes;
+mod git_settings;
 mod interpreters;
 mod launchers;
+mod making;
 mod network;
 mod powershell;
 mod remote;
@@ -16,8 +21,10 @@ mod text;
 mod unknown;
 mod windows;
 
+pub(super) use copying::{Transfer, transfer};
 pub(super) use databases::{check_sql, check_sql_strings};
 pub(super) use destroyers::check_removal;
+pub(super) use git::GitState;
 pub(super) use interpreters::run_file;
 pub(super) use powershell::{check_powershell_source, powershell_value};
 pub(super) use text::decode;
@@ -61,6 +68,24 @@ pub(super) fn declares(name: &str) -> bool {
     matches!(name, "export" | "local" | "declare" | "typeset" | "readonly")
 }
 
+/// Whether what the program starts runs on this machine, in the folder that we take it to run in.
+pub(super) fn starts_in_place(call: &Invocation) -> bool {
+    match call.name {
+        "sh" | "bash" | "zsh" | "dash" | "eval" | "trap" | "source" | "." | "env" | "xargs" | "command" | "builtin"
+        | "exec" | "nohup" | "time" | "timeout" | "nice" | "npx" | "bunx" | "shx" | "cmd" | "python" | "python3"
+        | "node" | "ruby" | "perl" => true,
+        "sudo" | "doas" => call.texts().next().is_some_and(|first| !first.starts_with('-')),
+        "find" | "gfind" => !call.has("-execdir -okdir"),
+        "powershell" | "pwsh" => windows::parameter(call, &["workingdirectory"]).is_none(),
+        _ => false,
+    }
+}
+
+/// Whether what we take the program to print is just what it prints.
+pub(super) fn prints_exactly(name: &str) -> bool {
+    matches!(name, "echo" | "mktemp" | "pwd" | "date" | "find" | "cat" | "git")
+}
+
 /// Judges a call. Returns what it prints.
 pub(super) fn run(analysis: &mut Analysis, call: &Invocation) -> String {
     let is_windows = windows::is_windows_program(call.name);
@@ -74,6 +99,9 @@ pub(super) fn run(analysis: &mut Analysis, call: &Invocation) -> String {
     if matches!(call.args, [only] if is_listed(&only.text, "--help --version /?")) {
         return marks::UNKNOWN.into();
     }
+    if call.name == "set" {
+        analysis.state.stops_on_error = making::stops_on_error(call, analysis.state.stops_on_error);
+    }
     match lookup(call.name).unwrap_or(Prints(unknown::program)) {
         Prints(program) => return program(analysis, call),
         Acts(program) => program(analysis, call),
@@ -84,10 +112,15 @@ pub(super) fn run(analysis: &mut Analysis, call: &Invocation) -> String {
 
 fn lookup(name: &str) -> Option<Program> {
     Some(match name {
-        "tree" | "stat" | "du" | "test" | "[" | "mkdir" | "basename" | "dirname" | "man" | "tldr" | "help"
-        | "whatis" | "apropos" | "locate" | "ssh-add" | "ssh-keygen" | "virtualenv" | "true" | "false" | ":"
-        | "rem" | "lsof" | "getfacl" | "test-path" | "write-host" | "get-help" | "get-command" | "md5" | "md5sum"
-        | "shasum" | "sha1sum" | "sha256sum" | "sha512sum" | "cksum" | "get-filehash" | "exist" => Harmless,
+        "tree" | "stat" | "du" | "test" | "[" | "basename" | "dirname" | "man" | "tldr" | "help" | "whatis"
+        | "apropos" | "locate" | "ssh-add" | "ssh-keygen" | "virtualenv" | "true" | "false" | ":" | "rem" | "lsof"
+        | "getfacl" | "test-path" | "write-host" | "get-help" | "get-command" | "md5" | "md5sum" | "shasum"
+        | "sha1sum" | "sha256sum" | "sha512sum" | "cksum" | "get-filehash" | "exist" => Harmless,
+        "mkdir" | "md" => Acts(making::make_folder),
+        "mktemp" => Prints(making::make_temporary),
+        "pwd" => Prints(making::working_folder),
+        "date" => Prints(making::date),
+        "shopt" | "setopt" => Acts(|analysis, _| analysis.state.is_guessing = true),
         "ls" | "ll" | "dir" | "wc" | "file" => Prints(files::list),
 
         "echo" | "yes" | "write-output" | "print" => Prints(text::echo),
@@ -109,7 +142,7 @@ fn lookup(name: &str) -> Option<Program> {
         | "comm" | "pv" | "iconv" | "envsubst" | "type" | "get-content" | "gc" | "out-string" => Prints(files::show),
         "tee" | "sponge" | "tee-object" => Prints(files::tee),
         "cp" | "install" | "ln" | "mv" | "scp" | "rsync" | "ditto" | "copy" | "xcopy" | "robocopy" | "move" | "ren"
-        | "copy-item" | "cpi" | "move-item" | "mi" | "rename-item" => Acts(files::copy),
+        | "copy-item" | "cpi" | "move-item" | "mi" | "rename-item" => Acts(copying::copy),
         "vi" | "vim" | "nvim" | "nano" | "emacs" | "ed" | "ex" | "pico" | "micro" | "sudoedit" | "notepad"
         | "patch" => Acts(files::edit),
         "apply_patch" | "applypatch" | "apply-patch" => Acts(files::apply_patch),
@@ -137,7 +170,7 @@ fn lookup(name: &str) -> Option<Program> {
         | "remove-partition" => Acts(disks::make_file_system),
         _ if name.starts_with("mkfs.") || name.starts_with("newfs_") => Acts(disks::make_file_system),
 
-        "git" | "hub" | "yadm" => Acts(git::git),
+        "git" | "hub" | "yadm" => Prints(git::git),
         "gh" | "glab" => Prints(git::forge),
         "git-push" | "git-clone" | "git-reset" | "git-clean" | "git-rebase" | "git-filter-repo" => Acts(git::dashed),
 

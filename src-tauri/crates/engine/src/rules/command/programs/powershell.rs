@@ -115,11 +115,15 @@ fn method(analysis: &mut Analysis, call: &Arg, second: Option<&Arg>) -> Option<S
         "::appendalltext",
     ]) {
         analysis.touch(path, Use::Change, &call.span);
+        if !lower.contains("::append") {
+            analysis.replace(path, &call.span);
+        }
         String::new()
     } else if let Some(path) = after(&["directory]::delete", "file]::delete"]) {
         if second.is_some() {
             analysis.report(RM_RF, &call.span, "removes a tree without a question");
         }
+        analysis.remove(path, second.is_some(), &call.span);
         check_removal(analysis, path, second.is_some(), &call.span);
         String::new()
     } else if let Some(script) = after(&["scriptblock]::create"]) {

@@ -138,6 +138,10 @@ fn path<'a>(call: &Invocation<'a>) -> Option<&'a Arg> {
 
 pub(super) fn write(analysis: &mut Analysis, call: &Invocation) {
     if let Some(file) = path(call) {
+        let is_new_item = matches!(call.name, "new-item" | "ni");
+        if !matches!(call.name, "add-content" | "ac") && !call.has("-append") && (!is_new_item || call.has("-force")) {
+            analysis.replace(&file.text, &file.span);
+        }
         let value = parameter(call, &["value"]).or(call.args.last().filter(|last| last.span != file.span));
         analysis.write(
             &file.text,
