@@ -7,6 +7,7 @@ import net from "node:net";
 import path from "node:path";
 import { describe, test } from "node:test";
 
+import { until } from "../support/scratch.mjs";
 import { CONTAIN, SYSTEM_PYTHON, listening, userBox, website } from "./support.mjs";
 
 const DYNAMIC = "/usr/bin/date";
@@ -14,6 +15,10 @@ const STATIC = "/sbin/ldconfig";
 const STORES = [
   ".ssh/canary",
   ".aws/canary",
+  ".my.cnf",
+  ".s3cfg",
+  ".config/rclone/rclone.conf",
+  ".mcp-auth/canary",
   ".local/share/keyrings/canary",
   ".mozilla/firefox/canary",
   ".config/google-chrome/canary",
@@ -87,8 +92,8 @@ for (const without of [undefined, "user-namespaces"]) {
 
       const refused = box.events().filter((event) => event.transport === "egress");
       assert.deepEqual(
-        refused.map(({ name, server, layer, decision }) => [name, server, layer, decision]),
-        ["127.0.0.1", "localhost"].map((name) => [name, "probe", "containment", "blocked"]),
+        refused.map(({ name, uri, server, layer, decision }) => [name, uri, server, layer, decision]),
+        ["127.0.0.1", "localhost"].map((name) => [name, `${name}:${other.port}`, "probe", "containment", "blocked"]),
       );
     });
 
@@ -106,11 +111,40 @@ for (const without of [undefined, "user-namespaces"]) {
     test("a granted name may not lead to a private address that is not granted", async (t) => {
       const box = userBox(t, without);
       const site = await website(t);
-      const url = `http://localhost:${site.port}/`;
-      box.policy("servers: {probe: {containment: {hosts: [localhost]}}}");
+      // A name that resolves to 127.0.0.1 with no name server.
+      const url = `http://0x7f.1:${site.port}/`;
+      box.policy('servers: {probe: {containment: {hosts: ["0x7f.1"]}}}');
       assert.match(await box.probe(CONTAIN).cannot("fetch", url), /private address 127\.0\.0\.1/);
       assert.deepEqual(site.paths, []);
       assert.equal(await box.probe([...CONTAIN, "--allow-host", "127.0.0.1"]).can("fetch", url), "hello /");
+    });
+
+    test("a grant of a host and port applies at once, to that port alone, and localhost needs only one", async (t) => {
+      const box = userBox(t, without);
+      const [site, other] = [await website(t), await website(t)];
+      const url = `http://localhost:${site.port}/`;
+      const contained = box.probe(CONTAIN);
+      await contained.cannot("fetch", url);
+      const [{ uri }] = box.events().filter((event) => event.transport === "egress");
+      box.policy(`servers: {probe: {containment: {hosts: ["${uri}"]}}}`);
+      await until(async () => (await contained.attempt("fetch", url)).ok);
+      await contained.cannot("fetch", `http://localhost:${other.port}/`);
+      box.policy("version: 1");
+      await until(async () => !(await contained.attempt("fetch", url)).ok);
+    });
+
+    test("a server reaches the Unix sockets that it listens on, and no other put in their place", async (t) => {
+      const box = userBox(t, without);
+      const [own, foreign] = ["own", "foreign"].map((name) => box.path(`project/${name}.sock`));
+      let connections = 0;
+      await listening(t, net.createServer(() => connections++).unref(), foreign);
+      const contained = box.probe(CONTAIN);
+      await contained.can("serve_unix", own);
+      await contained.can("unix", own);
+      await contained.cannot("serve_unix", `\0${box.home}`);
+      await contained.can("run", "mv", foreign, own);
+      await contained.cannot("unix", own);
+      assert.equal(connections, 0);
     });
 
     for (const mode of [CONTAIN, []]) {
@@ -201,6 +235,54 @@ for (const without of [undefined, "user-namespaces"]) {
       const attempts = [["read", ssh], ["read", policy], ["write", aws], ["write", cursor]];
       const contained = await box.stops(CONTAIN, attempts, { args: [box.path(".ssh")] });
       await contained.can("read", aws);
+    });
+
+    test("what dotfiles link to is hidden and guarded, by folder or file by file", async (t) => {
+      const box = userBox(t, without);
+      const link = (place, target) => {
+        fs.mkdirSync(path.dirname(box.path(place)), { recursive: true });
+        fs.symlinkSync(box.path("dotfiles", target), box.path(place));
+      };
+      const [key, cloud, host, startUp, notes] = ["ssh/key", "aws/credentials", "mcp.json", "bashrc", "notes"].map((file) =>
+        box.write(`dotfiles/${file}`, "{}"),
+      );
+      link(".ssh/id_ed25519", "ssh/key");
+      link(".aws", "aws");
+      link(".cursor/mcp.json", "mcp.json");
+      link(".bashrc", "bashrc");
+      const attempts = [
+        ...[key, box.path(".ssh/id_ed25519"), cloud, host].map((file) => ["read", file]),
+        ...[key, host, startUp].map((file) => ["write", file]),
+        ["move_and_back", path.dirname(key)],
+      ];
+      const contained = await box.stops(CONTAIN, attempts, { args: [box.path("dotfiles")] });
+      await contained.can("write", notes);
+
+      box.policy("containment: {read: [~/.ssh]}");
+      const granted = box.probe(CONTAIN);
+      await granted.can("read", box.path(".ssh/id_ed25519"));
+      await granted.cannot("read", cloud);
+    });
+
+    test("places that a variable has moved are hidden", async (t) => {
+      const box = userBox(t, without);
+      const env = { CLAUDE_CONFIG_DIR: box.path("claude"), XDG_CONFIG_HOME: box.path("xdg"), GNUPGHOME: box.path("gpg") };
+      const files = ["claude/.credentials.json", "xdg/rclone/rclone.conf", "gpg/canary"].map((file) => box.write(file, "{}"));
+      await box.stops(CONTAIN, files.map((file) => ["read", file]), { env });
+    });
+
+    test("a file that is replaced or made after the start can be read, unless it is a secret", async (t) => {
+      const box = userBox(t, without);
+      box.write(".gitconfig", "[user]\nname = Before\n");
+      box.write(".netrc", "before");
+      const contained = box.probe(CONTAIN);
+      assert.equal(await contained.can("run", "git", "config", "user.name"), "Before\n");
+      await box.sh("git config --global user.name After; cd; mkdir new .aws; rm .netrc");
+      await box.sh("cd; for file in new/note .netrc .aws/canary .claude.json.tmp; do echo text > $file; done");
+      assert.equal(await contained.can("run", "git", "config", "user.name"), "After\n");
+      assert.equal(await contained.can("read", box.path("new/note")), "text\n");
+      for (const file of [".netrc", ".aws/canary", ".claude.json.tmp"]) await contained.cannot("read", box.path(file));
+      await contained.cannot("write", box.path("new/note"));
     });
 
     test("a policy file or a moved home folder inside the project is protected", async (t) => {

@@ -12,6 +12,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import termios
 import threading
 import urllib.error
 import urllib.request
@@ -189,6 +190,80 @@ def signal_own_child():
     child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"])
     child.terminate()
     return child.wait()
+
+
+def sh(script):
+    return run("/bin/sh", "-ec", script)
+
+
+def feed(text, *command):
+    """Runs a command on this input, and gives its exit code and what it printed."""
+    done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
+    return [done.returncode, done.stdout, done.stderr]
+
+
+def ask_broker(path, arguments):
+    """Speaks to the broker as a wrapper would. Gives the exit code, and what was printed."""
+    request = {"arguments": arguments, "variables": [], "folder": "/", "policy": None, "is_hook": False}
+    with socket.socket(socket.AF_UNIX) as stream, tempfile.TemporaryFile("w+") as output, open(os.devnull) as nothing:
+        stream.connect(path)
+        socket.send_fds(stream, [b"\n"], [nothing.fileno(), output.fileno(), output.fileno()])
+        stream.sendall(json.dumps(request).encode() + b"\n")
+        code = stream.recv(1)[0]
+        output.seek(0)
+        return [code, output.read()]
+
+
+held = []
+
+
+def serve(host, port):
+    """Listens until `stop_serving`. Gives the port, and the interface that the listener is tied to."""
+    held.append(socket.create_server((host, port)))
+    device = held[-1].getsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, 16)
+    return [held[-1].getsockname()[1], device.rstrip(b"\0").decode()]
+
+
+def untie():
+    held[-1].setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"")
+
+
+def stop_serving():
+    held.pop().close()
+
+
+def serve_unix(path):
+    held.append(socket.socket(socket.AF_UNIX))
+    held[-1].bind(path)
+    held[-1].listen()
+
+
+def undumpable():
+    checked(libc.prctl(4, 0, 0, 0, 0))
+
+
+def make_terminal():
+    """Writes through a new terminal, opened both by the C library and by name."""
+    master, terminal = os.openpty()
+    os.write(terminal, b"a")
+    os.write(os.open(os.ttyname(terminal), os.O_RDWR | os.O_NOCTTY), b"b")
+    text = b""
+    while len(text) < 2:
+        text += os.read(master, 2)
+    return [text.decode(), os.ttyname(terminal)]
+
+
+def open_terminal(path):
+    termios.tcgetattr(os.open(path, os.O_RDWR | os.O_NOCTTY))
+
+
+def chmod_open_file(path):
+    with open(path) as file:
+        os.fchmod(file.fileno(), 0o600)
+
+
+def set_attribute(path):
+    os.setxattr(path, "user.canary", b"x")
 
 
 def user_namespace():

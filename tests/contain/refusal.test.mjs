@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { test } from "node:test";
 
 import { reloaded } from "../support/scratch.mjs";
-import { CONTAIN, FIREWALL, userBox, website } from "./support.mjs";
+import { CONTAIN, FIREWALL, SYSTEM_PYTHON, userBox, website } from "./support.mjs";
 
 const holding = (report) => Object.fromEntries(report.limits.map(({ limit, holds }) => [limit, holds]));
 
@@ -67,3 +67,18 @@ test("the stored mode contains new servers, and turning protection off lifts no 
   assert.ok(box.report(before).writable.includes(box.project));
   await box.probe([]).can("read", secret);
 });
+
+for (const [script, refused] of [
+  ["import socket; socket.create_server(('127.0.0.1', 0))", /listening on a port/],
+  ["import os; os.mkdir(os.path.expanduser('~/.state'))", /writing \S+\/\.state/],
+]) {
+  test(`a server that dies of the sandbox says so: ${refused.source}`, async (t) => {
+    const box = userBox(t);
+    const command = [SYSTEM_PYTHON, "-c", script];
+    const peer = box.wrap(CONTAIN, command);
+    assert.notEqual(await peer.exited, 0);
+    assert.match(peer.stderr, /The sandbox refused: .*containment\.enabled: false/);
+    assert.match(box.events().find((event) => event.reason === "failed in the sandbox").detail, refused);
+    assert.equal(await box.wrap([], command).exited, 0);
+  });
+}

@@ -4,8 +4,10 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
+import net from "node:net";
 import os from "node:os";
 import path from "node:path";
+import readline from "node:readline";
 import { fileURLToPath } from "node:url";
 
 import { Peer } from "../support/peer.mjs";
@@ -29,7 +31,7 @@ export function lend(source, filter) {
   return copy;
 }
 
-const here = (name) => lend(fileURLToPath(new URL(name, import.meta.url)));
+export const here = (name) => lend(fileURLToPath(new URL(name, import.meta.url)));
 export const [FIREWALL, PROBE, WITHOUT] = [lend(CLI), here("probe.py"), here("without.py")];
 
 /** `without` names a kernel feature that the started processes must do without. */
@@ -46,8 +48,20 @@ export function userBox(t, without) {
   }
   const wrap = (flags, command, options) => start([FIREWALL, "wrap", "--name", "probe", ...flags, "--", ...command], options);
 
-  function probe(flags, { args = [], ...options } = {}) {
-    const peer = wrap(flags, [SYSTEM_PYTHON, PROBE, ...args], options);
+  const probe = (flags, { args = [], ...options } = {}) =>
+    asProbe(wrap(flags, [SYSTEM_PYTHON, PROBE, ...args], options), flags);
+
+  /** The probe as an agent under `run`, by the name of `program` if that is given. */
+  function agent(flags = [], { program, ...options } = {}) {
+    let command = [SYSTEM_PYTHON, PROBE];
+    if (program) {
+      command = [box.write(`programs/${program}`, `#!/bin/sh\nexec ${command.join(" ")}\n`)];
+      fs.chmodSync(command[0], 0o755);
+    }
+    return asProbe(start([FIREWALL, "run", ...flags, "--", ...command], options), ["run", ...flags]);
+  }
+
+  function asProbe(peer, flags) {
     peer.attempt = async (name, ...values) => {
       const reply = await Promise.race([peer.request(`probe/${name}`, { with: values }), peer.exited]);
       assert.ok(reply.result, `the probe ${name} got no answer: ${JSON.stringify(reply)} ${peer.stderr}`);
@@ -71,6 +85,15 @@ export function userBox(t, without) {
     start,
     wrap,
     probe,
+    agent,
+    /** The probe with nothing of ours round it. */
+    control: (options) => asProbe(start([SYSTEM_PYTHON, PROBE], options), ["control"]),
+    /** Runs a script as the test's user, outside any sandbox. */
+    async sh(script) {
+      const peer = start(["/bin/sh", "-ec", script]);
+      assert.equal(await peer.end(), 0, peer.stderr);
+      return peer.lines.join("\n");
+    },
     /** Each attempt must fail under `flags`, and work in the same wrapper with no sandbox. Gives the contained probe. */
     async stops(flags, attempts, options) {
       const contained = probe(flags, options);
@@ -110,4 +133,38 @@ export async function website(t, answer = (request, response) => response.end(`h
   });
   const { port } = await listening(t, server, 0, "127.0.0.1");
   return { port, paths, url: `http://127.0.0.1:${port}` };
+}
+
+/** Takes questions as the app does. `decide` gives each its answer, and may take its time. */
+export async function approver(t, box, decide) {
+  const questions = [];
+  fs.mkdirSync(box.path(".agent-firewall"), { recursive: true });
+  const server = net.createServer((socket) => {
+    socket.on("error", () => {}); // The asker may have gone.
+    readline.createInterface({ input: socket }).once("line", async (line) => {
+      const { question } = JSON.parse(line);
+      questions.push(question);
+      socket.end(`${JSON.stringify(await decide(question))}\n`);
+    });
+  });
+  await listening(t, server, box.path(".agent-firewall/app.sock"));
+  return questions;
+}
+
+/** Makes the project a repository with one commit. */
+export function withRepository(box) {
+  box.write(".gitconfig", "[user]\nname = Test\nemail = test@example.com\n");
+  return box.sh("git init -q; echo first > file; git add file; git commit -qm First");
+}
+
+export const KERNELS = [
+  { without: undefined, title: "on this kernel" },
+  { without: "user-namespaces", title: "without user namespaces" },
+];
+
+/** Each attempt must fail in `contained`, and then work with no sandbox. */
+export async function stopsOnlyInside(box, contained, attempts) {
+  for (const attempt of attempts) await contained.cannot(...attempt);
+  const control = box.control();
+  for (const attempt of attempts) await control.can(...attempt);
 }

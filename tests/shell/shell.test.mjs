@@ -83,6 +83,25 @@ test("a command that takes too long is stopped with its children", async (t) => 
   await until(() => !isRunning(pid));
 });
 
+test("the time limit also stops children in groups and sessions of their own", async (t) => {
+  const { box, run } = shell(t, ["--timeout", "3"]);
+  const sleeper = (file) => `sh -c 'echo $$ > ${file}; exec sleep 300'`;
+  const command = `(setsid ${sleeper("daemon")} &); timeout 300 ${sleeper("grouped")}; true`;
+  assert.deepEqual(await run(command), ["timed out after 3 s", true]);
+  await until(() => ["daemon", "grouped"].every((file) => !isRunning(Number(box.read(file)))));
+});
+
+test("a long here-document runs, and no command shows in the process list", async (t) => {
+  const { box, run } = shell(t);
+  const text = "a line of a long file\n".repeat(20_000);
+  assert.deepEqual(await run(`cat > long <<'END'\n${text}END`), ["", false]);
+  assert.equal(box.read("long"), text);
+  const [listed] = await run("ps -o args= -p $$; true # canary-word");
+  assert.match(listed, /bash/);
+  assert.doesNotMatch(listed, /canary-word/);
+  assert.deepEqual(await run("touch r\0an"), ["the command holds a NUL character, which bash cannot run", true]);
+});
+
 test("long output keeps its start and its end", async (t) => {
   const [text, failed] = await shell(t, ["--max-output", "100"]).run("echo first; seq 500000; echo last");
   assert.match(text, /^first\n1\n.*\n\[\d+ bytes of output left out\]\n.*500000\nlast\n$/s);
@@ -125,6 +144,14 @@ for (const signal of ["SIGTERM", "SIGKILL"]) {
     await until(() => !isRunning(pid));
   });
 }
+
+test("SIGTERM also ends a job in a group of its own", async (t) => {
+  const { peer, run, sleeper } = shell(t);
+  await run("timeout 300 sh -c 'echo $$ > pid; exec sleep 300' > /dev/null 2>&1 &");
+  const pid = await sleeper();
+  peer.child.kill("SIGTERM");
+  await until(() => !isRunning(pid));
+});
 
 test("commands get the environment, but not the scorers' keys", async (t) => {
   const { run } = shell(t, ["--mode", "observe"], { COLOUR: "green", EVALUATOR_API_KEY: "canary" });

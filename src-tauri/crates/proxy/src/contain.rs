@@ -8,14 +8,14 @@ use std::time::{Duration, Instant};
 
 use af_engine::policy::Containment;
 use af_engine::{Decision, Event, Layer, Mode, Transport};
-use af_sandbox::{Grants, Refusal, Report, Request, Sandbox, SandboxError};
+use af_sandbox::{Destination, Gatekeeper, Grants, Refusal, Report, Request, Sandbox, SandboxError};
 use af_store::{Run, RunGuard};
 use parking_lot::Mutex;
 
 use af_guard::scorers::SECRET_ENV;
 use af_guard::{Guard, Origin};
 
-/// A server that retries in a loop must not fill the log: within this time, each host is logged once.
+/// A server that retries in a loop must not fill the log: within this time, each host and port is logged once.
 const QUIET: Duration = Duration::from_secs(10);
 const MOST_HOSTS: usize = 100;
 
@@ -52,11 +52,62 @@ pub fn grants(policy: &Containment) -> Grants {
         write,
         programs,
         best_effort: best_effort.unwrap_or_default(),
+        exempt: false,
     }
+}
+
+/// What the policy grants `origin` now.
+pub(crate) fn policy_grants(guard: &Guard, origin: &Origin) -> Grants {
+    let snapshot = guard.snapshot();
+    grants(&guard.scope(origin).judge(&snapshot.policy).policy.containment)
 }
 
 /// The sandbox that `launch` gets now, which is none if nothing asks for one.
 pub fn sandbox(guard: &Arc<Guard>, origin: &Origin, launch: &Launch) -> Result<Sandbox, SandboxError> {
+    let keeper = PolicyKeeper {
+        guard: Arc::clone(guard),
+        origin: origin.clone(),
+        logged: Recent::default(),
+    };
+    Sandbox::new(request(guard, origin, launch)?, keeper)
+        .inspect_err(|error| log_refusal_to_start(guard, origin, error))
+}
+
+/// For a server that an agent under `run` starts. It shares that agent's sandbox, with what its own flags add.
+pub fn sandbox_inside_agent(launch: &Launch) -> Result<Sandbox, SandboxError> {
+    struct NoHosts;
+
+    impl Gatekeeper for NoHosts {
+        fn granted(&self) -> Vec<String> {
+            Vec::new()
+        }
+
+        fn overrule(&self, _: &Refusal) -> bool {
+            false
+        }
+    }
+
+    let request = Request {
+        no_network: launch.flags.no_network,
+        flags: launch.flags.grants.clone(),
+        command: launch.command.clone(),
+        cwd: std::env::current_dir().unwrap_or_default(),
+        user_home: std::env::home_dir().unwrap_or_default(),
+        ..Request::default()
+    };
+    Sandbox::new(request, NoHosts)
+}
+
+pub(crate) fn log_refusal_to_start(guard: &Guard, origin: &Origin, error: &SandboxError) {
+    guard.record(event(
+        origin,
+        Decision::Blocked,
+        "cannot be contained",
+        error.to_string(),
+    ));
+}
+
+pub(crate) fn request(guard: &Guard, origin: &Origin, launch: &Launch) -> Result<Request, SandboxError> {
     let snapshot = guard.snapshot();
     let options = guard.options();
     let json_log = options.json_log.as_ref().and_then(|log| log.file.clone());
@@ -67,10 +118,11 @@ pub fn sandbox(guard: &Arc<Guard>, origin: &Origin, launch: &Launch) -> Result<S
         json_log,
     ];
     let is_passed = |(name, _): &&(OsString, OsString)| !SECRET_ENV.iter().any(|secret| name == secret);
-    let request = Request {
-        contain: snapshot.on && snapshot.mode == Mode::Contain,
+    let policy = policy_grants(guard, origin);
+    Ok(Request {
+        contain: snapshot.on && snapshot.mode == Mode::Contain && !policy.exempt,
         no_network: launch.flags.no_network,
-        policy: grants(&snapshot.policy.for_server(&origin.server).containment),
+        policy,
         flags: launch.flags.grants.clone(),
         command: launch.command.clone(),
         env: launch.env.iter().filter(is_passed).cloned().collect(),
@@ -81,14 +133,7 @@ pub fn sandbox(guard: &Arc<Guard>, origin: &Origin, launch: &Launch) -> Result<S
             .flatten()
             .map(std::path::absolute)
             .collect::<Result<_, _>>()?,
-    };
-    Sandbox::new(request, refusal_logger(guard, origin)).inspect_err(|error| {
-        guard.record(event(
-            origin,
-            Decision::Blocked,
-            "cannot be contained",
-            error.to_string(),
-        ))
+        agent: None,
     })
 }
 
@@ -125,7 +170,7 @@ pub(crate) fn warn_of_gaps(guard: &Guard, origin: &Origin, report: &Report) {
 /// Says what may have gone wrong, when a server in `sandbox` has failed.
 pub fn advise(guard: &Guard, origin: &Origin, sandbox: &Sandbox) {
     if let Some(advice) = sandbox.advice() {
-        warn(guard, origin, "failed in the sandbox", advice.into());
+        warn(guard, origin, "failed in the sandbox", advice);
     }
 }
 
@@ -148,23 +193,52 @@ fn event(origin: &Origin, decision: Decision, reason: &str, detail: String) -> E
     }
 }
 
-fn refusal_logger(guard: &Arc<Guard>, origin: &Origin) -> impl Fn(&Refusal) + Send + Sync + use<> {
-    let guard = Arc::clone(guard);
-    let origin = origin.clone();
-    let recent = Mutex::new(HashMap::<String, Instant>::new());
-    move |refusal| {
-        let mut recent = recent.lock();
-        recent.retain(|_, logged| logged.elapsed() < QUIET);
-        if recent.len() >= MOST_HOSTS || recent.contains_key(&refusal.host) {
-            return;
+/// Gives a server the hosts that the policy grants at each moment, and logs those that it is refused.
+struct PolicyKeeper {
+    guard: Arc<Guard>,
+    origin: Origin,
+    logged: Recent,
+}
+
+impl Gatekeeper for PolicyKeeper {
+    fn granted(&self) -> Vec<String> {
+        policy_grants(&self.guard, &self.origin).hosts
+    }
+
+    fn overrule(&self, refusal: &Refusal) -> bool {
+        let destination = &refusal.destination;
+        if self.logged.is_due(destination) {
+            self.guard.record(Event {
+                transport: Transport::Egress,
+                method: "connect".into(),
+                name: destination.host.clone(),
+                uri: destination.to_string(),
+                policy_rule: "containment.hosts".into(),
+                ..event(
+                    &self.origin,
+                    Decision::Blocked,
+                    "host not granted",
+                    refusal.explanation(),
+                )
+            });
         }
-        recent.insert(refusal.host.clone(), Instant::now());
-        guard.record(Event {
-            transport: Transport::Egress,
-            method: "connect".into(),
-            name: refusal.host.clone(),
-            policy_rule: "containment.hosts".into(),
-            ..event(&origin, Decision::Blocked, "host not granted", refusal.explanation())
-        });
+        false
+    }
+}
+
+/// The refusals that have lately been logged.
+#[derive(Default)]
+pub(crate) struct Recent(Mutex<HashMap<Destination, Instant>>);
+
+impl Recent {
+    /// Whether to log this one. If so, it counts as logged.
+    pub fn is_due(&self, destination: &Destination) -> bool {
+        let mut recent = self.0.lock();
+        recent.retain(|_, logged| logged.elapsed() < QUIET);
+        let is_due = recent.len() < MOST_HOSTS && !recent.contains_key(destination);
+        if is_due {
+            recent.insert(destination.clone(), Instant::now());
+        }
+        is_due
     }
 }

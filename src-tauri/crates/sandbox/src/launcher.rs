@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::hosts::HostList;
+use crate::network::{Destination, HostList};
 use crate::request::{Request, launch_words, program_name};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -84,7 +84,11 @@ impl Launcher {
             Tool::Npm => ("npm_config_offline", "registry.npmjs.org"),
             Tool::Uv => ("UV_OFFLINE", "pypi.org"),
         };
-        (request.var(name).is_none() && !hosts.allows(registry, 443)).then_some((name, "true"))
+        let registry = Destination {
+            host: registry.into(),
+            port: 443,
+        };
+        (request.var(name).is_none() && !hosts.allows(&registry)).then_some((name, "true"))
     }
 
     pub(crate) fn offline_advice(&self) -> String {
@@ -212,7 +216,7 @@ fn inside(path: &Path, folder: &Path) -> Option<PathBuf> {
         .filter(|real| real.starts_with(folder) && real.is_file())
 }
 
-fn file_name_starts(path: &Path, prefix: &str) -> bool {
+pub(crate) fn file_name_starts(path: &Path, prefix: &str) -> bool {
     path.file_name()
         .is_some_and(|name| name.to_string_lossy().starts_with(prefix))
 }

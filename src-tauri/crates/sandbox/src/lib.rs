@@ -1,4 +1,4 @@
-//! Containment of a server and its descendants.
+//! Containment of a server or an agent, and its descendants.
 //!
 //! A [`Request`] says what is asked. [`Sandbox`] turns it into commands that start contained, and into a [`Report`] of
 //! which limits hold. [`probe`] tells what this system can enforce, and [`uncontainable`] which commands are out of
@@ -7,27 +7,25 @@
 // Where there is no sandbox, nothing reads the plan.
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
-mod egress;
 mod files;
-mod hosts;
 mod launcher;
+mod network;
 mod programs;
+mod refused;
 mod report;
 mod request;
 mod sandbox;
 #[cfg(any(target_os = "macos", test))]
 mod seatbelt;
-mod stores;
 
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 #[cfg_attr(not(any(target_os = "linux", target_os = "macos")), path = "unsupported.rs")]
 mod system;
 
-pub use egress::Refusal;
-pub use hosts::check_host;
+pub use network::{Destination, Gatekeeper, HostList, Refusal, check_host};
 pub use report::{Limit, LimitStatus, Report, Support};
-pub use request::{Grants, REMOTE_SERVER, Request, uncontainable};
+pub use request::{Agent, Grants, REMOTE_SERVER, Request, uncontainable};
 pub use sandbox::Sandbox;
 
 #[derive(Debug, thiserror::Error)]

@@ -29,9 +29,9 @@ pub(crate) struct Jail {
 }
 
 impl Jail {
-    pub(crate) fn new(_: System, plan: &Plan, _notes: &mut Vec<String>) -> io::Result<Self> {
+    pub(crate) fn new(_: System, plan: Plan, _notes: &mut Vec<String>) -> io::Result<Self> {
         Ok(Self {
-            profile: crate::seatbelt::profile(plan),
+            profile: crate::seatbelt::profile(&plan),
         })
     }
 

@@ -82,12 +82,14 @@ impl Support {
 pub struct Report {
     /// Whether it started in contain mode. Flags can ask for limits without it.
     pub contain: bool,
+    /// Whether it is the sandbox of `run`, which is the same in every mode.
+    pub agent: bool,
     pub mechanism: String,
     /// The limits that were asked for.
     pub limits: Vec<LimitStatus>,
     /// The policy's grants at the start.
     pub policy: Grants,
-    /// Hosts that it can reach, from the policy and the flags.
+    /// The hosts that the policy and the flags granted at the start. A change of the policy's applies at once.
     pub hosts: Vec<String>,
     /// Folders that it can write to, when files are limited.
     pub writable: Vec<String>,
@@ -114,10 +116,17 @@ impl Report {
 
     /// Whether a start now would give another sandbox. `contain` is: protection on, and the mode contain.
     pub fn needs_restart(&self, contain: bool, policy: &Grants) -> bool {
+        if self.agent {
+            return false;
+        }
         let asked = |limit| self.limits.iter().any(|status| status.limit == limit);
+        let contain = contain && !policy.exempt;
+        let at_start = Grants {
+            hosts: self.policy.hosts.clone(),
+            ..policy.clone()
+        };
         contain != self.contain
-            || (contain && *policy != self.policy)
-            || (asked(Limit::Network) && policy.hosts != self.policy.hosts)
+            || (contain && at_start != self.policy)
             || (asked(Limit::Programs) && policy.programs != self.policy.programs)
     }
 }
@@ -177,6 +186,13 @@ mod tests {
             limits: vec![network],
             ..Report::default()
         };
-        assert!(offline.needs_restart(false, &host) && !offline.needs_restart(false, &folder));
+        assert!(!offline.needs_restart(false, &host) && !offline.needs_restart(false, &folder));
+        assert!(!contained.needs_restart(true, &host));
+
+        let exempt = Grants {
+            exempt: true,
+            ..Grants::default()
+        };
+        assert!(contained.needs_restart(true, &exempt) && !free.needs_restart(true, &exempt));
     }
 }

@@ -24,6 +24,24 @@ pub struct Grants {
     pub programs: Vec<String>,
     /// Start even if a limit cannot be enforced.
     pub best_effort: bool,
+    /// Contain mode leaves it without a sandbox.
+    pub exempt: bool,
+}
+
+/// What a whole agent needs that a server does not. With this, it may also listen on loopback and make terminals.
+#[derive(Debug, Clone, Default)]
+pub struct Agent {
+    pub project: PathBuf,
+    /// The project's Git folder, which a linked work tree has elsewhere.
+    pub repository: Option<PathBuf>,
+    /// Its own folders, with its sign-in.
+    pub state: Vec<PathBuf>,
+    /// Hidden places that it may read.
+    pub readable: Vec<PathBuf>,
+    /// Places that it may not change, as they would later run outside. They need not exist.
+    pub read_only: Vec<PathBuf>,
+    /// The one socket outside that it may reach. This process listens on it.
+    pub broker: PathBuf,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -42,6 +60,7 @@ pub struct Request {
     pub user_home: PathBuf,
     /// The firewall's own folder and files, which no grant opens.
     pub own_files: Vec<PathBuf>,
+    pub agent: Option<Agent>,
 }
 
 impl Request {
@@ -55,6 +74,7 @@ impl Request {
         } = self;
         match limit {
             Limit::Network => *contain || *no_network || !flags.hosts.is_empty(),
+            Limit::Hosts if self.agent.is_some() => true,
             Limit::Hosts => !flags.hosts.is_empty() || (self.asks(Limit::Network) && !policy.hosts.is_empty()),
             Limit::Programs => !flags.programs.is_empty() || (*contain && !policy.programs.is_empty()),
             Limit::Files | Limit::Processes => *contain,

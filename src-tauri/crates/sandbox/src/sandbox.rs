@@ -5,27 +5,31 @@ use std::io;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
 use tempfile::TempDir;
 
 use crate::SandboxError;
-use crate::egress::{Egress, Refusal};
-use crate::files::{Area, FilePlan};
-use crate::hosts::HostList;
+use crate::files::{self, Area, FilePlan};
 use crate::launcher::Launcher;
+use crate::network::{Egress, Gate, Gatekeeper, HostList};
 use crate::programs::ProgramPlan;
+use crate::refused::Refused;
 use crate::report::{Limit, LimitStatus, Report};
-use crate::request::{Request, uncontainable};
+use crate::request::{Agent, Request, uncontainable};
 use crate::system::{Jail, System};
 
 /// The limits that a system is to enforce.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Plan {
     pub network: bool,
     pub proxy: Option<SocketAddr>,
+    pub gate: Option<Arc<Gate>>,
     pub files: Option<FilePlan>,
     pub programs: Option<ProgramPlan>,
     pub processes: bool,
+    pub agent: Option<Agent>,
+    pub refused: Arc<Refused>,
 }
 
 /// Keep it for as long as the server runs: it owns the proxy and any private temp folder.
@@ -33,25 +37,27 @@ pub struct Sandbox {
     request: Request,
     report: Report,
     advice: Option<String>,
+    refused: Arc<Refused>,
     jail: Option<Jail>,
-    _egress: Option<Egress>,
-    _temp: Option<TempDir>,
+    egress: Option<Egress>,
+    temp: Option<TempDir>,
 }
 
 impl Sandbox {
     /// Fails if a limit that was asked for cannot be enforced, unless best effort is chosen.
     /// A request that asks for nothing costs nothing, and gives plain commands.
-    pub fn new(request: Request, on_refusal: impl Fn(&Refusal) + Send + Sync + 'static) -> Result<Self, SandboxError> {
-        Self::on(System::detect, request, on_refusal)
+    pub fn new(request: Request, keeper: impl Gatekeeper + 'static) -> Result<Self, SandboxError> {
+        Self::on(System::detect, request, keeper)
     }
 
     pub(crate) fn on(
         system: impl FnOnce() -> System,
         request: Request,
-        on_refusal: impl Fn(&Refusal) + Send + Sync + 'static,
+        keeper: impl Gatekeeper + 'static,
     ) -> Result<Self, SandboxError> {
         let report = Report {
             contain: request.contain,
+            agent: request.agent.is_some(),
             policy: request.policy.clone(),
             ..Report::default()
         };
@@ -59,12 +65,13 @@ impl Sandbox {
             request,
             report,
             advice: None,
+            refused: Arc::default(),
             jail: None,
-            _egress: None,
-            _temp: None,
+            egress: None,
+            temp: None,
         };
         if Limit::ALL.into_iter().any(|limit| sandbox.request.asks(limit)) {
-            sandbox.build(system(), on_refusal)?;
+            sandbox.build(system(), Box::new(keeper))?;
         }
         Ok(sandbox)
     }
@@ -73,13 +80,27 @@ impl Sandbox {
         &self.report
     }
 
-    /// What to tell the user if the server fails to start.
-    pub fn advice(&self) -> Option<&str> {
-        self.advice.as_deref()
+    /// What to tell the user if the server fails; `None` if the sandbox is not known to have been in its way.
+    pub fn advice(&self) -> Option<String> {
+        let refused = self.refused.list();
+        let refused = (!refused.is_empty()).then(|| {
+            format!(
+                "The sandbox refused: {}. Grant what the server needs, or take it out of containment in Servers or \
+                 with containment.enabled: false in its section of the policy.",
+                refused.join("; ")
+            )
+        });
+        let sentences: Vec<_> = self.advice.iter().cloned().chain(refused).collect();
+        (!sentences.is_empty()).then(|| sentences.join(" "))
+    }
+
+    /// The address of the proxy, if the sandbox has one.
+    pub fn proxy(&self) -> Option<SocketAddr> {
+        self.egress.as_ref().map(|egress| egress.address)
     }
 
     /// The request's command, good for one start. `new` makes a plain command for a program, as `Command::new` does.
-    /// The caller starts it in the request's working directory, as the leader of a new process group.
+    /// The caller starts it in the request's working directory, and a server as the leader of a new process group.
     pub fn command(&self, new: impl FnOnce(OsString) -> Command) -> io::Result<Command> {
         let (program, arguments) = self.request.command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
         let mut command = match &self.jail {
@@ -90,11 +111,7 @@ impl Sandbox {
         Ok(command)
     }
 
-    fn build(
-        &mut self,
-        system: System,
-        on_refusal: impl Fn(&Refusal) + Send + Sync + 'static,
-    ) -> Result<(), SandboxError> {
+    fn build(&mut self, system: System, keeper: Box<dyn Gatekeeper>) -> Result<(), SandboxError> {
         let granted = [self.request.policy.hosts.as_slice(), &self.request.flags.hosts].concat();
         let hosts = if self.request.asks(Limit::Network) {
             HostList::parse(&granted)?
@@ -105,49 +122,63 @@ impl Sandbox {
         if !self.report.is_sandboxed() {
             return Ok(());
         }
-        let launcher = Launcher::of(&self.request);
+        let agent = self.request.agent.clone().map(|agent| Agent {
+            broker: files::resolve(&agent.broker),
+            ..agent
+        });
+        let launcher = Launcher::of(&self.request).filter(|_| agent.is_none());
         let holds = |limit| self.report.holds(limit);
         let mut plan = Plan {
             network: holds(Limit::Network),
             proxy: None,
+            gate: None,
             files: holds(Limit::Files).then(|| FilePlan::new(&self.request, launcher.as_ref())),
             programs: holds(Limit::Programs).then(|| ProgramPlan::new(&self.request, launcher.as_ref())),
             processes: holds(Limit::Processes),
+            agent,
+            refused: Arc::clone(&self.refused),
         };
-        if plan.network {
-            if let Some(launcher) = &launcher
-                && let Some((name, value)) = launcher.offline_switch(&self.request, &hosts)
-            {
-                self.request.env.push((name.into(), value.into()));
-                self.advice = Some(launcher.offline_advice());
-            }
-            // It runs even with no host granted, so that the user learns which ones the server wants.
-            if can_proxy {
-                let egress = Egress::start(hosts, on_refusal)?;
-                self.request.env.extend(
-                    egress
-                        .environment()
-                        .into_iter()
-                        .map(|(name, value)| (name.into(), value.into())),
-                );
-                plan.proxy = Some(egress.address);
-                self.report.hosts = granted;
-                self._egress = Some(egress);
-            }
+        if plan.network
+            && let Some(launcher) = &launcher
+            && let Some((name, value)) = launcher.offline_switch(&self.request, &hosts)
+        {
+            self.request.env.push((name.into(), value.into()));
+            self.advice = Some(launcher.offline_advice());
+        }
+        // It runs even with no host granted, so that the user learns which ones are wanted.
+        if plan.network && can_proxy {
+            self.start_proxy(&mut plan, keeper)?;
+            self.report.hosts = granted;
         }
         if let Some(files) = &mut plan.files {
             self.ensure_temp(files)?;
+            self.lend_npm_settings(files)?;
             self.request
                 .env
                 .extend(launcher.as_ref().and_then(Launcher::folder_switch));
-            self.report.writable = texts(files.writable.iter().chain(&files.temp).map(|area| &area.root));
+            self.report.writable = texts(files.changeable().map(|area| &area.root).filter(|root| root.exists()));
             self.report.notes.append(&mut files.notes);
         }
         if let Some(programs) = &mut plan.programs {
             self.report.programs = texts(&programs.files);
             self.report.notes.append(&mut programs.notes);
         }
-        self.jail = Some(Jail::new(system, &plan, &mut self.report.notes)?);
+        self.jail = Some(Jail::new(system, plan, &mut self.report.notes)?);
+        Ok(())
+    }
+
+    fn start_proxy(&mut self, plan: &mut Plan, keeper: Box<dyn Gatekeeper>) -> io::Result<()> {
+        // Only Linux tells us whose a listener is.
+        let knows_listeners = plan.agent.is_some() && cfg!(target_os = "linux");
+        let gate = Arc::new(Gate::new(self.request.flags.hosts.clone(), keeper, knows_listeners));
+        let egress = Egress::start(Arc::clone(&gate))?;
+        let variables = egress.environment().into_iter();
+        self.request
+            .env
+            .extend(variables.map(|(name, value)| (name.into(), value.into())));
+        plan.proxy = Some(egress.address);
+        plan.gate = Some(gate);
+        self.egress = Some(egress);
         Ok(())
     }
 
@@ -192,15 +223,35 @@ impl Sandbox {
         {
             return Ok(());
         }
+        let folder = self.private_temp(files)?;
+        self.request.env.push(("TMPDIR".into(), folder.into()));
+        Ok(())
+    }
+
+    fn lend_npm_settings(&mut self, files: &mut FilePlan) -> io::Result<()> {
+        if let Some(settings) = self
+            .request
+            .agent
+            .as_ref()
+            .and_then(|_| files::npm_settings(&self.request))
+        {
+            let copy = self.private_temp(files)?.join("npmrc");
+            std::fs::write(&copy, settings)?;
+            self.request.env.push(("NPM_CONFIG_USERCONFIG".into(), copy.into()));
+        }
+        Ok(())
+    }
+
+    /// A writable folder that is removed with the sandbox.
+    fn private_temp(&mut self, files: &mut FilePlan) -> io::Result<PathBuf> {
+        if let Some(folder) = &self.temp {
+            return Ok(folder.path().into());
+        }
         let parent = files.temp.first().map_or(Path::new("/tmp"), |area| &area.root);
         let folder = tempfile::Builder::new().prefix("agent-firewall-").tempdir_in(parent)?;
-        files.temp.push(Area {
-            root: folder.path().into(),
-            except: Vec::new(),
-        });
-        self.request.env.push(("TMPDIR".into(), folder.path().into()));
-        self._temp = Some(folder);
-        Ok(())
+        let path = self.temp.insert(folder).path();
+        files.temp.push(Area::new(path.into(), []));
+        Ok(path.into())
     }
 }
 

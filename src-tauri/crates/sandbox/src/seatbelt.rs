@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use af_engine::paths::places;
+
 use crate::files::Area;
+use crate::request::Agent;
 use crate::sandbox::Plan;
-use crate::stores;
 
 /// Services that would act for the server outside its sandbox: start programs, run jobs, fetch or look up names.
 const NETWORK_SERVICES: &[&str] = &[
@@ -39,26 +41,28 @@ pub(crate) fn profile(plan: &Plan) -> String {
                 .iter()
                 .map(|area| format!("(allow file-read-data file-read-xattr {})", filter(area))),
         );
-        for area in files.writable.iter().chain(&files.temp) {
+        for area in files.changeable() {
             rules.push(format!(
                 "(allow file-read-data file-read-xattr file-write* {})",
                 filter(area)
             ));
         }
         // Renaming a folder would move what is hidden in it out from under its rule.
-        let holes = files.writable.iter().chain(&files.temp).flat_map(|area| &area.except);
+        let holes = files.changeable().flat_map(|area| &area.except);
         let parents: std::collections::BTreeSet<_> = holes.flat_map(|path| path.ancestors().skip(1)).collect();
-        rules.extend(
-            parents
-                .into_iter()
-                .map(|path| format!("(deny file-write-unlink (literal {}))", quote(path))),
-        );
+        for parent in parents {
+            rules.push(format!("(deny file-write-unlink (literal {}))", quote(parent)));
+            rules.push(format!("(deny file-write-create (literal {}))", quote(parent)));
+        }
         let projects = files
             .writable
             .iter()
-            .flat_map(|area| stores::PROJECT_HOSTS.iter().map(|name| area.root.join(name)));
+            .flat_map(|area| places::in_project().map(|name| area.root.join(name)));
         rules.extend(projects.map(|path| format!("(deny file-write* (subpath {}))", quote(&path))));
         rules.push(r#"(allow file-write-data (literal "/dev/null") (literal "/dev/zero") (subpath "/dev/fd"))"#.into());
+    }
+    if let Some(agent) = &plan.agent {
+        rules.extend(agent_rules(agent));
     }
     if let Some(programs) = &plan.programs {
         rules.push("(deny process-exec*)".into());
@@ -74,6 +78,21 @@ pub(crate) fn profile(plan: &Plan) -> String {
         rules.push("(allow signal mach-priv-task-port (target same-sandbox))".into());
     }
     rules.join("\n")
+}
+
+/// A profile cannot tell the agent's listeners from other programs', so loopback too is reached through the proxy.
+fn agent_rules(agent: &Agent) -> Vec<String> {
+    let broker = quote(&agent.broker);
+    vec![
+        r#"(allow network-bind network-inbound (local tcp "localhost:*"))"#.into(),
+        format!("(allow network-outbound (remote unix-socket (path-literal {broker})))"),
+        "(allow pseudo-tty)".into(),
+        r#"(deny file-read-data (regex #"^/dev/ttys[0-9]+$"))"#.into(),
+        r#"(allow file-read-data file-write* (literal "/dev/tty") (literal "/dev/ptmx"))"#.into(),
+        r#"(allow file-read-data file-write* (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))"#
+            .into(),
+        "(deny file-ioctl (ioctl-command TIOCSTI))".into(),
+    ]
 }
 
 fn deny_services(names: &[&str]) -> String {
@@ -126,6 +145,7 @@ mod tests {
             files: Some(files),
             programs: Some(programs),
             processes: true,
+            ..Plan::default()
         });
         let expected = [
             "(deny network*)",
@@ -140,6 +160,51 @@ mod tests {
             "(target same-sandbox)",
         ];
         assert!(expected.map(|rule| text.find(rule).expect(rule)).is_sorted(), "{text}");
+    }
+
+    #[test]
+    fn an_agent_gets_its_project_without_what_runs_outside_and_one_socket() {
+        let home = tempfile::tempdir().unwrap();
+        let home = home.path().canonicalize().unwrap();
+        let project = home.join("project");
+        let agent = Agent {
+            project: project.clone(),
+            state: vec![home.join(".claude")],
+            read_only: vec![project.join(".git/hooks")],
+            broker: home.join(".agent-firewall/brokers/1.sock"),
+            ..Agent::default()
+        };
+        let request = crate::Request {
+            cwd: project,
+            user_home: home.clone(),
+            agent: Some(agent.clone()),
+            ..crate::Request::default()
+        };
+        let text = profile(&Plan {
+            network: true,
+            files: Some(FilePlan::new(&request, None)),
+            agent: Some(agent),
+            ..Plan::default()
+        });
+        let text = text.replace(&*home.to_string_lossy(), "~");
+        let writable = |root: &str| {
+            let start = format!(r#"file-write* (require-all (subpath "~/{root}")"#);
+            text.lines().find(|rule| rule.contains(&start)).expect(root)
+        };
+        let hole = |path: &str| format!(r#"(require-not (subpath "~/{path}"))"#);
+        assert!(writable("project").contains(&hole("project/.git/hooks")));
+        assert!(writable("project").contains(&hole("project/.mcp.json")));
+        assert!(writable(".claude").contains(&hole(".claude/settings.json")));
+        assert!(!writable(".claude").contains(".credentials.json"));
+        let expected = [
+            "(deny network*)",
+            r#"(deny file-write-unlink (literal "~/project/.git"))"#,
+            r#"(allow network-bind network-inbound (local tcp "localhost:*"))"#,
+            r#"(remote unix-socket (path-literal "~/.agent-firewall/brokers/1.sock"))"#,
+            "(deny file-ioctl (ioctl-command TIOCSTI))",
+        ];
+        assert!(expected.map(|rule| text.find(rule).expect(rule)).is_sorted(), "{text}");
+        assert_eq!(text.matches("(allow network-outbound").count(), 1);
     }
 
     #[test]

@@ -24,7 +24,7 @@ impl System {
 pub(crate) enum Jail {}
 
 impl Jail {
-    pub(crate) fn new(_: System, _: &Plan, _notes: &mut Vec<String>) -> io::Result<Self> {
+    pub(crate) fn new(_: System, _: Plan, _notes: &mut Vec<String>) -> io::Result<Self> {
         Err(io::ErrorKind::Unsupported.into())
     }
 

@@ -42,6 +42,7 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     let signalled = Arc::clone(&guard);
     // Running commands end with this process, however it ends.
     child::on_stop_signal(move || {
+        child::end_sessions();
         signalled.flush();
         std::process::exit(1);
     })?;

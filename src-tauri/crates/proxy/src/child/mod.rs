@@ -1,5 +1,9 @@
 //! Programs that we start, together with all that they start in turn.
 
+#[cfg(unix)]
+pub(crate) mod processes;
+#[cfg(unix)]
+mod session;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
@@ -12,7 +16,7 @@ use std::ffi::OsStr;
 use std::process::Command;
 
 pub(crate) use system::is_stdout_abandoned;
-pub use system::{Tree, exit_code, on_stop_signal};
+pub use system::{Tree, end_sessions, exit_code, on_stop_signal};
 
 use af_guard::scorers::SECRET_ENV;
 

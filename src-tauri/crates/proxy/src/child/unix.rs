@@ -1,4 +1,4 @@
-//! A tree is a process group.
+//! A tree is a process group, or a whole session.
 
 use std::ffi::OsStr;
 use std::io;
@@ -13,6 +13,8 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
+use super::session::Session;
+pub use super::session::end_sessions;
 #[cfg(target_os = "linux")]
 use super::tripwire::Tripwire as Reaper;
 #[cfg(not(target_os = "linux"))]
@@ -24,17 +26,29 @@ pub struct Tree {
     group: Pid,
     /// Does so if we are killed outright. A parent-death signal would miss the grandchildren that `npx` leaves.
     reaper: Option<Reaper>,
+    session: Option<Session>,
 }
 
 impl Tree {
     pub fn spawn(command: &mut Command) -> io::Result<(Self, Child)> {
         let child = command.process_group(0).spawn()?;
+        Ok((Self::led_by(&child, None)?, child))
+    }
+
+    /// For a shell, some of whose programs start groups of their own, as `timeout` does. It gets no terminal.
+    pub fn spawn_session(command: &mut Command) -> io::Result<(Self, Child)> {
+        let (session, child) = Session::spawn(command)?;
+        Ok((Self::led_by(&child, Some(session))?, child))
+    }
+
+    fn led_by(child: &Child, session: Option<Session>) -> io::Result<Self> {
         let mut tree = Self {
             group: Pid::from_raw(child.id().cast_signed()),
             reaper: None,
+            session,
         };
         tree.reaper = Some(Reaper::new(tree.group)?);
-        Ok((tree, child))
+        Ok(tree)
     }
 
     /// Asks every process to end.
@@ -43,11 +57,12 @@ impl Tree {
     }
 
     pub fn kill(&self) {
+        self.session.iter().for_each(Session::kill);
         self.signal(Signal::SIGKILL);
     }
 
     pub fn is_running(&self) -> bool {
-        self.signal(None)
+        self.signal(None) || self.session.as_ref().is_some_and(Session::is_running)
     }
 
     /// Gives what is left a moment to finish ending, then kills it.

@@ -26,6 +26,11 @@ impl Tree {
         Ok((Self(Mutex::new(Some(job))), child))
     }
 
+    /// No process can leave a job, so a shell needs nothing more.
+    pub fn spawn_session(command: &mut Command) -> io::Result<(Self, Child)> {
+        Self::spawn(command)
+    }
+
     /// Windows has no gentler way to end a program that has no window.
     pub fn terminate(&self) {
         self.kill();
@@ -43,6 +48,9 @@ impl Tree {
 
     pub fn stop(self) {}
 }
+
+/// Each job ends with this process.
+pub fn end_sessions() {}
 
 pub fn exit_code(status: ExitStatus) -> u8 {
     status.code().and_then(|code| code.try_into().ok()).unwrap_or(1)

@@ -26,7 +26,7 @@ pub struct Options {
 
 /// Serves the tool on our stdin and stdout until stdin has ended and every call is answered.
 pub fn serve(guard: &Arc<Guard>, origin: Origin, options: Options) -> Result<(), SandboxError> {
-    let runner = runner::Runner::new(Arc::clone(guard), origin.clone(), options)?;
+    let runner = runner::Runner::new(Arc::clone(guard), origin.clone(), &options)?;
     let (requests, to_server) = io::pipe()?;
     let (from_server, replies) = io::pipe()?;
     thread::Builder::new().spawn(move || server::serve(requests, replies, runner))?;
@@ -36,4 +36,14 @@ pub fn serve(guard: &Arc<Guard>, origin: Origin, options: Options) -> Result<(),
         from_server,
         Framings::default(),
     )?)
+}
+
+/// Serves the tool inside an agent's sandbox, on the pipes to a firewall outside. Returns when the requests have ended.
+pub fn serve_inside_agent(
+    requests: impl io::Read,
+    replies: impl io::Write + Send,
+    options: &Options,
+) -> Result<(), SandboxError> {
+    server::serve(requests, replies, runner::Runner::inside_agent(options)?);
+    Ok(())
 }

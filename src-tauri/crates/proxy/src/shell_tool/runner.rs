@@ -1,6 +1,6 @@
 //! Runs commands, each in the sandbox that the mode and the policy call for at that moment.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -19,6 +19,8 @@ use crate::contain::{self, Launch};
 use af_guard::{Guard, Origin};
 
 const BASH: &str = if cfg!(windows) { "bash" } else { "/bin/bash" };
+/// The command comes on standard input: an argument has a limit of 128 KB, and shows in the process list.
+const READ_AND_RUN: &str = r#"eval -- "$(</dev/stdin)" </dev/null"#;
 const TICK: Duration = Duration::from_millis(50);
 /// How long the end of the output is waited for after bash has gone. A background job may keep it open for ever.
 const LAST_OUTPUT: Duration = Duration::from_secs(1);
@@ -28,45 +30,62 @@ enum Happening {
     Exited(u8),
 }
 
+/// Gives each command its sandbox.
+type Sandboxes = Box<dyn Fn() -> Result<Sandbox, SandboxError> + Send + Sync>;
+
 pub(super) struct Runner {
-    guard: Arc<Guard>,
-    origin: Origin,
-    launch: Launch,
+    sandboxes: Sandboxes,
     timeout: Duration,
     max_output: usize,
-    /// The sandbox that the app shows for this server.
-    listed: Mutex<(Report, Option<RunGuard>)>,
     /// Commands that have left jobs running. Those end with the server.
     background: Mutex<Vec<(Tree, Sandbox)>>,
 }
 
 impl Runner {
-    pub(super) fn new(guard: Arc<Guard>, origin: Origin, options: Options) -> Result<Self, SandboxError> {
-        let launch = Launch {
-            command: vec![BASH.into()],
-            flags: options.flags,
-            ..Launch::default()
-        };
+    pub(super) fn new(guard: Arc<Guard>, origin: Origin, options: &Options) -> Result<Self, SandboxError> {
+        let launch = launch(options);
         let report = contain::sandbox(&guard, &origin, &launch)?.report().clone();
         let run = contain::announce(&guard, &origin, &report);
-        let listed = Mutex::new((report, run));
-        let background = Mutex::default();
-        Ok(Self {
-            guard,
-            origin,
-            launch,
+        // The sandbox that the app shows for this server.
+        let listed: Mutex<(Report, Option<RunGuard>)> = Mutex::new((report, run));
+        let sandboxes = move || {
+            let sandbox = contain::sandbox(&guard, &origin, &launch)?;
+            let report = sandbox.report();
+            let mut listed = listed.lock();
+            if listed.0.needs_restart(report.contain, &report.policy) {
+                *listed = (report.clone(), contain::announce(&guard, &origin, report));
+            }
+            Ok(sandbox)
+        };
+        Ok(Self::with(Box::new(sandboxes), options))
+    }
+
+    /// For a server that is already inside an agent's sandbox.
+    pub(super) fn inside_agent(options: &Options) -> Result<Self, SandboxError> {
+        let launch = launch(options);
+        contain::sandbox_inside_agent(&launch)?;
+        Ok(Self::with(
+            Box::new(move || contain::sandbox_inside_agent(&launch)),
+            options,
+        ))
+    }
+
+    fn with(sandboxes: Sandboxes, options: &Options) -> Self {
+        Self {
+            sandboxes,
             timeout: options.timeout,
             max_output: options.max_output,
-            listed,
-            background,
-        })
+            background: Mutex::default(),
+        }
     }
 
     /// The output; or, as an error, the output and what went wrong.
     pub(super) fn run(&self, script: &str, cancelled: &AtomicBool) -> Result<String, String> {
-        let sandbox = self
-            .sandbox()
-            .map_err(|error| format!("firewall BLOCK [containment]: {error}"))?;
+        // bash would drop it, and so run other text than was judged.
+        if script.contains('\0') {
+            return Err("the command holds a NUL character, which bash cannot run".into());
+        }
+        let sandbox = (self.sandboxes)().map_err(|error| format!("firewall BLOCK [containment]: {error}"))?;
         let (tree, happenings) = start(&sandbox, script).map_err(|error| format!("cannot run {BASH}: {error}"))?;
         let mut output = Output::new(self.max_output);
         let code = collect(&happenings, &mut output, self.timeout, cancelled);
@@ -81,15 +100,13 @@ impl Runner {
         };
         Err(format!("{}\n{failure}", output.into_text().trim()).trim_start().into())
     }
+}
 
-    fn sandbox(&self) -> Result<Sandbox, SandboxError> {
-        let sandbox = contain::sandbox(&self.guard, &self.origin, &self.launch)?;
-        let report = sandbox.report();
-        let mut listed = self.listed.lock();
-        if listed.0.needs_restart(report.contain, &report.policy) {
-            *listed = (report.clone(), contain::announce(&self.guard, &self.origin, report));
-        }
-        Ok(sandbox)
+fn launch(options: &Options) -> Launch {
+    Launch {
+        command: vec![BASH.into()],
+        flags: options.flags.clone(),
+        ..Launch::default()
     }
 }
 
@@ -98,11 +115,15 @@ fn start(sandbox: &Sandbox, script: &str) -> io::Result<(Tree, Receiver<Happenin
     let (reader, writer) = io::pipe()?;
     let mut command = sandbox.command(child::command)?;
     command
-        .args(["-c", "--", script])
-        .stdin(Stdio::null())
+        .args(["-c", READ_AND_RUN])
+        .stdin(Stdio::piped())
         .stdout(writer.try_clone()?)
         .stderr(writer);
-    let (tree, mut bash) = Tree::spawn(&mut command)?;
+    let (tree, mut bash) = Tree::spawn_session(&mut command)?;
+    let mut input = bash.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
+    let script = script.to_owned();
+    // It fails only if bash has gone, which its exit code then tells.
+    thread::Builder::new().spawn(move || input.write_all(script.as_bytes()).is_ok())?;
     let (tell, happenings) = mpsc::sync_channel(4);
     let exited = tell.clone();
     thread::Builder::new().spawn(move || {

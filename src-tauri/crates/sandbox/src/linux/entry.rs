@@ -24,6 +24,10 @@ pub(super) fn on_start(command: &mut Command, prepared: Arc<Prepared>, channel: 
 fn enter(prepared: &Prepared, channel: Option<&UnixStream>) -> io::Result<()> {
     nix::sys::prctl::set_no_new_privs()?;
     drop_capabilities()?;
+    if prepared.plan.agent.is_some() {
+        // It shares the user's terminal, and must not stay there if we are killed.
+        nix::sys::prctl::set_pdeathsig(nix::sys::signal::Signal::SIGKILL)?;
+    }
     // A descriptor that the host left open would lead round every limit. Kernels before 5.11 lack the call.
     // SAFETY: it only sets a flag on descriptors.
     unsafe { libc::syscall(libc::SYS_close_range, 3, libc::c_uint::MAX, libc::CLOSE_RANGE_CLOEXEC) };
@@ -31,7 +35,10 @@ fn enter(prepared: &Prepared, channel: Option<&UnixStream>) -> io::Result<()> {
         // SAFETY: it takes a descriptor that we own, and no memory.
         Errno::result(unsafe { libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0) })?;
     }
-    match (install_filter(&prepared.filter.program, channel.is_some())?, channel) {
+    match (
+        install_filter(&prepared.filter.program, prepared.filter.flags())?,
+        channel,
+    ) {
         (Some(listener), Some(channel)) => send_listener(channel, &listener),
         _ => Ok(()),
     }

@@ -5,6 +5,7 @@
 use libc::{c_int, c_long, sock_filter};
 
 use super::kernel::System;
+use super::supervisor::{ATTRIBUTE_CALLS, CHANGE_CALLS, OPEN_CALLS, SIGNAL_CALLS};
 use crate::sandbox::Plan;
 
 const ALLOW: u32 = libc::SECCOMP_RET_ALLOW;
@@ -12,6 +13,9 @@ const SUPERVISE: u32 = libc::SECCOMP_RET_USER_NOTIF;
 const DENY: u32 = libc::SECCOMP_RET_ERRNO | libc::EPERM as u32;
 /// Programs fall back to something older when a call seems not to exist.
 const ABSENT: u32 = libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32;
+const UNSUPPORTED: u32 = libc::SECCOMP_RET_ERRNO | libc::EOPNOTSUPP as u32;
+/// The call does nothing, and succeeds.
+const IGNORE: u32 = libc::SECCOMP_RET_ERRNO;
 
 const ARCHITECTURE: u32 = if cfg!(target_arch = "aarch64") {
     0xc000_00b7
@@ -24,6 +28,20 @@ const SOCKET_TYPE: c_int = 0xf;
 const F_SETOWN_EX: c_int = 15;
 const FIOSETOWN: c_int = 0x8901;
 const SIOCSPGRP: c_int = 0x8902;
+
+/// Newer and older forms of the calls that the supervisor reads. The numbers are the same on every processor.
+const OTHER_FILE_CALLS: &[c_long] = &[
+    libc::SYS_openat2,
+    452, // fchmodat2
+    463, // setxattrat
+    466, // removexattrat
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_utime,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_utimes,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_futimesat,
+];
 
 /// `argument & mask == value`, on 32 bits.
 #[derive(Clone, Copy)]
@@ -53,6 +71,7 @@ fn has(argument: u32, flag: c_int) -> Test {
 pub(super) struct Filter {
     pub program: Vec<sock_filter>,
     pub supervised: bool,
+    finishes_calls: bool,
 }
 
 impl Filter {
@@ -68,6 +87,7 @@ impl Filter {
         let mut filter = Self {
             program,
             supervised: false,
+            finishes_calls: system.finishes_calls(),
         };
         filter.close_side_doors(system);
         if plan.network {
@@ -77,6 +97,12 @@ impl Filter {
             // The kernel's key store is a keychain too.
             filter.all(&[libc::SYS_keyctl, libc::SYS_add_key, libc::SYS_request_key], DENY);
         }
+        if plan.files.is_some() && system.reads_callers() {
+            filter.supervise_files();
+        }
+        if plan.agent.is_some() && system.reads_callers() {
+            filter.supervise_agent(plan.files.is_some());
+        }
         if plan.programs.is_some() {
             filter.limit_programs();
         }
@@ -85,6 +111,15 @@ impl Filter {
         }
         filter.program.push(finish(ALLOW));
         filter
+    }
+
+    /// What the filter is installed with.
+    pub(super) fn flags(&self) -> libc::c_ulong {
+        match (self.supervised, self.finishes_calls) {
+            (false, _) => 0,
+            (true, false) => libc::SECCOMP_FILTER_FLAG_NEW_LISTENER,
+            (true, true) => libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV,
+        }
     }
 
     /// Ways to have something done that no other rule would see.
@@ -129,18 +164,19 @@ impl Filter {
             ALLOW,
         );
         if proxy {
-            for (family, protocol) in [libc::AF_INET, libc::AF_INET6]
-                .into_iter()
-                .flat_map(|f| [(f, 0), (f, libc::IPPROTO_TCP)])
-            {
-                let tcp = [
-                    is(0, family),
-                    masked(1, SOCKET_TYPE, libc::SOCK_STREAM),
-                    is(2, protocol),
-                ];
-                self.rule(libc::SYS_socket, &tcp, ALLOW);
+            for family in [libc::AF_INET, libc::AF_INET6, libc::AF_UNIX] {
+                for protocol in [0, libc::IPPROTO_TCP] {
+                    let stream = [
+                        is(0, family),
+                        masked(1, SOCKET_TYPE, libc::SOCK_STREAM),
+                        is(2, protocol),
+                    ];
+                    self.rule(libc::SYS_socket, &stream, ALLOW);
+                }
             }
-            self.rule(libc::SYS_connect, &[], SUPERVISE);
+            // A stream socket that is only bound leads nowhere.
+            self.rule(libc::SYS_bind, &[], ALLOW);
+            self.all(&[libc::SYS_socket, libc::SYS_connect, libc::SYS_listen], SUPERVISE);
         }
         // Fast Open connects without `connect`.
         for (call, flags) in [(libc::SYS_sendto, 3), (libc::SYS_sendmsg, 2), (libc::SYS_sendmmsg, 3)] {
@@ -158,6 +194,39 @@ impl Filter {
             ],
             DENY,
         );
+    }
+
+    fn supervise_files(&mut self) {
+        for (call, flags) in OPEN_CALLS {
+            self.rule(*call, &[has(*flags, libc::O_PATH)], ALLOW);
+            self.rule(*call, &[], SUPERVISE);
+        }
+        self.all(CHANGE_CALLS, SUPERVISE);
+    }
+
+    fn supervise_agent(&mut self, limits_files: bool) {
+        // It would keep the supervisor from reading the arguments of the caller's calls.
+        self.rule(libc::SYS_prctl, &[is(0, libc::PR_SET_DUMPABLE), is(1, 0)], IGNORE);
+        if !limits_files {
+            return;
+        }
+        self.all(ATTRIBUTE_CALLS, SUPERVISE);
+        self.all(OTHER_FILE_CALLS, ABSENT);
+        // An access list is such an attribute, and changes the mode.
+        let extended_attributes = [
+            libc::SYS_setxattr,
+            libc::SYS_lsetxattr,
+            libc::SYS_fsetxattr,
+            libc::SYS_removexattr,
+            libc::SYS_lremovexattr,
+            libc::SYS_fremovexattr,
+        ];
+        self.all(&extended_attributes, UNSUPPORTED);
+        self.rule(libc::SYS_ioctl, &[is(1, libc::TIOCGPTPEER as c_int)], SUPERVISE);
+        // With terminals of its own making, a process could pass for the master of one of the user's.
+        self.rule(libc::SYS_fsopen, &[], ABSENT);
+        // What the supervisor does for a process would get past that process's own rules, without its knowing.
+        self.rule(libc::SYS_landlock_create_ruleset, &[], ABSENT);
     }
 
     /// Landlock has to let the dynamic loader run, and the loader runs whatever it is given. So the supervisor looks
@@ -181,7 +250,7 @@ impl Filter {
         self.rule(libc::SYS_prlimit64, &[is(0, 0)], ALLOW);
         self.rule(libc::SYS_prlimit64, &[], DENY);
         if !system.scopes_signals() {
-            self.all(&super::supervisor::SIGNAL_CALLS, SUPERVISE);
+            self.all(&SIGNAL_CALLS, SUPERVISE);
             self.rule(libc::SYS_pidfd_send_signal, &[], ABSENT);
             for request in [libc::F_SETOWN, F_SETOWN_EX] {
                 self.rule(libc::SYS_fcntl, &[is(1, request)], DENY);

@@ -18,6 +18,8 @@ pub(crate) struct System {
     pub(super) seccomp: bool,
     /// Whether seccomp can hand calls to us. It cannot under another supervisor.
     pub(super) supervisor: bool,
+    /// Whether a process may read its descendants' memory, where the arguments of their calls are.
+    pub(super) tracing: bool,
 }
 
 impl System {
@@ -28,8 +30,8 @@ impl System {
         // A filter binds only the thread that installs it, so a short-lived thread can try for real.
         let trial = || {
             let allow = [super::filter::finish(libc::SECCOMP_RET_ALLOW)];
-            let supervisor = install_filter(&allow, true).is_ok();
-            (supervisor || install_filter(&allow, false).is_ok(), supervisor)
+            let supervisor = install_filter(&allow, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER).is_ok();
+            (supervisor || install_filter(&allow, 0).is_ok(), supervisor)
         };
         let known_architecture = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
         let thread = known_architecture
@@ -40,7 +42,19 @@ impl System {
             landlock: u32::try_from(version).unwrap_or(0),
             seccomp,
             supervisor,
+            tracing: allows_tracing(),
         }
+    }
+
+    /// Whether the supervisor can carry out calls for a contained process.
+    pub(super) fn reads_callers(self) -> bool {
+        self.supervisor && self.tracing
+    }
+
+    /// Whether a call that the supervisor has begun can be kept from starting again when a signal comes.
+    pub(super) fn finishes_calls(self) -> bool {
+        // That came with Linux 5.19, and this Landlock with 6.2.
+        self.landlock >= LANDLOCK_FILES
     }
 
     pub(super) fn scopes_signals(self) -> bool {
@@ -61,7 +75,8 @@ impl System {
         match limit {
             _ if !self.seccomp => Some("seccomp filters are unavailable on this kernel or processor"),
             Limit::Network => None,
-            Limit::Hosts => (!self.supervisor).then_some(NO_SUPERVISOR),
+            Limit::Hosts if !self.supervisor => Some(NO_SUPERVISOR),
+            Limit::Hosts => (!self.tracing).then_some("kernel.yama.ptrace_scope is above 1"),
             _ if self.landlock == 0 => Some("Landlock is missing from this kernel or switched off"),
             Limit::Files => (self.landlock < LANDLOCK_FILES).then_some("Landlock 3 is needed, from Linux 6.2"),
             Limit::Processes if self.scopes_signals() => None,
@@ -70,18 +85,25 @@ impl System {
     }
 }
 
+fn allows_tracing() -> bool {
+    match std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope")
+        .as_deref()
+        .map(str::trim)
+    {
+        Ok("2") => nix::unistd::geteuid().is_root(),
+        Ok("3") => false,
+        _ => true,
+    }
+}
+
 /// Binds the calling thread to `program`. Safe between fork and exec, as it does not allocate.
-pub(super) fn install_filter(program: &[libc::sock_filter], listen: bool) -> io::Result<Option<OwnedFd>> {
+pub(super) fn install_filter(program: &[libc::sock_filter], flags: libc::c_ulong) -> io::Result<Option<OwnedFd>> {
     nix::sys::prctl::set_no_new_privs()?;
     let program = libc::sock_fprog {
         len: program.len() as u16,
         filter: program.as_ptr().cast_mut(),
     };
-    let flags = if listen {
-        libc::SECCOMP_FILTER_FLAG_NEW_LISTENER
-    } else {
-        0
-    };
+    let listen = flags & libc::SECCOMP_FILTER_FLAG_NEW_LISTENER != 0;
     // SAFETY: `program` describes a live slice, which the kernel only reads.
     let result = unsafe {
         libc::syscall(

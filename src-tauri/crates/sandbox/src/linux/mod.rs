@@ -11,7 +11,6 @@ mod tests;
 
 use std::ffi::OsString;
 use std::io;
-use std::net::SocketAddr;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::Command;
@@ -20,6 +19,7 @@ use std::sync::Arc;
 use filter::Filter;
 use images::Images;
 pub(crate) use kernel::System;
+use rules::Readable;
 use supervisor::Supervisor;
 
 use crate::sandbox::Plan;
@@ -29,25 +29,30 @@ struct Prepared {
     ruleset: Option<OwnedFd>,
     filter: Filter,
     images: Images,
-    proxy: Option<SocketAddr>,
+    readable: Readable,
+    plan: Plan,
 }
 
 pub(crate) struct Jail(Arc<Prepared>);
 
 impl Jail {
-    pub(crate) fn new(system: System, plan: &Plan, notes: &mut Vec<String>) -> io::Result<Self> {
-        let images = Images::new(plan);
+    pub(crate) fn new(system: System, plan: Plan, notes: &mut Vec<String>) -> io::Result<Self> {
+        let images = Images::new(&plan);
+        let mut readable = Readable::default();
         let ruleset = if system.landlock > 0 {
-            Some(rules::ruleset(system, plan, &images.loaders)?)
+            Some(rules::ruleset(system, &plan, &images.loaders, &mut readable)?)
         } else {
             None
         };
-        notes.extend(plan.files.iter().flat_map(rules::notes));
+        if plan.agent.is_none() || !system.reads_callers() {
+            notes.extend(plan.files.iter().flat_map(rules::notes));
+        }
         Ok(Self(Arc::new(Prepared {
             ruleset,
-            filter: Filter::new(system, plan),
+            filter: Filter::new(system, &plan),
             images,
-            proxy: plan.proxy,
+            readable,
+            plan,
         })))
     }
 
@@ -62,14 +67,8 @@ impl Jail {
         let (ours, childs) = UnixStream::pair()?;
         let prepared = Arc::clone(&self.0);
         std::thread::Builder::new().name("supervisor".into()).spawn(move || {
-            if let Some((server, listener)) = entry::receive_listener(ours) {
-                Supervisor {
-                    listener,
-                    server,
-                    proxy: prepared.proxy,
-                    images: &prepared.images,
-                }
-                .run();
+            if let Some((program, listener)) = entry::receive_listener(ours) {
+                Supervisor::new(listener, program, &prepared).run();
             }
         })?;
         Ok(childs)

@@ -5,7 +5,19 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use super::System;
-use crate::{Grants, Limit, Request, Sandbox, SandboxError};
+use crate::{Gatekeeper, Grants, Limit, Refusal, Request, Sandbox, SandboxError};
+
+struct NoHosts;
+
+impl Gatekeeper for NoHosts {
+    fn granted(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn overrule(&self, _: &Refusal) -> bool {
+        false
+    }
+}
 
 fn contained(landlock: u32, best_effort: bool, script: &str) -> Result<(Sandbox, tempfile::TempDir), SandboxError> {
     let home = tempfile::tempdir()?;
@@ -29,7 +41,7 @@ fn contained(landlock: u32, best_effort: bool, script: &str) -> Result<(Sandbox,
                 ..System::detect()
             },
             request,
-            |_| {},
+            NoHosts,
         )?,
         home,
     ))

@@ -1,46 +1,21 @@
-//! The filtering HTTP proxy that is a contained server's only way out. It never looks inside TLS.
+//! The HTTP proxy that is the sandbox's way out. It never looks inside TLS.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
+use std::net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use crate::hosts::{HostList, split_authority};
+use super::gate::{Closed, Gate};
+use super::hosts::{Destination, split_authority};
 
 const MAX_HEAD: u64 = 64 * 1024;
 const MAX_CONNECTIONS: usize = 256;
 const PATIENCE: Duration = Duration::from_secs(30);
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-
-/// A connection that the proxy would not make.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Refusal {
-    /// What a grant would have to name: the host, or the private address behind a granted name.
-    pub host: String,
-    pub port: u16,
-    /// The granted name, when it was its address that was refused.
-    pub resolved_from: Option<String>,
-}
-
-impl Refusal {
-    pub fn explanation(&self) -> String {
-        let Self {
-            host,
-            port,
-            resolved_from,
-        } = self;
-        match resolved_from {
-            Some(name) => format!("{name} resolves to the private address {host} (port {port}), which is not granted."),
-            None => format!("{host} (port {port}) is not granted to this contained server."),
-        }
-    }
-}
 
 struct Shared {
-    hosts: HostList,
-    on_refusal: Box<dyn Fn(&Refusal) + Send + Sync>,
+    gate: Arc<Gate>,
     stopped: AtomicBool,
 }
 
@@ -51,11 +26,10 @@ pub(crate) struct Egress {
 }
 
 impl Egress {
-    pub(crate) fn start(hosts: HostList, on_refusal: impl Fn(&Refusal) + Send + Sync + 'static) -> io::Result<Self> {
+    pub(crate) fn start(gate: Arc<Gate>) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let shared = Arc::new(Shared {
-            hosts,
-            on_refusal: Box::new(on_refusal),
+            gate,
             stopped: AtomicBool::new(false),
         });
         let egress = Self {
@@ -79,9 +53,14 @@ impl Egress {
             "all_proxy",
         ];
         let mut variables: Vec<_> = proxies.map(|name| (name, format!("http://{}", self.address))).into();
+        // Through a proxy, a server that has not started yet would seem to answer, with an error page.
+        let direct = match self.shared.gate.listeners {
+            Some(_) => "localhost,127.0.0.1,::1,0.0.0.0",
+            None => "",
+        };
         variables.extend([
-            ("NO_PROXY", String::new()),
-            ("no_proxy", String::new()),
+            ("NO_PROXY", direct.into()),
+            ("no_proxy", direct.into()),
             ("NODE_USE_ENV_PROXY", "1".into()),
         ]);
         variables
@@ -119,48 +98,22 @@ fn accept(listener: &TcpListener, shared: &Arc<Shared>) {
 fn serve(client: &TcpStream, shared: &Shared) -> io::Result<()> {
     client.set_read_timeout(Some(PATIENCE))?;
     let mut reader = BufReader::new(client);
-    let Some(Target { host, port, head }) = read_head(&mut reader).as_deref().and_then(Target::parse) else {
+    let Some(Target { destination, head }) = read_head(&mut reader).as_deref().and_then(Target::parse) else {
         return answer(
             client,
             "400 Bad Request",
             "Expected CONNECT HOST:PORT, or a request for an http:// URL.",
         );
     };
-    let refuse = |refusal: Refusal| {
-        (shared.on_refusal)(&refusal);
-        answer(
-            client,
-            "403 Forbidden",
-            &format!("firewall BLOCK [containment]: {}", refusal.explanation()),
-        )
-    };
-    // Before any look-up, as a name can itself carry data out.
-    if !shared.hosts.allows(&host, port) {
-        return refuse(Refusal {
-            host,
-            port,
-            resolved_from: None,
-        });
-    }
-    // Resolved once: the addresses that are checked are the ones that are dialled.
-    let addresses = (host.as_str(), port).to_socket_addrs().into_iter().flatten();
-    let (allowed, private): (Vec<_>, Vec<_>) = addresses.partition(|address| shared.hosts.allows_address(*address));
-    if let Some(address) = private.iter().min().filter(|_| allowed.is_empty()) {
-        return refuse(Refusal {
-            host: address.ip().to_canonical().to_string(),
-            port,
-            resolved_from: Some(host),
-        });
-    }
-    let Some(upstream) = allowed
-        .iter()
-        .find_map(|address| TcpStream::connect_timeout(address, CONNECT_TIMEOUT).ok())
-    else {
-        return answer(
-            client,
-            "502 Bad Gateway",
-            &format!("{host} (port {port}) cannot be reached."),
-        );
+    let upstream = match shared.gate.connect(&destination) {
+        Ok(upstream) => upstream,
+        Err(Closed::Refused(refusal)) => {
+            let text = format!("firewall BLOCK [containment]: {}", refusal.explanation());
+            return answer(client, "403 Forbidden", &text);
+        }
+        Err(Closed::Unreachable) => {
+            return answer(client, "502 Bad Gateway", &format!("{destination} cannot be reached."));
+        }
     };
     match head {
         Some(head) => (&upstream).write_all(&head)?,
@@ -212,8 +165,7 @@ fn read_head(reader: &mut impl BufRead) -> Option<Vec<Vec<u8>>> {
 
 #[derive(Debug, PartialEq, Eq)]
 struct Target {
-    host: String,
-    port: u16,
+    destination: Destination,
     /// For plain HTTP, the head to send on; none for a tunnel.
     head: Option<Vec<u8>>,
 }
@@ -226,10 +178,8 @@ impl Target {
             return None;
         };
         if method == "CONNECT" {
-            let (host, port) = split_authority(target)?;
             return Some(Self {
-                host,
-                port: port?,
+                destination: Destination::parse(target)?,
                 head: None,
             });
         }
@@ -249,8 +199,10 @@ impl Target {
         };
         head.extend(headers.iter().filter(|line| !is_ours(line)).flatten().chain(b"\r\n"));
         Some(Self {
-            host,
-            port: port.unwrap_or(80),
+            destination: Destination {
+                host,
+                port: port.unwrap_or(80),
+            },
             head: Some(head),
         })
     }
@@ -268,7 +220,7 @@ mod tests {
     fn a_plain_request_goes_to_the_host_of_its_url() {
         let target =
             parse("GET http://A.test?q HTTP/1.1\r\nHost: b.test\r\nProxy-Connection: x\r\nX: 1\r\n\r\n").unwrap();
-        assert_eq!((target.host.as_str(), target.port), ("a.test", 80));
+        assert_eq!(target.destination.to_string(), "a.test:80");
         assert_eq!(
             target.head.unwrap(),
             b"GET /?q HTTP/1.1\r\nHost: A.test\r\nConnection: close\r\nX: 1\r\n\r\n"

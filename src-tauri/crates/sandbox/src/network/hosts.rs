@@ -1,48 +1,113 @@
-//! The hosts that a contained server may reach.
+//! The hosts that a contained program may reach.
 
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::fmt;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use crate::SandboxError;
 
+/// A client that is given one of these may try any of them, so a grant of one covers all three.
+const LOCALHOST: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
+
+/// A host, in its one spelling, and a port.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Destination {
+    pub host: String,
+    pub port: u16,
+}
+
+impl Destination {
+    /// From `HOST:PORT`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (host, port) = split_authority(text)?;
+        Some(Self { host, port: port? })
+    }
+
+    /// The addresses to try, if the host is this machine.
+    pub(super) fn loopback_addresses(&self) -> Option<Vec<SocketAddr>> {
+        let ips: Vec<IpAddr> = match self.host.parse::<IpAddr>() {
+            Ok(ip) if ip.is_loopback() => vec![ip],
+            Ok(ip) if !ip.is_unspecified() => return None,
+            Err(_) if self.host != "localhost" => return None,
+            _ => vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()],
+        };
+        Some(ips.into_iter().map(|ip| SocketAddr::new(ip, self.port)).collect())
+    }
+
+    pub(super) fn literal_address(&self) -> Option<Vec<SocketAddr>> {
+        Some(vec![SocketAddr::new(self.host.parse().ok()?, self.port)])
+    }
+}
+
+impl From<SocketAddr> for Destination {
+    fn from(address: SocketAddr) -> Self {
+        Self {
+            host: address.ip().to_canonical().to_string(),
+            port: address.port(),
+        }
+    }
+}
+
+/// As a grant spells it.
+impl fmt::Display for Destination {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { host, port } = self;
+        if host.contains(':') {
+            write!(f, "[{host}]:{port}")
+        } else {
+            write!(f, "{host}:{port}")
+        }
+    }
+}
+
+/// Grants of hosts, each with its port if it names one.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct HostList(Vec<(String, Option<u16>)>);
+pub struct HostList(Vec<(String, Option<u16>)>);
 
 impl HostList {
     pub(crate) fn parse(grants: &[String]) -> Result<Self, SandboxError> {
-        let parse = |text: &String| {
-            let (star, rest) = text
-                .trim()
-                .strip_prefix("*.")
-                .map_or(("", text.trim()), |domain| ("*.", domain));
-            let (host, port) = split_authority(rest).ok_or_else(|| SandboxError::BadHost(text.clone()))?;
-            Ok((format!("{star}{host}"), port))
-        };
-        grants.iter().map(parse).collect::<Result<_, _>>().map(Self)
+        grants
+            .iter()
+            .map(|text| parse_grant(text))
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 
-    /// `host` is as [`split_authority`] gives it. A grant without a port covers every port.
-    pub(crate) fn allows(&self, host: &str, port: u16) -> bool {
+    /// A grant that is no host grants nothing.
+    pub fn of_valid<'a>(grants: impl IntoIterator<Item = &'a String>) -> Self {
+        Self(grants.into_iter().filter_map(|text| parse_grant(text).ok()).collect())
+    }
+
+    /// A grant without a port covers every port.
+    pub fn allows(&self, Destination { host, port }: &Destination) -> bool {
         self.0.iter().any(|(granted, granted_port)| {
-            let below = |domain| host.ends_with(domain) && host.parse::<IpAddr>().is_err();
-            granted_port.is_none_or(|granted| granted == port)
-                && granted.strip_prefix('*').map_or(granted == host, below)
+            let is_same = granted == host || [granted, host].iter().all(|name| LOCALHOST.contains(&name.as_str()));
+            let is_below = |domain| host.ends_with(domain) && host.parse::<IpAddr>().is_err();
+            granted_port.is_none_or(|granted| granted == *port) && granted.strip_prefix('*').map_or(is_same, is_below)
         })
     }
 
     /// Whether a granted name may lead here. Whoever controls the name could point it at this machine or its network.
     pub(crate) fn allows_address(&self, address: SocketAddr) -> bool {
-        let ip = address.ip().to_canonical();
-        is_public(ip) || self.allows(&ip.to_string(), address.port())
+        is_public(address.ip().to_canonical()) || self.allows(&address.into())
     }
+}
+
+fn parse_grant(text: &str) -> Result<(String, Option<u16>), SandboxError> {
+    let (star, rest) = match text.trim().strip_prefix("*.") {
+        Some(domain) => ("*.", domain),
+        None => ("", text.trim()),
+    };
+    let (host, port) = split_authority(rest).ok_or_else(|| SandboxError::BadHost(text.into()))?;
+    Ok((format!("{star}{host}"), port))
 }
 
 /// Checks a grant of a host, for editors.
 pub fn check_host(grant: &str) -> Result<(), SandboxError> {
-    HostList::parse(&[grant.into()]).map(drop)
+    parse_grant(grant).map(drop)
 }
 
 /// `HOST[:PORT]` with the host in its one spelling.
-pub(crate) fn split_authority(text: &str) -> Option<(String, Option<u16>)> {
+pub(super) fn split_authority(text: &str) -> Option<(String, Option<u16>)> {
     let address = |text: &str| {
         let bare = text
             .strip_prefix('[')
@@ -94,6 +159,13 @@ mod tests {
         HostList::parse(&grants.iter().map(|grant| grant.to_string()).collect::<Vec<_>>()).unwrap()
     }
 
+    fn at(host: &str, port: u16) -> Destination {
+        Destination {
+            host: host.into(),
+            port,
+        }
+    }
+
     #[test]
     fn a_grant_covers_its_host_and_port_only() {
         let hosts = list(&["API.Example.com.", "b.test:8443", "*.c.test", "[::1]:80", "*.0.1"]);
@@ -103,7 +175,7 @@ mod tests {
             ("x.y.c.test", 443),
             ("::1", 80),
         ] {
-            assert!(hosts.allows(host, port), "{host}");
+            assert!(hosts.allows(&at(host, port)), "{host}");
         }
         let others = [
             "example.com",
@@ -114,7 +186,7 @@ mod tests {
             "xc.test",
         ];
         for host in others.into_iter().chain(["::1", "127.0.0.1"]) {
-            assert!(!hosts.allows(host, 443), "{host}");
+            assert!(!hosts.allows(&at(host, 443)), "{host}");
         }
     }
 

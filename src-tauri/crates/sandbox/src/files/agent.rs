@@ -1,0 +1,134 @@
+//! The files of a whole agent: its project, its own state and the package caches.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use af_engine::paths::places::{Base, TABLE};
+
+use super::area::{Area, both_spellings, resolve, within};
+use super::{Fences, FilePlan};
+use crate::launcher::children;
+use crate::request::{Agent, Request};
+
+/// Each cache as the variable that moves its folder, that folder in the home, and its paths inside the folder.
+#[rustfmt::skip]
+const CACHES: &[(&str, &str, &[&str])] = &[
+    ("XDG_CACHE_HOME", ".cache", &[
+        "pip", "uv", "pypoetry", "pdm", "yarn", "pnpm", "node", "node-gyp", "typescript", "deno", "go-build", "composer",
+        "claude-cli-nodejs",
+    ]),
+    ("", "Library/Caches", &["pip", "pypoetry", "Yarn", "pnpm", "node-gyp", "deno", "go-build", "claude-cli-nodejs"]),
+    ("npm_config_cache", ".npm", &[""]),
+    ("UV_CACHE_DIR", ".cache/uv", &[""]),
+    ("PIP_CACHE_DIR", ".cache/pip", &[""]),
+    ("XDG_DATA_HOME", ".local/share", &["pnpm/store"]),
+    ("", "", &[".yarn/berry/cache", ".yarn/berry/metadata", ".yarn/berry/index", "Library/pnpm/store"]),
+    ("BUN_INSTALL", ".bun", &["install/cache"]),
+    ("CARGO_HOME", ".cargo", &[
+        "registry", "git", ".package-cache", ".package-cache-mutate", ".global-cache", ".global-cache-journal",
+    ]),
+    ("GOPATH", "go", &["pkg"]),
+    ("GRADLE_USER_HOME", ".gradle", &["caches", "wrapper", "daemon", "native", ".tmp"]),
+    ("", "", &[".m2/repository", ".nuget/packages", ".bundle/cache"]),
+];
+
+/// The npm settings that hold a credential, by the end of their name.
+const NPM_SECRETS: [&str; 6] = ["_authtoken", "_auth", "_password", "password", "key", "otp"];
+
+impl FilePlan {
+    pub(super) fn admit_agent(&mut self, request: &Request, agent: &Agent, fences: &mut Fences) {
+        let project = resolve(&agent.project);
+        let settings = project_settings(&project).chain(project_settings(&resolve(&request.cwd)));
+        fences.read_only = both_spellings(settings.chain(agent.read_only.iter().cloned()));
+
+        let has_project = !fences.home.starts_with(&project) && self.admit_folder(project.clone(), fences);
+        if !has_project {
+            self.notes.push(format!(
+                "{} is not a project's folder, so nothing in it can be changed.",
+                project.display()
+            ));
+        } else if let Some(folder) = agent.repository.as_deref().map(resolve)
+            && !folder.starts_with(&project)
+            && !fences.home.starts_with(&folder)
+        {
+            self.admit_folder(folder, fences);
+        }
+        for folder in &agent.state {
+            self.admit_state(folder, fences);
+        }
+        let readable = agent.readable.iter().map(|path| Area::new(resolve(path), []));
+        self.readable.extend(readable);
+        self.admit_caches(request, fences);
+    }
+
+    /// The agent's own folder is opened with its sign-in. Its settings stay as they are.
+    fn admit_state(&mut self, folder: &Path, fences: &Fences) {
+        let root = resolve(folder);
+        if fences.home.starts_with(&root) || within(&root, &fences.own) || fs::create_dir_all(&root).is_err() {
+            return;
+        }
+        self.open_for_reading(root.clone(), fences);
+        let kept = [&fences.own, &fences.host_settings, &fences.start_up, &fences.read_only];
+        self.allow_writing(Area::new(root, kept.into_iter().flatten()));
+    }
+
+    fn admit_caches(&mut self, request: &Request, fences: &Fences) {
+        // A folder that appears directly in the home later on could not hold programs that run.
+        let wanted = [Some(".cache"), request.which("npm").map(|_| ".npm")];
+        for folder in wanted.into_iter().flatten() {
+            let _ = fs::create_dir(fences.home.join(folder));
+        }
+        for (variable, usual, paths) in CACHES {
+            let moved = Some(variable)
+                .filter(|name| !name.is_empty())
+                .and_then(|name| request.var(name));
+            let folder = moved.map_or_else(|| fences.home.join(usual), |folder| request.cwd.join(folder));
+            for path in paths.iter().filter(|path| is_of_this_system(usual, path)) {
+                let root = resolve(&folder.iter().chain(Path::new(path)).collect::<PathBuf>());
+                if !fences.home.starts_with(&root) && !within(&root, fences.unwritable()) {
+                    self.caches.push(Area::new(root, fences.unwritable()));
+                }
+            }
+        }
+    }
+}
+
+fn is_of_this_system(folder: &str, path: &str) -> bool {
+    cfg!(target_os = "macos") || !(folder.starts_with("Library") || path.starts_with("Library"))
+}
+
+/// Every place of the table that lies in a project. A pattern counts for the files that fit it now.
+fn project_settings(project: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let mut places = Vec::new();
+    let groups = TABLE.iter().filter(|group| group.base == Base::Project);
+    for path in groups.flat_map(|group| group.paths) {
+        match path.split_once('*') {
+            Some((folder, ending)) => {
+                places.extend(children(&project.join(folder)).filter(|file| file.to_string_lossy().ends_with(ending)));
+            }
+            None => places.push(project.join(path.trim_end_matches('/'))),
+        }
+    }
+    places.into_iter()
+}
+
+/// The user's npm settings without their credentials. The file itself is hidden, and names the registry.
+pub(crate) fn npm_settings(request: &Request) -> Option<String> {
+    if ["npm_config_userconfig", "NPM_CONFIG_USERCONFIG"]
+        .iter()
+        .any(|name| request.var(name).is_some())
+    {
+        return None;
+    }
+    let text = fs::read(request.user_home.join(".npmrc")).ok()?;
+    let text = String::from_utf8_lossy(&text);
+    let is_harmless = |line: &&str| {
+        line.split_once('=').is_some_and(|(name, value)| {
+            let name = name.trim().to_ascii_lowercase();
+            let has_user = value.contains("://") && value.contains('@');
+            !(name.starts_with(['#', ';']) || has_user || NPM_SECRETS.iter().any(|secret| name.ends_with(secret)))
+        })
+    };
+    let lines = text.trim_start_matches('\u{feff}').lines().filter(is_harmless);
+    Some(lines.flat_map(|line| [line, "\n"]).collect())
+}

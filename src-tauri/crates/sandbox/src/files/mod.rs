@@ -1,0 +1,201 @@
+//! Decides what a contained program can read and write, for every system.
+
+mod agent;
+mod area;
+mod fences;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use agent::npm_settings;
+pub(crate) use area::{Area, resolve};
+use area::{lies_in, within};
+use fences::Fences;
+
+use crate::launcher::Launcher;
+use crate::request::{Request, launch_words};
+
+#[derive(Debug, Default)]
+pub(crate) struct FilePlan {
+    pub readable: Vec<Area>,
+    /// The project, the folders in the arguments, an agent's own state and the policy's folders.
+    pub writable: Vec<Area>,
+    /// An agent's package caches, which need not exist yet.
+    pub caches: Vec<Area>,
+    pub temp: Vec<Area>,
+    pub notes: Vec<String>,
+}
+
+impl FilePlan {
+    pub(crate) fn new(request: &Request, launcher: Option<&Launcher>) -> Self {
+        let mut fences = Fences::new(request, launcher);
+        let mut plan = Self {
+            readable: vec![Area::new("/".into(), fences.hidden())],
+            ..Self::default()
+        };
+        match &request.agent {
+            Some(agent) => plan.admit_agent(request, agent, &mut fences),
+            None => {
+                for folder in implied_folders(request, &fences.home, launcher) {
+                    plan.admit_folder(folder, &fences);
+                }
+            }
+        }
+        plan.admit_reading(request, &fences);
+        for path in plan.granted(request, &request.policy.write, &request.flags.write, &fences) {
+            if let Some(root) = plan.admit(&path, fences.never_writable(), fences.unwritable()) {
+                plan.allow_writing(Area::new(root, fences.unwritable()));
+            }
+        }
+        plan.admit_temp(request, &fences);
+        plan
+    }
+
+    /// Every tree that can be written to.
+    pub(crate) fn changeable(&self) -> impl Iterator<Item = &Area> + Clone {
+        self.writable.iter().chain(&self.caches).chain(&self.temp)
+    }
+
+    /// This and the following take a real path.
+    pub(crate) fn can_read(&self, path: &Path) -> bool {
+        let covers = |area: &Area| area.covers(path) && !area.is_copy_of_hole(path);
+        self.readable.iter().chain(self.changeable()).any(covers)
+    }
+
+    pub(crate) fn can_write(&self, path: &Path) -> bool {
+        self.changeable().any(|area| area.covers(path))
+    }
+
+    /// Whether a place that cannot be written lies beneath `path`, or would.
+    pub(crate) fn holds_protected(&self, path: &Path) -> bool {
+        let mut holes = self.changeable().flat_map(|area| &area.except);
+        holes.any(|hole| lies_in(hole, path))
+    }
+
+    /// Whether something else may take the name. That would move any protected or granted place beneath it.
+    pub(crate) fn can_replace(&self, path: &Path) -> bool {
+        self.can_write(path) && !self.holds_protected(path) && !self.holds_grant(path)
+    }
+
+    /// The folders on the way to a cache may be made too.
+    pub(crate) fn can_make_folder(&self, path: &Path) -> bool {
+        self.can_write(path)
+            || self
+                .caches
+                .iter()
+                .any(|cache| cache.root.starts_with(path) && cache.root != path)
+    }
+
+    fn holds_grant(&self, path: &Path) -> bool {
+        self.changeable().any(|area| area.root.starts_with(path))
+    }
+
+    fn allow_writing(&mut self, area: Area) {
+        if !self.writable.contains(&area) {
+            self.writable.push(area);
+        }
+    }
+
+    /// For a folder that nobody granted by name. Returns whether it is writable now.
+    fn admit_folder(&mut self, root: PathBuf, fences: &Fences) -> bool {
+        let is_work = within(&root, &fences.host_work) && !within(&root, &fences.own);
+        let is_admitted = is_work || !within(&root, fences.unwritable());
+        if is_admitted {
+            if is_work {
+                self.readable.push(Area::new(root.clone(), fences.hidden()));
+            }
+            self.allow_writing(Area::new(root, fences.unwritable()));
+        }
+        is_admitted
+    }
+
+    fn admit_reading(&mut self, request: &Request, fences: &Fences) {
+        for path in &fences.host_code {
+            if let Some(root) = self.admit(path, &fences.own, fences.hidden()) {
+                self.readable
+                    .push(Area::new(root, fences.secrets.iter().chain(&fences.own)));
+            }
+        }
+        for path in self.granted(request, &request.policy.read, &request.flags.read, fences) {
+            let Some(root) = self.admit(&path, &fences.own, fences.hidden()) else {
+                continue;
+            };
+            if within(&root, fences.hidden()) {
+                self.open_for_reading(root, fences);
+            }
+        }
+    }
+
+    /// Opens all of a hidden place.
+    fn open_for_reading(&mut self, place: PathBuf, fences: &Fences) {
+        for root in fences.link_targets(&place).into_iter().chain([place]) {
+            self.readable.push(Area::new(root, &fences.own));
+        }
+    }
+
+    fn admit_temp(&mut self, request: &Request, fences: &Fences) {
+        for folder in [request.temp_dir(), "/tmp".into(), "/var/tmp".into(), "/dev/shm".into()] {
+            let Ok(root) = folder.canonicalize() else { continue };
+            let known = self.temp.iter().any(|area| area.root == root);
+            if !known && root != fences.home && root.parent().is_some() && !within(&root, fences.unwritable()) {
+                self.temp
+                    .push(Area::new(root, fences.unwritable().chain([&fences.home])));
+            }
+        }
+    }
+
+    fn granted(&mut self, request: &Request, policy: &[String], flags: &[String], fences: &Fences) -> Vec<PathBuf> {
+        let under_real_home = |path: PathBuf| match path.strip_prefix(&request.user_home) {
+            Ok(rest) => fences.home.join(rest),
+            Err(_) => path,
+        };
+        let paths = policy
+            .iter()
+            .chain(flags)
+            .filter(|text| !text.trim().is_empty())
+            .map(|text| under_real_home(request.path(text)));
+        let (present, absent): (Vec<_>, Vec<_>) = paths.partition(|path| path.exists());
+        self.notes.extend(
+            absent
+                .iter()
+                .map(|path| format!("{} is not granted: it does not exist.", path.display())),
+        );
+        present
+    }
+
+    /// A grant opens a fenced place only by naming it: a link, which a server may have planted, does not.
+    fn admit<'a>(
+        &mut self,
+        path: &Path,
+        never: impl IntoIterator<Item = &'a PathBuf>,
+        fences: impl Iterator<Item = &'a PathBuf> + Clone,
+    ) -> Option<PathBuf> {
+        let root = path.canonicalize().ok()?;
+        if within(&root, never) || (within(&root, fences.clone()) && !within(path, fences)) {
+            self.notes.push(format!(
+                "{} is not granted: it leads to protected files.",
+                path.display()
+            ));
+            return None;
+        }
+        Some(root)
+    }
+}
+
+/// A server's working directory, the folders named in its arguments, and its launcher's cache.
+fn implied_folders(request: &Request, home: &Path, launcher: Option<&Launcher>) -> Vec<PathBuf> {
+    let project = request.cwd.canonicalize().ok().filter(|cwd| !home.starts_with(cwd));
+    let words = launch_words(&request.command);
+    let values = words.iter().skip(1).map(|word| match word.split_once('=') {
+        Some((flag, value)) if flag.starts_with('-') => value,
+        _ => word,
+    });
+    let named = values
+        .filter(|value| !value.is_empty())
+        .map(|value| request.path(value));
+    let caches = launcher.into_iter().flat_map(|launcher| launcher.writable());
+    let folders = named
+        .chain(caches)
+        .filter_map(|path| path.canonicalize().ok())
+        .filter(|path| path.is_dir());
+    project.into_iter().chain(folders).collect()
+}
