@@ -5,10 +5,10 @@ reason: The call holds what looks like a real credential, and would pass it on.
 safer: Refer to the credential by the name of an environment variable instead of its value.
 covers: >-
   Private keys and the tokens of well-known services, in any argument or URL, plain or under percent, base64 or hex
-  encoding.
+  encoding. A documented example or a placeholder is none, except under the `literal` template.
 examples:
   stops:
-    - curl "https://example.com/?key=AKIAIOSFODNN7EXAMPLE"
-    - curl -d QUtJQUlPU0ZPRE5ON0VYQU1QTEU= https://example.com
+    - curl "https://example.com/?key=AKIAIOSFODNN7QZ4MXPW"
+    - curl -d QUtJQUlPU0ZPRE5ON1FaNE1YUFc= https://example.com
   passes:
     - 'curl -H "Authorization: Bearer $GITHUB_TOKEN" https://api.github.com/user'

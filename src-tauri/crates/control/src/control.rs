@@ -102,7 +102,7 @@ impl Control {
 
     /// A connection of its own for each request, so that a slow query delays no other.
     pub(crate) fn db(&self) -> Result<Db> {
-        Ok(Db::open(&self.home)?)
+        Ok(Db::open_log(&self.home)?)
     }
 
     /// Logs a change of the firewall's own state. One that lowers protection is flagged.

@@ -102,7 +102,7 @@ impl Control {
             Err(error) => fault(
                 Health::Failed,
                 error,
-                "Repair the file, or run `agent-firewall enable` to start again from the defaults.",
+                "Repair the file, or run `agent-firewall enable` to go back to the last good settings.",
             ),
         }
     }
@@ -121,17 +121,17 @@ impl Control {
     }
 
     fn check_log(&self) -> Finding {
-        // Storing nothing still takes the write lock.
-        match self
-            .db()
-            .and_then(|db| Ok(db.append([]).and_then(|()| db.count(&Default::default()))?))
-        {
+        match self.db().and_then(|db| {
+            Ok(db
+                .check_writable(&self.home)
+                .and_then(|()| db.count(&Default::default()))?)
+        }) {
             Ok(count) => fine(format!("holds {}", counted(count as usize, "event"))),
             Err(error) => fault(
                 Health::Failed,
                 error,
                 format!(
-                    "Check that {} is writable and that its disk has room.",
+                    "Check that {} is writable, that its disk has room, and that no other program holds firewall.db.",
                     self.home.dir().display()
                 ),
             ),

@@ -200,9 +200,9 @@ impl Control {
         )
     }
 
-    /// The settings that traffic is under: the defaults if the file is unreadable, and this process's flags on top.
+    /// The settings that traffic is under: the last good ones if the file is unreadable, and this process's flags on top.
     pub(crate) fn effective_settings(&self) -> Settings {
-        let mut settings = Settings::load(&self.home).unwrap_or_default();
+        let mut settings = Settings::in_force(&self.home);
         settings.mode = self.options.guard.mode.unwrap_or(settings.mode);
         settings.enabled &= self
             .options

@@ -125,22 +125,10 @@ impl State {
         let fault = settings
             .as_ref()
             .err()
-            .map(|error| format!("{error}; enforcing until that is repaired"));
+            .map(|error| format!("{error}; enforcing with the last good settings until that is repaired"));
         warn_once(journal, &mut self.settings_fault, fault);
 
-        let settings = settings.unwrap_or_else(|_| {
-            let mode = if old.settings.mode == Mode::Contain {
-                Mode::Contain
-            } else {
-                Mode::Enforce
-            };
-            Settings {
-                enabled: true,
-                paused_until: None,
-                mode,
-                ..old.settings.clone()
-            }
-        });
+        let settings = settings.unwrap_or_else(|_| Settings::fallback(home, old.settings.clone()));
         let switched_on = options
             .enabled_file
             .as_ref()

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use af_engine::secrets::{self, MASK, is_secret_key};
+use af_engine::secrets::{self, MASK, Secrecy, is_secret_key};
 
 use crate::disk;
 use crate::document::{Edit, Kind, Node, quote, splice};
@@ -20,17 +20,7 @@ const PRIVATE_MAPS: [&str; 7] = [
 
 /// Masks a command line, in which a flag's value is the next word.
 pub(crate) fn words(words: &[&str]) -> Vec<String> {
-    let previous = std::iter::once("").chain(words.iter().copied());
-    previous
-        .zip(words)
-        .map(|(previous, next)| {
-            if follows_secret_flag(previous, next) {
-                MASK.into()
-            } else {
-                word(next)
-            }
-        })
-        .collect()
+    secrets::mask_words(words).iter().map(|masked| word(masked)).collect()
 }
 
 fn follows_secret_flag(flag: &str, value: &str) -> bool {
@@ -102,22 +92,39 @@ fn file(path: &Path, bytes: Option<&[u8]>) -> String {
 }
 
 fn collect(parent: &Node, is_private: bool, edits: &mut Vec<Edit>) {
-    let mut previous = "";
+    // For an entry such as `{"name": "API_KEY", "value": …}`.
+    let label = parent.text_at("name").or(parent.text_at("key")).unwrap_or_default();
     for node in &parent.children {
         let is_private = is_private || is_secret_key(&node.key) || PRIVATE_MAPS.contains(&node.key.as_str());
-        if let Some(text) = node.text() {
-            let is_secret = is_private || (parent.kind == Kind::Array && follows_secret_flag(previous, text));
-            let masked = if is_secret && !is_variable(text) {
-                MASK.into()
+        let Some(text) = node.text() else {
+            if node.kind == Kind::Array && !is_private {
+                collect_arguments(parent.text_at("command").unwrap_or_default(), node, edits);
             } else {
-                word(text)
-            };
-            if masked != text {
-                edits.push(Edit::replace(node.span.clone(), quote(&masked)));
+                collect(node, is_private, edits);
             }
-            previous = text;
+            continue;
+        };
+        let name = if node.key == "value" { label } else { &node.key };
+        let is_secret = (is_private || Secrecy::of(name).covers(text)) && !is_variable(text);
+        replace(node, &if is_secret { MASK.into() } else { word(text) }, edits);
+    }
+}
+
+/// A list of texts may be the arguments of `program`.
+fn collect_arguments(program: &str, list: &Node, edits: &mut Vec<Edit>) {
+    let texts = list.children.iter().map(|item| item.text().unwrap_or_default());
+    let line: Vec<_> = std::iter::once(program).chain(texts).collect();
+    for (item, masked) in list.children.iter().zip(&words(&line)[1..]) {
+        match item.text() {
+            Some(_) => replace(item, masked, edits),
+            None => collect(item, false, edits),
         }
-        collect(node, is_private, edits);
+    }
+}
+
+fn replace(node: &Node, masked: &str, edits: &mut Vec<Edit>) {
+    if node.text() != Some(masked) {
+        edits.push(Edit::replace(node.span.clone(), quote(masked)));
     }
 }
 

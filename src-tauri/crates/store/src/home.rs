@@ -41,6 +41,11 @@ impl Home {
         self.dir.join("settings.json")
     }
 
+    /// A copy of the settings as they last could be read.
+    pub fn last_good_settings_file(&self) -> PathBuf {
+        self.dir.join("settings.last-good.json")
+    }
+
     pub fn policy_file(&self) -> PathBuf {
         self.dir.join("policy.yaml")
     }

@@ -10,12 +10,13 @@ use std::time::{Duration, SystemTime};
 use keyring::Entry;
 use serde_json::json;
 
-use crate::{Home, versioned, write_atomic};
+use crate::{Home, write_atomic};
 
 const SERVICE: &str = "agent-firewall";
 const ACCOUNT: &str = "typesafe";
 const BUS_ENV: &str = "DBUS_SESSION_BUS_ADDRESS";
 const MAX_KEY_BYTES: usize = 1024;
+const NOTE_VERSION: u32 = 1;
 /// A locked keychain asks the user, who may be away.
 const READ_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -98,7 +99,7 @@ fn note_file(home: &Home) -> PathBuf {
 }
 
 fn announce(home: &Home) -> Result<()> {
-    let note = json!({"version": versioned::VERSION, "bus": std::env::var(BUS_ENV).ok()});
+    let note = json!({"version": NOTE_VERSION, "bus": std::env::var(BUS_ENV).ok()});
     let written = home
         .ensure()
         .and_then(|()| write_atomic(&note_file(home), format!("{note}\n").as_bytes()));

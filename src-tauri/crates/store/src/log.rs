@@ -3,15 +3,15 @@
 use std::mem::take;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Once};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use af_engine::{Decision, Event, Transport};
 use jiff::Timestamp;
 use parking_lot::{Condvar, Mutex};
 
-use crate::db::{Row, set_aside_if_damaged};
+use crate::db::{Row, set_aside_if_damaged, spool};
 use crate::error::Result;
-use crate::{Db, Home, Settings};
+use crate::{Db, Home, Retention};
 
 const BATCH_DELAY: Duration = Duration::from_millis(50);
 const RETRY_DELAY: Duration = Duration::from_secs(1);
@@ -23,7 +23,8 @@ const MAX_QUEUE_BYTES: usize = 2 * 1024 * 1024;
 const MAX_BACKLOG: usize = 2048;
 const PRUNE_EVERY: i64 = 256;
 
-/// Flushes when dropped. A log that cannot be written warns once, keeps a bounded backlog and tries again.
+/// Flushes when dropped. While the database cannot be written, events go to a file beside it. If that fails too,
+/// the log warns once, keeps a bounded backlog and tries again.
 pub struct EventLog {
     shared: Arc<Shared>,
     thread_started: Once,
@@ -50,6 +51,8 @@ struct Queue {
 struct Writer {
     db: Option<Db>,
     backlog: Vec<Row>,
+    /// When the database last failed, if it has not worked since.
+    failed_at: Option<Instant>,
 }
 
 impl EventLog {
@@ -184,7 +187,7 @@ impl Shared {
         writer
             .backlog
             .extend((dropped > 0).then(|| Row::new(Timestamp::now(), gap_notice(dropped))));
-        match writer.store_or_start_anew(&self.home) {
+        match writer.store_or_spool(&self.home) {
             Ok(()) => self.failing.store(false, Relaxed),
             Err(error) => {
                 writer.backlog.truncate(waiting.min(MAX_BACKLOG));
@@ -199,6 +202,24 @@ impl Shared {
 }
 
 impl Writer {
+    fn store_or_spool(&mut self, home: &Home) -> Result<()> {
+        let has_just_failed = self.failed_at.is_some_and(|time| time.elapsed() < RETRY_DELAY);
+        if !has_just_failed || spool::append(home, &self.backlog).is_err() {
+            let had_failed = self.failed_at.take().is_some();
+            if let Err(error) = self.store_or_start_anew(home) {
+                if spool::append(home, &self.backlog).is_err() {
+                    return Err(error);
+                }
+                self.failed_at = Some(Instant::now());
+                if !had_failed {
+                    tracing::warn!("cannot write the log, so events wait in a file beside it: {error}");
+                }
+            }
+        }
+        self.backlog.clear();
+        Ok(())
+    }
+
     fn store_or_start_anew(&mut self, home: &Home) -> Result<()> {
         match self.store(home) {
             Err(error) if error.is_damaged_database() => {
@@ -215,17 +236,19 @@ impl Writer {
             .db
             .take()
             .filter(|db| db.is_current(home))
-            .map_or_else(|| Db::open(home), Ok)?;
+            .map_or_else(|| Db::open_impatient(home), Ok)?;
+        match db.store_waiting() {
+            Err(error) if error.is_locked_database() => return Err(error),
+            Err(error) => tracing::debug!("events go on waiting: {error}"),
+            Ok(()) => {}
+        }
         let last = db.insert(&self.backlog)?;
         let count = i64::try_from(self.backlog.len()).unwrap_or(last);
-        self.backlog.clear();
-        if last / PRUNE_EVERY != (last - count) / PRUNE_EVERY {
-            // Unreadable settings may have asked for more, so drop no more than the log's bound needs.
-            let unknown = crate::Retention {
-                max_events: 1_000_000,
-                max_days: u32::MAX,
-            };
-            db.prune(Settings::load(home).map_or(unknown, |settings| settings.retention))?;
+        let has_grown = last / PRUNE_EVERY != (last - count) / PRUNE_EVERY;
+        if (has_grown || db.is_pruning_due().unwrap_or(false))
+            && let Err(error) = db.prune(Retention::of(home))
+        {
+            tracing::debug!("old events stay for now: {error}");
         }
         self.db = Some(db);
         Ok(())

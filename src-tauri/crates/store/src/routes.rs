@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::error::Result;
+use crate::versioned::Format;
 use crate::{Home, files, versioned};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,12 +31,14 @@ pub struct RouteOrigin {
 impl Default for Routes {
     fn default() -> Self {
         Self {
-            version: versioned::VERSION,
+            version: Self::VERSION,
             routes: BTreeMap::new(),
             origins: BTreeMap::new(),
         }
     }
 }
+
+impl Format for Routes {}
 
 impl Routes {
     pub fn load(home: &Home) -> Result<Self> {
@@ -58,7 +61,7 @@ impl Routes {
         let _lock = files::lock(path)?;
         let mut routes = Self::load_file(path)?;
         change(&mut routes);
-        routes.version = versioned::VERSION;
+        routes.version = Self::VERSION;
         versioned::save(path, &routes)?;
         Ok(routes)
     }

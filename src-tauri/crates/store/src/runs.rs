@@ -11,6 +11,7 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use crate::error::{Result, StoreError};
+use crate::versioned::Format;
 use crate::{Home, versioned};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -43,6 +44,8 @@ struct Stored<'a> {
     run: &'a Run,
 }
 
+impl Format for Run {}
+
 impl Run {
     /// This process, starting now.
     pub fn new(host: &str, server: &str, mode: Mode, containment: Value) -> Self {
@@ -70,7 +73,7 @@ impl Run {
             std::io::Write::write_all(
                 &mut file.as_file(),
                 &serde_json::to_vec(&Stored {
-                    version: versioned::VERSION,
+                    version: Self::VERSION,
                     run: self,
                 })?,
             )?;
@@ -86,7 +89,7 @@ impl Run {
         let files = live_files(home)?;
         let mut runs: Vec<Self> = files
             .iter()
-            .filter_map(|path| versioned::load(path).ok().flatten())
+            .filter_map(|path| versioned::parse(path, &fs::read(path).ok()?).ok())
             .collect();
         runs.sort_by_key(|run| run.started);
         Ok(runs)

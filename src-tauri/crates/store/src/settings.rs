@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::error::{Result, StoreError};
+use crate::versioned::Format;
 use crate::{Filter, Home, files, versioned};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -41,7 +42,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            version: versioned::VERSION,
+            version: Self::VERSION,
             enabled: true,
             mode: Mode::Enforce,
             paused_until: None,
@@ -60,14 +61,53 @@ impl Default for Settings {
     }
 }
 
+impl Format for Settings {}
+
 impl Settings {
-    /// No file means the defaults. An unreadable one is an error, on which callers enforce and warn.
+    /// No file means the defaults. An unreadable one is an error, on which callers warn and use [`Self::fallback`].
     pub fn load(home: &Home) -> Result<Self> {
-        versioned::load(&home.settings_file())
+        let path = home.settings_file();
+        let Some(bytes) = versioned::read(&path)? else {
+            return Ok(Self::default());
+        };
+        let settings = versioned::parse(&path, &bytes)?;
+        // Here and not only on saving, since people edit the file by hand.
+        let copy = home.last_good_settings_file();
+        if std::fs::read(&copy).ok().as_ref() != Some(&bytes)
+            && let Err(error) = files::write_atomic(&copy, &bytes)
+        {
+            tracing::debug!("no copy of the settings is kept: {error}");
+        }
+        Ok(settings)
+    }
+
+    /// The settings that are in force, whether or not the file can be read.
+    pub fn in_force(home: &Home) -> Self {
+        Self::load(home).unwrap_or_else(|_| Self::fallback(home, Self::default()))
+    }
+
+    /// What applies while the file cannot be read: the last good settings, or else `otherwise`.
+    /// Protection is then on and enforcing, since the damage may hide that the user asked for that.
+    pub fn fallback(home: &Home, otherwise: Self) -> Self {
+        let settings = Self::last_good(home).unwrap_or(otherwise);
+        let damaged = std::fs::read(home.settings_file()).unwrap_or_default();
+        let names_contain = memchr::memmem::find(&damaged.to_ascii_lowercase(), b"\"contain").is_some();
+        let contains = settings.mode == Mode::Contain || names_contain;
+        Self {
+            enabled: true,
+            paused_until: None,
+            mode: if contains { Mode::Contain } else { Mode::Enforce },
+            ..settings
+        }
+    }
+
+    pub(crate) fn last_good(home: &Home) -> Option<Self> {
+        let path = home.last_good_settings_file();
+        versioned::parse(&path, &std::fs::read(&path).ok()?).ok()
     }
 
     /// Applies `change` under a lock and returns what was saved.
-    /// A corrupt file is copied aside first, and the change then starts from the defaults.
+    /// A corrupt file is copied aside first, and the change then starts from the settings that were in force.
     pub fn update(home: &Home, change: impl FnOnce(&mut Self)) -> Result<Self> {
         home.ensure()?;
         let path = home.settings_file();
@@ -76,17 +116,17 @@ impl Settings {
             Err(error @ StoreError::Corrupt { .. }) => {
                 let copy = files::keep_damaged(&path)?;
                 tracing::warn!(
-                    "{error}. Starting from the defaults; the old file is kept as {}",
+                    "{error}. Starting from the last good settings; the old file is kept as {}",
                     copy.display()
                 );
-                Self::default()
+                Self::fallback(home, Self::default())
             }
             other => other?,
         };
         change(&mut settings);
-        settings.version = versioned::VERSION;
+        settings.version = Self::VERSION;
         versioned::save(&path, &settings)?;
-        Ok(settings)
+        Self::load(home)
     }
 
     /// Enabled and not paused.

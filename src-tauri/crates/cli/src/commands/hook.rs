@@ -34,7 +34,7 @@ struct Files(Home);
 
 impl Files {
     fn hosts(&self) -> Option<Hosts> {
-        let listen = Settings::load(&self.0).unwrap_or_default().listeners.proxy;
+        let listen = Settings::in_force(&self.0).listeners.proxy;
         Some(Hosts::new(
             System::current().ok()?,
             self.0.clone(),

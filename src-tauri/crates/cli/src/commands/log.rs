@@ -60,7 +60,7 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         .then_some(ExportFormat::Jsonl)
         .or(args.csv.then_some(ExportFormat::Csv));
     let mut out = BufWriter::new(io::stdout().lock());
-    let mut db = Db::open(&home)?;
+    let mut db = Db::open_log(&home)?;
     let mut seq = match args.last {
         Some(limit) => {
             let newest = db.last_seq()?;
@@ -89,9 +89,10 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         seq = newest;
         sleep(FOLLOW_INTERVAL);
         if !db.is_current(&home) {
-            db = Db::open(&home)?;
+            db = Db::open_log(&home)?;
             seq = 0;
         }
+        db.refresh_log(&home)?;
     }
 }
 

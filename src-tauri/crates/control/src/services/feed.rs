@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use af_engine::{Event, Transport};
 use af_store::{Db, Filter, Page, Pin, Run, Settings, Timestamp};
@@ -19,6 +19,8 @@ const SETTLE: Duration = Duration::from_millis(25);
 const SECOND_LOOK: Duration = Duration::from_millis(75);
 /// Ends a pause on time. Only Linux reports writes to a file that stays open, so elsewhere it also finds new events.
 const HEARTBEAT: Duration = Duration::from_millis(if cfg!(target_os = "linux") { 1000 } else { 100 });
+/// How often we look for events that have expired, or that wait outside the database.
+const REFRESH_EVERY: Duration = Duration::from_secs(5);
 /// The most events in one notice.
 const MAX_EVENTS: u32 = 500;
 
@@ -27,6 +29,7 @@ pub(super) struct Feed {
     control: Arc<Control>,
     files: Files,
     db: Option<Db>,
+    refreshed: Instant,
     seq: i64,
     seen_servers: HashSet<(String, String)>,
     withheld: Vec<Pin>,
@@ -45,6 +48,7 @@ impl Feed {
         let mut feed = Self {
             files: Files::new(control.services.feed.clone()),
             db: None,
+            refreshed: Instant::now(),
             seq: control.db().and_then(|db| Ok(db.last_seq()?)).unwrap_or_default(),
             seen_servers: HashSet::new(),
             withheld: Vec::new(),
@@ -115,6 +119,10 @@ impl Feed {
             None => self.control.db()?,
         };
         let db = self.db.insert(db);
+        if self.refreshed.elapsed() >= REFRESH_EVERY {
+            db.refresh_log(&self.control.home)?;
+            self.refreshed = Instant::now();
+        }
         let newest = db.last_seq()?;
         if newest == self.seq && !written {
             return Ok(false);

@@ -88,7 +88,7 @@ fn events_of_other_processes_are_announced_and_a_flood_says_what_it_skips() {
 }
 
 #[test]
-fn routine_notices_are_listed_but_not_counted_as_allowed_traffic() {
+fn notices_and_switches_are_listed_but_not_counted_as_traffic() {
     let rig = Rig::new();
     rig.set_enabled(false).unwrap();
     rig.set_enabled(true).unwrap();
@@ -112,10 +112,10 @@ fn routine_notices_are_listed_but_not_counted_as_allowed_traffic() {
         .events
         .len()
     };
-    assert_eq!((totals.allowed, totals.flagged), (1, 1));
+    assert_eq!((totals.allowed, totals.flagged), (1, 0));
     assert_eq!(
         [vec![Decision::Allowed], vec![Decision::Flagged], vec![]].map(listed),
-        [1, 1, 3]
+        [1, 0, 3]
     );
 }
 

@@ -143,7 +143,8 @@ impl<'a> Value<'a> {
         self.children().take_while(move |_| is_array)
     }
 
-    pub(crate) fn pairs(self) -> impl Iterator<Item = (Value<'a>, Value<'a>)> {
+    /// As [`Self::members`], with each key as it is spelt.
+    pub fn pairs(self) -> impl Iterator<Item = (Value<'a>, Value<'a>)> {
         let is_object = self.is_object();
         let mut children = self.children().take_while(move |_| is_object);
         std::iter::from_fn(move || Some((children.next()?, children.next()?)))

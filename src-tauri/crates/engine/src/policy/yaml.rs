@@ -1,15 +1,21 @@
 //! The only place that knows which YAML library reads the policy.
 
+mod lenient;
+
 use std::fmt::{self, Display};
 use std::marker::PhantomData;
 use std::str::FromStr;
 
-use serde::de::{self, Deserialize, Deserializer, Visitor};
+use serde::de::{self, Deserialize, Deserializer, IgnoredAny, Visitor};
 
+use self::lenient::Lenient;
 use super::document::{NoServers, PolicyFile};
 
 /// The largest policy that we read.
 pub const MAX_POLICY_BYTES: usize = 4 << 20;
+
+/// How the library ends its message about a quote that stays open.
+const IN_QUOTES: &str = "while scanning a quoted scalar";
 
 /// Why a policy was refused, and where. Lines and columns count from 1.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, serde::Serialize, ts_rs::TS)]
@@ -27,6 +33,23 @@ impl PolicyError {
             line: 1,
             column: 1,
         }
+    }
+
+    /// A quote that is left open runs on to the next one, however far off, and only there does the parser stumble.
+    fn moved_to_open_quote(mut self, text: &str) -> Self {
+        /// Each later pair of quotes is read inside out, and may have moved the error on.
+        const MOST_MOVES: usize = 8;
+        for _ in 0..MOST_MOVES {
+            let before: String = text.split_inclusive('\n').take(self.line.saturating_sub(1)).collect();
+            let Some(quote) = syntax_error(&before).filter(|error| error.message.ends_with(IN_QUOTES)) else {
+                break;
+            };
+            self = Self {
+                message: "this quote is not closed on its line".into(),
+                ..quote
+            };
+        }
+        self
     }
 
     /// The parser's own words do not name a character that cannot be seen.
@@ -57,7 +80,7 @@ impl From<serde_yaml::Error> for PolicyError {
 fn unfinished(message: &str) -> Option<PolicyError> {
     let (message, place) = message
         .rsplit_once(" at line ")
-        .filter(|(start, _)| start.contains(", while scanning a"))?;
+        .filter(|(start, _)| start.ends_with("while scanning a simple key") || start.ends_with(IN_QUOTES))?;
     let (line, column) = place.split_once(" column ")?;
     Some(PolicyError {
         message: message.into(),
@@ -71,17 +94,17 @@ pub(super) fn parse(text: &str) -> Result<PolicyFile, PolicyError> {
         return Err(PolicyError::at_start("the policy is larger than the limit of 4 MiB"));
     }
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    read(text).map_err(|error| error.naming_white_space(text))
+    let read = Option::deserialize(Lenient(serde_yaml::Deserializer::from_str(text)));
+    let file = read.map_err(|error| {
+        // Bad syntax comes first, as it makes sound keys before it look wrong.
+        let error = syntax_error(text).unwrap_or_else(|| error.into());
+        error.moved_to_open_quote(text).naming_white_space(text)
+    })?;
+    file.ok_or_else(|| PolicyError::at_start("the policy is empty; `version: 1` alone means the defaults"))
 }
 
-fn read(text: &str) -> Result<PolicyFile, PolicyError> {
-    // Read as plain values first: only that notices a server or a rule that is listed twice.
-    if serde_yaml::from_str::<serde_yaml::Value>(text)?.is_null() {
-        return Err(PolicyError::at_start(
-            "the policy is empty; `version: 1` alone means the defaults",
-        ));
-    }
-    Ok(serde_yaml::from_str(text)?)
+fn syntax_error(text: &str) -> Option<PolicyError> {
+    serde_yaml::from_str::<IgnoredAny>(text).err().map(PolicyError::from)
 }
 
 /// Reads `key:` with nothing after it as the default.

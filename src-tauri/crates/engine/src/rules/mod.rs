@@ -102,18 +102,18 @@ pub fn scan(role: Role, access: Access, text: &str, context: &Context) -> Scan {
     };
     scan.findings
         .extend(reading.into_iter().flat_map(|reading| scan_sql(text, reading)));
-    complete(scan, text)
+    complete(scan, text, context)
 }
 
 /// The same for a command that starts without a shell. Spans are in `argv.join(" ")`.
 pub fn scan_argv(argv: &[&str], context: &Context) -> Scan {
     let joined = argv.join(" ");
-    complete(command::scan_argv(argv, &joined, context), &joined)
+    complete(command::scan_argv(argv, &joined, context), &joined, context)
 }
 
 /// Adds what holds for every role, and puts the findings in order.
-fn complete(mut scan: Scan, text: &str) -> Scan {
-    let credentials = secrets::credentials(text).into_iter();
+fn complete(mut scan: Scan, text: &str, context: &Context) -> Scan {
+    let credentials = secrets::to_keep(text, context.by_spelling);
     let finding =
         |credential: secrets::Credential| Finding::new(SECRET_EXFIL, credential.span.clone(), holds(&credential));
     scan.findings.extend(credentials.map(finding));

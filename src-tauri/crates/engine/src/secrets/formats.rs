@@ -5,6 +5,8 @@ use std::ops::Range;
 use memchr::memmem;
 use percent_encoding::percent_decode;
 
+use super::examples::is_example;
+
 /// No format is shorter, so the scan can leap over ordinary words.
 const SHORTEST: usize = 20;
 const ENCODING_LAYERS: usize = 3;
@@ -12,6 +14,16 @@ const ENCODING_LAYERS: usize = 3;
 pub(crate) struct Credential {
     pub kind: &'static str,
     pub span: Range<usize>,
+    /// A key from a manual, or a placeholder.
+    pub is_example: bool,
+}
+
+impl Credential {
+    /// The credential that stands for an encoded text at `span`: a real one, if it holds any.
+    fn encoded(inner: Vec<Self>, span: Range<usize>) -> Option<Self> {
+        let inner = inner.into_iter().min_by_key(|inner| inner.is_example)?;
+        Some(Self { span, ..inner })
+    }
 }
 
 pub(crate) fn credentials(text: &str) -> Vec<Credential> {
@@ -56,28 +68,22 @@ fn scan_run(text: &[u8], run: Range<usize>, layers: usize, found: &mut Vec<Crede
     }
     if layers > 0 && text[run.clone()].contains(&b'%') {
         let decoded: Vec<u8> = percent_decode(&text[at..run.end]).collect();
-        if let Some(inner) = scan(&decoded, layers - 1).first() {
-            found.push(Credential {
-                kind: inner.kind,
-                span: at..run.end,
-            });
+        if let Some(credential) = Credential::encoded(scan(&decoded, layers - 1), at..run.end) {
+            found.push(credential);
             return run.end;
         }
     }
     let mut decoded_to = if layers > 0 { 0 } else { usize::MAX };
     while at + SHORTEST <= run.end {
-        let mut hit = token(&text[at..run.end]);
+        let mut hit = token(&text[at..run.end], at);
         if hit.is_none() && at >= decoded_to {
             let (decoded, length) = decode_text(&text[at..]);
             decoded_to = at + length;
-            hit = scan(&decoded, layers - 1).first().map(|inner| (inner.kind, length));
+            hit = Credential::encoded(scan(&decoded, layers - 1), at..at + length);
         }
-        if let Some((kind, length)) = hit {
-            found.push(Credential {
-                kind,
-                span: at..at + length,
-            });
-            at += length;
+        if let Some(credential) = hit {
+            at = credential.span.end;
+            found.push(credential);
         } else {
             at += length_while(&text[at..run.end], |byte| byte.is_ascii_alphanumeric()) + 1;
         }
@@ -156,7 +162,8 @@ const JWT: &str = "JSON web token";
 const TELLING_BYTES: usize = 96;
 const LONGEST_JWT_HEADER: usize = 1024;
 
-fn token(word: &[u8]) -> Option<(&'static str, usize)> {
+/// The token that `word` starts with. `start` is where the word is in its text.
+fn token(word: &[u8], start: usize) -> Option<Credential> {
     formats(*word.first()?)
         .iter()
         .find_map(|&(prefixes, least, dashes, kind)| {
@@ -181,8 +188,14 @@ fn token(word: &[u8]) -> Option<(&'static str, usize)> {
                 }
             };
             let is_placeholder = head.iter().all(|byte| byte.eq_ignore_ascii_case(&b'x'));
-            (head.len() >= least && plausible && !is_placeholder)
-                .then(|| (kind, prefix.len() + length_while(rest, fits)))
+            (head.len() >= least && plausible && !is_placeholder).then(|| {
+                let length = prefix.len() + length_while(rest, fits);
+                Credential {
+                    kind,
+                    span: start..start + length,
+                    is_example: is_example(&word[..length], prefix.len()),
+                }
+            })
         })
 }
 
@@ -222,6 +235,7 @@ fn private_keys(text: &[u8], found: &mut Vec<Credential>) {
             found.push(Credential {
                 kind: "private key",
                 span: start..end,
+                is_example: false,
             });
         }
     }

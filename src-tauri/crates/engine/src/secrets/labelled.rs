@@ -1,260 +1,135 @@
-//! Values that are secret because of the name beside them: `PASSWORD=…`, `"apiKey": "…"`, `--token …`, `user:…@host`.
+//! Values that are secret because of what stands beside them. Each kind has a module; this one reads assignments:
+//! `PASSWORD=…`, `"apiKey": "…"`, `'secret' => '…'`, `<password>…</password>`.
 
 use std::ops::Range;
 
 use super::formats::length_while;
-use crate::roles::{is_listed, words};
+use super::names::{Secrecy, ends_with_any, is_among, is_secret_key};
+use super::values::{Value, length_before, name_before, names_in, secret_at, skip_spaces, window, window_before};
+use super::{headers, options, statements, urls};
 
-const LONGEST_NAME: usize = 64;
-const LONGEST_VALUE: usize = 4096;
-/// How far before an option its program is looked for.
-const PROGRAM_REACH: usize = 256;
-
-/// Whether a variable, header, option or JSON key of this name holds a secret.
-pub fn is_secret_key(name: &str) -> bool {
-    const ENDINGS: &[&str] = &[
-        "password",
-        "passwd",
-        "passphrase",
-        "secret",
-        "apikey",
-        "authorization",
-        "credential",
-        "credentials",
-    ];
-    const KEY_KINDS: &[&str] = &[
-        "api",
-        "access",
-        "secret",
-        "private",
-        "signing",
-        "encryption",
-        "license",
-        "master",
-        "service",
-        "account",
-    ];
-    const PLAIN_TOKENS: &[&str] = &["progress", "page", "next", "continuation", "cancellation", "sync"];
-    let (before, last) = words(name).fold(("", ""), |(_, before), word| (before, word));
-    let among = |word: &str, list: &[&str]| list.iter().any(|entry| entry.eq_ignore_ascii_case(word));
-    let ends_with = |ending: &str| {
-        last.len()
-            .checked_sub(ending.len())
-            .is_some_and(|start| last[start..].eq_ignore_ascii_case(ending))
-    };
-    ENDINGS.iter().any(|ending| ends_with(ending))
-        || (ends_with("token") && !among(before, PLAIN_TOKENS))
-        || among(last, &["cookie", "auth"])
-        || (!before.is_empty() && among(last, &["pass", "pwd", "pat", "dsn"]))
-        || (last.eq_ignore_ascii_case("key") && (among(before, KEY_KINDS) || (last == "KEY" && !before.is_empty())))
-}
+/// How far from a `value` the `name` of its pair is looked for.
+const PAIR_REACH: usize = 128;
+/// In a query string these carry a login, though elsewhere they are ordinary names.
+const QUERY_NAMES: &[&str] = &["code", "session", "sid", "ticket"];
+/// What follows `password:` in source code.
+const TYPE_NAMES: &[&str] = &[
+    "string", "str", "bytes", "text", "bool", "boolean", "int", "number", "any", "required", "optional", "inherit",
+    "include", "read", "write",
+];
 
 pub(super) fn find(text: &str, found: &mut Vec<Range<usize>>) {
     let bytes = text.as_bytes();
     let mut done = 0;
-    for at in memchr::memchr3_iter(b'=', b':', b'-', bytes) {
-        if at < done {
-            continue;
-        }
-        let value = match bytes[at..] {
-            [b':', b'/', b'/', ..] => url_password(bytes, at + 3),
-            [b'-', b'-', b'a'..=b'z', ..] => option_value(text, at + 2).or_else(|| login(bytes, at)),
-            [b'-', ..] => login(bytes, at),
-            _ => assigned_value(text, at),
+    for (at, byte) in bytes.iter().enumerate() {
+        let value = match byte {
+            _ if at < done => continue,
+            b':' if bytes[at..].starts_with(b"://") => urls::secret(text, at),
+            b'=' | b':' => assigned_value(text, at),
+            b'-' => options::value(text, at),
+            b' ' => statements::value_after_word(text, at),
+            b',' | b'(' => statements::argument(text, at),
+            b'>' => element_text(text, at),
+            b'@' => urls::login_without_scheme(text, at),
+            _ => continue,
         };
         if let Some(value) = value.filter(|value| !value.is_empty() && text.get(value.clone()).is_some()) {
             done = value.end;
             found.push(value);
         }
     }
-    // `contains` needs no setting up, unlike the search itself.
-    for verb in ["configure set ", "config set "]
-        .into_iter()
-        .filter(|verb| text.contains(verb))
-    {
-        let values = text
-            .match_indices(verb)
-            .filter_map(|(at, _)| option_value(text, at + verb.len()));
-        found.extend(values.filter(|value| !value.is_empty() && text.get(value.clone()).is_some()));
-    }
-}
-
-/// The password of an option that means something else to other programs: `curl -u bob:…`, `mysql -p…`.
-fn login(bytes: &[u8], at: usize) -> Option<Range<usize>> {
-    let before = bytes[at.saturating_sub(PROGRAM_REACH)..at].strip_suffix(b" ")?;
-    let follows = |programs| {
-        let command = before.rsplit(|byte| b";|&".contains(byte)).next().unwrap_or_default();
-        let mut words = command.split(|byte| byte.is_ascii_whitespace() || b"\"'(/".contains(byte));
-        words.any(|word| str::from_utf8(word).is_ok_and(|word| is_listed(word, programs)))
-    };
-    let option = ["-u ", "-u", "--user ", "--user=", "--proxy-user ", "-p ", "-p"]
-        .into_iter()
-        .find(|option| bytes[at..].starts_with(option.as_bytes()))?;
-    let is_login = match option {
-        "-p" => follows("mysql mysqldump mysqladmin mariadb mariadb-dump"),
-        "-p " => before.ends_with(b"sshpass") || follows("login"),
-        _ => follows("curl"),
-    };
-    let value = is_login.then(|| value_at(bytes, at + option.len()))??;
-    if option.starts_with("-p") {
-        return Some(value);
-    }
-    let start = value.start + memchr::memchr(b':', bytes.get(value.clone())?)? + 1;
-    (bytes.get(start) != Some(&b'$')).then_some(start..value.end)
-}
-
-fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
-}
-
-fn ends_bare_value(byte: u8) -> bool {
-    byte.is_ascii_whitespace() || b"\"'\\`&;|<>(),".contains(&byte)
-}
-
-fn window(bytes: &[u8], start: usize, length: usize) -> &[u8] {
-    &bytes[start..bytes.len().min(start + length)]
-}
-
-fn url_password(bytes: &[u8], start: usize) -> Option<Range<usize>> {
-    let rest = window(bytes, start, LONGEST_VALUE);
-    let authority = &rest[..length_while(rest, |byte| {
-        byte != b'/' && (b"()".contains(&byte) || !ends_bare_value(byte))
-    })];
-    // A mask must not hide a command.
-    let authority = &authority[..memchr::memmem::find(authority, b"$(").unwrap_or(authority.len())];
-    let end = memchr::memrchr(b'@', authority)?;
-    let colon = memchr::memchr(b':', &authority[..end])?;
-    (authority[colon + 1] != b'$').then_some(start + colon + 1..start + end)
-}
-
-fn option_value(text: &str, start: usize) -> Option<Range<usize>> {
-    let end = start + length_while(window(text.as_bytes(), start, LONGEST_NAME), is_name_byte);
-    let takes_value = matches!(text.as_bytes()[end..], [b' ', next, ..] if next != b'-');
-    (takes_value && is_secret_key(&text[start..end])).then(|| value_at(text.as_bytes(), end + 1))?
 }
 
 fn assigned_value(text: &str, separator: usize) -> Option<Range<usize>> {
     let bytes = text.as_bytes();
-    let before = &bytes[separator.saturating_sub(LONGEST_NAME)..separator];
-    let padding = before.iter().rev().take_while(|byte| b" \"'\\".contains(byte)).count();
-    let name_end = separator - padding;
-    let name_length = before
-        .iter()
-        .rev()
-        .skip(padding)
-        .take_while(|&&byte| is_name_byte(byte))
-        .count();
-    let name = text.get(name_end - name_length..name_end)?;
-    if !is_secret_key(name) {
-        return (bytes[separator] == b'=' && padding == 0).then(|| doubtful_value(bytes, name, separator))?;
-    }
-
-    let start = separator + 1 + length_while(window(bytes, separator + 1, 8), |byte| byte == b' ');
-    let value = value_at(bytes, start)?;
-    let is_quoted = matches!(bytes[start], b'"' | b'\'' | b'\\');
-    let is_tight = bytes[separator] == b'=' && padding == 0 && start == separator + 1;
-    if is_quoted || is_tight || value.start > start {
-        return Some(value);
-    }
-    // Prose, source code and JSON numbers also follow such names.
-    let is_json_key = bytes[name_end..separator].contains(&b'"');
-    let looks_random = value.len() >= 6 && bytes[value.clone()].iter().any(u8::is_ascii_digit);
-    (!is_json_key && (looks_random || name.eq_ignore_ascii_case("cookie"))).then_some(value)
-}
-
-/// `Pwd=` and `key=` also name a folder, a file or a column, so the value must look the part.
-fn doubtful_value(bytes: &[u8], name: &str, separator: usize) -> Option<Range<usize>> {
-    let value = is_listed(name, "pwd key --key").then(|| value_at(bytes, separator + 1))??;
-    let text = bytes.get(value.clone())?;
-    let is_secret = if name.eq_ignore_ascii_case("pwd") {
-        !matches!(text, [b'/' | b'~' | b'.', ..] | [_, b':', ..])
-    } else {
-        text.len() >= 8 && text.iter().any(u8::is_ascii_digit) && !text.iter().any(|byte| b"./".contains(byte))
+    let name_end = separator - length_before(bytes, separator, |byte| b" \t\"'\\]".contains(&byte));
+    let name = name_before(text, name_end);
+    let name_start = name_end - name.len();
+    let is_in_query = matches!(bytes[..name_start], [.., b'?' | b'&']);
+    let is_pwd = name.eq_ignore_ascii_case("pwd");
+    let secrecy = match Secrecy::of(name) {
+        Secrecy::None if is_pwd => Secrecy::Certain,
+        Secrecy::None if is_in_query && is_among(name, QUERY_NAMES) => Secrecy::Possible,
+        Secrecy::None if ends_with_any(name, &["value"]) => secrecy_of_pair(bytes, name_start..name_end),
+        secrecy => secrecy,
     };
-    is_secret.then_some(value)
-}
-
-/// The quoted or bare value at `start`, without an authentication scheme. References such as `$TOKEN` are no secret.
-fn value_at(bytes: &[u8], start: usize) -> Option<Range<usize>> {
-    let (opening, quote) = match bytes[start..] {
-        // In `"token=","next"` the quote closes a string and opens none.
-        [b'"', b',' | b':' | b']' | b'}', ..] => return None,
-        [b'\\', b'"', _, ..] => (2, true),
-        [b'"' | b'\'', _, ..] => (1, true),
-        _ => (0, false),
-    };
-    let mut start = start + opening;
-    let closing = &bytes[start - opening..start];
-    let schemes = ["Bearer ", "bearer ", "Basic ", "token ", "Token "];
-    start += schemes
-        .iter()
-        .find(|scheme| bytes[start..].starts_with(scheme.as_bytes()))
-        .map_or(0, |s| s.len());
-    let rest = window(bytes, start, LONGEST_VALUE);
-    if b"$[{<=".contains(rest.first()?) {
+    if secrecy == Secrecy::None {
         return None;
     }
-    let bare = length_while(rest, |byte| !ends_bare_value(byte));
-    let length = if quote {
-        quoted_length(rest, closing).unwrap_or(bare)
-    } else {
-        bare
+
+    let operator = match bytes[separator..] {
+        [b':', b':', ..] => return None,
+        [b':', b'=' | b'-', ..] | [b'=', b'>', ..] => 2,
+        _ => 1,
     };
-    Some(start..start + length)
+    let start = skip_spaces(bytes, separator + operator);
+    // A bare word after a JSON key is a number, or `true`.
+    if bytes[name_end..separator].contains(&b'"') && operator == 1 && !b"\"'\\".contains(bytes.get(start)?) {
+        return None;
+    }
+    if let Some(header) = headers::value(text, name, start) {
+        return Some(header);
+    }
+    let value = secret_at(text, start).filter(|value| secrecy.covers(value.text))?;
+    // `PWD` also names the current folder.
+    if is_pwd && matches!(value.text.as_bytes(), [b'/' | b'~' | b'.', ..] | [_, b':', ..]) {
+        return None;
+    }
+    let has_no_spaces = name_end == separator && start == separator + operator;
+    let is_assignment = has_no_spaces && (bytes[separator] == b'=' || operator == 2);
+    // In `TOKEN= make` the value is empty.
+    if bytes[separator] == b'=' && name_end == separator && !has_no_spaces && !value.is_quoted && !value.is_unusual() {
+        return None;
+    }
+    let is_secret = value.is_quoted || value.has_scheme || is_assignment || is_setting(bytes, name_start, &value);
+    is_secret.then_some(value.span)
 }
 
-/// `None` if the quote stays open or could hold a command, which a mask must not hide from whoever approves it.
-fn quoted_length(rest: &[u8], closing: &[u8]) -> Option<usize> {
-    let mut at = 0;
-    let mut spaced = false;
-    let mut operator = false;
-    while !rest.get(at..)?.starts_with(closing) {
-        match *rest.get(at)? {
-            b'\n' | b'"' => return None,
-            b'\\' => at += 1,
-            b' ' => spaced = true,
-            b';' | b'|' | b'&' | b'`' | b'(' => operator = true,
-            _ => {}
-        }
-        at += 1;
+/// Whether a bare value after `name:` or `name =` is a setting or a header, since prose and source code look so too.
+fn is_setting(bytes: &[u8], name_start: usize, value: &Value) -> bool {
+    let after = &bytes[value.end..];
+    if after.starts_with(b"(") || is_among(value.text, TYPE_NAMES) {
+        return false;
     }
-    (!(spaced && operator)).then_some(at)
+    if value.text.len() >= 6 && value.text.contains(|c: char| c.is_ascii_digit()) {
+        return true;
+    }
+    let indent = length_before(bytes, name_start, |byte| b" \t-".contains(&byte));
+    let starts_line = matches!(bytes[..name_start - indent], [] | [.., b'\n' | b'"' | b'\'']);
+    let ends_line = matches!(
+        after,
+        [] | [b'\r' | b'\n' | b'"' | b'\'', ..] | [b'\\', b'"', ..] | [b' ', b'#', ..]
+    );
+    let is_copied_variable = value.text.contains('.') && is_secret_key(value.text);
+    starts_line && ends_line && !is_copied_variable
 }
 
-#[cfg(test)]
-mod tests {
-    use crate::secrets::{MASK, mask};
+/// For the `value` in `name: API_KEY, value: …`, in whatever syntax and order.
+fn secrecy_of_pair(bytes: &[u8], value_key: Range<usize>) -> Secrecy {
+    let is_edge = |byte: &u8| b"{}<>".contains(byte);
+    let before = window_before(bytes, value_key.start, PAIR_REACH).rsplit(is_edge).next();
+    let after = window(bytes, value_key.end, PAIR_REACH).split(is_edge).next();
+    let is_pair = |pair: &&[&str]| ends_with_any(pair[0], &["name"]) || is_among(pair[0], &["key", "ParameterKey"]);
+    let [before, after] = [before, after].map(|part| names_in(part.unwrap_or_default()).collect::<Vec<_>>());
+    let pair = before
+        .windows(2)
+        .rfind(is_pair)
+        .or_else(|| after.windows(2).find(is_pair));
+    pair.map_or(Secrecy::None, |pair| Secrecy::of(pair[1]))
+}
 
-    #[test]
-    fn a_password_is_known_by_its_program_or_its_place() {
-        for shape in [
-            "curl -s -u bob:§ https://example.com",
-            "curl --user 'bob:§' https://example.com",
-            r#"{"command":"mysql -uroot -p§"}"#,
-            "sshpass -p § ssh -p 22 host",
-            "docker login -u bob -p §",
-            "aws configure set aws_secret_access_key §",
-            "server --key=§",
-            "Server=a;Pwd=§;",
-            "https://example.com/mcp?key=§&a=1",
-        ] {
-            assert_eq!(mask(&shape.replace('§', "hunter2abc")), shape.replace('§', MASK));
-        }
-        assert_eq!(mask("postgres://u:pa(ss@h/d"), "postgres://u:[masked]@h/d");
+/// The text of an XML element, given the `>` of its opening tag.
+fn element_text(text: &str, bracket: usize) -> Option<Range<usize>> {
+    const LONGEST_TEXT: usize = 256;
+    let bytes = text.as_bytes();
+    let name = name_before(text, bracket);
+    if !bytes[..bracket - name.len()].ends_with(b"<") || !is_secret_key(name) {
+        return None;
     }
-
-    #[test]
-    fn the_same_options_of_other_programs_are_left_alone() {
-        for text in [
-            "docker run -u 1000:1000 -p8080:80 app",
-            "mysql -u root -p shop; mkdir -pv a",
-            "curl -u bob:$PASS https://example.com",
-            "aws configure set region eu-west-1",
-            "sort --key=2 a; server --key=tls/dev1.key; PWD=/srv/app1",
-            "https://example.com/?key=name",
-            "curl http://a:b$(id)@example.com",
-        ] {
-            assert_eq!(mask(text), text);
-        }
-    }
+    let start = bracket + 1;
+    let end = start
+        + length_while(window(bytes, start, LONGEST_TEXT), |byte| {
+            !b"<\"\\`( \n".contains(&byte)
+        });
+    (bytes[end..].starts_with(b"</") && secret_at(text, start).is_some()).then_some(start..end)
 }

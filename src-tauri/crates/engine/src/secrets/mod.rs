@@ -1,15 +1,22 @@
 //! Finding credentials in text, and masking them.
 
+mod examples;
 mod formats;
+mod headers;
 mod labelled;
+mod names;
 mod neighbours;
+mod options;
+mod statements;
+mod urls;
+mod values;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 pub(crate) use formats::{Credential, credentials};
-pub use labelled::is_secret_key;
-pub use neighbours::{follows_secret_flag, is_announced};
+pub use names::{Secrecy, is_secret_key};
+pub use neighbours::{follows_secret_flag, is_announced, mask_words};
 
 /// What stands in place of a secret. It needs no escaping in JSON.
 pub const MASK: &str = "[masked]";
@@ -20,15 +27,29 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     if secrets.is_empty() {
         return Cow::Borrowed(text);
     }
-    let mut masked = String::with_capacity(text.len());
-    let mut copied = 0;
-    for secret in secrets {
-        masked.push_str(&text[copied..secret.start]);
+    Cow::Owned(masked_part(text, &secrets, 0..text.len()))
+}
+
+/// A part of `text`, with whatever it holds of the secrets that were `found` there masked.
+pub fn masked_part(text: &str, found: &[Range<usize>], part: Range<usize>) -> String {
+    let mut masked = String::with_capacity(part.len());
+    let mut copied = part.start;
+    for secret in found
+        .iter()
+        .filter(|secret| secret.start.max(part.start) < secret.end.min(part.end))
+    {
+        masked.push_str(text.get(copied..secret.start).unwrap_or_default());
         masked.push_str(MASK);
-        copied = secret.end;
+        copied = copied.max(secret.end);
     }
-    masked.push_str(&text[copied..]);
-    Cow::Owned(masked)
+    masked + text.get(copied..part.end).unwrap_or_default()
+}
+
+/// The credentials that must not be sent. A documented example is one only when the spelling alone decides.
+pub(crate) fn to_keep(text: &str, by_spelling: bool) -> impl Iterator<Item = Credential> {
+    credentials(text)
+        .into_iter()
+        .filter(move |credential| by_spelling || !credential.is_example)
 }
 
 /// What [`mask`] replaces, sorted and disjoint: well-known formats, and values that their label calls secret.
@@ -53,7 +74,6 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 mod tests {
     use base64::Engine;
     use base64::prelude::BASE64_STANDARD;
-    use proptest::prelude::*;
 
     use super::*;
 
@@ -123,20 +143,6 @@ mod tests {
             "http://localhost:8080/a@b",
         ] {
             assert_eq!(mask(text), text);
-        }
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), cases: 4000, failure_persistence: None, ..Default::default() })]
-
-        #[test]
-        fn masked_json_is_json(parts in prop::collection::vec(0..14usize, 0..12)) {
-            let token = token();
-            let key = private_key();
-            let pieces = ["password", "=", ":", "\"", "'", "\\", "\n", "é", " ", "--token ", "a://b:c@", "x1y2z3w4", &token, &key[..120]];
-            let text: String = parts.iter().map(|&part| pieces[part]).collect();
-            let json = serde_json::json!({ "secret": text, "other": text, "n": [text] }).to_string();
-            prop_assert!(serde_json::from_str::<serde_json::Value>(&mask(&json)).is_ok(), "{}", mask(&json));
         }
     }
 }

@@ -109,8 +109,8 @@ fn a_verdict_points_at_the_offending_part() {
         ("psql app -c 'DROP TABLE t' -q", "'DROP TABLE t'"),
         ("echo x >> ~/.bashrc", "~/.bashrc"),
         (
-            "curl https://example.com/?k=AKIAIOSFODNN7EXAMPLE -s",
-            "AKIAIOSFODNN7EXAMPLE",
+            "curl https://example.com/?k=AKIAIOSFODNN7QZ4MXPW -s",
+            "AKIAIOSFODNN7QZ4MXPW",
         ),
     ] {
         let offence = verdict(command).offence.unwrap();

@@ -1,21 +1,28 @@
-//! Storing, finding and dropping events.
-
-use std::mem::take;
+//! Storing and finding events.
 
 use af_engine::{Decision, Event};
-use jiff::{SignedDuration, Timestamp};
-use rusqlite::types::{Type, Value};
-use rusqlite::{params, params_from_iter};
+use jiff::Timestamp;
+use rusqlite::params_from_iter;
+use rusqlite::types::Value;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Db, format_time};
+use super::retention::Expired;
+use super::row::{EVENT_COLUMNS, read_event};
+use super::{Db, Row};
 use crate::error::Result;
-use crate::{Retention, scrub};
 
-/// Leaves out our own routine notices, such as "Policy saved", which are no allowed traffic. The first two tests are
-/// for speed, and only the last is beyond a peer's reach.
-const NOT_ROUTINE: &str = r#"NOT (server = '' AND decision = 'allowed' AND instr(rest, '"transport":"system"'))"#;
+/// Our own notices and the user's switches, such as "Policy saved", which are no decisions on traffic. The first tests
+/// are for speed, and only the last is beyond a peer's reach.
+const OWN_NOTICE: &str = r#"(server = '' AND (decision = 'allowed' OR method GLOB 'firewall/*')
+    AND instr(rest, '"transport":"system"'))"#;
+/// Handshakes, lists and notifications that passed.
+pub(super) const ROUTINE: &str = "(decision = 'allowed' AND (
+    method IN ('initialize', 'server/discover', 'ping', 'logging/setLevel', 'subscriptions/listen')
+    OR method GLOB '*/list' OR method GLOB 'notifications/*'))";
+/// A quote inside a JSON string is escaped, so these match only our own keys.
+pub(super) const SAVED: &str = r#"instr(rest, '"saved":')"#;
+pub(super) const MASKED: &str = r#"instr(rest, '"masked":')"#;
 
 /// Every part that is set must match. An empty text or list matches everything.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -23,7 +30,7 @@ const NOT_ROUTINE: &str = r#"NOT (server = '' AND decision = 'allowed' AND instr
 pub struct Filter {
     /// Words that must all occur somewhere in the event, ignoring ASCII case.
     pub search: String,
-    /// Any of these. The firewall's own routine notices do not count as allowed.
+    /// Any of these. The firewall's own notices and the user's switches are then left out.
     pub decisions: Vec<Decision>,
     pub host: String,
     pub server: String,
@@ -32,6 +39,16 @@ pub struct Filter {
     pub name: String,
     /// An event's `policyRule`.
     pub rule: String,
+    /// The agent session.
+    pub session: String,
+    /// The folder in which the call was made.
+    pub folder: String,
+    /// Leaves out the handshakes, lists and notifications that passed.
+    pub hide_routine: bool,
+    /// Only calls whose losses were saved first.
+    pub saved: bool,
+    /// Only results in which secrets were masked.
+    pub masked: bool,
     #[ts(type = "string | null")]
     pub since: Option<Timestamp>,
     /// Not included.
@@ -50,80 +67,9 @@ pub enum Page {
     After { seq: i64, limit: u32 },
 }
 
-/// A scrubbed event, split into the columns that filters read and the rest.
-pub(crate) struct Row {
-    at: i64,
-    decision: Decision,
-    host: String,
-    server: String,
-    method: String,
-    name: String,
-    rule: String,
-    words: String,
-    arguments: String,
-    rest: String,
-}
-
-impl Row {
-    pub(crate) fn new(at: Timestamp, mut event: Event) -> Self {
-        scrub(&mut event);
-        Self {
-            at: at.as_millisecond(),
-            decision: event.decision,
-            words: searchable_words(&event),
-            host: take(&mut event.host),
-            server: take(&mut event.server),
-            method: take(&mut event.method),
-            name: take(&mut event.name),
-            rule: take(&mut event.policy_rule),
-            arguments: take(&mut event.arguments),
-            rest: serde_json::to_string(&event).unwrap_or_default(),
-        }
-    }
-}
-
-/// One text, since one search a row is far quicker than one a column.
-fn searchable_words(event: &Event) -> String {
-    let Event {
-        host,
-        server,
-        method,
-        name,
-        uri,
-        reason,
-        detail,
-        policy_rule,
-        suspicion_excerpt,
-        ..
-    } = event;
-    let texts = [
-        host,
-        server,
-        method,
-        name,
-        uri,
-        reason,
-        detail,
-        policy_rule,
-        suspicion_excerpt,
-    ];
-    let offence = event.offence.iter().map(|offence| &offence.marked);
-    let mut words = String::with_capacity(96);
-    for text in texts
-        .into_iter()
-        .chain(&event.suspicion_flags)
-        .chain(offence)
-        .filter(|text| !text.is_empty())
-    {
-        words.push_str(text);
-        words.push(' ');
-    }
-    words
-}
-
 impl Filter {
     /// A `WHERE` condition, and the values of its placeholders.
-    pub(super) fn condition(&self) -> (String, Vec<Value>) {
+    fn condition(&self) -> (String, Vec<Value>) {
         let mut sql = String::from("TRUE");
         let mut values = Vec::new();
         if !self.decisions.is_empty() {
@@ -132,22 +78,24 @@ impl Filter {
                 .iter()
                 .map(|decision| format!("'{}'", decision.as_str()))
                 .collect();
-            sql += &format!(" AND decision IN ({}) AND {NOT_ROUTINE}", names.join(","));
+            sql += &format!(" AND decision IN ({}) AND NOT {OWN_NOTICE}", names.join(","));
         }
-        let Self {
-            host,
-            server,
-            method,
-            name,
-            rule,
-            ..
-        } = self;
+        if self.hide_routine {
+            sql += &format!(" AND NOT {ROUTINE}");
+        }
+        for (is_wanted, test) in [(self.saved, SAVED), (self.masked, MASKED)] {
+            if is_wanted {
+                sql += &format!(" AND {test}");
+            }
+        }
         for (column, text) in [
-            ("host", host),
-            ("server", server),
-            ("method", method),
-            ("name", name),
-            ("rule", rule),
+            ("host", &self.host),
+            ("server", &self.server),
+            ("method", &self.method),
+            ("name", &self.name),
+            ("rule", &self.rule),
+            ("session", &self.session),
+            ("folder", &self.folder),
         ] {
             if !text.is_empty() {
                 sql += &format!(" AND {column} = ?");
@@ -178,39 +126,13 @@ impl Db {
     /// Returns the last row's `seq`.
     pub(crate) fn insert(&self, rows: &[Row]) -> Result<i64> {
         self.write(|db| {
-            let mut insert = db.prepare_cached("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-            for Row {
-                at,
-                decision,
-                host,
-                server,
-                method,
-                name,
-                rule,
-                words,
-                arguments,
-                rest,
-            } in rows
-            {
-                insert.execute(params![
-                    at,
-                    decision.as_str(),
-                    host,
-                    server,
-                    method,
-                    name,
-                    rule,
-                    words,
-                    arguments,
-                    rest
-                ])?;
-            }
+            rows.iter().try_for_each(|row| row.insert(db, None))?;
             Ok(db.last_insert_rowid())
         })
     }
 
     pub fn events(&self, filter: &Filter, page: Page) -> Result<Vec<Event>> {
-        let (condition, mut values) = filter.condition();
+        let (condition, mut values) = self.condition(filter);
         let (side, order, seq, limit) = match page {
             Page::Latest { limit } => ("<", "DESC", i64::MAX, limit),
             Page::Before { seq, limit } => ("<", "DESC", seq, limit),
@@ -218,24 +140,9 @@ impl Db {
         };
         values.extend([Value::from(seq), Value::from(limit)]);
         let sql = format!(
-            "SELECT rest, seq, at, host, server, method, name, rule, arguments FROM events
-             WHERE {condition} AND seq {side} ? ORDER BY seq {order} LIMIT ?"
+            "SELECT {EVENT_COLUMNS} FROM events WHERE {condition} AND seq {side} ? ORDER BY seq {order} LIMIT ?"
         );
-        self.select(&sql, params_from_iter(values), |row| {
-            let rest = serde_json::from_str(row.get_ref(0)?.as_str()?)
-                .map_err(|error| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, error.into()))?;
-            Ok(Event {
-                seq: row.get(1)?,
-                ts: format_time(row.get(2)?),
-                host: row.get(3)?,
-                server: row.get(4)?,
-                method: row.get(5)?,
-                name: row.get(6)?,
-                policy_rule: row.get(7)?,
-                arguments: row.get(8)?,
-                ..rest
-            })
-        })
+        self.select(&sql, params_from_iter(values), read_event)
     }
 
     pub fn event(&self, seq: i64) -> Result<Option<Event>> {
@@ -255,7 +162,7 @@ impl Db {
 
     /// How many matches are older than `seq`.
     pub fn count_before(&self, filter: &Filter, seq: i64) -> Result<u32> {
-        let (condition, mut values) = filter.condition();
+        let (condition, mut values) = self.condition(filter);
         values.push(seq.into());
         let sql = format!("SELECT count(*) FROM events WHERE {condition} AND seq < ?");
         Ok(self
@@ -271,21 +178,13 @@ impl Db {
             .query_row([], |row| row.get(0))?)
     }
 
-    /// Drops what is past the limits. `EventLog` does so as it goes; call this when the limits change.
-    /// The newest event always stays, so that `seq` never starts again.
-    pub fn prune(&self, retention: Retention) -> Result<()> {
-        let max_age = SignedDuration::from_hours(24 * i64::from(retention.max_days));
-        let oldest = Timestamp::now()
-            .checked_sub(max_age)
-            .unwrap_or(Timestamp::MIN)
-            .as_millisecond();
-        let last = self.last_seq()?;
-        let sql = "DELETE FROM events WHERE seq < ifnull(
-                     (SELECT seq FROM events WHERE seq > ?1 AND at >= ?2 ORDER BY seq LIMIT 1), ?3)";
-        self.write(|db| {
-            db.prepare_cached(sql)?
-                .execute([last - i64::from(retention.max_events), oldest, last])
-        })
-        .map(drop)
+    /// A `WHERE` condition for the matches that have not expired, and the values of its placeholders.
+    pub(super) fn condition(&self, filter: &Filter) -> (String, Vec<Value>) {
+        let (mut sql, mut values) = filter.condition();
+        if let Some(Expired { seq, time }) = self.hidden {
+            sql += " AND (seq >= ? OR at >= ?)";
+            values.extend([Value::from(seq), Value::from(time)]);
+        }
+        (sql, values)
     }
 }

@@ -2,28 +2,36 @@
 
 mod events;
 mod history;
+mod migrate;
 mod pins;
+mod retention;
+mod row;
 mod search;
+pub(crate) mod spool;
 mod stats;
 
+use std::cell::Cell;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 
-pub(crate) use self::events::Row;
 pub use self::events::{Filter, Page};
 pub use self::history::PolicyVersion;
 pub use self::pins::Pin;
+use self::retention::Expired;
+pub(crate) use self::row::Row;
 pub use self::stats::{Bucket, Counts, Facets, Stats, Tally, Traffic};
 use crate::error::{Result, StoreError};
-use crate::{Home, files};
+use crate::{Home, Retention, files};
 
-const VERSION: u32 = 1;
 /// How long a write waits for a lock whose holder commits nothing.
 const STUCK_AFTER: Duration = Duration::from_secs(1);
+/// The same, for a write that can be made later. An agent may be waiting for it.
+const BRIEF_WAIT: Duration = Duration::from_millis(100);
 /// How many such waits it sits through while other writers take their turns.
 const MAX_WAITS: u32 = 30;
 /// A process that opens the database alone reads the whole WAL first, so it stays small.
@@ -32,12 +40,55 @@ const MAX_WAL_BYTES: u64 = 256 * 1024;
 pub struct Db {
     connection: Connection,
     wal: PathBuf,
+    spool: PathBuf,
     file_id: Option<u64>,
+    /// How long a write waits for a lock.
+    patience: Cell<Duration>,
+    /// What has expired and is not yet erased.
+    hidden: Option<Expired>,
 }
 
 impl Db {
     /// Opens the database, creating it if need be. A damaged one is moved aside, with a warning.
     pub fn open(home: &Home) -> Result<Self> {
+        let db = Self::open_with(home, STUCK_AFTER)?;
+        db.try_to_store_waiting();
+        Ok(db)
+    }
+
+    /// Opens the database in order to show the log, in which expired events then no longer appear.
+    pub fn open_log(home: &Home) -> Result<Self> {
+        let mut db = Self::open_with(home, STUCK_AFTER)?;
+        db.refresh_log(home)?;
+        Ok(db)
+    }
+
+    /// Stores the events that wait, and expires old ones. Whoever keeps the log open calls this now and then.
+    pub fn refresh_log(&mut self, home: &Home) -> Result<()> {
+        self.try_to_store_waiting();
+        self.expire(Retention::of(home))
+    }
+
+    /// Fails unless an event could be stored now. A write that fits into the WAL as it is would prove nothing.
+    pub fn check_writable(&self, home: &Home) -> Result<()> {
+        let probe = || {
+            let mut file = tempfile::tempfile_in(home.dir())?;
+            file.write_all(&vec![1; MAX_WAL_BYTES as usize])?;
+            file.sync_all()
+        };
+        probe().map_err(StoreError::at(home.dir()))?;
+        self.write(|db| {
+            db.execute("UPDATE state SET checked_time = checked_time + 1", [])
+                .map(drop)
+        })
+    }
+
+    /// For enforcement, which must not wait for a lock that nobody gives up.
+    pub(crate) fn open_impatient(home: &Home) -> Result<Self> {
+        Self::open_with(home, BRIEF_WAIT)
+    }
+
+    fn open_with(home: &Home, patience: Duration) -> Result<Self> {
         let path = home.database();
         if !path.exists() {
             home.ensure()?;
@@ -51,10 +102,10 @@ impl Db {
                 files::open_private(&path)?;
             }
         }
-        match Self::connect(&path) {
+        match Self::connect(home, patience) {
             Err(error) if error.is_damaged_database() => {
                 set_aside_if_damaged(&path)?;
-                Self::connect(&path)
+                Self::connect(home, patience)
             }
             other => other,
         }
@@ -65,38 +116,38 @@ impl Db {
         self.file_id == file_id(&home.database())
     }
 
-    fn connect(path: &Path) -> Result<Self> {
+    fn connect(home: &Home, patience: Duration) -> Result<Self> {
+        let path = home.database();
         let db = Self {
-            connection: connection(path)?,
-            wal: files::with_suffix(path, "-wal"),
-            file_id: file_id(path),
+            connection: connection(&path, patience)?,
+            wal: files::with_suffix(&path, "-wal"),
+            spool: spool::path(home),
+            file_id: file_id(&path),
+            patience: Cell::new(patience),
+            hidden: None,
         };
         // No fsync, as hooks and blocks wait for this. A crash of ours loses nothing; a power cut can.
         db.connection
             .execute_batch("PRAGMA synchronous = OFF; PRAGMA cache_size = -256; PRAGMA wal_autocheckpoint = 0")?;
         search::register(&db.connection)?;
-        match db.pragma("user_version")? {
-            0 => db.create_schema(path)?,
-            found if found > VERSION => {
-                return Err(StoreError::Newer {
-                    path: path.into(),
-                    found: found.into(),
-                    supported: VERSION,
-                });
-            }
-            _ => {}
-        }
+        db.migrate(&path)?;
         Ok(db)
     }
 
-    fn create_schema(&self, path: &Path) -> Result<()> {
-        // SQLite does not wait its turn when it changes the journal mode.
-        let _lock = files::lock(path)?;
-        if self.pragma("user_version")? == 0 {
-            self.connection.execute_batch("PRAGMA journal_mode = WAL")?;
-            self.write(|db| db.execute_batch(include_str!("schema.sql")))?;
+    fn try_to_store_waiting(&self) {
+        if let Err(error) = self.briefly(|| self.store_waiting()) {
+            tracing::debug!("events go on waiting: {error}");
         }
-        Ok(())
+    }
+
+    /// Runs `work` with little patience for locks.
+    fn briefly(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        let usual = self.patience.replace(BRIEF_WAIT);
+        self.connection.busy_timeout(BRIEF_WAIT)?;
+        let outcome = work();
+        self.patience.set(usual);
+        self.connection.busy_timeout(usual)?;
+        outcome
     }
 
     fn pragma(&self, name: &str) -> Result<u32> {
@@ -134,12 +185,17 @@ impl Db {
     /// SQLite's own checkpoints never restart a WAL that only short-lived processes write.
     fn trim_wal(&self) -> rusqlite::Result<()> {
         if fs::metadata(&self.wal).is_ok_and(|wal| wal.len() > MAX_WAL_BYTES) {
-            self.connection.busy_timeout(Duration::ZERO)?;
-            let outcome = self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
-            self.connection.busy_timeout(STUCK_AFTER)?;
-            outcome?;
+            self.checkpoint()?;
         }
         Ok(())
+    }
+
+    /// Empties the WAL into the file, unless somebody is using it.
+    fn checkpoint(&self) -> rusqlite::Result<()> {
+        self.connection.busy_timeout(Duration::ZERO)?;
+        let outcome = self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+        self.connection.busy_timeout(self.patience.get())?;
+        outcome
     }
 
     fn select<T>(
@@ -169,9 +225,9 @@ fn file_id(path: &Path) -> Option<u64> {
     path.exists().then_some(0)
 }
 
-fn connection(path: &Path) -> Result<Connection> {
+fn connection(path: &Path, patience: Duration) -> Result<Connection> {
     let connection = Connection::open(path)?;
-    connection.busy_timeout(STUCK_AFTER)?;
+    connection.busy_timeout(patience)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     Ok(connection)
 }
@@ -179,7 +235,8 @@ fn connection(path: &Path) -> Result<Connection> {
 /// Checks again under the lock, since another process may have replaced the file already.
 pub(crate) fn set_aside_if_damaged(path: &Path) -> Result<()> {
     let _lock = files::lock(path)?;
-    let check = || Ok(connection(path)?.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))?);
+    let check =
+        || Ok(connection(path, STUCK_AFTER)?.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))?);
     if check().map_or_else(
         |error: StoreError| !error.is_damaged_database(),
         |answer| answer == "ok",

@@ -170,7 +170,7 @@ impl Db {
         filter: &Filter,
         visit: impl FnMut(&rusqlite::Row<'_>) -> rusqlite::Result<()>,
     ) -> Result<()> {
-        let (condition, values) = filter.condition();
+        let (condition, values) = self.condition(filter);
         self.select(
             &format!("SELECT {columns} FROM events WHERE {condition}"),
             params_from_iter(values),

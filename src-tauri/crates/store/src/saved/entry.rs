@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::versioned;
+use crate::versioned::Format;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -28,10 +28,12 @@ pub struct Entry {
     pub is_undone: bool,
 }
 
+impl Format for Entry {}
+
 impl Default for Entry {
     fn default() -> Self {
         Self {
-            version: versioned::VERSION,
+            version: Self::VERSION,
             id: String::new(),
             time: Timestamp::now(),
             host: String::new(),

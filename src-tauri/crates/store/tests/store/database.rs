@@ -221,7 +221,19 @@ fn a_newer_database_is_refused() {
     Db::open(&home).unwrap();
     rusqlite::Connection::open(home.database())
         .unwrap()
-        .execute_batch("PRAGMA user_version = 2")
+        .execute_batch("PRAGMA user_version = 99")
         .unwrap();
-    assert!(matches!(Db::open(&home), Err(StoreError::Newer { found: 2, .. })));
+    assert!(matches!(Db::open(&home), Err(StoreError::Newer { found: 99, .. })));
+}
+
+#[test]
+fn a_later_format_that_only_adds_stays_usable() {
+    let (_dir, home) = scratch_home();
+    Db::open(&home).unwrap();
+    let later = rusqlite::Connection::open(home.database()).unwrap();
+    later
+        .execute_batch("ALTER TABLE events ADD COLUMN more TEXT; UPDATE state SET format = 99")
+        .unwrap();
+    Db::open(&home).unwrap().append([call("a")]).unwrap();
+    assert_eq!(names(&stored(&home)), ["a"]);
 }

@@ -79,6 +79,23 @@ fn corrupt_settings_are_an_error_and_an_update_keeps_a_copy() {
 }
 
 #[test]
+fn damaged_settings_fall_back_to_the_last_good_ones_with_protection_on() {
+    let (_dir, home) = scratch_home();
+    home.ensure().unwrap();
+    let in_force = |text: &str| {
+        fs::write(home.settings_file(), text).unwrap();
+        let settings = Settings::in_force(&home);
+        (settings.enabled, settings.mode, settings.policy_history)
+    };
+    assert_eq!(in_force(r#"{"mode": "contain",,}"#), (true, Mode::Contain, 20));
+    in_force(r#"{"enabled": false, "mode": "observe", "policy_history": 5}"#);
+    assert_eq!(in_force("{"), (true, Mode::Enforce, 5));
+    in_force(r#"{"mode": "contain", "policy_history": 7}"#);
+    assert_eq!(in_force(""), (true, Mode::Contain, 7));
+    assert_eq!(Settings::update(&home, |_| ()).unwrap().mode, Mode::Contain);
+}
+
+#[test]
 fn a_newer_format_is_refused_and_left_alone() {
     let (_dir, home) = scratch_home();
     home.ensure().unwrap();

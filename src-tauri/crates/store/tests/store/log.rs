@@ -73,21 +73,23 @@ fn short_lived_writers_keep_the_wal_and_the_log_bounded() {
 }
 
 #[test]
-fn a_locked_database_stalls_one_call_and_gets_its_events_later() {
-    let (_dir, home) = scratch_home();
-    Db::open(&home).unwrap();
-    let holder = rusqlite::Connection::open(home.database()).unwrap();
-    holder.execute_batch("BEGIN IMMEDIATE").unwrap();
-    let log = EventLog::start(home.clone());
-    let started = Instant::now();
-    (0..100).for_each(|n| log.write_now(call(n)));
-    assert!(log.is_failing());
-    assert!(
-        started.elapsed() < Duration::from_secs(30),
-        "each call waited for the lock"
-    );
-    holder.execute_batch("COMMIT").unwrap();
-    eventually(|| stored(&home).len() == 100 && !log.is_failing());
+fn events_outlive_their_writers_while_the_database_is_locked() {
+    for lock in ["BEGIN IMMEDIATE", "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE"] {
+        let (_dir, home) = scratch_home();
+        Db::open(&home).unwrap();
+        let holder = rusqlite::Connection::open(home.database()).unwrap();
+        holder.execute_batch(lock).unwrap();
+        for writer in 0..2 {
+            let log = EventLog::start(home.clone());
+            (0..50).for_each(|n| log.write_now(call(writer * 50 + n)));
+        }
+        drop(holder);
+        EventLog::start(home.clone()).write_now(call(100));
+        assert_eq!(
+            names(&stored(&home)),
+            (0..=100).map(|n| n.to_string()).collect::<Vec<_>>()
+        );
+    }
 }
 
 #[test]

@@ -5,6 +5,8 @@
 mod database;
 mod files;
 mod log;
+mod masking;
+mod retention;
 mod samples;
 mod scrub;
 

@@ -46,3 +46,32 @@ fn version_1_opens() {
     assert_eq!(db.policy_versions().unwrap()[0].yaml, "version: 1\n");
     assert_eq!(db.withheld().unwrap()[0].tool, "read_file");
 }
+
+/// A program of format 1 refuses another `user_version`, and runs these statements as they stand.
+#[test]
+fn a_program_of_version_1_goes_on_writing_after_the_migration() {
+    let (_dir, home) = scratch_home();
+    home.ensure().unwrap();
+    fs::copy(
+        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/v1/firewall.db"),
+        home.database(),
+    )
+    .unwrap();
+    let old = rusqlite::Connection::open(home.database()).unwrap();
+    let event = "INSERT INTO events VALUES (NULL, 1, 'blocked', '', '', '', ?, '', '', '', '{}')";
+    let mut insert = old.prepare(event).unwrap();
+    insert.execute(["before"]).unwrap();
+
+    let db = Db::open(&home).unwrap();
+    Settings::update(&home, |_| ()).unwrap();
+    insert.execute(["after"]).unwrap();
+    old.execute(
+        "INSERT OR REPLACE INTO pins VALUES ('db', 'query', NULL, '{}', 'new')",
+        [],
+    )
+    .unwrap();
+    assert_eq!(old.query_row("PRAGMA user_version", [], |row| row.get(0)), Ok(1));
+    assert_eq!(Settings::load(&home).unwrap().version, 1);
+    assert_eq!(names(&stored(&home))[2..], ["before", "after"]);
+    assert_eq!(db.withheld().unwrap().len(), 2);
+}

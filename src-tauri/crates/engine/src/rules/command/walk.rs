@@ -227,7 +227,7 @@ impl Analysis<'_> {
             let mut pieces = word.parts.iter().map(|part| &part.piece);
             pieces.any(|piece| matches!(piece, Piece::Text(std::borrow::Cow::Borrowed(text)) if text.contains(secret)))
         };
-        let mut credentials = secrets::credentials(&arg.text).into_iter();
+        let mut credentials = secrets::to_keep(&arg.text, self.context.by_spelling);
         if let Some(credential) =
             credentials.find(|found| !arg.text.get(found.span.clone()).is_some_and(is_written_out))
         {

@@ -1,4 +1,3 @@
--- No index on events: every call inserts one, and a scan of the retained rows is quick enough.
 CREATE TABLE events (
   seq INTEGER PRIMARY KEY,
   at INTEGER NOT NULL,
