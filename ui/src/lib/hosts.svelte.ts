@@ -23,7 +23,8 @@ export function shortPath(text: string): string {
 
 export const serversOf = (host: HostReport) => host.files.flatMap((file) => file.servers);
 
-export const isPresent = (host: HostReport): boolean => host.installed || host.files.length > 0;
+export const isPresent = (host: HostReport): boolean =>
+  host.installed || host.files.length > 0 || host.deletedFiles.length > 0;
 
 /** Project files are included only if the user has opted in. */
 export function protect(selection: Partial<HostSelection> = {}): Operation {

@@ -36,7 +36,8 @@ impl Control {
     pub fn withheld(&self) -> Result<Vec<WithheldTool>> {
         let describe = |pin: Pin| WithheldTool {
             diff: Diff::between(&readable(pin.definition.as_deref()), &readable(pin.pending.as_deref())),
-            revision: revision(pin.pending.unwrap_or_default()),
+            revision: revision_of(&pin),
+            host: Some(pin.host).filter(|host| host != Pin::ANY_HOST).unwrap_or_default(),
             server: pin.server,
             tool: pin.tool,
             reason: pin.reason,
@@ -47,13 +48,13 @@ impl Control {
     pub fn accept_tool(&self, server: String, tool: String, seen: String) -> Result<()> {
         self.check_policy_writable()?;
         let db = self.db()?;
-        let pending = db
-            .pins(&server)?
-            .into_iter()
-            .find(|pin| pin.tool == tool)
-            .and_then(|pin| pin.pending);
-        let pending = pending.ok_or_else(|| Failure::not_found("That tool is no longer withheld"))?;
-        if revision(&pending) != seen || !db.accept_pin(&server, &tool, &pending)? {
+        let mut waiting = db.withheld()?;
+        waiting.retain(|pin| pin.server == server && pin.tool == tool);
+        if waiting.is_empty() {
+            return Err(Failure::not_found("That tool is no longer withheld"));
+        }
+        let reviewed = waiting.iter().find(|pin| revision_of(pin) == seen);
+        if !reviewed.map_or(Ok(false), |pin| db.accept_pin(pin))? {
             return Err(Failure::new(
                 FailureKind::Conflict,
                 "The tool has changed again. Review the new definition",
@@ -67,6 +68,11 @@ impl Control {
         self.services.feed.ring(Change::Log);
         Ok(())
     }
+}
+
+/// Another host's server of the same name may wait with the same definition.
+fn revision_of(pin: &Pin) -> String {
+    revision(format!("{}\n{}", pin.host, pin.pending.as_deref().unwrap_or_default()))
 }
 
 fn readable(definition: Option<&str>) -> String {

@@ -4,14 +4,14 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
-use af_engine::policy::Policy;
+use af_engine::policy::{Policy, section_keys, server_id};
 use af_engine::{Decision, Event, Mode, Transport};
 use af_hosts::{
     Backup, FileProblem, FileReport, HostOperation, HostOutcome, HostReport, HostScan, HostSelection, Hosts,
     ServerReport, ServerStatus, System,
 };
 use af_proxy::contain::grants;
-use af_sandbox::{REMOTE_SERVER, Report, Support, uncontainable};
+use af_sandbox::{Grants, REMOTE_SERVER, Report, Support, uncontainable};
 use af_store::{Filter, Page, Routes, Run, Settings, Timestamp};
 
 use crate::Control;
@@ -212,7 +212,9 @@ impl Observed {
             mode: run.mode,
             sandbox: Some(sandbox_of(run)).filter(|report| *report != Report::default()),
         };
-        let granted = &self.policy.for_server(server).containment.hosts;
+        let section = server_id(host, server);
+        let wider = section_keys(&section).filter(|key| *key != section);
+        let granted = &self.policy.for_server(&section).containment.hosts;
         let refusals = self
             .refusals
             .iter()
@@ -230,7 +232,12 @@ impl Observed {
                 .find_map(|run| stale_sandbox(run, self.containing, &self.policy))
                 .map(String::from),
             uncontainable: None,
-            grants: own_grants(&self.policy, server),
+            grants: own_grants(&self.policy, &section),
+            shared_grants: wider
+                .map(|key| (key.to_owned(), own_grants(&self.policy, key)))
+                .filter(|(_, grants)| *grants != Grants::default())
+                .collect(),
+            section: section.clone(),
             refused_hosts: refused.into_iter().collect(),
         }
     }
@@ -278,6 +285,6 @@ pub(crate) fn stale_sandbox(run: &Run, containing: bool, policy: &Policy) -> Opt
         _ => "Its grants have changed. Restart it to apply them.",
     };
     report
-        .needs_restart(containing, &grants(&policy.for_server(&run.server).containment))
+        .needs_restart(containing, &grants(&policy.for_server(&server_id(&run.host, &run.server)).containment))
         .then_some(why)
 }

@@ -51,6 +51,8 @@ impl Control {
             self.repoint_routes()?;
         }
         if before.project_folders != after.project_folders {
+            let mut removed = before.project_folders.iter().filter(|folder| !after.project_folders.contains(folder));
+            removed.try_for_each(|folder| self.hosts()?.forget(folder))?;
             self.rescan();
         }
         self.settings()

@@ -6,12 +6,15 @@ use af_engine::mcp::{Pin, Pins};
 use af_store::{Db, Home, StoreError};
 use parking_lot::Mutex;
 
+use crate::Origin;
+
 /// Why each withheld tool of a server is withheld.
 type Withheld = HashMap<String, String>;
 
 /// Keeps the withheld names in memory, so that an ordinary call does not touch the database.
 pub struct PinBook {
     home: Home,
+    /// By [`Origin::server_id`].
     withheld: Mutex<HashMap<String, Withheld>>,
 }
 
@@ -23,16 +26,17 @@ impl PinBook {
         }
     }
 
-    pub fn of<'a>(&'a self, server: &'a str) -> impl Pins + 'a {
-        ServerPins { book: self, server }
+    pub fn of<'a>(&'a self, origin: &'a Origin) -> impl Pins + 'a {
+        ServerPins { book: self, origin }
     }
 
     /// Why `tool` may not be called, if it waits for the user.
-    pub fn withheld(&self, server: &str, tool: &str) -> Option<String> {
-        let look = || self.memory().get(server).map(|withheld| withheld.get(tool).cloned());
+    pub fn withheld(&self, origin: &Origin, tool: &str) -> Option<String> {
+        let id = origin.server_id();
+        let look = || self.memory().get(&id).map(|withheld| withheld.get(tool).cloned());
         // Unless it is known to be free, ask the database: the user may have accepted it since.
         if look() != Some(None) {
-            self.of(server).load();
+            self.of(origin).load();
         }
         look().flatten()
     }
@@ -44,7 +48,7 @@ impl PinBook {
 
 struct ServerPins<'a> {
     book: &'a PinBook,
-    server: &'a str,
+    origin: &'a Origin,
 }
 
 impl ServerPins<'_> {
@@ -59,9 +63,9 @@ impl ServerPins<'_> {
 
 impl Pins for ServerPins<'_> {
     fn load(&self) -> HashMap<String, Pin> {
-        let stored = self.with_db(|db| db.pins(self.server));
+        let stored = self.with_db(|db| db.pins(&self.origin.host, &self.origin.server));
         let mut memory = self.book.memory();
-        let withheld = memory.entry(self.server.into()).or_default();
+        let withheld = memory.entry(self.origin.server_id()).or_default();
         let mut pins = HashMap::new();
         for pin in stored.into_iter().flatten() {
             let tool = pin.tool;
@@ -79,14 +83,15 @@ impl Pins for ServerPins<'_> {
     fn save(&self, changed: Vec<(String, Pin)>) {
         let mut rows = Vec::new();
         for (tool, pin) in changed {
-            note(self.book.memory().entry(self.server.into()).or_default(), &tool, &pin);
+            note(self.book.memory().entry(self.origin.server_id()).or_default(), &tool, &pin);
             let Pin {
                 accepted: definition,
                 withheld: pending,
                 reason,
             } = pin;
             rows.push(af_store::Pin {
-                server: self.server.into(),
+                host: self.origin.host.clone(),
+ server: self.origin.server.clone(),
                 tool,
                 definition,
                 pending,

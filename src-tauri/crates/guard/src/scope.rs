@@ -71,6 +71,11 @@ impl Workplace {
 }
 
 impl Origin {
+    /// What the policy and the pins know its server by.
+    pub fn server_id(&self) -> String {
+        af_engine::policy::server_id(&self.host, &self.server)
+    }
+
     /// Where a logged call came from.
     pub fn of_event(event: &Event) -> Self {
         let is_remote = matches!(event.transport, Transport::Http | Transport::Gateway);
@@ -151,6 +156,6 @@ impl<'a> Scope<'a> {
             session: self.memory(),
             by_spelling: self.by_spelling,
         };
-        Judge::new(policy.for_server(server), server, context)
+        Judge::new(policy.for_server(&self.origin.server_id()), server, context)
     }
 }

@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 
 use af_store::{RouteOrigin, Routes};
 
+use crate::backup::is_in_work_tree;
 use crate::discover::{ConfigFile, Found};
 use crate::entry::entries;
+use crate::ledger::Ledger;
 use crate::plan::Revision;
 use crate::routing::{Records, Routing};
-use crate::{FileChange, FileProblem, HostOperation, HostOutcome, Hosts, backup, binary, disk};
+use crate::{FileChange, FileProblem, HostOperation, HostOutcome, Hosts, binary, disk};
 
 const ATTEMPTS: usize = 3;
 
@@ -25,7 +27,7 @@ impl Hosts {
     }
 
     fn try_apply(&self, operation: &HostOperation) -> Result<HostOutcome, FileProblem> {
-        let _lock = match crate::lock(&self.home) {
+        let lock = match crate::lock(&self.home) {
             Err(problem) if operation.protects() => return Err(problem),
             // A home folder that cannot be written must not keep anyone from getting their configs back.
             lock => lock.ok(),
@@ -34,16 +36,18 @@ impl Hosts {
             self.ensure_binary()?;
         }
         let (mut records, found, mut outcome) = self.prepare(operation);
-        let known_sign_ins = records.ledger.sign_in.len();
         self.find_sign_ins(operation, &found, &mut records);
-        if records.ledger.sign_in.len() > known_sign_ins {
-            records.ledger.save(&self.ledger_file())?;
-        }
         for file in found.files.iter().filter(|file| operation.touches(file)) {
             match self.apply_to(operation, &found, file, &mut records) {
                 Ok(change) => outcome.changes.extend(change),
                 Err(problem) => outcome.errors.push(problem),
             }
+        }
+        if operation.protects() && Ledger::load(&self.ledger_file()).is_ok_and(|saved| saved != records.ledger) {
+            outcome.errors.extend(records.ledger.save(&self.ledger_file()).err());
+        }
+        if lock.is_some() {
+            outcome.errors.extend(self.tidy_backups_of(&found, &records));
         }
         if !operation.protects() && !outcome.changes.is_empty() {
             outcome.errors.extend(self.tidy_routes(&found, &records).err());
@@ -104,7 +108,7 @@ impl Hosts {
         operation: &HostOperation,
         file: &ConfigFile,
         revision: &Revision,
-        records: &Records,
+        records: &mut Records,
     ) -> Result<Option<FileChange>, FileProblem> {
         let before = revision.before.as_deref();
         let after = revision.after.as_deref();
@@ -117,7 +121,11 @@ impl Hosts {
         }
         // A file that goes away held nothing but our own entries.
         if let Some(bytes) = before.filter(|_| self.options.backup && after.is_some()) {
-            change.backup = Some(backup::take(&file.path, bytes, operation.protects())?);
+            change.backup = match self.take_backup(&file.path, bytes, operation.protects()) {
+                // Unprotect loses nothing of the user's, so a home folder that cannot be written does not stop it.
+                Err(_) if matches!(operation, HostOperation::Unprotect { .. }) && is_in_work_tree(&file.path) => None,
+                taken => Some(taken?),
+            };
         }
         let swapped = disk::swap(&file.path, before, after);
         if !matches!(swapped, Ok(true)) {
@@ -129,6 +137,8 @@ impl Hosts {
                 .skip(1)
                 .take_while(|folder| records.ledger.folders.contains(*folder));
             made.for_each(|folder| drop(fs::remove_dir(folder)));
+        } else if let Some(backup) = change.backup.as_ref().filter(|_| operation.protects()) {
+            self.note_original(file, backup, records);
         }
         Ok(swapped?.then_some(change))
     }

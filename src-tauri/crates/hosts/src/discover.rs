@@ -1,6 +1,6 @@
 //! Turns the catalog into the files of this machine.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use crate::catalog::HOSTS;
@@ -26,6 +26,10 @@ pub(crate) struct ConfigFile {
     pub opted_in: bool,
     /// The hosts whose hook is registered here.
     pub hook_hosts: Vec<&'static Host>,
+    /// What its servers go by, by their ids.
+    pub labels: BTreeMap<String, String>,
+    /// The project folder, for a project's file.
+    pub project: Option<PathBuf>,
 }
 
 impl ConfigFile {
@@ -55,16 +59,17 @@ impl Found {
     fn file(&mut self, host: &'static Host, path: PathBuf, scope: FileScope) -> &mut ConfigFile {
         let index = *self.by_target.entry(target(&path)).or_insert(self.files.len());
         if index == self.files.len() {
-            let (sections, shared_with, note, opted_in, hook_hosts) = Default::default();
             self.files.push(ConfigFile {
                 host,
                 path,
                 scope,
-                sections,
-                shared_with,
-                note,
-                opted_in,
-                hook_hosts,
+                sections: Vec::new(),
+                shared_with: Vec::new(),
+                note: None,
+                opted_in: false,
+                hook_hosts: Vec::new(),
+                labels: BTreeMap::new(),
+                project: None,
             });
         }
         &mut self.files[index]
@@ -74,6 +79,10 @@ impl Found {
         let file = self.file(host, path, source.scope);
         if file.sections.is_empty() {
             file.note = source.note;
+            if source.place.0 == Base::Project {
+                let depth = source.place.1.split('/').count();
+                file.project = file.path.ancestors().nth(depth).map(Into::into);
+            }
             file.shared_with = source.shared_with.to_vec();
         } else if host.id != file.host.id && source.place.0 != Base::Project && !file.shared_with.contains(&host.name) {
             file.shared_with.push(host.name);
@@ -164,6 +173,16 @@ impl Hosts {
         found.files
     }
 
+    /// Stops listing and protecting the project files under `folder`, unless another root holds them.
+    pub fn forget(&self, folder: &Path) -> Result<(), FileProblem> {
+        let _lock = crate::lock(&self.home)?;
+        let mut ledger = Ledger::load(&self.ledger_file())?;
+        let folder = dunce::canonicalize(folder).unwrap_or_else(|_| folder.into());
+        let inside = ledger.files.keys().filter(|path| path.starts_with(&folder));
+        ledger.forgotten.extend(inside.cloned());
+        ledger.save(&self.ledger_file())
+    }
+
     fn discover_projects(&self, ledger: &Ledger, found: &mut Found) {
         let mut folders = Vec::new();
         for root in self.options.roots.iter().chain(&self.options.open_roots) {
@@ -182,9 +201,11 @@ impl Hosts {
                 let changed = ledger
                     .files
                     .keys()
-                    .filter(|path| system::ends_with(path, pattern))
+                    .filter(|path| system::ends_with(path, pattern) && !ledger.forgotten.contains(*path))
+                    // A deleted file can be restored while its project is there.
+                    .filter(|path| path.ancestors().nth(pattern.split('/').count()).is_some_and(Path::is_dir))
                     .cloned();
-                for path in under_roots.chain(changed).filter(|path| path.is_file()) {
+                for path in under_roots.filter(|path| path.is_file()).chain(changed) {
                     found.add(host, source, path);
                 }
             }

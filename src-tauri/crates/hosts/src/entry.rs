@@ -1,6 +1,5 @@
 //! Reads the server entries of a file, whichever host's shape they have.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use af_engine::secrets::is_secret_key;
@@ -25,7 +24,10 @@ pub(crate) const OAUTH: &str = "It signs in with OAuth, which is tied to its rea
 pub(crate) struct Entry<'a> {
     pub id: String,
     pub name: &'a str,
+    /// Its name in events and in the policy.
     pub label: String,
+    /// The label that protect gives it. It differs while two wrapped servers go by one name.
+    pub wanted_label: String,
     pub project: Option<&'a str>,
     pub disabled: bool,
     pub node: &'a Node,
@@ -83,7 +85,6 @@ pub(crate) fn entries<'a>(file: &ConfigFile, document: &'a ConfigText) -> Vec<En
             _ => maps(document.at(section)).for_each(|node| add(node, &node.key, None)),
         }
     }
-    tell_apart(document, &mut entries);
     entries
 }
 
@@ -92,27 +93,6 @@ fn maps(section: Option<&Node>) -> impl Iterator<Item = &Node> {
         .map_or(&[][..], Node::fields)
         .iter()
         .filter(|node| node.is_map())
-}
-
-/// Different servers of one name get different labels, as pinned tools and policy go by label.
-fn tell_apart(document: &ConfigText, entries: &mut [Entry<'_>]) {
-    let mut taken = HashMap::new();
-    entries
-        .iter()
-        .filter(|entry| entry.own_name().is_some())
-        .for_each(|entry| {
-            taken.insert(entry.label.clone(), entry.identity(document));
-        });
-    for entry in entries.iter_mut().filter(|entry| entry.own_name().is_none()) {
-        let identity = entry.identity(document);
-        if *taken.entry(entry.label.clone()).or_insert_with(|| identity.clone()) != identity {
-            let folder = entry
-                .project
-                .and_then(|path| path.rsplit(['/', '\\']).next())
-                .unwrap_or("user");
-            entry.label = wrapper::inert(&format!("{}@{folder}", entry.name));
-        }
-    }
 }
 
 impl<'a> Entry<'a> {
@@ -178,6 +158,7 @@ impl<'a> Entry<'a> {
             id,
             name,
             label: String::new(),
+            wanted_label: String::new(),
             project,
             disabled,
             node,
@@ -186,7 +167,9 @@ impl<'a> Entry<'a> {
             transport,
             obstacle: None,
         };
-        entry.label = entry.own_name().map_or_else(|| wrapper::inert(name), Into::into);
+        let given = file.labels.get(&entry.id).map(String::as_str);
+        entry.label = entry.own_name().or(given).map_or_else(|| wrapper::inert(name), Into::into);
+        entry.wanted_label = given.unwrap_or(&entry.label).into();
         entry.obstacle = match entry.target {
             _ if file.scope == FileScope::Managed => file.note,
             Target::Local { command, args, .. } => entry.local_obstacle(file.host, document.word(command), args),
@@ -198,7 +181,7 @@ impl<'a> Entry<'a> {
     }
 
     /// The name that its wrapper already goes by.
-    fn own_name(&self) -> Option<&str> {
+    pub fn own_name(&self) -> Option<&str> {
         match &self.target {
             Target::Local {
                 launcher: Launcher::Wrapped(wrapping),
@@ -234,7 +217,8 @@ impl<'a> Entry<'a> {
         }
     }
 
-    fn identity(&self, document: &'a ConfigText) -> Vec<&'a str> {
+    /// What it starts or connects to.
+    pub fn identity(&self, document: &'a ConfigText) -> Vec<&'a str> {
         self.url().map_or_else(|| self.argv(document), |url| vec![url])
     }
 

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{FileProblem, disk};
 
-const VERSION: u32 = 1;
+/// Version 2 only added fields, so version 1 reads as it is.
+const VERSION: u32 = 2;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -22,6 +23,12 @@ pub(crate) struct Ledger {
     pub routes: BTreeMap<String, RouteNote>,
     /// The URLs that asked for an OAuth sign-in.
     pub sign_in: BTreeSet<String>,
+    /// What each server goes by, by its id, so that its pins and grants never pass to a namesake.
+    pub labels: BTreeMap<String, String>,
+    /// The name of each file's latest backup from before protection. The dates in the names may be wrong.
+    pub originals: BTreeMap<PathBuf, String>,
+    /// Changed files whose project folder the user has removed. Only unprotect still looks at them.
+    pub forgotten: BTreeSet<PathBuf>,
 }
 
 /// By the keys that lead to a value, joined with `/`.

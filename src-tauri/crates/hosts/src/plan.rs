@@ -1,25 +1,27 @@
 //! Works out what an operation makes of each file. Nothing is written here.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
-use crate::discover::{ConfigFile, Found, target};
+use crate::discover::{ConfigFile, Found};
 use crate::draft::Draft;
 use crate::entry::entries;
 use crate::routing::{Records, Routing};
 use crate::{
-    Backup, FileChange, FileProblem, HostOperation, HostOutcome, HostSelection, Hosts, ServerStatus, backup, disk,
-    hooks, mask, rewrite,
+    FileChange, FileProblem, HostOperation, HostOutcome, HostSelection, Hosts, ServerStatus, disk, hooks, labels, mask,
+    rewrite,
 };
 
 /// How many servers are asked about OAuth at once.
 const PROBES_AT_ONCE: usize = 16;
 
 /// One file before and after. None stands for no file.
+#[derive(Default)]
 pub(crate) struct Revision {
     pub before: Option<Vec<u8>>,
     pub after: Option<Vec<u8>>,
-    summary: Vec<String>,
+    pub summary: Vec<String>,
+    pub revived: Vec<String>,
+    pub dropped: Vec<String>,
 }
 
 impl Revision {
@@ -29,6 +31,8 @@ impl Revision {
             path: file.path.clone(),
             scope: file.scope,
             summary: self.summary.clone(),
+            revived: self.revived.clone(),
+            dropped: self.dropped.clone(),
             diff: mask::diff(&file.path, self.before.as_deref(), self.after.as_deref()),
             warning: file.warning(),
             backup: None,
@@ -50,30 +54,18 @@ impl Hosts {
         outcome
     }
 
-    /// A file's backups, newest first.
-    pub fn backups(&self, path: &Path) -> Vec<Backup> {
-        let records = self.records();
-        let files = self.discover(&records.ledger).files;
-        let file = files.iter().find(|file| target(&file.path) == target(path));
-        file.map(|file| self.backups_of(file, &records)).unwrap_or_default()
-    }
-
-    fn backups_of(&self, file: &ConfigFile, records: &Records) -> Vec<Backup> {
-        let is_clean = |path: &Path| {
-            let document = disk::read(path).and_then(|bytes| disk::parse(&file.path, bytes.as_deref()));
-            document.is_ok_and(|document| !self.has_traces(file, &document, records))
-        };
-        let describe = |stored: backup::Stored| Backup {
-            taken: format!("{}Z", stored.taken),
-            before_protection: stored.by_protect && is_clean(&stored.path),
-            path: stored.path,
-        };
-        backup::list(&file.path).into_iter().map(describe).collect()
-    }
-
     pub(crate) fn prepare(&self, operation: &HostOperation) -> (Records, Found, HostOutcome) {
-        let records = self.records();
-        let found = self.discover(&records.ledger);
+        let mut records = self.records();
+        let mut ledger = records.ledger.clone();
+        // An entry that still points at us would stop working once the firewall is removed.
+        if matches!(operation, HostOperation::Unprotect { .. }) {
+            ledger.forgotten.clear();
+        }
+        let mut found = self.discover(&ledger);
+        labels::assign(&mut found.files, &ledger);
+        for file in &found.files {
+            records.ledger.labels.extend(file.labels.clone());
+        }
         let mut errors = [
             &records.errors[..],
             &found.errors,
@@ -86,7 +78,7 @@ impl Hosts {
             && !found
                 .files
                 .iter()
-                .any(|file| operation.touches(file) && is_backup_of(chosen, file))
+                .any(|file| operation.touches(file) && self.is_backup_of(chosen, file))
         {
             errors.push(FileProblem::new(
                 chosen,
@@ -148,23 +140,13 @@ impl Hosts {
         let before = disk::read(&file.path)?;
         if let HostOperation::Restore { backup: chosen, .. } = operation {
             let backup = match chosen {
-                Some(chosen) if is_backup_of(chosen, file) => Some(chosen.clone()),
+                Some(chosen) if self.is_backup_of(chosen, file) => Some(chosen.clone()),
                 Some(_) => return Ok(None),
-                None => self
-                    .backups_of(file, records)
-                    .into_iter()
-                    .find(|one| one.before_protection)
-                    .map(|one| one.path),
+                None => self.original(file, records),
             };
             // Without a backup, as for a file that protect made, unprotecting is the way back.
             if let Some(backup) = backup {
-                let after = disk::read(&backup)?.ok_or_else(|| FileProblem::new(&backup, "this backup is gone"))?;
-                let summary = vec![format!("restore {}", backup.file_name().unwrap_or_default().display())];
-                return Ok((before.as_ref() != Some(&after)).then_some(Revision {
-                    before,
-                    after: Some(after),
-                    summary,
-                }));
+                return self.restored(file, records, before, &backup);
             }
         }
         let mut draft = Draft {
@@ -182,11 +164,15 @@ impl Hosts {
             return Ok(None);
         }
         records.ledger.files.insert(file.path.clone(), draft.notes);
+        if operation.protects() {
+            records.ledger.forgotten.remove(&file.path);
+        }
         let after = draft.exists.then(|| draft.document.text.into_bytes());
         Ok(Some(Revision {
             before,
             after,
             summary: draft.summary,
+            ..Revision::default()
         }))
     }
 
@@ -227,10 +213,4 @@ impl Hosts {
         }
         self.unprotect_servers(file, selection, records, draft)
     }
-}
-
-fn is_backup_of(path: &Path, file: &ConfigFile) -> bool {
-    backup::list(&file.path)
-        .iter()
-        .any(|stored| target(&stored.path) == target(path))
 }

@@ -26,6 +26,12 @@ impl HostScan {
             .flat_map(|(host, file)| file.servers.iter().map(move |server| (host, file, server)))
     }
 
+    /// Every file that may have backups, the deleted ones included.
+    pub fn restorable_files(&self) -> impl Iterator<Item = &PathBuf> {
+        let deleted = self.hosts.iter().flat_map(|host| &host.deleted_files);
+        self.files().map(|(_, file)| &file.path).chain(deleted)
+    }
+
     /// The scan's own errors and those of its files.
     pub fn problems(&self) -> impl Iterator<Item = &FileProblem> {
         self.errors
@@ -45,6 +51,8 @@ pub struct HostReport {
     pub restart: String,
     /// The files that exist.
     pub files: Vec<FileReport>,
+    /// Files that are gone, and that a backup can bring back.
+    pub deleted_files: Vec<PathBuf>,
     /// None for a host that has no hooks.
     pub hook: Option<HookReport>,
     /// For a host without hooks, whether our `shell` server is registered. None where it is not offered.
@@ -186,6 +194,10 @@ pub struct FileChange {
     pub scope: FileScope,
     /// One short line for each thing done, such as "wrap files".
     pub summary: Vec<String>,
+    /// The servers that a restore brings back, by name.
+    pub revived: Vec<String>,
+    /// The servers that a restore takes away, as they are newer than the backup.
+    pub dropped: Vec<String>,
     /// A unified diff.
     pub diff: String,
     pub warning: Option<String>,

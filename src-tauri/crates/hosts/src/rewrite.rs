@@ -55,7 +55,7 @@ impl Hosts {
         launcher: &Launcher,
     ) -> Step {
         let ours = |flags: &[String]| {
-            let words = wrapper::arguments(file.host.id, &entry.label, self.home_flag(entry.moves_home()), flags);
+            let words = wrapper::arguments(file.host.id, &entry.wanted_label, self.home_flag(entry.moves_home()), flags);
             words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(", ")
         };
         let program = document.word(command);
@@ -82,7 +82,7 @@ impl Hosts {
             }
             Launcher::Wrapped(wrapping) => wrapping,
         };
-        let has_wanted = wanted.is_empty() || wrapping.flags.as_ref() == Some(wanted);
+        let has_wanted = entry.label == entry.wanted_label && (wanted.is_empty() || wrapping.flags.as_ref() == Some(wanted));
         let verb = match wrapping.by {
             Wrapper::UserWritten | Wrapper::TakenOver => return None,
             Wrapper::Protect if has_wanted && self.owns(program.as_ref(), wrapping) => return None,

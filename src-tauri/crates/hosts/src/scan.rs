@@ -29,7 +29,8 @@ pub struct Launch {
 impl Hosts {
     pub fn scan(&self) -> HostScan {
         let records = self.records();
-        let found = self.discover(&records.ledger);
+        let mut found = self.discover(&records.ledger);
+        crate::labels::assign(&mut found.files, &records.ledger);
         let hosts = HOSTS.iter().map(|host| self.host_report(host, &found, &records));
         // A row without markers is no program, only a place for files.
         let hosts = hosts
@@ -88,11 +89,12 @@ impl Hosts {
     }
 
     fn host_report(&self, host: &Host, found: &Found, records: &Records) -> HostReport {
-        let own = found
-            .files
-            .iter()
-            .filter(|file| file.host.id == host.id && file.path.exists());
-        let mut files: Vec<_> = own.map(|file| self.file_report(file, records)).collect();
+        let own = found.files.iter().filter(|file| file.host.id == host.id);
+        let (present, absent): (Vec<_>, Vec<_>) = own.partition(|file| file.path.exists());
+        let mut files: Vec<_> = present.iter().map(|file| self.file_report(file, records)).collect();
+        let deleted = absent
+            .into_iter()
+            .filter(|file| !file.sections.is_empty() && !self.stored_backups(&file.path).is_empty());
         files.retain(|file| file.scope != FileScope::Managed || !file.servers.is_empty());
         let has_shell = files
             .iter()
@@ -111,6 +113,7 @@ impl Hosts {
             hook,
             shell_registered: (!found.shell_files(host).is_empty()).then_some(has_shell),
             files,
+            deleted_files: deleted.map(|file| file.path.clone()).collect(),
         }
     }
 

@@ -26,7 +26,8 @@ impl Hosts {
     pub fn usable_servers(&self, host: &str, folder: &Path) -> Vec<UsableServer> {
         let records = self.records();
         let mut servers = Vec::new();
-        for file in self.files_read_by(host, folder) {
+        for mut file in self.files_read_by(host, folder) {
+            file.labels.clone_from(&records.ledger.labels);
             let Ok(document) = disk::document(&file.path) else {
                 continue;
             };

@@ -48,7 +48,7 @@
               <div class="row">
                 <div class="grow">
                   <h3>
-                    <Text value={tool.tool} /> <span class="muted">from the server <Text value={tool.server} /></span>
+                    <Text value={tool.tool} /> <span class="muted">from the server <Text value={tool.host ? `${tool.server} in ${app.hostName(tool.host)}` : tool.server} /></span>
                   </h3>
                   <p class="muted small"><Text value={sentence(tool.reason)} /></p>
                 </div>

@@ -16,9 +16,9 @@
 
   const files = derive(() =>
     Promise.all(
-      host.files
-        .filter(({ scope }) => scope !== "managed")
-        .map(async ({ path }) => ({ path, backups: await call("backups", { file: path }) })),
+      [...host.files.filter(({ scope }) => scope !== "managed").map(({ path }) => path), ...host.deletedFiles].map(
+        async (path) => ({ path, backups: await call("backups", { file: path }) }),
+      ),
     ),
   );
 
@@ -38,7 +38,10 @@
     {#snippet children(all)}
       {#each all as { path, backups } (path)}
         <div class="stack tight">
-          <h3 class="mono"><Text value={shortPath(path)} /></h3>
+          <h3 class="mono row">
+            <Text value={shortPath(path)} />
+            {#if host.deletedFiles.includes(path)}<Badge label="Deleted" />{/if}
+          </h3>
           <Card>
             {#each backups as backup (backup.path)}
               <Item title={exactTime(backup.taken)}>

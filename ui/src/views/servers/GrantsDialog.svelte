@@ -3,11 +3,13 @@
   import Button from "../../components/Button.svelte";
   import Dialog from "../../components/Dialog.svelte";
   import Tags from "../../components/Tags.svelte";
-  import type { SandboxGrants } from "../../lib/generated/api";
+  import Text from "../../components/Text.svelte";
+  import type { ServerState } from "../../lib/generated/api";
   import { review } from "../../lib/review.svelte";
 
-  let { server, grants, onclose }: { server: string; grants: SandboxGrants; onclose: () => void } = $props();
-  let edited = $state.raw(untrack(() => grants));
+  let { live, onclose }: { live: ServerState; onclose: () => void } = $props();
+  const server = $derived(live.server);
+  let edited = $state.raw(untrack(() => live.grants));
 
   const LISTS = [
     { key: "hosts", label: "Hosts it may reach", placeholder: "api.example.com" },
@@ -17,7 +19,7 @@
   ] as const;
 
   async function propose() {
-    await review.edit(`Change the sandbox of ${server}`, { kind: "grants", server, grants: edited });
+    await review.edit(`Change the sandbox of ${server}`, { kind: "grants", server: live.section, grants: edited });
     onclose();
   }
 </script>
@@ -36,6 +38,13 @@
         values={edited[key]}
         onchange={(values) => (edited = { ...edited, [key]: values })}
       />
+      {#each Object.entries(live.sharedGrants) as [section, shared] (section)}
+        {#if shared[key].length}
+          <p class="muted small">
+            <Text value="Also {shared[key].join(', ')}, which the policy grants to every “{section}”." />
+          </p>
+        {/if}
+      {/each}
     </div>
   {/each}
   {#snippet actions()}

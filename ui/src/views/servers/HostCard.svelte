@@ -42,7 +42,7 @@
   const items = $derived([
     { label: `Protect ${host.name}…`, run: () => preview.open(`Protect ${host.name}`, protect({ hosts })) },
     { label: `Unprotect ${host.name}…`, run: () => preview.open(`Unprotect ${host.name}`, unprotect({ hosts })) },
-    { label: "Backups…", divided: true, disabled: !host.files.length, run: () => (showBackups = true) },
+    { label: "Backups…", divided: true, disabled: !host.files.length && !host.deletedFiles.length, run: () => (showBackups = true) },
     { label: "Show activity", run: () => query.show({ host: host.id }) },
   ]);
 </script>

@@ -9,7 +9,7 @@
   import Text from "../../components/Text.svelte";
   import { app } from "../../lib/app.svelte";
   import { call, type Operation } from "../../lib/backend";
-  import { count } from "../../lib/format";
+  import { count, list } from "../../lib/format";
   import { describeProblem, preview, shortPath, VERBS } from "../../lib/hosts.svelte";
   import { derive } from "../../lib/loader.svelte";
 
@@ -27,10 +27,14 @@
       {#each errors as problem, index (index)}<Banner tone="warn">
           Left alone: <Text value={describeProblem(problem)} />
         </Banner>{/each}
-      {#each changes as { host, path, warning, diff }, index (index)}
+      {#each changes as { host, path, warning, revived, dropped, diff }, index (index)}
         <div class="stack tight">
           <h3>{app.hostName(host)} <span class="muted small path"><Text value={shortPath(path)} /></span></h3>
           {#if warning}<Banner tone="warn"><Text value={warning} /></Banner>{/if}
+          {#if revived.length}<Banner tone="warn"><Text value="This brings back {list(revived)}." /></Banner>{/if}
+          {#if dropped.length}
+            <Banner tone="warn"><Text value="This removes {list(dropped)}, added since the backup." /></Banner>
+          {/if}
           <Diff {diff} />
         </div>
       {:else}

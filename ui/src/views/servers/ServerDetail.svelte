@@ -47,7 +47,7 @@
       {#snippet actions()}
         <Button
           disabled={!writable}
-          onclick={() => review.edit(`Allow ${host} for ${server}`, { kind: "allow_host", server, host })}
+          onclick={() => review.edit(`Allow ${host} for ${server}`, { kind: "allow_host", server: live.section, host })}
         >
           Allow <Text value={host} /> for this server
         </Button>
@@ -85,7 +85,7 @@
   </div>
 </div>
 
-{#if editingGrants}<GrantsDialog {server} grants={live.grants} onclose={() => (editingGrants = false)} />{/if}
+{#if editingGrants}<GrantsDialog {live} onclose={() => (editingGrants = false)} />{/if}
 
 <style>
   .detail {

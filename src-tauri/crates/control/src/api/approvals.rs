@@ -46,6 +46,8 @@ pub enum Answer {
 /// A tool that is kept from the agent until the user accepts its definition.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct WithheldTool {
+    /// The id of the server's host; empty if it is not known.
+    pub host: String,
     pub server: String,
     pub tool: String,
     pub reason: String,

@@ -37,6 +37,10 @@ pub struct ServerState {
     pub uncontainable: Option<String>,
     /// Its own grants in the policy. The edit `grants` replaces them.
     pub grants: Grants,
+    /// What it is granted together with its namesakes, by the key under `servers:`.
+    pub shared_grants: BTreeMap<String, Grants>,
+    /// The key under `servers:` that names this server alone. Give it to the edits `grants` and `allow_host`.
+    pub section: String,
     /// Hosts that it was refused and still has no grant for. Offer the edit `allow_host` for each.
     pub refused_hosts: Vec<String>,
 }

@@ -18,7 +18,7 @@ pub(super) fn find(text: &str, policy: &Policy, known: &KnownTools) -> Vec<Remar
     let document = policy.document();
     let mut found = section(policy, "", document, known);
     for (server, own) in &document.servers {
-        if !known.is_empty() && !known.contains_key(server) {
+        if !known.is_empty() && !known.keys().any(|name| is_about(server, name)) {
             found.push(Warning(
                 vec!["servers", server],
                 None,
@@ -43,7 +43,7 @@ fn section<'a, Servers>(
     keys: &PolicyFile<Servers>,
     known: &KnownTools,
 ) -> Vec<Warning<'a>> {
-    let in_scope = known.iter().filter(|(name, _)| server.is_empty() || *name == server);
+    let in_scope = known.iter().filter(|(name, _)| server.is_empty() || is_about(server, name));
     let tools: Vec<_> = in_scope.flat_map(|(_, tools)| tools.keys()).collect();
     let mut found = Vec::new();
     for listed in Listed::ALL {
@@ -96,6 +96,13 @@ fn section<'a, Servers>(
         ));
     }
     found
+}
+
+/// Whether the section may be about the server `name`, in whichever host.
+fn is_about(section: &str, name: &str) -> bool {
+    let in_host = section.split_once('/').filter(|(host, _)| host.is_empty() || af_hosts::host_ids().any(|id| id == *host));
+    let names = [name, af_engine::policy::without_project(name)];
+    names.contains(&section) || in_host.is_some_and(|(_, own)| names.contains(&own))
 }
 
 fn effective<'a>(policy: &'a Policy, server: &str, listed: Listed) -> &'a NameRules {

@@ -43,6 +43,11 @@ impl Control {
                 );
             }
         }
+        if self.options.role == Role::App {
+            for problem in self.hosts().map(|hosts| hosts.tidy_backups()).unwrap_or_default() {
+                services.report(ConcernKind::HostConfig, problem.to_string());
+            }
+        }
         self.sync_listeners();
         let feed = feed::Feed::new(Arc::clone(self));
         let coverage = coverage::Coverage::new(Arc::clone(self));

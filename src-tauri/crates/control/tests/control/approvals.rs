@@ -299,5 +299,5 @@ fn a_withheld_tool_is_reviewed_as_a_diff_and_a_later_change_is_never_accepted_un
     assert_eq!(accept(seen.revision).unwrap_err().kind, FailureKind::Conflict);
     accept(app.withheld().unwrap().remove(0).revision).unwrap();
     assert_eq!(app.withheld().unwrap(), []);
-    assert_eq!(app.db().pins(SERVER).unwrap()[0].definition, described("newer"));
+    assert_eq!(app.db().pins("", SERVER).unwrap()[0].definition, described("newer"));
 }

@@ -320,7 +320,7 @@ fn a_sandbox_shows_as_it_was_started_whatever_the_switches_say_now() {
     rig.save(
         rig.edit_policy(
             PolicyEdit::AllowHost {
-                server: SERVER.into(),
+                server: rig.state().section,
                 host,
             },
             None,

@@ -5,7 +5,7 @@
 
 use super::{Judge, holds};
 use crate::paths::{self, normalised};
-use crate::policy::Glob;
+use crate::policy::{Glob, names_server};
 use crate::policy::document::Exception;
 use crate::rules::{self, Finding};
 use crate::secrets;
@@ -77,7 +77,7 @@ impl Judge<'_> {
         };
         self.policy.exceptions.iter().filter(move |exception| {
             exception.rule == rule
-                && holds(&exception.server, self.server)
+                && names_server(&exception.server, self.context.host, self.server)
                 && holds(&exception.tool, tool)
                 && exception.project.as_ref().is_none_or(is_in)
                 && why_unsafe(exception).is_none()

@@ -2,6 +2,7 @@
 
 pub mod document;
 mod glob;
+mod identity;
 mod names;
 mod schema;
 mod server;
@@ -14,6 +15,7 @@ use std::sync::OnceLock;
 pub use document::{Containment, InspectionAction, InspectionKeys, PolicyFile, Section, Thresholds, Withhold};
 pub(crate) use glob::composed;
 pub use glob::{Glob, GlobError};
+pub use identity::{names_server, section_keys, server_id, without_project};
 pub use names::{NameRules, ResourceRules};
 pub use schema::json_schema;
 pub use server::{Inspection, ServerPolicy};
@@ -30,7 +32,15 @@ pub struct Policy {
     /// Inspection settings from the command line, which win over the file's.
     inspection: InspectionKeys,
     general: OnceLock<ServerPolicy>,
-    servers: HashMap<String, OnceLock<ServerPolicy>>,
+    /// By the key of the narrowest section that went into each.
+    servers: HashMap<String, Resolved>,
+}
+
+/// A list of the policies resolved so far, each with the keys of its sections. It only grows, so it can lend them out.
+#[derive(Debug, Clone, Default)]
+struct Resolved {
+    first: OnceLock<(Vec<String>, ServerPolicy)>,
+    rest: OnceLock<Box<Resolved>>,
 }
 
 impl Policy {
@@ -39,7 +49,7 @@ impl Policy {
         let servers = document
             .servers
             .keys()
-            .map(|name| (name.clone(), OnceLock::new()))
+            .map(|name| (name.clone(), Resolved::default()))
             .collect();
         Ok(Self {
             document,
@@ -57,16 +67,30 @@ impl Policy {
         &self.document
     }
 
-    pub fn for_server(&self, name: &str) -> &ServerPolicy {
-        self.servers.get(name).unwrap_or(&self.general).get_or_init(|| {
-            let mut policy = ServerPolicy::default();
-            policy.overlay(&self.document);
-            if let Some(section) = self.document.servers.get(name) {
-                policy.overlay(section);
+    /// `id` is a [`server_id`], or a name alone where the host is not known.
+    pub fn for_server(&self, id: &str) -> &ServerPolicy {
+        let keys: Vec<_> = section_keys(id).filter(|key| self.servers.contains_key(*key)).collect();
+        let Some(mut list) = keys.last().and_then(|narrowest| self.servers.get(*narrowest)) else {
+            return self.general.get_or_init(|| self.resolve(&[]));
+        };
+        loop {
+            let resolve = || (keys.iter().map(|&key| key.into()).collect(), self.resolve(&keys));
+            let (sections, policy) = list.first.get_or_init(resolve);
+            if *sections == keys {
+                return policy;
             }
-            policy.inspection.overlay(&self.inspection);
-            policy
-        })
+            list = list.rest.get_or_init(Box::default);
+        }
+    }
+
+    fn resolve(&self, sections: &[&str]) -> ServerPolicy {
+        let mut policy = ServerPolicy::default();
+        policy.overlay(&self.document);
+        for section in sections.iter().filter_map(|key| self.document.servers.get(*key)) {
+            policy.overlay(section);
+        }
+        policy.inspection.overlay(&self.inspection);
+        policy
     }
 }
 

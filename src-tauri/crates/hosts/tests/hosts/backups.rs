@@ -77,6 +77,110 @@ fn the_file_and_its_backup_keep_the_mode_and_a_read_only_file_is_refused() {
     }
 }
 
+fn git(machine: &Machine, folder: &str, args: &[&str]) -> String {
+    let mut git = std::process::Command::new("git");
+    git.args(args).current_dir(machine.path(folder));
+    let output = git.env("HOME", &machine.system.home).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn git_never_sees_a_backup_and_those_of_the_last_release_are_moved() {
+    let machine = Machine::new();
+    let file = machine.write("projects/shop/api/.mcp.json", ONE_SERVER);
+    machine.write("projects/shop/.gitignore", ".mcp.json\n");
+    let old = machine.write("projects/shop/api/.mcp.json.bak-20200101-000000", "{}");
+    let users = machine.write("projects/shop/api/.mcp.json.bak-mine", "{}");
+    git(&machine, "projects/shop", &["init", "-q"]);
+    machine.protect();
+    git(&machine, "projects/shop", &["add", "-A"]);
+    assert_eq!(git(&machine, "projects/shop", &["ls-files"]), ".gitignore\napi/.mcp.json.bak-mine\n");
+    assert!(users.exists() && !old.exists());
+
+    let backups = machine.hosts().backups(&file);
+    assert_eq!(backups.len(), 2);
+    assert!(backups.iter().all(|backup| backup.path.starts_with(machine.home.dir())));
+    machine.run(&restore(None));
+    assert_eq!(machine.read("projects/shop/api/.mcp.json"), ONE_SERVER);
+}
+
+#[test]
+fn where_the_whole_home_is_in_git_our_own_backups_are_ignored() {
+    let machine = Machine::new();
+    machine.write(DESKTOP, ONE_SERVER);
+    git(&machine, "", &["init", "-q"]);
+    assert!(machine.protect().changes[0].backup.as_ref().unwrap().exists());
+    git(&machine, "", &["add", "-A"]);
+    assert!(!git(&machine, "", &["ls-files"]).contains(".bak-"));
+}
+
+#[test]
+fn backups_are_capped_and_the_ones_from_before_protection_stay() {
+    let machine = Machine::new();
+    let file = machine.write(DESKTOP, ONE_SERVER);
+    machine.protect();
+    machine.unprotect();
+    machine.edit(DESKTOP, "a-mcp", "newer-mcp");
+    let newer = machine.read(DESKTOP);
+    for round in 0..12 {
+        machine.protect();
+        machine.edit(DESKTOP, "{\"a\"", &format!(r#"{{"a": {{"command": "b"}}, "b{round}""#));
+    }
+    let backups = machine.hosts().backups(&file);
+    assert_eq!(backups.len(), 7);
+    assert_eq!(fs::read_to_string(&backups[6].path).unwrap(), ONE_SERVER);
+    machine.run(&restore(None));
+    assert_eq!(machine.read(DESKTOP), newer);
+}
+
+#[test]
+fn a_backup_with_a_wrong_date_does_not_mislead_restore() {
+    let machine = Machine::new();
+    machine.write(DESKTOP, ONE_SERVER);
+    machine.write(&format!("{DESKTOP}.bak-29990101-000000"), "{}");
+    let taken = machine.protect().changes.remove(0).backup.unwrap();
+    let step = || machine.hosts().plan(&restore(None)).changes.remove(0).summary.remove(0);
+    assert!(step().ends_with(taken.file_name().unwrap().to_str().unwrap()));
+
+    // The last release kept no record of which backup is the original.
+    fs::remove_file(machine.home.dir().join("hosts.json")).unwrap();
+    machine.run(&restore(None));
+    assert_eq!(machine.read(DESKTOP), ONE_SERVER);
+}
+
+#[test]
+fn restore_names_the_servers_that_come_back_and_go_even_for_a_deleted_file() {
+    let machine = Machine::new();
+    let project = "projects/shop/.cursor/mcp.json";
+    let file = machine.write(project, ONE_SERVER);
+    machine.protect();
+    machine.write(project, r#"{"mcpServers": {"newer": {"command": "n"}}}"#);
+    let change = machine.hosts().plan(&restore(None)).changes.remove(0);
+    assert_eq!((change.revived, change.dropped), (vec!["a".into()], vec!["newer".into()]));
+
+    fs::remove_file(&file).unwrap();
+    assert_eq!(machine.host("cursor").deleted_files, std::slice::from_ref(&file));
+    let backup = machine.hosts().backups(&file).remove(0).path;
+    assert_eq!(machine.run(&restore(Some(backup))).changes[0].revived, ["a"]);
+    assert_eq!(machine.read(project), ONE_SERVER);
+}
+
+#[test]
+fn a_backup_from_before_the_proxy_moved_strands_no_url() {
+    let mut machine = Machine::new();
+    let original = r#"{"mcpServers": {"docs": {"url": "https://docs.invalid/mcp"}}}"#;
+    machine.write(CURSOR, original);
+    machine.protect();
+    machine.options.listen = "127.0.0.1:1234".into();
+    let at_old_address = machine.protect().changes.remove(0).backup;
+    for backup in [at_old_address, None] {
+        machine.run(&restore(backup));
+        assert_eq!(machine.read(CURSOR), original);
+        machine.write(CURSOR, "{}");
+    }
+}
+
 #[test]
 fn the_stable_copy_is_replaced_only_when_it_differs() {
     let machine = Machine::new();

@@ -5,6 +5,7 @@ mod backups;
 mod entries;
 mod fixtures;
 mod hooks;
+mod labels;
 mod places;
 mod round_trip;
 mod takeover;

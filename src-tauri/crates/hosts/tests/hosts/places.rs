@@ -156,6 +156,23 @@ fn project_files_need_consent_and_are_remembered_without_their_root() {
 }
 
 #[test]
+fn a_removed_folder_is_not_listed_or_protected_until_it_is_added_again() {
+    let mut machine = Machine::new();
+    let file = "projects/a/.mcp.json";
+    machine.write(file, ONE_SERVER);
+    machine.protect();
+    let root = machine.options.roots.remove(0);
+    machine.hosts().forget(&root).unwrap();
+    machine.edit(file, "{\"a\"", r#"{"b": {"command": "b"}, "a""#);
+    assert_eq!((machine.servers(), machine.protect().changes), (vec![], vec![]));
+
+    machine.unprotect();
+    assert!(!machine.read(file).contains("agent-firewall"));
+    machine.options.roots.push(root);
+    assert_eq!(machine.servers().len(), 2);
+}
+
+#[test]
 fn what_is_out_of_reach_is_listed_and_untouched() {
     let machine = Machine::new();
     let manifest = r#"{"name": "notes", "server": {"mcp_config": {"command": "node"}}}"#;

@@ -15,7 +15,7 @@ impl<'a> Judging<'a> {
     pub(super) fn review(&mut self, message: Message<'a>, call: RequestSummary) -> Delivery {
         let (filtered, events) = mcp::filter(
             &self.judge,
-            &self.conversation.guard.pins.of(self.judge.server),
+            &self.conversation.guard.pins.of(&self.conversation.origin),
             &message,
         );
         for event in events {

@@ -173,7 +173,7 @@ impl Directory {
             .peekable();
         covered.peek()?;
         let db = Db::open(home).ok()?;
-        let pins = covered.flat_map(|server| db.pins(&server.label).unwrap_or_default());
+        let pins = covered.flat_map(|server| db.pins(server.host, &server.label).unwrap_or_default());
         let pin = pins.filter(|pin| fits(&pin.tool)).max_by_key(|pin| pin.tool.len())?;
         Some(Callee::new(&pin.server, &pin.tool, JudgedElsewhere::Probably))
     }

@@ -113,7 +113,8 @@ fn decide(
         return Verdict::default();
     }
     if format == HookFormat::Codex && callee.server != BUILT_IN {
-        callee.respell(&guard.snapshot().policy.for_server(&callee.server).tools);
+        let server = af_engine::policy::server_id(format.id(), &callee.server);
+        callee.respell(&guard.snapshot().policy.for_server(&server).tools);
     }
     let workplace = Workplace {
         folder: Some(call.folder.to_string_lossy().into_owned()),

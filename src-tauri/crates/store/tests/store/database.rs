@@ -191,6 +191,7 @@ fn accepting_a_pin_promotes_the_withheld_definition() {
     let (_dir, home) = scratch_home();
     let db = Db::open(&home).unwrap();
     let pin = Pin {
+        host: "zed".into(),
         server: "files".into(),
         tool: "read".into(),
         ..Pin::default()
@@ -202,17 +203,23 @@ fn accepting_a_pin_promotes_the_withheld_definition() {
     }])
     .unwrap();
     assert_eq!(db.withheld().unwrap().len(), 1);
-    assert!(!db.accept_pin("files", "read", "{\"older\":1}").unwrap());
-    assert!(db.accept_pin("files", "read", "{}").unwrap());
-    assert!(!db.accept_pin("files", "read", "{}").unwrap());
+    let accept = |host: &str, pending: &str| {
+        let reviewed = Pin { host: host.into(), pending: Some(pending.into()), ..pin.clone() };
+        db.accept_pin(&reviewed).unwrap()
+    };
+    assert!(!accept("zed", "{\"older\":1}"));
+    assert!(!accept("cursor", "{}"));
+    assert!(accept("zed", "{}"));
+    assert!(!accept("zed", "{}"));
     assert_eq!(
-        db.pins("files").unwrap(),
+        db.pins("zed", "files").unwrap(),
         [Pin {
             definition: Some("{}".into()),
             ..pin
         }]
     );
-    assert_eq!(db.pins("other").unwrap(), []);
+    assert_eq!(db.pins("zed", "other").unwrap(), []);
+    assert_eq!(db.pins("cursor", "files").unwrap(), []);
 }
 
 #[test]

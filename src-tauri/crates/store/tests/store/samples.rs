@@ -44,7 +44,13 @@ fn version_1_opens() {
     );
     assert_eq!(events[1].offence.as_ref().unwrap().marked, "~/.ssh/id_rsa");
     assert_eq!(db.policy_versions().unwrap()[0].yaml, "version: 1\n");
-    assert_eq!(db.withheld().unwrap()[0].tool, "read_file");
+    let withheld = db.withheld().unwrap().remove(0);
+    assert_eq!(withheld.tool, "read_file");
+    // It was pinned by name alone, so it holds in every host and project.
+    let in_project = || db.pins("zed", &format!("{}@shop", withheld.server)).unwrap();
+    assert!(in_project().contains(&withheld));
+    assert!(db.accept_pin(&withheld).unwrap());
+    assert!(in_project().iter().all(|pin| pin.pending.is_none()));
 }
 
 /// A program of format 1 refuses another `user_version`, and runs these statements as they stand.

@@ -2,12 +2,12 @@
 
 mod print;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use af_control::{Control, Options, visible};
-use af_hosts::{FileProblem, HostOperation, HostScan, HostSelection, Hosts, host_ids};
+use af_hosts::{FileProblem, HostOperation, HostOutcome, HostScan, HostSelection, Hosts, host_ids};
 use af_store::{Home, Settings};
 use anyhow::{Context, ensure};
 use clap::builder::PossibleValuesParser;
@@ -106,7 +106,7 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         }
         Action::Backups => {
             let scan = scan(&hosts, &args.host);
-            let backups: Vec<_> = scan.files().flat_map(|(_, file)| hosts.backups(&file.path)).collect();
+            let backups: Vec<_> = scan.restorable_files().flat_map(|file| hosts.backups(file)).collect();
             return finish(args.json, &backups, || print::backups(&backups), &scan.errors);
         }
         Action::Protect { parts, shell } => HostOperation::Protect {
@@ -121,6 +121,9 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         },
     };
     let protects = matches!(operation, HostOperation::Protect { .. });
+    if matches!(operation, HostOperation::Restore { .. }) && !args.dry_run {
+        confirm_restore(&hosts.plan(&operation))?;
+    }
     let outcome = if args.dry_run {
         hosts.plan(&operation)
     } else {
@@ -134,6 +137,20 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         false => print::outcome(&outcome, &scan(&hosts, &args.host), protects),
     };
     finish(args.json, &outcome, describe, &outcome.errors)
+}
+
+/// Names the servers that would come back or go, before they do. In a terminal it also asks.
+fn confirm_restore(plan: &HostOutcome) -> anyhow::Result<()> {
+    let lines = print::restored_servers(plan);
+    lines.iter().for_each(|line| eprintln!("{}", visible(line)));
+    if lines.is_empty() || !io::stdin().is_terminal() {
+        return Ok(());
+    }
+    eprint!("`hosts unprotect` keeps today's servers. Restore all the same? [y/N] ");
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "nothing was restored");
+    Ok(())
 }
 
 fn scan(hosts: &Hosts, only: &[String]) -> HostScan {

@@ -114,6 +114,7 @@ pub fn outcome(outcome: &HostOutcome, scan: &HostScan, protects: bool) -> Vec<St
 fn change(change: &FileChange) -> Vec<String> {
     let mut lines = vec![change.path.display().to_string()];
     lines.extend(change.summary.iter().map(|step| format!("  {step}")));
+    lines.extend(revived_and_dropped(change));
     lines.extend(
         change
             .backup
@@ -122,6 +123,27 @@ fn change(change: &FileChange) -> Vec<String> {
     );
     lines.extend(change.warning.as_ref().map(|warning| format!("  Warning: {warning}")));
     lines
+}
+
+/// The files of a restore in which servers come back or go.
+pub fn restored_servers(plan: &HostOutcome) -> Vec<String> {
+    let mut lines = Vec::new();
+    for change in &plan.changes {
+        let servers = revived_and_dropped(change);
+        if !servers.is_empty() {
+            lines.push(format!("Restoring {}", change.path.display()));
+            lines.extend(servers);
+        }
+    }
+    lines
+}
+
+fn revived_and_dropped(change: &FileChange) -> Vec<String> {
+    [("brings back", &change.revived), ("removes", &change.dropped)]
+        .into_iter()
+        .filter(|(_, names)| !names.is_empty())
+        .map(|(verb, names)| format!("  {verb} {}", names.join(", ")))
+        .collect()
 }
 
 fn or_else(lines: Vec<String>, sentence: &str) -> Vec<String> {
