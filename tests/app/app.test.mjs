@@ -8,6 +8,7 @@ import { json } from "node:stream/consumers";
 import test from "node:test";
 
 import { textOf, toolCall, wrapRecorder } from "../support/peer.mjs";
+import { routeAsFirstRelease } from "../support/routed.mjs";
 import { CLI, isRunning, reloaded, until } from "../support/scratch.mjs";
 import { APP, desktop } from "../support/window.mjs";
 import { CURSOR, NOTE, setUpHosts, startAgent } from "./agent.mjs";
@@ -151,8 +152,8 @@ test("the app carries routed servers, so Quit warns", async (t) => {
   });
   await once(upstream.listen(0, "127.0.0.1"), "listening");
   t.after(() => upstream.close().closeAllConnections());
-  box.write(CURSOR, JSON.stringify({ mcpServers: { remote: { url: `http://127.0.0.1:${upstream.address().port}/mcp` } } }));
-  await desk.run(CLI, ["hosts", "protect"]); // Not `protect`, which would keep the server from answering.
+  const entry = { url: `http://127.0.0.1:${upstream.address().port}/mcp` };
+  routeAsFirstRelease(box, { host: "cursor", file: CURSOR, name: "remote", entry, listen: desk.proxy });
   const app = desk.launch(["--hidden"]);
   await tray.showsIcon("enforcing");
   const read = async (file) => {

@@ -162,13 +162,14 @@ test("the browser UI", async (t) => {
     const original = JSON.stringify({ mcpServers: { docs: { command: "docs-mcp" } } });
     box.write("work/shop/.cursor/mcp.json", original);
     await open(page, "settings");
-    await page.type("[aria-label='Path of a project folder']", box.path("work"));
+    await page.type("[aria-label='Path of a project folder']", "~/work");
     await page.press("Add folder");
     await open(page, "servers");
     await page.find("[data-server=docs][data-status=unprotected]");
     const applied = page.tab.waitForResponse((reply) => reply.request().postData()?.includes("apply_hosts"));
     await page.press("Protect all MCP hosts");
     assert.equal((await applied).status(), 200);
+    await page.shows("1 server in a project waits for “Protect project files too”");
     assert.equal(box.read("work/shop/.cursor/mcp.json"), original);
 
     await page.click("[data-server=docs] > button");

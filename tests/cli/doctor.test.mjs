@@ -4,6 +4,7 @@ import fs from "node:fs";
 import test from "node:test";
 
 import { listening, stop, upstream } from "../http/support.mjs";
+import { routeAsFirstRelease } from "../support/routed.mjs";
 import { CLI, scratch } from "../support/scratch.mjs";
 
 const SETTINGS = ".agent-firewall/settings.json";
@@ -38,7 +39,7 @@ test("a fresh machine passes every check, and is told that nobody can approve", 
 
 test("an unprotected server, a missing hook and a lost or damaged binary", (t) => {
   const box = machine(t);
-  box.write(".cursor/mcp.json", JSON.stringify({ mcpServers: { files: { command: "serve-files" } } }));
+  box.write(".cursor/mcp.json", JSON.stringify({ mcpServers: { files: { command: process.execPath } } }));
   box.mend("hosts", "warning", /Cursor: files is not protected/);
   fs.rmSync(box.path(".cursor/hooks.json"));
   box.mend("hooks", "warning", /Cursor: not installed/);
@@ -74,12 +75,11 @@ test("a routed server needs the proxy to be running", async (t) => {
   const proxy = await listening(box, CLI, ["serve", "--listen", "127.0.0.1:0"]);
   box.write(SETTINGS, JSON.stringify({ listeners: { proxy: new URL(proxy.origin).host } }));
   const docs = { url: server.url, headers: { Authorization: "Bearer test" } };
-  box.write(".cursor/mcp.json", JSON.stringify({ mcpServers: { docs } }));
-  assert.equal(box.run(["hosts", "protect"]).status, 0);
+  routeAsFirstRelease(box, { host: "cursor", file: ".cursor/mcp.json", name: "docs", entry: docs, listen: new URL(proxy.origin).host });
   assert.match(box.doctor("listeners").detail, /answers/);
 
   await stop(proxy);
   const { health, fix } = box.doctor("listeners");
   assert.deepEqual([health, fix], ["failed", "Start the app, or run `agent-firewall serve`."]);
-  assert.match(box.run(["status"]).stdout, /1 remote server cannot connect/);
+  assert.match(box.run(["status"]).stdout, /docs in Cursor: It cannot connect until/);
 });

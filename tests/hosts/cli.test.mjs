@@ -105,6 +105,19 @@ test("any listed backup can be restored", (t) => {
   assert.equal(box.read(DESKTOP), first);
 });
 
+test("restore first names the servers that it brings back and removes, and reaches a deleted file", (t) => {
+  const box = scratch(t);
+  const original = config({ old: { command: "a" } });
+  box.write(DESKTOP, original);
+  hosts(box, "protect");
+  box.write(DESKTOP, config({ newer: { command: "b" } }));
+  assert.match(box.run(["hosts", "restore"]).stderr, /brings back old\n +removes newer/);
+  fs.rmSync(box.path(DESKTOP));
+  const backup = JSON.parse(hosts(box, "backups", "--json")).find(({ beforeProtection }) => beforeProtection);
+  hosts(box, "restore", "--backup", backup.path);
+  assert.equal(box.read(DESKTOP), original);
+});
+
 test("project files change only under a root, with a warning", (t) => {
   const box = scratch(t);
   const original = config({ a: { command: "a" }, b: { command: "b" } });
@@ -127,7 +140,8 @@ test("a remote server that answers 401 keeps its address", async (t) => {
   const url = (name) => ({ url: `http://127.0.0.1:${remote.address().port}/${name}` });
   box.write(CURSOR, config({ oauth: url("oauth"), open: url("open") }));
   assert.deepEqual(await once(box.spawn(CLI, ["hosts", "protect"], { stdio: "ignore" }), "exit"), [0, null]);
-  assert.equal(box.read(CURSOR), config({ oauth: url("oauth"), open: { url: "http://127.0.0.1:17880/mcp/open" } }));
+  const { oauth, open } = JSON.parse(box.read(CURSOR)).mcpServers;
+  assert.deepEqual([oauth, open.args[0]], [url("oauth"), "connect"]);
   assert.match(servers(box)[0].reason, /OAuth/);
 });
 
@@ -152,7 +166,7 @@ test("kill -9 half-way leaves every file whole and working, and the next run fin
   }
 
   hosts(box, "protect", "--root", "projects");
-  assert.equal(Object.keys(JSON.parse(box.read(".agent-firewall/routes.json")).routes).length, files.length);
+  assert.equal(files.filter((file) => box.read(file).includes('"connect"')).length, files.length);
   assert.deepEqual(fs.readdirSync(box.path("projects"), { recursive: true }).filter((name) => name.endsWith(".tmp")), []);
   hosts(box, "unprotect");
   assert.equal(changed(), 0);

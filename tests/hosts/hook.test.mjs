@@ -9,6 +9,7 @@ import { json, text } from "node:stream/consumers";
 import { test } from "node:test";
 
 import { Peer, RECORDER } from "../support/peer.mjs";
+import { routeAsFirstRelease } from "../support/routed.mjs";
 import { CLI, npmBin, scratch } from "../support/scratch.mjs";
 
 const [ALLOWED, ASKED, BLOCKED] = ["ls -la", "git push origin main", "rm -rf ~"];
@@ -208,9 +209,8 @@ test("a host that runs another's hook gets its own reply, and is asked once", (t
 test("a routed server's call is blocked here, as the host may still use the old address, but asked about there", (t) => {
   const box = scratch(t);
   const entry = { type: "http", url: "http://127.0.0.1:1/mcp", headers: { Authorization: "Bearer test" } };
-  box.write(".claude.json", JSON.stringify({ mcpServers: { "my db": entry } }));
+  routeAsFirstRelease(box, { host: "claude-code", file: ".claude.json", name: "my db", entry });
   box.policy("servers: {my db: {tools: {ask: [migrate], deny: [wipe]}}}");
-  assert.equal(box.run(["hosts", "protect"]).status, 0);
   const call = (tool) => hook(box, "claude-code", HOSTS["claude-code"].mcp(tool, {}));
   assertSilent("claude-code", call("migrate"));
   assertReply("claude-code", call("wipe"), "deny", /\[policy\]/);
@@ -272,7 +272,7 @@ test("a routed server's calls are left to the proxy", (t) => {
   box.policy("servers: {db: {tools: {ask: [migrate]}}}");
   const call = () => hook(box, "cursor", { ...HOSTS.cursor.mcp("migrate", {}), mcp_server_name: "db" });
   assertReply("cursor", call(), "deny", /approval/);
-  assert.equal(box.run(["hosts", "protect"]).status, 0);
+  routeAsFirstRelease(box, { host: "cursor", file: ".cursor/mcp.json", name: "db", entry: { url: "https://db.invalid/mcp" } });
   assertSilent("cursor", call());
 });
 

@@ -1,4 +1,4 @@
-// The listeners as the app's Settings and "Protect all" set them up.
+// The listeners as the app's Settings and `--host-install` set them up.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
@@ -56,7 +56,8 @@ test("protected entries of equal name reach their own servers, each with its own
     entries.push({ file, server, key, text });
   }
 
-  assert.equal(box.run(["hosts", "protect"]).status, 0);
+  const install = ["--host-install", "--host-http-listen", host(proxy), "--host-routes", ".agent-firewall/routes.json"];
+  assert.equal(box.run(install).status, 0);
   for (const { file, server, key } of entries) {
     const { url, headers } = JSON.parse(box.read(file))[key].docs;
     assert.ok(url.startsWith(`${proxy.url}/docs`));

@@ -61,7 +61,7 @@ test("--host-dry-run and --dry-run preview an install", async (t) => {
   const box = await machine(t);
   for (const flag of ["--host-dry-run", "--dry-run"]) {
     const files = await box.report(`--host-install ${flag} --policy policy.example.yaml --host-root .`);
-    assert.deepEqual(files.map((file) => file.changed && /^\+.*(wrap|17880\/mcp\/my-docs)/m.test(file.diff)), [true, true, true]);
+    assert.deepEqual(files.map((file) => file.changed && /^\+.*(wrap|17880\/mcp\/(my-docs-|\[masked\]))/m.test(file.diff)), [true, true, true]);
     assert.deepEqual([box.changedFiles(), box.exists(".mcp-firewall")], [[], false]);
   }
 });
@@ -88,7 +88,7 @@ test("the easy setup: install, run the proxy, switch off and on, uninstall", asy
   await until(blocks);
 
   await box.server(`--listen ${listen} --routes ~/.mcp-firewall/routes.json --path /mcp --ui 127.0.0.1:0`);
-  assert.equal(box.entry(CURSOR).url, `http://${listen}/mcp/my-docs`);
+  assert.match(box.entry(CURSOR).url, new RegExp(`^http://${listen}/mcp/my-docs-[0-9a-f]{32}$`));
   assert.equal(textOf((await send(box.entry(CURSOR).url, { body: toolCall(1, "search") })).json), "done");
 
   assert.deepEqual(covered(await box.report("--host-uninstall --host-root .")), [false, false, false]);

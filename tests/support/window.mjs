@@ -59,7 +59,7 @@ class Desktop {
 
   /** Each child leads a process group, so that WebKit's helpers end with it. */
   #spawn(command, args, env) {
-    const child = spawn(command, args, { cwd: this.box.home, env: { ...this.env, ...env }, detached: true });
+    const child = spawn(command, args, { cwd: this.box.home, env: { ...this.env, PATH: this.box.env.PATH, ...env }, detached: true });
     child.errors = "";
     child.on("error", (error) => (child.errors += error.message));
     child.stderr.on("data", (data) => (child.errors += data));

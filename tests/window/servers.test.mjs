@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { Peer, textOf } from "../support/peer.mjs";
-import { npmBin, until } from "../support/scratch.mjs";
+import { CLI, npmBin, until } from "../support/scratch.mjs";
 import { desktop } from "../support/window.mjs";
 import { listen } from "./support/listen.mjs";
 import { choose, open, tab } from "./support/tour.mjs";
@@ -11,8 +11,8 @@ const CONFIG = ".cursor/mcp.json";
 
 /** Starts the server as the host would, from its config. */
 async function launch(box, name) {
-  const { command, args } = JSON.parse(box.read(CONFIG)).mcpServers[name];
-  const peer = new Peer(box.spawn(command, args));
+  const { command, args, env } = JSON.parse(box.read(CONFIG)).mcpServers[name];
+  const peer = new Peer(box.spawn(command, args, { env }));
   await peer.request("initialize", {
     protocolVersion: "2025-06-18",
     capabilities: {},
@@ -129,4 +129,31 @@ test("servers", async (t) => {
     await page.shows("Protected automatically: later in Cursor");
     assert.match(box.read(CONFIG), /"wrap"/);
   });
+});
+
+test("a server that asks for a sign-in is handed back with one click, and a hook says what it covers", async (t) => {
+  const desk = await desktop(t, { auto_protect: true });
+  const { box } = desk;
+  let wantsSignIn = false;
+  const address = await listen(t, (_, response) => response.writeHead(wantsSignIn ? 401 : 404).end());
+  const original = JSON.stringify({ mcpServers: { crm: { url: `http://${address}/mcp` } } });
+  box.write(CONFIG, original);
+  const page = await desk.open();
+  await open(page, "servers");
+  await page.press("Protect all MCP hosts");
+  await page.find("[data-server=crm][data-state=ready]");
+  wantsSignIn = true;
+  await launch(box, "crm");
+  await page.press("Hand back to Cursor");
+  await page.find("[data-server=crm][data-state=hooked]");
+  assert.equal(box.read(CONFIG), original);
+  await page.click("[data-hook=cursor] > button");
+  await page.shows("Registered in");
+
+  // With no file left to change, removing still turns automatic protection off.
+  await desk.run(CLI, ["hosts", "unprotect"]);
+  await open(page, "settings");
+  await page.press("Remove…");
+  await page.click('//dialog//button[not(@disabled)][normalize-space()="Unprotect"]');
+  await page.find('[aria-label="Protect new servers automatically"][aria-checked=false]');
 });

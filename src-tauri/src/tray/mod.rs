@@ -6,7 +6,7 @@ use std::error::Error;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::Duration;
 
-use af_control::api::{State, Status};
+use af_control::api::{Concern, ConcernKind, State, Status};
 use af_control::engine::{Decision, Mode};
 use af_control::store::Filter;
 use tauri::image::Image;
@@ -202,12 +202,16 @@ impl List {
 
 const OFF: &[u8] = include_bytes!("../../../icons/tray/off.png");
 
+const ATTENTION: &[u8] = include_bytes!("../../../icons/tray/attention.png");
+
 fn icon_for(status: &Status) -> &'static [u8] {
+    let is_failing = |concern: &Concern| matches!(concern.kind, ConcernKind::Scorer | ConcernKind::Failing);
     match status.state {
         _ if status.pending_approvals > 0 => include_bytes!("../../../icons/tray/asking.png"),
         State::Off => OFF,
         State::Paused => include_bytes!("../../../icons/tray/paused.png"),
-        State::Unprotected => include_bytes!("../../../icons/tray/attention.png"),
+        State::Unprotected => ATTENTION,
+        _ if status.concerns.iter().any(is_failing) => ATTENTION,
         State::Observing => include_bytes!("../../../icons/tray/observing.png"),
         State::Enforcing => include_bytes!("../../../icons/tray/enforcing.png"),
         State::Containing => include_bytes!("../../../icons/tray/containing.png"),

@@ -10,6 +10,9 @@ import { PYTHON } from "../../support/scratch.mjs";
 const npx = (...args) => ({ command: "npx", args: ["-y", ...args] });
 
 export function seedHosts(box) {
+  // A server whose program is missing would show as not working.
+  fs.chmodSync(box.write(".local/bin/uvx", "#!/bin/sh\n"), 0o755);
+  box.env.PATH += `:${box.path(".local/bin")}`;
   const json = (file, value) => box.write(file, `${JSON.stringify(value, null, 2)}\n`);
   json(".config/Claude/claude_desktop_config.json", {
     mcpServers: {

@@ -42,21 +42,38 @@ export async function apply(operation: Operation): Promise<HostOutcome> {
   return outcome;
 }
 
-export function report({ changes, errors }: HostOutcome): void {
-  const done = changes.length
-    ? `Changed ${count(changes.length, "file")}. Restart the agents to pick this up.`
-    : "Nothing was changed.";
+/** Names the switch that kept this operation from the servers in project files, if it did. */
+export function waitingProjects({ action, selection }: Operation): string {
+  if (action !== "protect" || selection.projectFiles || selection.servers?.length || selection.local === false) return "";
+  const hosts = app.servers.value?.scan.hosts.filter(({ id }) => selection.hosts?.includes(id) ?? true) ?? [];
+  const files = hosts.flatMap((host) => host.files).filter(({ scope }) => scope === "project");
+  const waiting = files.flatMap((file) => file.servers).filter(({ status }) => status === "unprotected");
+  if (!waiting.length) return "";
+  const servers = count(waiting.length, "server in a project waits", "servers in projects wait");
+  return `${servers} for “Protect project files too” in Settings.`;
+}
+
+export function report({ changes, errors }: HostOutcome, remark = ""): void {
+  const changed = changes.length ? `Changed ${count(changes.length, "file")}. Restart the agents to pick this up.` : "";
+  const done = `${changed} ${remark}`.trim() || "Nothing was changed.";
   if (errors.length) toasts.fail(`${done} Left alone: ${errors.map(describeProblem).join("; ")}`);
   else toasts.done(done);
 }
 
-export const run = async (operation: Operation): Promise<void> => report(await apply(operation));
+export const run = async (operation: Operation): Promise<void> =>
+  report(await apply(operation), waitingProjects(operation));
+
+export interface Confirmation {
+  confirm: () => Promise<void>;
+  /** What it does besides changing files, so that it can be confirmed even if no file would change. */
+  also?: string;
+}
 
 class Preview {
-  current = $state.raw<{ title: string; operation: Operation; confirm: () => Promise<void> }>();
+  current = $state.raw<{ title: string; operation: Operation } & Confirmation>();
 
-  open(title: string, operation: Operation, confirm = () => run(operation)): void {
-    this.current = { title, operation, confirm };
+  open(title: string, operation: Operation, confirm = () => run(operation), also?: string): void {
+    this.current = { title, operation, confirm, also };
   }
 
   close = (): void => {

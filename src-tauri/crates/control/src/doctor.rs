@@ -3,13 +3,15 @@
 use std::process::{Command, Stdio};
 
 use af_engine::Mode;
-use af_hosts::{HookStatus, HostScan, ServerStatus};
+use af_engine::inspect::Source;
+use af_guard::scorers::{Classifier, ScoreError, Scorer};
+use af_hosts::{FileScope, HookStatus, HostScan, Protection, ServerStatus};
+use af_proxy::http::proof::{Answerer, who_answers};
 use af_store::{ScorerKind, Settings};
 
 use crate::api::{Diagnosis, Health};
+use crate::evidence::{Assessment, SANDBOX, is_protected};
 use crate::failure::Result;
-use crate::servers::SANDBOX;
-use crate::status::{answers, is_protected};
 use crate::text::counted;
 use crate::{Control, questions};
 
@@ -32,17 +34,23 @@ fn failed_if(needed: bool) -> Health {
 
 impl Control {
     pub fn doctor(&self) -> Result<Vec<Diagnosis>> {
-        let scan = self.rescan();
         let settings = self.effective_settings();
+        let scorers = self.check_scorers(&settings);
+        let mut assessment = self.assess(&self.rescan());
+        if assessment.overall.is_none() && scorers.iter().any(|Finding(health, ..)| *health == Health::Failed) {
+            assessment.apply_to_all(Protection::Failing, "Calls are blocked for want of a score.");
+        }
+        let scan = &assessment.scan;
         let checks = [
-            ("binary", vec![self.check_binary(&scan)]),
+            ("binary", vec![self.check_binary(&assessment)]),
             ("settings", vec![self.check_settings()]),
             ("policy", vec![self.check_policy_file()]),
             ("log", vec![self.check_log()]),
-            ("hosts", check_hosts(&scan)),
-            ("hooks", check_hooks(&scan)),
-            ("listeners", self.check_listeners(&scan, &settings)),
+            ("hosts", check_hosts(&assessment)),
+            ("hooks", check_hooks(scan)),
+            ("listeners", self.check_listeners(scan, &settings)),
             ("approvals", vec![self.check_approvals()]),
+            ("scorer", scorers),
             ("keychain", vec![self.check_keychain(&settings)]),
             ("sandbox", vec![self.check_sandbox(&settings)?]),
         ];
@@ -57,10 +65,11 @@ impl Control {
         Ok(checks.into_iter().flat_map(name).collect())
     }
 
-    fn check_binary(&self, scan: &HostScan) -> Finding {
+    fn check_binary(&self, assessment: &Assessment) -> Finding {
         let path = self.home.stable_binary();
-        let needed = scan.hosts.iter().any(is_protected)
-            || scan
+        let needed = assessment.coverage.protected_hosts > 0
+            || assessment
+                .scan
                 .servers()
                 .any(|(_, _, server)| server.status == ServerStatus::Broken);
         if !path.exists() && !needed {
@@ -91,6 +100,11 @@ impl Control {
 
     fn check_settings(&self) -> Finding {
         match Settings::load(&self.home) {
+            Ok(settings) if settings.is_on(af_store::Timestamp::now()) && settings.mode == Mode::Observe => fault(
+                Health::Warning,
+                "the mode is observe, so nothing is blocked",
+                "Run `agent-firewall mode enforce`.",
+            ),
             Ok(settings) if settings.is_on(af_store::Timestamp::now()) => {
                 fine(format!("protection is on, in {} mode", settings.mode))
             }
@@ -150,12 +164,19 @@ impl Control {
                 error,
                 "Free the port, or choose another address in Settings.",
             ),
-            None if answers(address) => fine(format!("the {name}'s address {address} answers")),
-            None => fault(
-                Health::Failed,
-                format!("the {name} is not running on {address}"),
-                format!("Start the app, or run `agent-firewall {start}`."),
-            ),
+            None => match who_answers(&self.home, address) {
+                Answerer::Us => fine(format!("our {name} answers on {address}")),
+                Answerer::Stranger => fault(
+                    Health::Failed,
+                    format!("another program listens on {address}, in the {name}'s place"),
+                    "Stop that program, or choose another address in Settings.",
+                ),
+                Answerer::Nobody => fault(
+                    Health::Failed,
+                    format!("the {name} is not running on {address}"),
+                    format!("Start the app, or run `agent-firewall {start}`."),
+                ),
+            },
         };
         let listeners = &settings.listeners;
         let routed = scan.servers().any(|(_, _, server)| server.route.is_some());
@@ -183,6 +204,27 @@ impl Control {
             "the app is not running, so what needs approval is blocked",
             "Start the app.",
         )
+    }
+
+    /// Sends each service that the settings name a harmless sample. With none, there is nothing to say.
+    fn check_scorers(&self, settings: &Settings) -> Vec<Finding> {
+        const FIX: &str = "Check its address and key under Settings, or switch it off there.";
+        const SAMPLE: &str = "git status";
+        let scorer = Scorer::configure(&settings.scorer, &self.home);
+        let classifier = Classifier::configure(&settings.classifier);
+        let tests = [
+            scorer.map(|scorer| ("scorer", scorer.score(SAMPLE).err())),
+            classifier.map(|classifier| ("classifier", classifier.classify(Source::Tool, SAMPLE).err())),
+        ];
+        let finding = |(name, error): (&str, Option<ScoreError>)| match error {
+            None => fine(format!("the {name} answers")),
+            Some(error) => fault(
+                Health::Failed,
+                format!("the {name} gives no score, so calls are blocked: {error}"),
+                FIX,
+            ),
+        };
+        tests.into_iter().flatten().map(finding).collect()
     }
 
     fn check_keychain(&self, settings: &Settings) -> Finding {
@@ -218,35 +260,70 @@ impl Control {
     }
 }
 
-fn check_hosts(scan: &HostScan) -> Vec<Finding> {
+fn check_hosts(assessment: &Assessment) -> Vec<Finding> {
+    let scan = &assessment.scan;
     let mut findings: Vec<_> = scan
         .problems()
         .map(|problem| fault(Health::Failed, problem, "Correct it; we leave a broken file alone."))
         .collect();
-    let mut protected = 0;
-    for (host, file, server) in scan.servers().filter(|(_, _, server)| !server.disabled) {
-        let detail = format!("{}: {} is not protected. {}", host.name, server.name, server.reason)
-            .trim_end()
-            .to_owned();
-        let fix = if file.scope == af_hosts::FileScope::Project {
-            "Opt in to project files, and protect it."
-        } else {
-            PROTECT
+    let is_overall = |reason: &String| {
+        assessment
+            .overall
+            .as_ref()
+            .is_some_and(|(_, overall)| overall == reason)
+    };
+    for (host, file, server) in scan.servers().filter(|(.., server)| !is_overall(&server.reason)) {
+        let protect = match file.scope {
+            FileScope::Project => {
+                "Turn on \"Protect project files too\" in Settings, or give `hosts protect` its --root."
+            }
+            _ => PROTECT,
         };
-        match server.status {
-            ServerStatus::Protected => protected += 1,
-            ServerStatus::Broken => findings.push(fault(Health::Failed, detail, fix)),
-            ServerStatus::Unprotected => findings.push(fault(Health::Warning, detail, fix)),
-            ServerStatus::Unreachable => findings.push(fault(
+        let hand_back = format!(
+            "Run `agent-firewall hosts unprotect --host {} --server {}`.",
+            host.id, server.name
+        );
+        let (health, what, fix) = match (server.state, server.status) {
+            (Protection::Failing, ServerStatus::Broken) => (Health::Failed, "is not protected", protect),
+            (Protection::Failing, _) => (Health::Failed, "does not work", "Put that right, and restart the host."),
+            (Protection::NeedsSignIn, _) => (Health::Failed, "does not work", &*hand_back),
+            (Protection::Bypassed, _) => (Health::Warning, "is not protected yet", "Restart the host."),
+            (Protection::Observing, _) => (Health::Warning, "is only observed", "Start it without that flag."),
+            (Protection::Unprotected, ServerStatus::Unprotected) => (Health::Warning, "is not protected", protect),
+            (Protection::Unprotected, _) => (
                 Health::Warning,
-                detail,
+                "is not protected",
                 "Remove it from the host unless you trust it.",
-            )),
-        }
+            ),
+            _ => continue,
+        };
+        let detail = format!("{}: {} {what}. {}", host.name, server.name, server.reason);
+        findings.push(fault(health, detail.trim_end(), fix));
     }
-    findings.extend(
-        (protected > 0 || findings.is_empty()).then(|| fine(format!("{} protected", counted(protected, "server")))),
-    );
+    let count = |fits: fn(Protection) -> bool| scan.servers().filter(|(.., server)| fits(server.state)).count();
+    let protected = count(is_protected);
+    let mut summary = format!("{} protected", counted(protected, "server"));
+    let more = [
+        (count(|state| state == Protection::Ready), "of them from the next start"),
+        (
+            count(|state| state == Protection::Hooked),
+            "more judged by a host's hook",
+        ),
+    ];
+    for (count, how) in more.into_iter().filter(|(count, _)| *count > 0) {
+        summary += &format!(", {count} {how}");
+    }
+    match &assessment.overall {
+        Some((state, reason)) if assessment.coverage.protected_servers + assessment.coverage.running > 0 => {
+            findings.push(fault(
+                failed_if(*state == Protection::Failing),
+                reason,
+                "See the settings and scorer checks.",
+            ));
+        }
+        _ if protected > 0 || findings.is_empty() => findings.push(fine(summary)),
+        _ => {}
+    }
     findings
 }
 
@@ -257,11 +334,24 @@ fn check_hooks(scan: &HostScan) -> Vec<Finding> {
             let name = &host.name;
             let hook = host.hook.as_ref()?;
             let fix = hook.todo.as_deref().unwrap_or(PROTECT);
-            Some(match hook.status {
-                HookStatus::Active => fine(format!("{name}: installed")),
-                HookStatus::NeedsUser => fault(Health::Warning, format!("{name}: installed, but not active yet"), fix),
-                HookStatus::Missing => fault(Health::Warning, format!("{name}: not installed"), fix),
-                HookStatus::Broken => fault(Health::Failed, format!("{name}: altered, or its program is gone"), fix),
+            let note = hook.note.as_ref().map(|note| format!(". {note}")).unwrap_or_default();
+            Some(match (hook.status, hook.state) {
+                (_, Protection::Partial) => fault(
+                    Health::Warning,
+                    format!("{name}: installed, but not active everywhere"),
+                    fix,
+                ),
+                (HookStatus::Active, Protection::Protected) => fine(format!("{name}: installed{note}")),
+                (HookStatus::Active, state) => fault(
+                    failed_if(state == Protection::Failing),
+                    format!("{name}: installed{note}"),
+                    "See the settings and scorer checks.",
+                ),
+                (HookStatus::NeedsUser, _) => fault(Health::Warning, format!("{name}: installed, but not active"), fix),
+                (HookStatus::Missing, _) => fault(Health::Warning, format!("{name}: not installed"), fix),
+                (HookStatus::Broken, _) => {
+                    fault(Health::Failed, format!("{name}: altered, or its program is gone"), fix)
+                }
             })
         })
         .collect();

@@ -1,36 +1,32 @@
 //! The Servers view: what the hosts' files say, joined with what runs and what was seen.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use af_engine::policy::{Policy, section_keys, server_id};
+use af_engine::policy::{section_keys, server_id};
 use af_engine::{Decision, Event, Mode, Transport};
 use af_hosts::{
-    Backup, FileProblem, FileReport, HostOperation, HostOutcome, HostReport, HostScan, HostSelection, Hosts,
+    Backup, FileProblem, HostOperation, HostOutcome, HostReport, HostScan, HostSelection, Hosts, Protection,
     ServerReport, ServerStatus, System,
 };
-use af_proxy::contain::grants;
-use af_sandbox::{Grants, REMOTE_SERVER, Report, Support, uncontainable};
-use af_store::{Filter, Page, Routes, Run, Settings, Timestamp};
+use af_sandbox::{Grants, REMOTE_SERVER, Report, uncontainable};
+use af_store::{Filter, Page, Run, Settings};
 
-use crate::Control;
 use crate::api::{Notice, Running, ServerState, Servers};
 use crate::background::Change;
 use crate::editing::own_grants;
+use crate::evidence::{Assessment, Evidence, SANDBOX, sandbox_of, stale_sandbox};
 use crate::failure::Result;
 use crate::text::counted;
+use crate::{Control, Role};
 
 /// How far back refused hosts are offered.
 const REFUSALS: u32 = 500;
 
-pub(crate) static SANDBOX: LazyLock<Support> = LazyLock::new(af_sandbox::probe);
-
 /// What is known at run time, read once for all servers.
 struct Observed {
-    policy: Policy,
-    containing: bool,
-    runs: Vec<Run>,
+    evidence: Evidence,
     last_seen: HashMap<(String, String), String>,
     refusals: Vec<Event>,
 }
@@ -38,31 +34,31 @@ struct Observed {
 impl Control {
     /// A broken policy or log leaves out what it would have told, so that hosts can still be managed.
     pub fn servers(&self) -> Result<Servers> {
-        let scan = self.rescan();
-        let hosts = self.hosts()?;
-        let seen = self.observe();
-        let describe = |(host, file, server): (&HostReport, &FileReport, &ServerReport)| {
-            let mut state = seen.state(&host.id, &server.label);
-            let command: Vec<_> = server.command.iter().chain(&server.args).collect();
-            state.uncontainable = if server.url.is_some() {
-                Some(REMOTE_SERVER.into())
-            } else {
-                uncontainable(&command)
+        let Assessment { scan, evidence, .. } = self.assess(&self.rescan());
+        let seen = self.observe(evidence);
+        let mut states = BTreeMap::new();
+        for (host, _, server) in scan.servers() {
+            let mut state = seen.state(&host.id, &server.label, server.state);
+            state.uncontainable = match server.url {
+                Some(_) => Some(REMOTE_SERVER.into()),
+                None => uncontainable(&server.facts.argv),
             };
-            state.restart = awaited_restart(&hosts, host, file, server, &state).or(state.restart);
-            (server.id.clone(), state)
-        };
-        let states: std::collections::BTreeMap<_, _> = scan.servers().map(describe).collect();
-        let listed: BTreeSet<_> = states.values().map(|state| (&state.host, &state.server)).collect();
-        let running: BTreeSet<_> = seen.runs.iter().map(|run| (&run.host, &run.server)).collect();
-        let others = running
-            .difference(&listed)
-            .map(|(host, server)| seen.state(host, server))
+            state.restart = awaited_restart(host, server, &state).or(state.restart);
+            states.insert(server.id.clone(), state);
+        }
+        let mut listed: BTreeSet<_> = states.values().map(|state| (&state.host, &state.server)).collect();
+        let unlisted = seen
+            .evidence
+            .runs
+            .iter()
+            .filter(|run| listed.insert((&run.host, &run.server)));
+        let others = unlisted
+            .map(|run| seen.state(&run.host, &run.server, seen.evidence.state_of(run)))
             .collect();
         Ok(Servers {
             others,
             states,
-            scan: Arc::unwrap_or_clone(scan),
+            scan,
             sandbox: SANDBOX.clone(),
         })
     }
@@ -77,6 +73,16 @@ impl Control {
 
     /// For a caller whose options are not those of [`Self::hosts`].
     pub fn apply_with(&self, hosts: &Hosts, operation: &HostOperation) -> Result<HostOutcome> {
+        // So that the next protect does not take it from its host again.
+        if let HostOperation::Unprotect { selection } = operation
+            && !selection.servers.is_empty()
+        {
+            for (.., server) in self.assessed_scan().servers() {
+                if server.state == Protection::NeedsSignIn && selection.servers.contains(&server.id) {
+                    hosts.note_sign_in(&server.id)?;
+                }
+            }
+        }
         self.on_purpose(|| self.change_hosts(hosts, operation))
     }
 
@@ -94,10 +100,10 @@ impl Control {
         self.apply_hosts(HostOperation::Unprotect { selection })
     }
 
-    /// Points the routed entries at the proxy's new address.
-    pub(crate) fn repoint_routes(&self) -> Result<()> {
+    /// Turns the routed entries into bridges, as the proxy is no longer where they point.
+    pub(crate) fn replace_routes(&self) -> Result<()> {
         let scan = self.rescan();
-        let routes = Routes::load(&self.home)?.routes;
+        let routes = af_store::Routes::load(&self.home)?.routes;
         let routed = scan
             .servers()
             .filter(|(_, _, server)| server.route.as_ref().is_some_and(|id| routes.contains_key(id)));
@@ -148,6 +154,9 @@ impl Control {
         let options = af_hosts::Options {
             roots: settings.project_folders,
             open_roots: self.options.roots.clone(),
+            folder: std::env::current_dir()
+                .ok()
+                .filter(|_| self.options.role == Role::Cli && self.options.system.is_none()),
             wants_sign_in: Some(af_proxy::sign_in::wants_sign_in),
             binary: self.options.cli.clone(),
             listen: settings.listeners.proxy,
@@ -179,8 +188,7 @@ impl Control {
         scan
     }
 
-    fn observe(&self) -> Observed {
-        let settings = self.effective_settings();
+    fn observe(&self, evidence: Evidence) -> Observed {
         let logged = self.db().and_then(|db| {
             let filter = Filter {
                 decisions: vec![Decision::Blocked],
@@ -191,9 +199,7 @@ impl Control {
         });
         let (traffic, refusals) = logged.unwrap_or_default();
         Observed {
-            policy: self.saved_policy().unwrap_or_default(),
-            containing: settings.is_on(Timestamp::now()) && settings.mode == Mode::Contain,
-            runs: Run::list(&self.home).unwrap_or_default(),
+            evidence,
             last_seen: traffic
                 .into_iter()
                 .map(|seen| ((seen.host, seen.server), seen.last_seen))
@@ -204,8 +210,10 @@ impl Control {
 }
 
 impl Observed {
-    fn state(&self, host: &str, server: &str) -> ServerState {
-        let runs = || self.runs.iter().filter(|run| run.host == host && run.server == server);
+    fn state(&self, host: &str, server: &str, state: Protection) -> ServerState {
+        let evidence = &self.evidence;
+        let runs = || evidence.runs_of(host, server);
+        let is_contained = |run: &Run| evidence.is_on && evidence.mode_of(run) == Mode::Contain;
         let running = |run: &Run| Running {
             pid: run.pid,
             started: format!("{:.3}", run.started),
@@ -214,7 +222,7 @@ impl Observed {
         };
         let section = server_id(host, server);
         let wider = section_keys(&section).filter(|key| *key != section);
-        let granted = &self.policy.for_server(&section).containment.hosts;
+        let granted = &evidence.policy.for_server(&section).containment.hosts;
         let refusals = self
             .refusals
             .iter()
@@ -226,15 +234,16 @@ impl Observed {
         ServerState {
             host: host.into(),
             server: server.into(),
+            state,
             last_seen: self.last_seen.get(&(host.into(), server.into())).cloned(),
             running: runs().map(running).collect(),
             restart: runs()
-                .find_map(|run| stale_sandbox(run, self.containing, &self.policy))
+                .find_map(|run| stale_sandbox(run, is_contained(run), &evidence.policy))
                 .map(String::from),
             uncontainable: None,
-            grants: own_grants(&self.policy, &section),
+            grants: own_grants(&evidence.policy, &section),
             shared_grants: wider
-                .map(|key| (key.to_owned(), own_grants(&self.policy, key)))
+                .map(|key| (key.to_owned(), own_grants(&evidence.policy, key)))
                 .filter(|(_, grants)| *grants != Grants::default())
                 .collect(),
             section: section.clone(),
@@ -244,24 +253,12 @@ impl Observed {
 }
 
 /// A host reads its file only now and then, so a change counts once a wrapper or traffic shows it.
-fn awaited_restart(
-    hosts: &Hosts,
-    host: &HostReport,
-    file: &FileReport,
-    server: &ServerReport,
-    state: &ServerState,
-) -> Option<String> {
-    let seen_since_protected = || {
-        let protected = hosts
-            .backups(&file.path)
-            .into_iter()
-            .find(|backup| backup.before_protection);
-        let time = |text: &str| text.parse::<Timestamp>().ok();
-        state.last_seen.as_deref().and_then(time) > protected.and_then(|backup| time(&backup.taken))
-    };
-    let why = match (server.status == ServerStatus::Protected, state.running.is_empty()) {
-        (true, true) if !server.disabled && !seen_since_protected() => "It has not started through the firewall yet.",
-        (false, false) if server.status == ServerStatus::Unprotected => "It still runs behind the firewall.",
+fn awaited_restart(host: &HostReport, server: &ServerReport, state: &ServerState) -> Option<String> {
+    let why = match server.state {
+        Protection::Ready => "It has not started through the firewall yet.",
+        _ if server.status == ServerStatus::Unprotected && !state.running.is_empty() => {
+            "It still runs behind the firewall."
+        }
         _ => return None,
     };
     Some(format!("{why} {}", host.restart))
@@ -270,21 +267,4 @@ fn awaited_restart(
 /// The grant that would have let a refused connection through.
 pub(crate) fn refused_host(event: &Event) -> Option<String> {
     (event.transport == Transport::Egress).then(|| event.name.clone())
-}
-
-pub(crate) fn sandbox_of(run: &Run) -> Report {
-    serde_json::from_value(run.containment.clone()).unwrap_or_default()
-}
-
-/// Why a start now would give this server another sandbox, if it would.
-pub(crate) fn stale_sandbox(run: &Run, containing: bool, policy: &Policy) -> Option<&'static str> {
-    let report = sandbox_of(run);
-    let why = match (report.contain, containing) {
-        (false, true) => "It started outside contain mode. Restart it to put it in the sandbox.",
-        (true, false) => "It stays in its sandbox until it is restarted.",
-        _ => "Its grants have changed. Restart it to apply them.",
-    };
-    report
-        .needs_restart(containing, &grants(&policy.for_server(&server_id(&run.host, &run.server)).containment))
-        .then_some(why)
 }

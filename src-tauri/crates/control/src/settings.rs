@@ -7,7 +7,7 @@ use af_store::{ScorerKind, Settings, keychain};
 use url::Url;
 
 use crate::Control;
-use crate::api::{Failure, KeyStatus, ListenerKind, ListenerStatus, SettingsChanges};
+use crate::api::{Failure, KeyStatus, SettingsChanges};
 use crate::background::Change;
 use crate::failure::Result;
 
@@ -45,13 +45,14 @@ impl Control {
         }
         self.services.feed.ring(Change::Home);
         self.sync_listeners();
-        // Hosts must not send their credentials to whatever program holds the new port.
-        let is_down = |own: &ListenerStatus| own.kind == ListenerKind::Proxy && own.error.is_some();
-        if before.listeners.proxy != after.listeners.proxy && !self.services.condition().0.iter().any(is_down) {
-            self.repoint_routes()?;
+        if before.listeners.proxy != after.listeners.proxy {
+            self.replace_routes()?;
         }
         if before.project_folders != after.project_folders {
-            let mut removed = before.project_folders.iter().filter(|folder| !after.project_folders.contains(folder));
+            let mut removed = before
+                .project_folders
+                .iter()
+                .filter(|folder| !after.project_folders.contains(folder));
             removed.try_for_each(|folder| self.hosts()?.forget(folder))?;
             self.rescan();
         }
@@ -109,6 +110,13 @@ fn changed(before: &Settings, changes: &SettingsChanges) -> Result<Settings> {
             expected.unwrap_or_default()
         ))
     })?;
+    for folder in &mut after.project_folders {
+        if let (Ok(rest), Some(home)) = (folder.strip_prefix("~"), std::env::home_dir()) {
+            *folder = home.join(rest).components().collect();
+        }
+    }
+    let mut folders = std::collections::HashSet::new();
+    after.project_folders.retain(|folder| folders.insert(folder.clone()));
     for (name, value) in after.classifier.headers.iter_mut().filter(|(_, value)| *value == MASK) {
         let kept = before.classifier.headers.get(name);
         value.clone_from(kept.ok_or_else(|| Failure::invalid(format!("Enter the value of the header {name} again")))?);

@@ -2,23 +2,19 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::net::{TcpStream, ToSocketAddrs};
 use std::time::Duration;
 
 use af_engine::Mode;
-use af_hosts::{HookStatus, HostReport, HostScan, ServerStatus};
-use af_sandbox::Limit;
-use af_store::{Run, Settings, Timestamp};
+use af_store::{Settings, Timestamp};
 
 use crate::api::{Concern, ConcernKind, Coverage, Failure, State, Status};
 use crate::background::Change;
+use crate::evidence::{Assessment, Evidence, contain_obstacle};
 use crate::failure::Result;
-use crate::servers::{SANDBOX, sandbox_of, stale_sandbox};
 use crate::text::counted;
-use crate::{Control, Role};
+use crate::{Control, concerns};
 
 const MAX_PAUSE_MINUTES: u32 = 24 * 60;
-const CONNECT_PATIENCE: Duration = Duration::from_secs(2);
 
 impl Control {
     /// Never fails: what cannot be read becomes a concern.
@@ -26,12 +22,14 @@ impl Control {
         let mut concerns = Vec::new();
         let mut raise = |kind, message: String| concerns.push(Concern { kind, message });
 
-        let policy = self.saved_policy().inspect_err(|error| {
+        let assessment = self.assess(&self.current_scan());
+        let Assessment { coverage, evidence, .. } = &assessment;
+        if let Some(error) = &evidence.policy_error {
             raise(
                 ConcernKind::Policy,
                 format!("{error}. Running servers keep the last good policy; new ones cannot start."),
             );
-        });
+        }
         if let Err(error) = Settings::load(&self.home) {
             raise(
                 ConcernKind::Settings,
@@ -53,48 +51,8 @@ impl Control {
             .into_iter()
             .for_each(|trouble| raise(trouble.kind, trouble.message));
 
-        let settings = self.effective_settings();
-        let now = Timestamp::now();
-        let runs = Run::list(&self.home).unwrap_or_default();
-        let scan = self.current_scan();
-        let coverage = coverage(&scan, runs.len());
-        if coverage.routed_servers > 0 && self.options.role == Role::Cli && !answers(&settings.listeners.proxy) {
-            let servers = counted(coverage.routed_servers, "remote server");
-            raise(
-                ConcernKind::Listener,
-                format!("{servers} cannot connect until the app or `agent-firewall serve` runs."),
-            );
-        }
-        scan.problems()
-            .for_each(|problem| raise(ConcernKind::HostConfig, problem.to_string()));
-        gaps(&scan).for_each(|gap| raise(ConcernKind::Unprotected, gap));
-
-        let containing = settings.is_on(now) && settings.mode == Mode::Contain;
-        let sandboxed = runs.iter().filter(|run| sandbox_of(run).is_sandboxed()).count();
-        let stale = |policy| {
-            runs.iter()
-                .filter(|run| stale_sandbox(run, containing, policy).is_some())
-                .count()
-        };
-        let stale = policy.as_ref().map_or(0, stale);
-        if sandboxed > 0 && !settings.is_on(now) {
-            raise(
-                ConcernKind::StillContained,
-                format!("{} will stay sandboxed until restarted.", counted(sandboxed, "server")),
-            );
-        } else if stale > 0 {
-            let kind = if containing {
-                ConcernKind::Restart
-            } else {
-                ConcernKind::StillContained
-            };
-            raise(
-                kind,
-                format!(
-                    "{} must restart for the sandbox to match the mode and the policy.",
-                    counted(stale, "server")
-                ),
-            );
+        for concern in concerns::of(&assessment) {
+            raise(concern.kind, concern.message);
         }
         if withheld_tools > 0 {
             raise(
@@ -106,27 +64,24 @@ impl Control {
             );
         }
 
-        let state = match settings.mode {
-            _ if !settings.enabled => State::Off,
-            _ if !settings.is_on(now) => State::Paused,
-            _ if coverage.protected_hosts == 0 && coverage.running == 0 => State::Unprotected,
-            Mode::Observe => State::Observing,
-            Mode::Enforce => State::Enforcing,
-            Mode::Contain => State::Containing,
-        };
-        let best_effort = policy.is_ok_and(|policy| policy.document().containment.best_effort == Some(true));
+        let settings = &evidence.settings;
+        let state = state(evidence, coverage);
+        let best_effort = evidence.policy.document().containment.best_effort == Some(true);
+        let advice = "Set containment.best_effort in the policy to use the limits that it has";
         Ok(Status {
-            sentence: sentence(state, &coverage, concerns.len()),
+            sentence: sentence(state, &assessment, concerns.len()),
             paused_until: settings
                 .paused_until
                 .filter(|_| state == State::Paused)
                 .map(|until| format!("{until:.0}")),
-            contain_unavailable: contain_obstacle().filter(|_| !best_effort),
+            contain_unavailable: contain_obstacle()
+                .filter(|_| !best_effort)
+                .map(|why| format!("{why}. {advice}")),
             pending_approvals: self.questions.prompts().len(),
             enabled: settings.enabled,
             mode: settings.mode,
             state,
-            coverage,
+            coverage: *coverage,
             concerns,
             withheld_tools,
             listeners,
@@ -224,86 +179,36 @@ impl Control {
     }
 }
 
-/// Hosts and programs are limited only where the policy lists some, so a server can start without those two.
-fn contain_obstacle() -> Option<String> {
-    let lacking = SANDBOX
-        .limits
-        .iter()
-        .any(|status| !status.holds && !matches!(status.limit, Limit::Hosts | Limit::Programs));
-    let missing = SANDBOX.missing().filter(|_| lacking)?;
-    Some(format!(
-        "This system cannot limit {missing}. Set containment.best_effort in the policy to use the limits that it has"
-    ))
-}
-
-pub(crate) fn is_protected(host: &HostReport) -> bool {
-    host.hook.as_ref().is_some_and(|hook| hook.status == HookStatus::Active)
-        || host
-            .files
-            .iter()
-            .flat_map(|file| &file.servers)
-            .any(|server| server.status == ServerStatus::Protected)
-}
-
-fn coverage(scan: &HostScan, running: usize) -> Coverage {
-    let servers = || {
-        scan.servers()
-            .map(|(_, _, server)| server)
-            .filter(|server| !server.disabled)
-    };
-    let protected = || servers().filter(|server| server.status == ServerStatus::Protected);
-    // A host that is not installed may share a hook's file with one that is.
-    let hosts = || scan.hosts.iter().filter(|host| host.installed);
-    Coverage {
-        hosts: hosts().count(),
-        protected_hosts: hosts().filter(|host| is_protected(host)).count(),
-        servers: servers().count(),
-        protected_servers: protected().count(),
-        routed_servers: protected().filter(|server| server.route.is_some()).count(),
-        running,
+fn state(evidence: &Evidence, coverage: &Coverage) -> State {
+    let is_configured = coverage.protected_hosts > 0;
+    let mut modes = evidence.runs.iter().map(|run| evidence.mode_of(run));
+    match evidence.settings.mode {
+        _ if !evidence.settings.enabled => State::Off,
+        _ if !evidence.is_on => State::Paused,
+        _ if !is_configured && coverage.running == 0 => State::Unprotected,
+        // What runs is all there is, and its own flags may set another mode.
+        _ if !is_configured && modes.all(|mode| mode == Mode::Observe) => State::Observing,
+        Mode::Observe if is_configured => State::Observing,
+        Mode::Observe | Mode::Enforce => State::Enforcing,
+        Mode::Contain => State::Containing,
     }
 }
 
-/// What the user can do something about. A server that we cannot reach shows in the coverage instead.
-fn gaps(scan: &HostScan) -> impl Iterator<Item = String> {
-    let count = |status| {
-        scan.servers()
-            .filter(|(_, _, server)| server.status == status && !server.disabled)
-            .count()
-    };
-    let servers = [
-        (ServerStatus::Broken, "cannot start until protected again"),
-        (ServerStatus::Unprotected, "not protected yet"),
-    ]
-    .map(|(status, text)| {
-        Some(count(status))
-            .filter(|count| *count > 0)
-            .map(|count| format!("{} {text}.", counted(count, "server")))
-    });
-    let hooks = scan.hosts.iter().filter(|host| host.installed).filter_map(|host| {
-        let hook = host.hook.as_ref().filter(|hook| hook.status != HookStatus::Active)?;
-        Some(format!(
-            "{}'s own shell is not protected. {}",
-            host.name,
-            hook.todo.as_deref().unwrap_or("Protect installs its hook.")
-        ))
-    });
-    servers.into_iter().flatten().chain(hooks)
-}
-
-fn sentence(state: State, coverage: &Coverage, concerns: usize) -> String {
+fn sentence(state: State, assessment: &Assessment, concerns: usize) -> String {
     let Coverage {
         protected_hosts,
         protected_servers,
+        hooked_servers,
         servers,
         running,
         ..
-    } = *coverage;
+    } = assessment.coverage;
     let covered = match (protected_hosts, servers) {
         (0, _) => counted(running, "running server"),
         (_, 0) => counted(protected_hosts, "agent"),
         _ => format!(
-            "{protected_servers} of {} in {}",
+            "{} of {} in {}",
+            protected_servers + hooked_servers,
             counted(servers, "server"),
             counted(protected_hosts, "agent")
         ),
@@ -313,6 +218,7 @@ fn sentence(state: State, coverage: &Coverage, concerns: usize) -> String {
         State::Paused => return "Protection is paused: nothing is judged or blocked until the pause ends.".into(),
         State::Unprotected => return "No agent is protected yet.".into(),
         State::Observing => format!("Observing {covered}, and blocking nothing"),
+        _ if assessment.scorer_failure.is_some() => "Blocking calls that get no score".into(),
         State::Enforcing => format!("Enforcing your policy on {covered}"),
         State::Containing => format!("Enforcing your policy in contain mode on {covered}"),
     };
@@ -321,10 +227,4 @@ fn sentence(state: State, coverage: &Coverage, concerns: usize) -> String {
         1 => format!("{main}; 1 thing needs attention."),
         _ => format!("{main}; {concerns} things need attention."),
     }
-}
-
-/// Whether anything accepts connections at one of our own listeners' addresses.
-pub(crate) fn answers(address: &str) -> bool {
-    let mut addresses = address.to_socket_addrs().into_iter().flatten();
-    addresses.any(|address| TcpStream::connect_timeout(&address, CONNECT_PATIENCE).is_ok())
 }

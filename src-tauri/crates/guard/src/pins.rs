@@ -83,7 +83,11 @@ impl Pins for ServerPins<'_> {
     fn save(&self, changed: Vec<(String, Pin)>) {
         let mut rows = Vec::new();
         for (tool, pin) in changed {
-            note(self.book.memory().entry(self.origin.server_id()).or_default(), &tool, &pin);
+            note(
+                self.book.memory().entry(self.origin.server_id()).or_default(),
+                &tool,
+                &pin,
+            );
             let Pin {
                 accepted: definition,
                 withheld: pending,
@@ -91,7 +95,7 @@ impl Pins for ServerPins<'_> {
             } = pin;
             rows.push(af_store::Pin {
                 host: self.origin.host.clone(),
- server: self.origin.server.clone(),
+                server: self.origin.server.clone(),
                 tool,
                 definition,
                 pending,

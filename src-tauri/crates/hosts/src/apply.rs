@@ -36,7 +36,7 @@ impl Hosts {
             self.ensure_binary()?;
         }
         let (mut records, found, mut outcome) = self.prepare(operation);
-        self.find_sign_ins(operation, &found, &mut records);
+        outcome.errors.extend(self.ask_network(operation, &found, &mut records));
         for file in found.files.iter().filter(|file| operation.touches(file)) {
             match self.apply_to(operation, &found, file, &mut records) {
                 Ok(change) => outcome.changes.extend(change),
@@ -179,7 +179,9 @@ impl Hosts {
                 continue;
             };
             for entry in entries(file, &document) {
-                if let Some(Routing::Ours { id, upstream, .. }) = entry.url().map(|url| self.routing(records, url)) {
+                if let Some(Routing::Ours { id, upstream, .. }) =
+                    entry.direct_url().map(|url| self.routing(records, url))
+                {
                     routes.routes.insert(id.clone(), upstream);
                     routes.origins.entry(id.clone()).or_insert(RouteOrigin {
                         host: file.host.id.into(),

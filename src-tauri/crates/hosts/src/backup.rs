@@ -121,7 +121,10 @@ impl Hosts {
             .into_iter()
             .find(|backup| self.is_before_protection(file, backup, records));
         let originals = [latest_original.as_ref(), first_original.map(|backup| &backup.path)];
-        for old in stored[KEPT..].iter().filter(|old| !originals.contains(&Some(&old.path))) {
+        for old in stored[KEPT..]
+            .iter()
+            .filter(|old| !originals.contains(&Some(&old.path)))
+        {
             // One that cannot be deleted only takes room, and the next operation tries again.
             let _ = fs::remove_file(&old.path);
         }
@@ -167,5 +170,11 @@ fn list(file: &Path, folder: &Path) -> Vec<Stored> {
             sequence,
         })
     };
-    folder.read_dir().into_iter().flatten().flatten().filter_map(stored).collect()
+    folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(stored)
+        .collect()
 }

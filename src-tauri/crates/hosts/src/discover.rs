@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::catalog::HOSTS;
+use crate::catalog::{HOSTS, PLUGIN_FILE, PLUGIN_MANIFEST};
+use crate::decisions::Decisions;
 use crate::host::{Hook, Host, Keys, Source};
 use crate::ledger::Ledger;
+use crate::plugins::{self, Plugin};
 use crate::system::{self, Base};
 use crate::{FileProblem, FileScope, Hosts};
 
@@ -30,6 +33,9 @@ pub(crate) struct ConfigFile {
     pub labels: BTreeMap<String, String>,
     /// The project folder, for a project's file.
     pub project: Option<PathBuf>,
+    /// The plugin that it belongs to.
+    pub plugin: Option<Plugin>,
+    pub decisions: Arc<Decisions>,
 }
 
 impl ConfigFile {
@@ -50,6 +56,8 @@ impl ConfigFile {
 pub(crate) struct Found {
     pub files: Vec<ConfigFile>,
     pub installed: Vec<&'static str>,
+    /// Every folder under the roots that may be a project.
+    pub folders: Vec<PathBuf>,
     pub errors: Vec<FileProblem>,
     by_target: HashMap<PathBuf, usize>,
 }
@@ -70,12 +78,14 @@ impl Found {
                 hook_hosts: Vec::new(),
                 labels: BTreeMap::new(),
                 project: None,
+                plugin: None,
+                decisions: Arc::default(),
             });
         }
         &mut self.files[index]
     }
 
-    fn add(&mut self, host: &'static Host, source: &'static Source, path: PathBuf) {
+    fn add(&mut self, host: &'static Host, source: &'static Source, path: PathBuf) -> &mut ConfigFile {
         let file = self.file(host, path, source.scope);
         if file.sections.is_empty() {
             file.note = source.note;
@@ -92,14 +102,16 @@ impl Found {
                 file.sections.push(section);
             }
         }
+        file
     }
 
     /// The files in which our `shell` server belongs: the host's user files, or the first that can be made.
     pub fn shell_files(&self, host: &Host) -> Vec<&ConfigFile> {
+        let is_offered = host.hook.is_none() && !host.fields.command_is_list;
         let own = || {
             self.files
                 .iter()
-                .filter(|file| host.hook.is_none() && file.host.id == host.id && file.scope == FileScope::User)
+                .filter(|file| is_offered && file.host.id == host.id && file.scope == FileScope::User)
         };
         let existing: Vec<_> = own().filter(|file| file.path.exists()).collect();
         if existing.is_empty() {
@@ -127,6 +139,7 @@ impl Hosts {
                     found.add(host, source, path);
                 }
             }
+            self.add_plugins(host, &mut found);
             if installed {
                 found.installed.push(host.id);
             }
@@ -163,14 +176,26 @@ impl Hosts {
                         .collect(),
                     _ => self.system.paths(source.place),
                 };
-                paths
-                    .into_iter()
-                    .filter(|path| path.is_file())
-                    .for_each(|path| found.add(host, source, path));
+                for path in paths.into_iter().filter(|path| path.is_file()) {
+                    found.add(host, source, path);
+                }
             }
         }
+        self.add_plugins(reader, &mut found);
         found.files.sort_by_key(|file| file.scope == FileScope::Project);
         found.files
+    }
+
+    fn add_plugins(&self, host: &'static Host, found: &mut Found) {
+        let homes = host.plugin_home.iter().flat_map(|home| self.system.paths(*home));
+        for file in homes.flat_map(|home| plugins::files(&home)) {
+            let source = if file.is_manifest {
+                &PLUGIN_MANIFEST
+            } else {
+                &PLUGIN_FILE
+            };
+            found.add(host, source, file.path).plugin = Some(file.plugin);
+        }
     }
 
     /// Stops listing and protecting the project files under `folder`, unless another root holds them.
@@ -203,13 +228,18 @@ impl Hosts {
                     .keys()
                     .filter(|path| system::ends_with(path, pattern) && !ledger.forgotten.contains(*path))
                     // A deleted file can be restored while its project is there.
-                    .filter(|path| path.ancestors().nth(pattern.split('/').count()).is_some_and(Path::is_dir))
+                    .filter(|path| {
+                        path.ancestors()
+                            .nth(pattern.split('/').count())
+                            .is_some_and(Path::is_dir)
+                    })
                     .cloned();
                 for path in under_roots.filter(|path| path.is_file()).chain(changed) {
                     found.add(host, source, path);
                 }
             }
         }
+        found.folders = folders;
         for root in self
             .options
             .open_roots

@@ -2,26 +2,16 @@
 
 use std::path::Path;
 
-use af_engine::secrets::is_secret_key;
-
+use crate::bridge::{self, Bridge};
 use crate::catalog::MANIFEST;
 use crate::discover::ConfigFile;
 use crate::document::{ConfigText, Kind, Node};
-use crate::host::Host;
 use crate::wrapper::{self, Launcher};
 use crate::{FileScope, ServerTransport};
 
-const OAUTH_KEYS: [&str; 6] = [
-    "auth",
-    "oauth",
-    "oauthClientId",
-    "oauth_resource",
-    "authProviderType",
-    "scopes",
-];
-pub(crate) const OAUTH: &str = "It signs in with OAuth, which is tied to its real address and fails behind a proxy.";
-
 pub(crate) struct Entry<'a> {
+    pub file: &'a ConfigFile,
+    pub document: &'a ConfigText,
     pub id: String,
     pub name: &'a str,
     /// Its name in events and in the policy.
@@ -35,23 +25,24 @@ pub(crate) struct Entry<'a> {
     pub holder: &'a Node,
     pub target: Target<'a>,
     pub transport: ServerTransport,
-    /// Why we must not change it.
-    pub obstacle: Option<&'static str>,
 }
 
 pub(crate) enum Target<'a> {
-    Local {
-        command: &'a Node,
-        args: Option<&'a Node>,
-        launcher: Launcher,
-    },
-    Remote {
-        url: &'a Node,
-    },
+    Local(Local<'a>),
+    Remote { url: &'a Node },
+    Bridged(Bridge<'a>),
     Unknown,
 }
 
-pub(crate) fn entries<'a>(file: &ConfigFile, document: &'a ConfigText) -> Vec<Entry<'a>> {
+pub(crate) struct Local<'a> {
+    pub command: &'a Node,
+    /// The list that holds the arguments. In some hosts, the program is its first item.
+    pub list: Option<&'a Node>,
+    pub args: &'a [Node],
+    pub launcher: Launcher,
+}
+
+pub(crate) fn entries<'a>(file: &'a ConfigFile, document: &'a ConfigText) -> Vec<Entry<'a>> {
     let mut entries = Vec::new();
     for (index, &section) in file.sections.iter().enumerate() {
         // The first section's ids stay short, as people type them.
@@ -77,12 +68,24 @@ pub(crate) fn entries<'a>(file: &ConfigFile, document: &'a ConfigText) -> Vec<En
                     maps(project.get(inner)).for_each(|node| add(node, &node.key, Some(project)));
                 }
             }
-            [] => {
-                let servers =
-                    maps(document.root.as_ref()).filter(|node| node.get("command").or(node.get("url")).is_some());
+            // Other settings stand among the servers here.
+            _ if section.is_empty() || file.host.fields.command_is_list => {
+                let is_server = |node: &&Node| {
+                    node.get("command")
+                        .or(node.get("url"))
+                        .is_some_and(|field| !field.is_map())
+                };
+                maps(document.at(section))
+                    .filter(is_server)
+                    .for_each(|node| add(node, &node.key, None));
+            }
+            _ => {
+                let section = document.at(section);
+                // A plugin may list several maps of servers.
+                let listed = section.filter(|_| file.plugin.is_some()).map_or(&[][..], Node::items);
+                let servers = section.into_iter().chain(listed).flat_map(|map| maps(Some(map)));
                 servers.for_each(|node| add(node, &node.key, None));
             }
-            _ => maps(document.at(section)).for_each(|node| add(node, &node.key, None)),
         }
     }
     entries
@@ -97,7 +100,7 @@ fn maps(section: Option<&Node>) -> impl Iterator<Item = &Node> {
 
 impl<'a> Entry<'a> {
     fn read(
-        file: &ConfigFile,
+        file: &'a ConfigFile,
         document: &'a ConfigText,
         id: String,
         name: &'a str,
@@ -107,171 +110,202 @@ impl<'a> Entry<'a> {
         let nested = ["transport", "command"]
             .into_iter()
             .find_map(|key| node.get(key).filter(|node| node.is_map()));
-        let holder = nested.unwrap_or(node);
-        let filled = |key: &str| {
-            holder
-                .get(key)
-                .filter(|node| node.text().is_some_and(|text| !text.trim().is_empty()))
-        };
-        let command = filled("command").or_else(|| nested.and(filled("path")));
-        let url = file.host.url_keys.iter().chain(&["url"]).find_map(|key| filled(key));
-        let kind = holder.text_at("type").or(holder.text_at("transportType"));
-        let (target, transport) = match (command, url, kind) {
-            (Some(command), None, _) | (Some(command), _, Some("stdio" | "local")) => {
-                let args = holder.get("args");
-                let words: Vec<_> = args
-                    .map_or(&[][..], Node::items)
-                    .iter()
-                    .map(|arg| document.word(arg))
-                    .collect();
-                let launcher = Launcher::read(document.word(command), &words);
-                (
-                    Target::Local {
-                        command,
-                        args,
-                        launcher,
-                    },
-                    ServerTransport::Stdio,
-                )
-            }
-            (None, Some(url), _) | (_, Some(url), Some(_)) => {
-                let is_sse = kind.map_or(file.host.bare_url_is_sse, |kind| kind == "sse");
-                (
-                    Target::Remote { url },
-                    if is_sse {
-                        ServerTransport::Sse
-                    } else {
-                        ServerTransport::Http
-                    },
-                )
-            }
-            _ => (Target::Unknown, ServerTransport::Unknown),
-        };
         let off_list = project
             .and_then(|project| project.get("disabledMcpServers"))
             .map_or(&[][..], Node::items);
         let disabled = node.has("disabled", true)
             || node.has("enabled", false)
-            || off_list.iter().any(|off| off.text() == Some(name));
-        let project = project.map(|project| project.key.as_str());
+            || off_list.iter().any(|off| off.text() == Some(name))
+            || file.plugin.as_ref().is_some_and(|plugin| !plugin.enabled);
         let mut entry = Self {
+            file,
+            document,
             id,
             name,
             label: String::new(),
             wanted_label: String::new(),
-            project,
+            project: project.map(|project| project.key.as_str()),
             disabled,
             node,
-            holder,
-            target,
-            transport,
-            obstacle: None,
+            holder: nested.unwrap_or(node),
+            target: Target::Unknown,
+            transport: ServerTransport::Unknown,
         };
+        entry.target = entry.read_target();
+        entry.transport = entry.read_transport();
         let given = file.labels.get(&entry.id).map(String::as_str);
-        entry.label = entry.own_name().or(given).map_or_else(|| wrapper::inert(name), Into::into);
-        entry.wanted_label = given.unwrap_or(&entry.label).into();
-        entry.obstacle = match entry.target {
-            _ if file.scope == FileScope::Managed => file.note,
-            Target::Local { command, args, .. } => entry.local_obstacle(file.host, document.word(command), args),
-            Target::Remote { url } => entry.remote_obstacle(file.host, document.word(url)),
-            Target::Unknown if url.is_some() => Some("It has both a command and a URL, and no `type` to choose by."),
-            Target::Unknown => Some("It has no command or URL here: an extension or another file provides the server."),
+        entry.label = match (entry.own_name().or(given), &file.plugin) {
+            (_, Some(plugin)) => format!("plugin:{}:{name}", plugin.name),
+            (Some(label), None) => label.into(),
+            (None, None) => wrapper::inert(name),
         };
+        entry.wanted_label = given.unwrap_or(&entry.label).into();
         entry
     }
 
-    /// The name that its wrapper already goes by.
-    pub fn own_name(&self) -> Option<&str> {
+    fn filled(&self, key: &str) -> Option<&'a Node> {
+        self.holder.get(key).filter(|node| is_filled(node))
+    }
+
+    fn url_field(&self) -> Option<&'a Node> {
+        let mut keys = self.file.host.url_keys.iter().chain(&["url"]);
+        keys.find_map(|key| self.filled(key))
+    }
+
+    fn read_target(&self) -> Target<'a> {
+        let kind = self.type_field().and_then(Node::text);
+        match (self.read_local(), self.url_field(), kind) {
+            (Some(local), None, _) | (Some(local), _, Some("stdio" | "local")) => {
+                let bridge = Bridge::read(local.command, local.args, self.env());
+                bridge.map_or(Target::Local(local), Target::Bridged)
+            }
+            (None, Some(url), _) | (_, Some(url), Some(_)) => Target::Remote { url },
+            _ => Target::Unknown,
+        }
+    }
+
+    fn read_local(&self) -> Option<Local<'a>> {
+        let (command, list, args) = if self.file.host.fields.command_is_list {
+            let list = self.holder.get("command")?;
+            let (command, args) = list.items().split_first().filter(|(command, _)| is_filled(command))?;
+            (command, Some(list), args)
+        } else {
+            let is_nested = !std::ptr::eq(self.holder, self.node);
+            let command = self.filled("command").or(self.filled("path").filter(|_| is_nested))?;
+            let list = self.holder.get("args");
+            (command, list, list.map_or(&[][..], Node::items))
+        };
+        let words: Vec<_> = args.iter().map(|arg| self.document.word(arg)).collect();
+        let launcher = Launcher::read(self.document.word(command), &words);
+        Some(Local {
+            command,
+            list,
+            args,
+            launcher,
+        })
+    }
+
+    fn read_transport(&self) -> ServerTransport {
+        let is_sse = match (&self.target, self.type_field().and_then(Node::text)) {
+            (Target::Unknown, _) => return ServerTransport::Unknown,
+            (Target::Local(_), _) => return ServerTransport::Stdio,
+            (Target::Bridged(bridge), _) => bridge.is_sse,
+            (Target::Remote { .. }, Some(kind)) => kind == "sse",
+            (Target::Remote { .. }, None) => self.file.host.bare_url_is_sse,
+        };
+        if is_sse {
+            ServerTransport::Sse
+        } else {
+            ServerTransport::Http
+        }
+    }
+
+    pub fn launcher(&self) -> Option<&Launcher> {
         match &self.target {
-            Target::Local {
-                launcher: Launcher::Wrapped(wrapping),
-                ..
-            } => wrapping.name.as_deref(),
+            Target::Local(local) => Some(&local.launcher),
             _ => None,
         }
     }
 
-    /// The server's own program and arguments, without any wrapper.
-    pub fn argv(&self, document: &'a ConfigText) -> Vec<&'a str> {
-        let Target::Local {
-            command,
-            args,
-            launcher,
-        } = &self.target
-        else {
-            return Vec::new();
-        };
-        let all = std::iter::once(*command).chain(args.map_or(&[][..], Node::items));
-        let skipped = if let Launcher::Wrapped(wrapping) = launcher {
-            wrapping.separator + 2
-        } else {
-            0
-        };
-        all.skip(skipped).map(|node| document.word(node)).collect()
+    pub fn bridge(&self) -> Option<&Bridge<'a>> {
+        match &self.target {
+            Target::Bridged(bridge) => Some(bridge),
+            _ => None,
+        }
     }
 
-    pub fn url(&self) -> Option<&'a str> {
+    pub fn env(&self) -> Option<&'a Node> {
+        self.holder.get(self.file.host.fields.env)
+    }
+
+    /// The name that its wrapper or bridge already goes by.
+    pub fn own_name(&self) -> Option<&str> {
+        match self.launcher() {
+            Some(Launcher::Wrapped(wrapping)) => wrapping.name.as_deref(),
+            _ => self.bridge()?.name,
+        }
+    }
+
+    /// The program and arguments that the host starts, our own included.
+    pub fn written_argv(&self) -> Vec<&'a str> {
+        let nodes = self
+            .read_local()
+            .into_iter()
+            .flat_map(|local| std::iter::once(local.command).chain(local.args));
+        nodes.map(|node| self.document.word(node)).collect()
+    }
+
+    /// The server's own program and arguments, without any wrapper.
+    pub fn argv(&self) -> Vec<&'a str> {
+        match self.launcher() {
+            None => Vec::new(),
+            Some(Launcher::Wrapped(wrapping)) => self.written_argv().split_off(wrapping.separator + 2),
+            Some(_) => self.written_argv(),
+        }
+    }
+
+    /// The address that the host connects to, which may be our proxy's.
+    pub fn direct_url(&self) -> Option<&'a str> {
         match self.target {
             Target::Remote { url } => url.text(),
             _ => None,
         }
     }
 
+    /// The address that the host or our bridge connects to.
+    pub fn url(&self) -> Option<&'a str> {
+        self.direct_url().or_else(|| self.bridge()?.url.text())
+    }
+
     /// What it starts or connects to.
-    pub fn identity(&self, document: &'a ConfigText) -> Vec<&'a str> {
-        self.url().map_or_else(|| self.argv(document), |url| vec![url])
+    pub fn identity(&self) -> Vec<&'a str> {
+        self.url().map_or_else(|| self.argv(), |url| vec![url])
+    }
+
+    /// The project that it is for, if it is not for all.
+    pub fn project_folder(&self) -> Option<&'a Path> {
+        self.project.map(Path::new).or(self.file.project.as_deref())
     }
 
     /// Whether its `env` would send our wrapper to another home folder.
     pub fn moves_home(&self) -> bool {
-        let env = self.holder.get("env");
         ["HOME", "USERPROFILE", af_store::HOME_ENV]
             .iter()
-            .any(|name| env.is_some_and(|env| env.get(name).is_some()))
+            .any(|name| self.env().is_some_and(|env| env.get(name).is_some()))
     }
 
-    /// Whether it authenticates by a header, and so not by OAuth.
-    pub fn sends_credentials(&self) -> bool {
-        let maps = ["headers", "http_headers", "env_http_headers"]
-            .into_iter()
-            .filter_map(|key| self.holder.get(key));
-        self.holder.get("bearer_token_env_var").is_some()
-            || maps.flat_map(Node::fields).any(|header| is_secret_key(&header.key))
+    /// Why we cannot put ourselves in front of it, going by the entry alone.
+    pub fn obstacle(&self) -> Option<&'static str> {
+        match &self.target {
+            _ if self.file.scope == FileScope::Managed => self.file.note,
+            Target::Local(local) => self.local_obstacle(local),
+            Target::Remote { url } => bridge::obstacle(self, self.document.word(url)),
+            Target::Bridged(_) => None,
+            Target::Unknown if self.url_field().is_some() => {
+                Some("It has both a command and a URL, and no `type` to choose by.")
+            }
+            Target::Unknown => Some("It has no command or URL here: an extension or another file provides the server."),
+        }
     }
 
-    fn local_obstacle(&self, host: &Host, command: &str, args: Option<&Node>) -> Option<&'static str> {
-        if args.is_some_and(|args| args.kind != Kind::Array) {
+    fn local_obstacle(&self, local: &Local<'_>) -> Option<&'static str> {
+        let command = self.document.word(local.command);
+        if local.list.is_some_and(|list| list.kind != Kind::Array) {
             Some("Its `args` is not a list.")
         } else if self.node.has("remote", true) {
             Some("It runs on the remote machine, where the firewall is not installed.")
         } else if is_command_line(command) {
             Some("Its `command` holds arguments too. Move them to `args`, and it can be protected.")
-        } else if host.starts_in_shell && (command.starts_with('~') || command.contains(['$', '%'])) {
+        } else if self.file.host.starts_in_shell && (command.starts_with('~') || command.contains(['$', '%'])) {
             Some("A shell expands its `command`. Write the full path, and it can be protected.")
         } else {
             None
         }
     }
+}
 
-    fn remote_obstacle(&self, host: &Host, url: &str) -> Option<&'static str> {
-        let is_set = |node: &Node| node.kind != Kind::Bool(false) && !node.has("enabled", false);
-        let is_plain_http = url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
-        let starts_variable =
-            |rest: &str| rest.starts_with(|next: char| next.is_ascii_alphabetic() || "{_".contains(next));
-        if host.url_keys.is_empty() {
-            Some("This host does not use `url` entries. Reach the server through mcp-remote, which can be protected.")
-        } else if url.split('$').skip(1).any(starts_variable) {
-            Some("Its URL holds a variable that only the host can fill in.")
-        } else if OAUTH_KEYS.iter().any(|key| self.holder.get(key).is_some_and(is_set)) {
-            Some(OAUTH)
-        } else if self.holder.get("headersHelper").is_some() {
-            Some("A helper makes its headers, and may need its real address.")
-        } else if !is_plain_http || self.holder.text_at("type") == Some("ws") {
-            Some("Only http and https addresses can go through the proxy.")
-        } else {
-            None
-        }
-    }
+fn is_filled(node: &Node) -> bool {
+    node.text().is_some_and(|text| !text.trim().is_empty())
 }
 
 /// Tells `npx -y server`, which some hosts split and a wrapper would not, from a path with spaces.

@@ -1,14 +1,12 @@
 //! Registers our pre-tool hook beside the user's own, and says whether the host will run it.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
-use crate::document::{ConfigText, Kind, Node, quote};
+use crate::document::{ConfigText, Node, quote};
 use crate::draft::Draft;
-use crate::host::{Hook, Switch, Trust};
+use crate::host::Hook;
 use crate::ledger::Before;
-use crate::{FileProblem, HookReport, HookStatus, Hosts, Platform, disk};
+use crate::{FileProblem, HookReport, HookStatus, Hosts, Platform, Protection, disk};
 
 impl Hosts {
     pub(crate) fn install_hook(&self, hook: &Hook, draft: &mut Draft) -> Result<(), FileProblem> {
@@ -73,7 +71,19 @@ impl Hosts {
             Ok(_) => (HookStatus::Missing, None),
             Err(problem) => (HookStatus::Missing, Some(format!("Fix {problem}"))),
         };
-        Some(HookReport { path, status, todo })
+        let state = match status {
+            HookStatus::Active => Protection::Protected,
+            HookStatus::NeedsUser | HookStatus::Missing => Protection::Unprotected,
+            HookStatus::Broken => Protection::Failing,
+        };
+        Some(HookReport {
+            path,
+            status,
+            state,
+            note: None,
+            not_in: Vec::new(),
+            todo,
+        })
     }
 
     fn hook_status(&self, hook: &Hook, document: &ConfigText) -> (HookStatus, Option<String>) {
@@ -82,62 +92,16 @@ impl Hosts {
             .iter()
             .map(|event| self.position(hook, document, event))
             .collect();
-        let Some(&[position, ..]) = positions.as_deref().filter(|_| self.home.stable_binary().is_file()) else {
+        let Some(positions) = positions.filter(|_| self.home.stable_binary().is_file()) else {
             return (
                 HookStatus::Broken,
                 Some("The hook was changed, or its program is gone. Protect again.".into()),
             );
         };
-        let untrusted = || {
-            hook.trust
-                .as_ref()
-                .filter(|trust| !self.is_trusted(trust, &document.path, position))
-        };
-        let todo = hook.switches.iter().find_map(|switch| self.switched_off(switch));
-        let todo = todo.or_else(|| untrusted().map(|trust| trust.todo.into()));
-        (
-            if todo.is_some() {
-                HookStatus::NeedsUser
-            } else {
-                HookStatus::Active
-            },
-            todo,
-        )
-    }
-
-    fn switched_off(&self, switch: &Switch) -> Option<String> {
-        let is_off = |document: ConfigText| {
-            document
-                .at(switch.keys)
-                .is_some_and(|node| node.kind == Kind::Bool(switch.off_when))
-        };
-        let path = self
-            .system
-            .paths(switch.place)
-            .into_iter()
-            .find(|path| disk::document(path).is_ok_and(is_off))?;
-        Some(format!(
-            "Hooks are switched off. Remove `{}` from {}.",
-            switch.keys.join("."),
-            path.display()
-        ))
-    }
-
-    fn is_trusted(&self, trust: &Trust, hooks_file: &Path, position: usize) -> bool {
-        let is_ours = |state: &&Node| {
-            let file = state.key.strip_suffix(&format!(":{}:{position}:0", trust.event));
-            file.is_some_and(|file| crate::discover::target(file.as_ref()) == crate::discover::target(hooks_file))
-        };
-        self.system
-            .paths(trust.place)
-            .iter()
-            .filter_map(|path| disk::document(path).ok())
-            .any(|document| {
-                let state = document
-                    .at(trust.keys)
-                    .and_then(|states| states.fields().iter().find(is_ours));
-                state.is_some_and(|state| state.get("trusted_hash").is_some() && !state.has("enabled", false))
-            })
+        match self.hook_stopped(hook, document, &positions) {
+            Some(todo) => (HookStatus::NeedsUser, Some(todo)),
+            None => (HookStatus::Active, None),
+        }
     }
 }
 

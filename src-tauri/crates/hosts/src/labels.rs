@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::discover::ConfigFile;
+use crate::document::ConfigText;
 use crate::entry::entries;
 use crate::ledger::Ledger;
-use crate::{FileScope, disk, wrapper};
+use crate::{FileScope, wrapper};
 
 /// Entries are one server if they start the same thing, for the same project or for none.
 #[derive(Clone, PartialEq)]
@@ -29,12 +30,14 @@ struct Candidate {
 }
 
 /// Fills in the `labels` of each file. The user's `db` stays `db`, and a project's beside it is `db@PROJECT`.
-pub(crate) fn assign(files: &mut [ConfigFile], ledger: &Ledger) {
+pub(crate) fn assign(files: &mut [ConfigFile], documents: &[Option<ConfigText>], ledger: &Ledger) {
     let mut candidates: Vec<_> = files
         .iter()
+        .zip(documents)
         .enumerate()
-        .filter(|(_, file)| file.scope != FileScope::Managed && !file.sections.is_empty())
-        .flat_map(|(index, file)| candidates(index, file, ledger))
+        .filter(|(_, (file, _))| file.scope != FileScope::Managed)
+        .filter_map(|(index, (file, document))| Some(candidates(index, file, document.as_ref()?, ledger)))
+        .flatten()
         .collect();
     candidates.sort_by_key(|candidate| candidate.rank);
     let mut taken = HashMap::new();
@@ -48,13 +51,10 @@ pub(crate) fn assign(files: &mut [ConfigFile], ledger: &Ledger) {
     }
 }
 
-fn candidates(index: usize, file: &ConfigFile, ledger: &Ledger) -> Vec<Candidate> {
-    let Ok(document) = disk::document(&file.path) else {
-        return Vec::new();
-    };
+fn candidates(index: usize, file: &ConfigFile, document: &ConfigText, ledger: &Ledger) -> Vec<Candidate> {
     let mut found = Vec::new();
-    for entry in entries(file, &document) {
-        let project = entry.project.map(PathBuf::from).or_else(|| file.project.clone());
+    for entry in entries(file, document) {
+        let project = entry.project_folder().map(PathBuf::from);
         let recorded = ledger.labels.get(&entry.id).map(String::as_str);
         let earlier = entry.own_name().or(recorded);
         found.push(Candidate {
@@ -66,7 +66,7 @@ fn candidates(index: usize, file: &ConfigFile, ledger: &Ledger) -> Vec<Candidate
             rank: (earlier.is_none(), earlier != recorded, project.is_some()),
             identity: Identity {
                 project,
-                target: entry.identity(&document).into_iter().map(Into::into).collect(),
+                target: entry.identity().into_iter().map(Into::into).collect(),
             },
         });
     }
@@ -75,7 +75,11 @@ fn candidates(index: usize, file: &ConfigFile, ledger: &Ledger) -> Vec<Candidate
 
 impl Candidate {
     fn choices(&self) -> impl Iterator<Item = String> + use<> {
-        let folder = self.identity.project.as_deref().map_or_else(|| "user".into(), folder_name);
+        let folder = self
+            .identity
+            .project
+            .as_deref()
+            .map_or_else(|| "user".into(), folder_name);
         let qualified = format!("{}@{folder}", self.name);
         let first = [self.earlier.clone(), Some(self.name.clone()), Some(qualified.clone())];
         let numbered = (2..).map(move |number| format!("{qualified}-{number}"));

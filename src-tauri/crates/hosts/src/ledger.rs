@@ -4,8 +4,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::bridge::BridgeNote;
+use crate::entry::Entry;
 use crate::{FileProblem, disk};
 
 /// Version 2 only added fields, so version 1 reads as it is.
@@ -29,6 +32,10 @@ pub(crate) struct Ledger {
     pub originals: BTreeMap<PathBuf, String>,
     /// Changed files whose project folder the user has removed. Only unprotect still looks at them.
     pub forgotten: BTreeSet<PathBuf>,
+    /// By the server's id. Kept after unprotect, for backups.
+    pub bridges: BTreeMap<String, BridgeNote>,
+    /// When each server was last put behind the firewall, by its id.
+    pub protected_at: BTreeMap<String, Timestamp>,
 }
 
 /// By the keys that lead to a value, joined with `/`.
@@ -69,6 +76,10 @@ impl Ledger {
             return Err(damaged("a newer Agent Firewall wrote this record of changes".into()));
         }
         Ok(ledger)
+    }
+
+    pub fn note_protected(&mut self, entry: &Entry<'_>) {
+        self.protected_at.insert(entry.id.clone(), Timestamp::now());
     }
 
     pub fn save(&self, path: &Path) -> Result<(), FileProblem> {

@@ -8,8 +8,9 @@ use crate::disk;
 use crate::document::{Edit, Kind, Node, quote, splice};
 
 /// Any value under these keys may be a secret, whatever its own name.
-const PRIVATE_MAPS: [&str; 7] = [
+const PRIVATE_MAPS: [&str; 8] = [
     "env",
+    "environment",
     "headers",
     "http_headers",
     "auth",

@@ -1,18 +1,9 @@
 //! Works out what an operation makes of each file. Nothing is written here.
 
-use std::collections::BTreeSet;
-
 use crate::discover::{ConfigFile, Found};
 use crate::draft::Draft;
-use crate::entry::entries;
-use crate::routing::{Records, Routing};
-use crate::{
-    FileChange, FileProblem, HostOperation, HostOutcome, HostSelection, Hosts, ServerStatus, disk, hooks, labels, mask,
-    rewrite,
-};
-
-/// How many servers are asked about OAuth at once.
-const PROBES_AT_ONCE: usize = 16;
+use crate::routing::Records;
+use crate::{FileChange, FileProblem, HostOperation, HostOutcome, HostSelection, Hosts, disk, hooks, mask, rewrite};
 
 /// One file before and after. None stands for no file.
 #[derive(Default)]
@@ -44,7 +35,7 @@ impl Hosts {
     /// What [`Hosts::apply`] would do now.
     pub fn plan(&self, operation: &HostOperation) -> HostOutcome {
         let (mut records, found, mut outcome) = self.prepare(operation);
-        self.find_sign_ins(operation, &found, &mut records);
+        outcome.errors.extend(self.ask_network(operation, &found, &mut records));
         for file in found.files.iter().filter(|file| operation.touches(file)) {
             match self.revise(operation, &found, file, &mut records) {
                 Ok(revision) => outcome.changes.extend(revision.map(|revision| revision.describe(file))),
@@ -61,8 +52,7 @@ impl Hosts {
         if matches!(operation, HostOperation::Unprotect { .. }) {
             ledger.forgotten.clear();
         }
-        let mut found = self.discover(&ledger);
-        labels::assign(&mut found.files, &ledger);
+        let found = self.survey(&ledger);
         for file in &found.files {
             records.ledger.labels.extend(file.labels.clone());
         }
@@ -93,40 +83,6 @@ impl Hosts {
                 errors,
             },
         )
-    }
-
-    /// Most OAuth servers are plain URLs in a config, so only asking them tells.
-    pub(crate) fn find_sign_ins(&self, operation: &HostOperation, found: &Found, records: &mut Records) {
-        let Some(wants_sign_in) = self.options.wants_sign_in.filter(|_| operation.protects()) else {
-            return;
-        };
-        let mut urls = BTreeSet::new();
-        for file in found.files.iter().filter(|file| operation.touches(file)) {
-            let Ok(document) = disk::document(&file.path) else {
-                continue;
-            };
-            for entry in entries(file, &document) {
-                let would_route = operation.selection().has_entry(&entry)
-                    && self.status(&entry, records).0 == ServerStatus::Unprotected
-                    && !entry.sends_credentials();
-                let url = entry
-                    .url()
-                    .filter(|url| would_route && self.routing(records, url) == Routing::Direct);
-                urls.extend(url.map(String::from));
-            }
-        }
-        for batch in Vec::from_iter(urls).chunks(PROBES_AT_ONCE) {
-            std::thread::scope(|scope| {
-                let probes: Vec<_> = batch
-                    .iter()
-                    .map(|url| scope.spawn(move || wants_sign_in(url).then(|| url.clone())))
-                    .collect();
-                records
-                    .ledger
-                    .sign_in
-                    .extend(probes.into_iter().filter_map(|probe| probe.join().ok().flatten()));
-            });
-        }
     }
 
     /// None if there is nothing to do. New routes and notes go into `records`.
@@ -184,7 +140,8 @@ impl Hosts {
         records: &mut Records,
         draft: &mut Draft,
     ) -> Result<(), FileProblem> {
-        self.protect_servers(file, selection, records, draft)?;
+        self.protect_local_servers(file, selection, records, draft)?;
+        self.protect_remote_servers(file, selection, records, draft)?;
         if selection.shell && found.shell_files(file.host).iter().any(|other| other.path == file.path) {
             self.register_shell(file, draft)?;
         }
@@ -211,6 +168,7 @@ impl Hosts {
         if selection.shell || selection.local {
             rewrite::unregister_shell(file, selection, draft)?;
         }
-        self.unprotect_servers(file, selection, records, draft)
+        self.unprotect_remote_servers(file, selection, records, draft)?;
+        self.unprotect_local_servers(file, selection, draft)
     }
 }

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use af_engine::Mode;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -84,6 +86,34 @@ pub struct FileReport {
     pub error: Option<FileProblem>,
 }
 
+/// What becomes of the calls of a server or a hook. A scan goes by the files alone; `control` corrects that by what
+/// runs and what has failed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Protection {
+    Protected,
+    /// Protected from its next start. Nothing shows that it runs without us now.
+    Ready,
+    /// It stays with its host, whose hook judges its calls.
+    Hooked,
+    /// A hook that does not run in some projects.
+    Partial,
+    /// Its entry is protected, but the host still runs it without us.
+    Bypassed,
+    /// Its calls are logged, and none is blocked.
+    Observing,
+    /// The firewall is off or paused.
+    Off,
+    /// It cannot start or connect, or every call is blocked.
+    Failing,
+    /// A bridged server that has asked for a sign-in, which only its host can do.
+    NeedsSignIn,
+    Unprotected,
+    /// The host does not start it.
+    Disabled,
+}
+
+/// What the entry's file says, and so what protect can do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum ServerStatus {
@@ -92,7 +122,7 @@ pub enum ServerStatus {
     Unprotected,
     /// Unprotected, and protect leaves it alone.
     Unreachable,
-    /// Points at us but cannot work, as the binary or the route is gone.
+    /// Points at us but cannot work, or overturns a decision of the host's. Protect mends it.
     Broken,
 }
 
@@ -116,8 +146,11 @@ pub struct ServerReport {
     pub label: String,
     /// The project, for an entry that a user file holds for one project only.
     pub project: Option<String>,
+    /// The plugin that brings it.
+    pub plugin: Option<String>,
     pub transport: ServerTransport,
     pub status: ServerStatus,
+    pub state: Protection,
     /// Why it is not protected, or a limit of its protection. Empty when there is nothing to say.
     pub reason: String,
     /// Switched off in the host.
@@ -132,6 +165,24 @@ pub struct ServerReport {
     /// Whether any firewall stands in front of it, whatever its status: ours, or mcp-firewall (Go).
     #[serde(skip)]
     pub behind_firewall: bool,
+    #[serde(skip)]
+    pub facts: ServerFacts,
+}
+
+/// What it takes to hold an entry against what runs. It is never shown, as nothing here is masked.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ServerFacts {
+    pub argv: Vec<String>,
+    pub lacks_program: bool,
+    /// The mode that the entry's own flags set.
+    pub fixed_mode: Option<Mode>,
+    /// Whether they let it start in a sandbox that does not hold.
+    pub is_best_effort: bool,
+    /// Unknown for an entry that the first release or the user wrote.
+    pub protected_at: Option<Timestamp>,
+    pub project: Option<PathBuf>,
+    /// It runs where the host's hook is not installed.
+    pub is_elsewhere: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -150,6 +201,11 @@ pub enum HookStatus {
 pub struct HookReport {
     pub path: PathBuf,
     pub status: HookStatus,
+    pub state: Protection,
+    /// A limit that holds although the hook runs.
+    pub note: Option<String>,
+    /// The projects in which it does not run.
+    pub not_in: Vec<PathBuf>,
     /// What the user must still do.
     pub todo: Option<String>,
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use af_store::Home;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -70,6 +71,12 @@ pub struct Options {
     pub binary: Option<PathBuf>,
     /// Further flags for `wrap`.
     pub wrap_args: Vec<String>,
+    /// The folder that the user is working in, whose settings may switch a hook off.
+    pub folder: Option<PathBuf>,
+    /// Point remote servers at the MCP proxy, as mcp-firewall (Go) does, in place of a bridge.
+    pub routes_remote_servers: bool,
+    /// Asks whether a program that is not ours listens at an address.
+    pub is_taken: Option<fn(&Home, &str) -> bool>,
     /// The MCP proxy's address and path.
     pub listen: String,
     pub mcp_path: String,
@@ -78,7 +85,7 @@ pub struct Options {
     pub backup: bool,
     /// Lets unprotect also undo what mcp-firewall (Go) wrapped or routed.
     pub unwrap_go: bool,
-    /// Asks a URL whether it wants an OAuth sign-in, which would not survive our proxy.
+    /// Asks a URL whether it wants an OAuth sign-in, which only its host can do.
     pub wants_sign_in: Option<fn(&str) -> bool>,
 }
 
@@ -90,6 +97,9 @@ impl Default for Options {
             depth: 4,
             binary: None,
             wrap_args: Vec::new(),
+            folder: None,
+            routes_remote_servers: false,
+            is_taken: None,
             listen: "127.0.0.1:17880".into(),
             mcp_path: "/mcp".into(),
             routes_file: None,

@@ -1,12 +1,12 @@
-//! Protects and unprotects the text of one file.
+//! Protects and unprotects the local servers of one file.
 
 use serde_json::json;
 
 use crate::discover::ConfigFile;
-use crate::document::{ConfigText, Edit, Node, quote};
+use crate::document::{ConfigText, Edit, quote};
 use crate::draft::Draft;
-use crate::entry::{Entry, Target, entries};
-use crate::routing::{Records, Routing, spelling};
+use crate::entry::{Entry, Local, Target, entries};
+use crate::routing::{Records, Routing};
 use crate::wrapper::{self, Launcher, SHELL_SERVER, Wrapper, Wrapping};
 use crate::{FileProblem, HostSelection, Hosts, ServerStatus};
 
@@ -16,116 +16,97 @@ const ADDED_ARGS: &str = "[ \"wrap\"";
 type Step = Option<(&'static str, Vec<Edit>)>;
 
 impl Hosts {
-    pub(crate) fn protect_servers(
+    pub(crate) fn protect_local_servers(
         &self,
         file: &ConfigFile,
         selection: &HostSelection,
         records: &mut Records,
         draft: &mut Draft,
     ) -> Result<(), FileProblem> {
-        each_entry(file, selection, draft, |document, entry| match &entry.target {
-            _ if entry.obstacle.is_some() => None,
-            Target::Local {
-                command,
-                args,
-                launcher,
-            } => self.wrap(file, document, entry, command, *args, launcher),
-            Target::Remote { url } => {
-                let verb = match (self.status(entry, records).0, self.routing(records, document.word(url))) {
-                    (ServerStatus::Unprotected, Routing::Direct) => "route",
-                    (_, Routing::Go { .. }) => "take over",
-                    (_, Routing::Ours { works: false, .. }) => "repair",
-                    _ => return None,
-                };
-                records
-                    .can_route
-                    .then(|| (verb, vec![self.route(records, file.host.id, document, entry, url)]))
+        each_local_entry(file, selection, draft, |entry, local| {
+            let status = self.status(entry, records);
+            match &local.launcher {
+                Launcher::Wrapped(wrapping) if status.must_hand_back => {
+                    Some(("hand back", unwrap(entry, local, wrapping)?))
+                }
+                Launcher::Wrapped(wrapping) if wrapping.by != Wrapper::Go => self.rewrap(entry, local, wrapping),
+                Launcher::Shell => self.repair_shell(entry, local),
+                _ if status.status != ServerStatus::Unprotected => None,
+                Launcher::Wrapped(by_go) => self.rewrap(entry, local, by_go),
+                Launcher::Bare => {
+                    records.ledger.note_protected(entry);
+                    Some(("wrap", self.wrap(entry, local)))
+                }
             }
-            Target::Unknown => None,
         })
     }
 
-    fn wrap(
-        &self,
-        file: &ConfigFile,
-        document: &ConfigText,
-        entry: &Entry<'_>,
-        command: &Node,
-        args: Option<&Node>,
-        launcher: &Launcher,
-    ) -> Step {
-        let ours = |flags: &[String]| {
-            let words = wrapper::arguments(file.host.id, &entry.wanted_label, self.home_flag(entry.moves_home()), flags);
-            words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(", ")
-        };
-        let program = document.word(command);
+    /// Our arguments up to and including `--`, as literals.
+    fn wrap_literals(&self, entry: &Entry<'_>, flags: &[String]) -> String {
+        let home = self.home_flag(entry.moves_home());
+        let own = wrapper::arguments("wrap", entry.file.host.id, &entry.wanted_label, home);
+        let words = own.iter().chain(flags).map(String::as_str).chain(["--"]);
+        words.map(quote).collect::<Vec<_>>().join(", ")
+    }
+
+    fn wrap(&self, entry: &Entry<'_>, local: &Local<'_>) -> Vec<Edit> {
+        let document = entry.document;
+        let program = quote(&self.program());
+        let ours = self.wrap_literals(entry, &self.options.wrap_args);
+        if let Some(list) = local.list.filter(|_| entry.file.host.fields.command_is_list) {
+            return vec![document.prepend(list, &format!("{program}, {ours}"))];
+        }
+        let literals = format!("{ours}, {}", document.literal(local.command));
+        let mut edits = vec![Edit::replace(local.command.span.clone(), program)];
+        match local.list {
+            Some(args) => edits.push(document.prepend(args, &literals)),
+            None => edits.extend(document.add_field(entry.holder, local.command, "args", &format!("[ {literals} ]"))),
+        }
+        edits
+    }
+
+    fn rewrap(&self, entry: &Entry<'_>, local: &Local<'_>, wrapping: &Wrapping) -> Step {
         let wanted = &self.options.wrap_args;
-        let mut edits = vec![Edit::replace(command.span.clone(), quote(&self.program()))];
-        let wrapping = match launcher {
-            Launcher::Bare => {
-                let literals = format!("{}, {}", ours(wanted), document.literal(command));
-                match args {
-                    Some(args) => edits.push(document.prepend(args, &literals)),
-                    None => edits.extend(document.add_field(entry.holder, command, "args", &format!("[ {literals} ]"))),
-                }
-                return Some(("wrap", edits));
-            }
-            Launcher::Shell => {
-                if entry.name != SHELL_SERVER || program == self.program() {
-                    return None;
-                }
-                edits.push(Edit::replace(
-                    args?.span.clone(),
-                    json!(self.shell_args(file)).to_string(),
-                ));
-                return Some(("repair", edits));
-            }
-            Launcher::Wrapped(wrapping) => wrapping,
-        };
-        let has_wanted = entry.label == entry.wanted_label && (wanted.is_empty() || wrapping.flags.as_ref() == Some(wanted));
+        let is_current = self.owns(local.command.text()?.as_ref(), wrapping.home.as_deref())
+            && entry.label == entry.wanted_label
+            && (wanted.is_empty() || wrapping.flags.as_ref() == Some(wanted));
         let verb = match wrapping.by {
             Wrapper::UserWritten | Wrapper::TakenOver => return None,
-            Wrapper::Protect if has_wanted && self.owns(program.as_ref(), wrapping) => return None,
+            Wrapper::Protect if is_current => return None,
             Wrapper::Protect => "repair",
             Wrapper::Go => "take over",
         };
+        let mut edits = vec![Edit::replace(local.command.span.clone(), quote(&self.program()))];
         // With flags that only the Go command line has, the program's path is all that changes.
         if let Some(flags) = &wrapping.flags {
-            let items = args?.items();
-            let span = items[0].start..items[wrapping.separator].span.end;
-            edits.push(Edit::replace(
-                span,
-                ours(if wanted.is_empty() { flags } else { wanted }),
-            ));
+            let span = local.args.first()?.start..local.args.get(wrapping.separator)?.span.end;
+            let flags = if wanted.is_empty() { flags } else { wanted };
+            edits.push(Edit::replace(span, self.wrap_literals(entry, flags)));
         }
         Some((verb, edits))
     }
 
-    pub(crate) fn unprotect_servers(
+    fn repair_shell(&self, entry: &Entry<'_>, local: &Local<'_>) -> Step {
+        let is_registered = entry.name == SHELL_SERVER && !entry.file.host.fields.command_is_list;
+        let args = local
+            .list
+            .filter(|_| is_registered && local.command.text() != Some(&self.program()))?;
+        let edits = vec![
+            Edit::replace(local.command.span.clone(), quote(&self.program())),
+            Edit::replace(args.span.clone(), json!(self.shell_args(entry.file)).to_string()),
+        ];
+        Some(("repair", edits))
+    }
+
+    pub(crate) fn unprotect_local_servers(
         &self,
         file: &ConfigFile,
         selection: &HostSelection,
-        records: &Records,
         draft: &mut Draft,
     ) -> Result<(), FileProblem> {
-        let go_too = self.options.unwrap_go;
-        each_entry(file, selection, draft, |document, entry| match &entry.target {
-            Target::Local {
-                command,
-                args,
-                launcher: Launcher::Wrapped(wrapping),
-            } if wrapping.is_by_protect() || go_too => {
-                Some(("unwrap", unwrap(document, entry, command, (*args)?, wrapping)))
-            }
-            Target::Remote { url } => {
-                let routing = self.routing(records, document.word(url));
-                let (id, upstream) = routing
-                    .route()
-                    .filter(|_| go_too || matches!(routing, Routing::Ours { .. }))?;
-                Some((
-                    "unroute",
-                    vec![Edit::replace(url.span.clone(), spelling(records, entry, id, upstream))],
-                ))
+        each_local_entry(file, selection, draft, |entry, local| match &local.launcher {
+            Launcher::Wrapped(wrapping) if wrapping.is_by_protect() || self.options.unwrap_go => {
+                Some(("unwrap", unwrap(entry, local, wrapping)?))
             }
             _ => None,
         })
@@ -165,18 +146,9 @@ impl Hosts {
 
     /// Whether protect has left anything in this text.
     pub(crate) fn has_traces(&self, file: &ConfigFile, document: &ConfigText, records: &Records) -> bool {
-        let is_ours = |entry: &Entry<'_>| match &entry.target {
-            Target::Local {
-                launcher: Launcher::Wrapped(wrapping),
-                ..
-            } => wrapping.is_by_protect(),
-            Target::Remote { url } => {
-                matches!(
-                    self.routing(records, document.word(url)),
-                    Routing::Ours { .. } | Routing::Lost
-                )
-            }
-            _ => is_registered_shell(entry),
+        let is_ours = |entry: &Entry<'_>| {
+            let routing = self.routing_of(entry, records);
+            entry.is_rewritten(&routing) || routing == Routing::Lost || is_registered_shell(entry)
         };
         entries(file, document).iter().any(is_ours)
             || file.hook().is_some_and(|hook| crate::hooks::has_hook(hook, document))
@@ -200,42 +172,40 @@ pub(crate) fn unregister_shell(
 }
 
 fn is_registered_shell(entry: &Entry<'_>) -> bool {
-    entry.name == SHELL_SERVER
-        && matches!(
-            entry.target,
-            Target::Local {
-                launcher: Launcher::Shell,
-                ..
-            }
-        )
+    entry.name == SHELL_SERVER && entry.launcher() == Some(&Launcher::Shell)
 }
 
-fn unwrap(document: &ConfigText, entry: &Entry<'_>, command: &Node, args: &Node, wrapping: &Wrapping) -> Vec<Edit> {
+fn unwrap(entry: &Entry<'_>, local: &Local<'_>, wrapping: &Wrapping) -> Option<Vec<Edit>> {
+    let document = entry.document;
+    let list = local.list?;
+    if entry.file.host.fields.command_is_list {
+        return Some(document.remove_through(list, wrapping.separator + 1));
+    }
     let program = wrapping.separator + 1;
-    let was_added = args.children.len() == program + 1 && document.literal(args).starts_with(ADDED_ARGS);
+    let was_added = local.args.len() == program + 1 && document.literal(list).starts_with(ADDED_ARGS);
     let whole_field = was_added
-        .then(|| document.remove_field(entry.holder, command, args))
+        .then(|| document.remove_field(entry.holder, local.command, list))
         .flatten();
-    let mut edits = vec![Edit::replace(
-        command.span.clone(),
-        document.literal(&args.children[program]),
-    )];
-    edits.extend(whole_field.unwrap_or_else(|| document.remove_through(args, program)));
-    edits
+    let own_program = document.literal(local.args.get(program)?);
+    let mut edits = vec![Edit::replace(local.command.span.clone(), own_program)];
+    edits.extend(whole_field.unwrap_or_else(|| document.remove_through(list, program)));
+    Some(edits)
 }
 
-fn each_entry(
+fn each_local_entry(
     file: &ConfigFile,
     selection: &HostSelection,
     draft: &mut Draft,
-    mut step: impl FnMut(&ConfigText, &Entry<'_>) -> Step,
+    mut step: impl FnMut(&Entry<'_>, &Local<'_>) -> Step,
 ) -> Result<(), FileProblem> {
     let mut edits = Vec::new();
     for entry in entries(file, &draft.document)
         .iter()
         .filter(|entry| selection.has_entry(entry))
     {
-        if let Some((verb, more)) = step(&draft.document, entry) {
+        if let Target::Local(local) = &entry.target
+            && let Some((verb, more)) = step(entry, local)
+        {
             draft.summary.push(format!("{verb} {}", entry.label));
             edits.extend(more);
         }

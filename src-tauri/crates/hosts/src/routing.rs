@@ -1,20 +1,23 @@
-//! Remote entries and the routes that carry them.
+//! Routes through the HTTP proxy: what `--host-install` writes, and what the first release's protect wrote.
 
 use std::collections::BTreeMap;
 
 use af_store::{RouteOrigin, Routes};
 
-use crate::document::{ConfigText, Edit, Node, quote};
-use crate::entry::Entry;
+use crate::document::{Edit, quote};
+use crate::entry::{Entry, Target};
 use crate::ledger::{Ledger, RouteNote};
 use crate::{FileProblem, Hosts};
+
+/// Any program on this machine can call a route whose id it knows, and a URL may hold a key.
+const RANDOM_BYTES: usize = 16;
 
 /// Our own files, as an operation reads and changes them.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Records {
     pub ledger: Ledger,
     pub routes: Routes,
-    /// False when the routes file is damaged, so that nothing may be added to it.
+    /// False when the routes file is damaged or the proxy's address is of no use, so that no route may be added.
     pub can_route: bool,
     pub go_routes: BTreeMap<String, String>,
     pub errors: Vec<FileProblem>,
@@ -122,14 +125,11 @@ impl Hosts {
     }
 
     /// Records a route for the entry, under the id that it already has if any, and points the entry at it.
-    pub(crate) fn route(
-        &self,
-        records: &mut Records,
-        host: &str,
-        document: &ConfigText,
-        entry: &Entry<'_>,
-        url: &Node,
-    ) -> Edit {
+    pub(crate) fn route(&self, records: &mut Records, entry: &Entry<'_>) -> Option<Edit> {
+        let Target::Remote { url } = entry.target else {
+            return None;
+        };
+        let document = entry.document;
         let (id, upstream, literal) = match self.routing(records, document.word(url)).route() {
             Some((id, upstream)) => (
                 id.to_owned(),
@@ -137,7 +137,7 @@ impl Hosts {
                 spelling(records, entry, id, upstream),
             ),
             None => (
-                free_id(records, entry),
+                new_id(records, entry)?,
                 document.word(url).to_owned(),
                 document.literal(url).to_owned(),
             ),
@@ -147,7 +147,7 @@ impl Hosts {
         records.routes.origins.insert(
             id.clone(),
             RouteOrigin {
-                host: host.into(),
+                host: entry.file.host.id.into(),
                 server: entry.label.clone(),
             },
         );
@@ -160,7 +160,26 @@ impl Hosts {
                 local: local.clone(),
             },
         );
-        Edit::replace(url.span.clone(), quote(&local))
+        Some(Edit::replace(url.span.clone(), quote(&local)))
+    }
+
+    /// Why hosts must not be pointed at the proxy's address, if so.
+    pub(crate) fn unusable_address(&self) -> Option<FileProblem> {
+        let listen = &self.options.listen;
+        let port = listen.rsplit(':').next().and_then(|port| port.parse::<u16>().ok());
+        let why = if port.is_none_or(|port| port == 0) {
+            "has no fixed port"
+        } else if self
+            .options
+            .is_taken
+            .is_some_and(|is_taken| is_taken(&self.home, listen))
+        {
+            "is taken by another program, which would get their credentials"
+        } else {
+            return None;
+        };
+        let message = format!("remote servers were left alone, as the proxy's address {listen} {why}");
+        Some(FileProblem::new(self.routes_file(), message))
     }
 }
 
@@ -174,8 +193,8 @@ pub(crate) fn spelling(records: &Records, entry: &Entry<'_>, id: &str, upstream:
     note.map_or_else(|| quote(upstream), |note| note.literal.clone())
 }
 
-/// An id that is safe in a URL and has never led anywhere else, as a host may still hold the old entry.
-fn free_id(records: &Records, entry: &Entry<'_>) -> String {
+/// The server's name, made safe for a URL, and a random part. An entry that was routed before gets its id again.
+fn new_id(records: &Records, entry: &Entry<'_>) -> Option<String> {
     let dashed = entry.label.to_ascii_lowercase().replace(['.', '/', ':', '@', ' '], "-");
     let kept: String = dashed
         .chars()
@@ -185,13 +204,14 @@ fn free_id(records: &Records, entry: &Entry<'_>) -> String {
     let stem = Some(kept.trim_matches('-'))
         .filter(|stem| !stem.is_empty())
         .unwrap_or("server");
-    let is_free = |id: &String| match records.ledger.routes.get(id) {
-        Some(note) => note.server == entry.id && Some(note.upstream.as_str()) == entry.url(),
-        None => !records.routes.routes.contains_key(id) && !records.go_routes.contains_key(id),
+    let is_its_own = |(id, note): &(&String, &RouteNote)| {
+        let is_random = id.len() > stem.len() + 2 * RANDOM_BYTES;
+        is_random && note.server == entry.id && Some(note.upstream.as_str()) == entry.url()
     };
-    let numbered = (2..).map(|number| format!("{stem}-{number}"));
-    std::iter::once(stem.to_owned())
-        .chain(numbered)
-        .find(is_free)
-        .unwrap_or_default()
+    if let Some((id, _)) = records.ledger.routes.iter().find(is_its_own) {
+        return Some(id.clone());
+    }
+    let mut random = [0; RANDOM_BYTES];
+    getrandom::fill(&mut random).ok()?;
+    Some(format!("{stem}-{}", hex::encode(random)))
 }

@@ -1,36 +1,22 @@
 //! Says of every server and hook whether it is protected, and if not, why.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::catalog::HOSTS;
+use crate::catalog::{HOSTS, IN_CONTAINER};
 use crate::discover::{ConfigFile, Found, target};
-use crate::document::{ConfigText, Node};
-use crate::entry::{Entry, OAUTH, Target, entries};
+use crate::entry::{Entry, entries};
 use crate::host::Host;
 use crate::routing::{Records, Routing};
-use crate::wrapper::{Launcher, SHELL_SERVER, Wrapper, Wrapping};
+use crate::wrapper::{Launcher, SHELL_SERVER};
 use crate::{
-    FileReport, FileScope, HookReport, HookStatus, HostReport, HostScan, Hosts, ServerReport, ServerStatus, disk, mask,
+    FileReport, FileScope, HookReport, HookStatus, HostReport, HostScan, Hosts, Protection, ServerFacts, ServerReport,
+    ServerStatus, disk, mask, plugins,
 };
-
-const PROGRAM_GONE: &str = "The firewall's program is not where this entry points. Protect again.";
-
-/// How to reach a server without the firewall. Nothing is masked, and the host's variables are as written.
-#[derive(Clone, Default, PartialEq)]
-pub struct Launch {
-    pub command: String,
-    pub args: Vec<String>,
-    pub env: Vec<(String, String)>,
-    pub cwd: Option<PathBuf>,
-    pub url: Option<String>,
-    pub headers: Vec<(String, String)>,
-}
 
 impl Hosts {
     pub fn scan(&self) -> HostScan {
         let records = self.records();
-        let mut found = self.discover(&records.ledger);
-        crate::labels::assign(&mut found.files, &records.ledger);
+        let found = self.survey(&records.ledger);
         let hosts = HOSTS.iter().map(|host| self.host_report(host, &found, &records));
         // A row without markers is no program, only a place for files.
         let hosts = hosts
@@ -52,40 +38,14 @@ impl Hosts {
         let files = self.discover(&self.records().ledger).files;
         let paths = files.into_iter().flat_map(|file| [target(&file.path), file.path]);
         let mut paths: Vec<_> = paths.chain([self.routes_file(), self.home.stable_binary()]).collect();
+        for host in &HOSTS {
+            paths.extend(host.settings_places().flat_map(|place| self.system.paths(place)));
+            let homes = host.plugin_home.iter().flat_map(|home| self.system.paths(*home));
+            paths.extend(homes.flat_map(|home| plugins::records(&home)));
+        }
         paths.sort();
         paths.dedup();
         paths
-    }
-
-    pub fn launch(&self, server: &str) -> Option<Launch> {
-        let records = self.records();
-        let files = self.discover(&records.ledger).files;
-        let file = files
-            .iter()
-            .find(|file| server.starts_with(&format!("{}#", file.path.display())))?;
-        let document = disk::document(&file.path).ok()?;
-        let entry = entries(file, &document).into_iter().rfind(|entry| entry.id == server)?;
-        let mut argv = entry.argv(&document).into_iter().map(String::from);
-        let pairs = |key| -> Vec<_> {
-            let fields = entry.holder.get(key).map_or(&[][..], Node::fields).iter();
-            let fields = fields.filter(|node| document.literal(node) != "null");
-            fields
-                .map(|node| (node.key.clone(), document.word(node).into()))
-                .collect()
-        };
-        Some(Launch {
-            command: argv.next().unwrap_or_default(),
-            args: argv.collect(),
-            env: pairs("env"),
-            headers: ["headers", "http_headers"].into_iter().flat_map(pairs).collect(),
-            cwd: entry.holder.text_at("cwd").or(entry.project).map(Into::into),
-            url: entry.url().map(|url| {
-                self.routing(&records, url)
-                    .route()
-                    .map_or(url, |(_, upstream)| upstream)
-                    .into()
-            }),
-        })
     }
 
     fn host_report(&self, host: &Host, found: &Found, records: &Records) -> HostReport {
@@ -103,7 +63,11 @@ impl Hosts {
         let has_program = found.installed.contains(&host.id);
         let installed = has_program || files.iter().any(|file| !file.servers.is_empty());
         // Protect gives no hook to a host that is known only by a project's file, so none is missing.
-        let hook = host.hook.as_ref().and_then(|hook| self.hook_report(hook));
+        let hook = host.hook.as_ref().and_then(|hook| {
+            let mut report = self.hook_report(hook)?;
+            self.note_projects_without_hook(hook, &self.projects_of(host, found), &mut report);
+            Some(report)
+        });
         let hook = hook.filter(|hook| has_program || !installed || hook.status != HookStatus::Missing);
         HostReport {
             id: host.id.into(),
@@ -121,7 +85,7 @@ impl Hosts {
         let servers = disk::document(&file.path).map(|document| {
             entries(file, &document)
                 .iter()
-                .map(|entry| self.server_report(&document, entry, records))
+                .map(|entry| self.server_report(entry, records))
                 .collect()
         });
         FileReport {
@@ -134,96 +98,46 @@ impl Hosts {
         }
     }
 
-    fn server_report(&self, document: &ConfigText, entry: &Entry<'_>, records: &Records) -> ServerReport {
-        let (status, reason) = self.status(entry, records);
-        let routing = entry.url().map_or(Routing::Direct, |url| self.routing(records, url));
+    fn server_report(&self, entry: &Entry<'_>, records: &Records) -> ServerReport {
+        let status = self.status(entry, records);
+        let routing = self.routing_of(entry, records);
         let (route, upstream) = routing.route().unzip();
         let route = route.filter(|_| !matches!(routing, Routing::Go { .. }));
         let origin = route.and_then(|id| records.routes.origins.get(id));
-        let mut argv = mask::words(&entry.argv(document)).into_iter();
+        let mut argv = mask::words(&entry.argv()).into_iter();
+        let disabled = entry.disabled || (status.is_banned && !status.must_hand_back);
         ServerReport {
             id: entry.id.clone(),
             name: entry.name.into(),
-            label: match (&entry.target, origin) {
-                (
-                    Target::Local {
-                        launcher: Launcher::Shell,
-                        ..
-                    },
-                    _,
-                ) => "shell".into(),
-                (_, Some(origin)) => origin.server.clone(),
-                _ => entry.label.clone(),
-            },
+            label: origin.map_or_else(|| entry.logged_name(), |origin| origin.server.clone()),
             project: entry.project.map(Into::into),
+            plugin: entry.file.plugin.as_ref().map(|plugin| plugin.name.clone()),
             transport: entry.transport,
-            status,
-            reason: reason.into(),
-            disabled: entry.disabled,
+            status: status.status,
+            state: match status.status {
+                _ if disabled => Protection::Disabled,
+                ServerStatus::Protected => Protection::Protected,
+                ServerStatus::Broken => Protection::Failing,
+                ServerStatus::Unprotected | ServerStatus::Unreachable => Protection::Unprotected,
+            },
+            reason: status.reason,
+            disabled,
             command: argv.next(),
             args: argv.collect(),
             url: upstream.or(entry.url()).map(mask::word),
             route: route.map(Into::into),
             behind_firewall: routing != Routing::Direct
-                || matches!(&entry.target, Target::Local { launcher, .. } if *launcher != Launcher::Bare),
+                || entry.bridge().is_some()
+                || entry.launcher().is_some_and(|launcher| *launcher != Launcher::Bare),
+            facts: ServerFacts {
+                argv: entry.argv().into_iter().map(Into::into).collect(),
+                lacks_program: status.status == ServerStatus::Protected && self.lacks_program(entry),
+                fixed_mode: entry.fixed_mode(),
+                is_best_effort: entry.own_flags().iter().any(|flag| flag == "--best-effort"),
+                protected_at: records.ledger.protected_at.get(&entry.id).copied(),
+                project: entry.project_folder().map(Into::into),
+                is_elsewhere: entry.file.note == Some(IN_CONTAINER),
+            },
         }
-    }
-
-    pub(crate) fn status(&self, entry: &Entry<'_>, records: &Records) -> (ServerStatus, &'static str) {
-        use ServerStatus::{Broken, Protected, Unprotected, Unreachable};
-        let open = |reason| {
-            entry
-                .obstacle
-                .map_or((Unprotected, reason), |obstacle| (Unreachable, obstacle))
-        };
-        match &entry.target {
-            Target::Local { command, launcher, .. } => {
-                let program = Path::new(command.text().unwrap_or_default());
-                match launcher {
-                    Launcher::Bare => open("The host starts it directly."),
-                    Launcher::Wrapped(Wrapping { by: Wrapper::Go, .. }) => {
-                        open("mcp-firewall (Go) wraps it. Protect takes it over.")
-                    }
-                    _ if program.is_absolute() && !program.is_file() => (Broken, PROGRAM_GONE),
-                    Launcher::Shell => (Protected, ""),
-                    Launcher::Wrapped(wrapping) if wrapping.by == Wrapper::Protect && !self.owns(program, wrapping) => {
-                        open("It points at another copy of Agent Firewall, with its own settings.")
-                    }
-                    Launcher::Wrapped(wrapping) if wrapping.only_observes() => (
-                        Unreachable,
-                        "Its entry sets the mode to observe, so nothing is blocked. Remove that flag.",
-                    ),
-                    Launcher::Wrapped(_) if entry.node.has("sandboxEnabled", true) => (
-                        Protected,
-                        "Inside the host's sandbox the firewall may be unable to log or to ask you.",
-                    ),
-                    Launcher::Wrapped(_) => (Protected, ""),
-                }
-            }
-            Target::Remote { url } => {
-                let url = url.text().unwrap_or_default();
-                match self.routing(records, url) {
-                    Routing::Ours { works: true, .. } | Routing::UserWritten { .. } => (Protected, ""),
-                    Routing::Ours { .. } => (Broken, "Its route is gone, or the proxy has moved. Protect again."),
-                    Routing::Lost => (
-                        Broken,
-                        "The proxy has no route for it. Restore a backup, or put its URL back.",
-                    ),
-                    Routing::Go { .. } => open("mcp-firewall (Go) routes it. Protect takes it over."),
-                    Routing::Direct if records.ledger.sign_in.contains(url) && !entry.sends_credentials() => {
-                        (Unreachable, OAUTH)
-                    }
-                    Routing::Direct => open("The host connects to it directly."),
-                }
-            }
-            Target::Unknown => open(""),
-        }
-    }
-
-    /// Whether an entry that protect wrapped uses this home folder.
-    pub(crate) fn owns(&self, program: &Path, wrapping: &Wrapping) -> bool {
-        let is_home = |home: &String| target(home.as_ref()) == target(self.home.dir());
-        target(program) == target(&self.home.stable_binary())
-            && wrapping.home.as_ref().map_or(self.home_flag(false).is_none(), is_home)
     }
 }

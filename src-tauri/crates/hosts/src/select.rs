@@ -2,7 +2,7 @@
 
 use crate::catalog::HOSTS;
 use crate::discover::{ConfigFile, Found, target};
-use crate::entry::{Entry, Target};
+use crate::entry::Entry;
 use crate::{FileProblem, FileScope, HostOperation, HostSelection};
 
 /// The id of every host.
@@ -49,11 +49,7 @@ impl HostSelection {
     }
 
     pub(crate) fn has_entry(&self, entry: &Entry<'_>) -> bool {
-        let has_kind = if matches!(entry.target, Target::Remote { .. }) {
-            self.remote
-        } else {
-            self.local
-        };
+        let has_kind = if entry.url().is_some() { self.remote } else { self.local };
         has_kind && self.has_server(&entry.id)
     }
 

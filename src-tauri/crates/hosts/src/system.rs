@@ -1,7 +1,7 @@
 //! The machine as the catalog sees it. It is passed in, so that any platform's paths can be tested on any other.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use crate::FileProblem;
@@ -31,6 +31,8 @@ pub(crate) enum Base {
     Config,
     /// As `Config`, but `~/.config` on macOS too.
     DotConfig,
+    /// `$XDG_CONFIG_HOME` or `~/.config` on every platform.
+    Xdg,
     LocalAppData,
     /// A variable's value, or else this folder in the home.
     VarOr(&'static str, &'static str),
@@ -74,6 +76,12 @@ impl System {
             .collect()
     }
 
+    pub(crate) fn search_path(&self) -> Option<&OsStr> {
+        let mut vars = self.vars.iter();
+        vars.find(|(name, _)| name.eq_ignore_ascii_case("PATH"))
+            .map(|(_, path)| path.as_os_str())
+    }
+
     fn var(&self, name: &str) -> Option<PathBuf> {
         self.vars
             .get(&OsString::from(name))
@@ -88,7 +96,7 @@ impl System {
             (Base::Home, _) => vec![self.home.clone()],
             (Base::Config | Base::DotConfig, Platform::Windows) => var_or("APPDATA", "AppData/Roaming"),
             (Base::Config, Platform::Mac) => in_home("Library/Application Support"),
-            (Base::Config | Base::DotConfig, _) => self
+            (Base::Config | Base::DotConfig | Base::Xdg, _) => self
                 .var("XDG_CONFIG_HOME")
                 .into_iter()
                 .chain(in_home(".config"))

@@ -2,22 +2,23 @@
 
 use std::path::Path;
 
-use crate::discover::ConfigFile;
-use crate::document::ConfigText;
-use crate::entry::{Entry, Target, entries};
+use url::Url;
+
+use crate::entry::{Entry, entries};
 use crate::routing::Records;
-use crate::wrapper::Launcher;
+use crate::wrapper::{Launcher, Wrapper};
 use crate::{Hosts, ServerStatus, disk};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct UsableServer {
     /// The id of the host whose file lists it.
     pub host: &'static str,
-    /// The key in that file.
+    /// What the host calls it: the key in that file, or `plugin:PLUGIN:KEY`.
     pub name: String,
     /// Its name in events and in the policy.
     pub label: String,
     pub is_protected: bool,
+    /// The host connects to it by URL, so no process of ours shows that it has taken up a change.
     pub is_remote: bool,
 }
 
@@ -33,39 +34,41 @@ impl Hosts {
             };
             let applies = |entry: &&Entry<'_>| entry.project.is_none_or(|project| folder.starts_with(project));
             let entries = entries(&file, &document);
-            servers.extend(
-                entries
-                    .iter()
-                    .filter(applies)
-                    .map(|entry| self.usable(&file, &document, entry, &records)),
-            );
+            servers.extend(entries.iter().filter(applies).map(|entry| self.usable(entry, &records)));
         }
         servers
     }
 
-    fn usable(&self, file: &ConfigFile, document: &ConfigText, entry: &Entry<'_>, records: &Records) -> UsableServer {
-        let label = match &entry.target {
-            Target::Local {
-                launcher: Launcher::Shell,
-                ..
-            } => Some("shell".into()),
-            // A wrapper that was given no name goes by its server's program.
-            Target::Local {
-                launcher: Launcher::Wrapped(wrapping),
-                ..
-            } if wrapping.name.is_none() => entry
-                .argv(document)
-                .first()
-                .and_then(|program| Path::new(program).file_stem()?.to_str())
-                .map(Into::into),
-            _ => None,
-        };
+    fn usable(&self, entry: &Entry<'_>, records: &Records) -> UsableServer {
         UsableServer {
-            host: file.host.id,
-            name: entry.name.into(),
-            label: label.unwrap_or_else(|| entry.label.clone()),
-            is_protected: self.status(entry, records).0 == ServerStatus::Protected,
-            is_remote: entry.url().is_some(),
+            host: entry.file.host.id,
+            name: if entry.file.plugin.is_some() {
+                &entry.label
+            } else {
+                entry.name
+            }
+            .into(),
+            label: entry.logged_name(),
+            is_protected: self.status(entry, records).status == ServerStatus::Protected,
+            is_remote: entry.direct_url().is_some(),
         }
+    }
+}
+
+impl Entry<'_> {
+    /// The `server` of its events. A process of ours that was given no name chooses its own.
+    pub fn logged_name(&self) -> String {
+        let chosen = match self.launcher() {
+            _ if self.own_name().is_some() => None,
+            Some(Launcher::Shell) => Some("shell".into()),
+            Some(Launcher::Wrapped(wrapping)) if wrapping.by != Wrapper::Go => {
+                let program = self.argv().first().and_then(|program| Path::new(*program).file_stem());
+                program.map(|program| program.to_string_lossy().into_owned())
+            }
+            _ => self
+                .bridge()
+                .and_then(|bridge| Some(Url::parse(bridge.url.text()?).ok()?.host_str()?.into())),
+        };
+        chosen.unwrap_or_else(|| self.label.clone())
     }
 }

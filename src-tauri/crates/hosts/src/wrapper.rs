@@ -1,5 +1,7 @@
 //! The command line of a wrapped server: ours, and that of mcp-firewall (Go).
 
+use af_engine::Mode;
+
 use crate::Hosts;
 
 /// The key under which we register our `shell` server.
@@ -37,12 +39,7 @@ pub(crate) enum Wrapper {
 
 impl Launcher {
     pub fn read(command: &str, args: &[&str]) -> Self {
-        let program = command
-            .rsplit(['/', '\\'])
-            .next()
-            .unwrap_or_default()
-            .to_ascii_lowercase();
-        let by = match (program.trim_end_matches(".exe"), args) {
+        let by = match (program_name(command).as_str(), args) {
             ("agent-firewall", ["shell", ..] | ["--home", _, "shell", ..]) => return Self::Shell,
             ("agent-firewall", ["wrap", "--host", ..]) => Wrapper::Protect,
             ("agent-firewall", _) if args.first() != Some(&"wrap") && is_stable_copy(command) => Wrapper::TakenOver,
@@ -77,12 +74,24 @@ impl Wrapping {
     pub fn is_by_protect(&self) -> bool {
         matches!(self.by, Wrapper::Protect | Wrapper::TakenOver)
     }
+}
 
-    pub fn only_observes(&self) -> bool {
-        let flags: Vec<_> = self.flags.iter().flatten().map(String::as_str).collect();
-        flags.contains(&"--dry-run")
-            || value_of(&flags, "--mode").is_some_and(|mode| mode.eq_ignore_ascii_case("observe"))
+/// The mode that these flags of ours set.
+pub(crate) fn fixed_mode(flags: &[String]) -> Option<Mode> {
+    let flags: Vec<_> = flags.iter().map(String::as_str).collect();
+    if flags.contains(&"--dry-run") {
+        return Some(Mode::Observe);
     }
+    value_of(&flags, "--mode")?.to_ascii_lowercase().parse().ok()
+}
+
+pub(crate) fn is_our_program(command: &str) -> bool {
+    program_name(command) == "agent-firewall"
+}
+
+fn program_name(command: &str) -> String {
+    let name = command.rsplit(['/', '\\']).next().unwrap_or_default();
+    name.to_ascii_lowercase().trim_end_matches(".exe").into()
 }
 
 /// Whether the text holds the path of the stable copy in the default home folder.
@@ -144,9 +153,9 @@ impl Hosts {
     }
 }
 
-/// Our arguments, up to and including `--`.
-pub(crate) fn arguments(host: &str, label: &str, home: Option<String>, flags: &[String]) -> Vec<String> {
-    let mut args = vec!["wrap".into(), "--host".into(), host.into()];
+/// The arguments that every entry of ours starts with.
+pub(crate) fn arguments(subcommand: &str, host: &str, label: &str, home: Option<String>) -> Vec<String> {
+    let mut args = vec![subcommand.into(), "--host".into(), host.into()];
     // On its own, such a name would be read as a flag, expanded as a path, or dropped.
     if label.is_empty() || label.starts_with(['-', '~']) {
         args.push(format!("--name={label}"));
@@ -154,7 +163,6 @@ pub(crate) fn arguments(host: &str, label: &str, home: Option<String>, flags: &[
         args.extend(["--name".into(), label.into()]);
     }
     args.extend(home.into_iter().flat_map(|home| ["--home".into(), home]));
-    args.extend(flags.iter().cloned().chain(["--".into()]));
     args
 }
 

@@ -145,12 +145,14 @@ pub fn announce(guard: &Guard, origin: &Origin, report: &Report) -> Option<RunGu
     } else {
         serde_json::to_value(report).ok()
     };
-    let run = Run::new(
+    let mut run = Run::new(
         &origin.host,
         &origin.server,
         guard.snapshot().mode,
         stored.unwrap_or_default(),
     );
+    run.mode_is_fixed = guard.options().mode.is_some();
+    run.is_remote = matches!(origin.transport, Transport::Http | Transport::Gateway);
     run.register(guard.home())
         .inspect_err(|error| tracing::warn!("the app will not see this server running: {error}"))
         .ok()

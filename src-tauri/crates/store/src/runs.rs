@@ -8,6 +8,7 @@ use af_engine::Mode;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 use ts_rs::TS;
 
 use crate::error::{Result, StoreError};
@@ -22,6 +23,10 @@ pub struct Run {
     pub server: String,
     /// The mode in which the server started.
     pub mode: Mode,
+    /// Whether a flag set that mode, so that the settings cannot change it.
+    pub mode_is_fixed: bool,
+    /// It stands in front of a server that it did not start.
+    pub is_remote: bool,
     #[ts(type = "string")]
     pub started: Timestamp,
     /// What the sandbox enforces, or null.
@@ -56,6 +61,8 @@ impl Run {
             host: host.into(),
             server: server.into(),
             mode,
+            mode_is_fixed: false,
+            is_remote: false,
             started,
             containment,
         }
@@ -81,7 +88,20 @@ impl Run {
             Ok(file.persist(&path)?)
         };
         let lock = create().map_err(StoreError::at(&dir))?;
+        // Without it, the status only takes the server for one that has not started yet.
+        let _ = self.note_start(home);
         Ok(RunGuard { path, _lock: lock })
+    }
+
+    fn note_start(&self, home: &Home) -> std::io::Result<()> {
+        let file = start_file(home, &self.host, &self.server);
+        fs::create_dir_all(file.parent().unwrap_or(&file))?;
+        fs::write(file, self.started.to_string())
+    }
+
+    /// When this server last started through us, whether or not it still runs.
+    pub fn last_start(home: &Home, host: &str, server: &str) -> Option<Timestamp> {
+        fs::read_to_string(start_file(home, host, server)).ok()?.parse().ok()
     }
 
     /// The wrappers that are alive, oldest first.
@@ -101,6 +121,12 @@ impl Drop for RunGuard {
         // What stays behind is swept by the next listing.
         let _ = fs::remove_file(&self.path);
     }
+}
+
+/// A server's name may hold any character, and be longer than a file's may.
+fn start_file(home: &Home, host: &str, server: &str) -> PathBuf {
+    let digest = Sha256::digest(af_engine::policy::server_id(host, server));
+    home.dir().join("started").join(hex::encode(&digest[..16]))
 }
 
 /// Also sweeps the files of dead wrappers.

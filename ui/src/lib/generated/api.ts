@@ -55,7 +55,7 @@ export type ClassifierSettings = { url: string, provider: string, threshold: num
 
 export type Concern = { kind: ConcernKind, message: string, };
 
-export type ConcernKind = "policy" | "settings" | "log" | "listener" | "approvals" | "host_config" | "unprotected" | "restart" | "still_contained" | "withheld";
+export type ConcernKind = "policy" | "settings" | "log" | "listener" | "approvals" | "scorer" | "host_config" | "failing" | "unprotected" | "restart" | "still_contained" | "withheld";
 
 export type Counts = { allowed: number, flagged: number, would_block: number, blocked: number, };
 
@@ -67,7 +67,15 @@ hosts: number,
 /**
  * Hosts with a protected server or our hook.
  */
-protectedHosts: number, servers: number, protectedServers: number,
+protectedHosts: number, servers: number,
+/**
+ * Those that work, behind the firewall.
+ */
+protectedServers: number,
+/**
+ * Those that stay with their host, whose hook judges their calls.
+ */
+hookedServers: number,
 /**
  * Remote servers that stop working when the app quits.
  */
@@ -87,7 +95,7 @@ export type Decision = "allowed" | "flagged" | "would_block" | "blocked";
  */
 export type Diagnosis = {
 /**
- * `binary`, `settings`, `policy`, `log`, `hosts`, `hooks`, `listeners`, `approvals`, `keychain` or `sandbox`.
+ * `binary`, `settings`, `policy`, `log`, `hosts`, `hooks`, `listeners`, `approvals`, `scorer`, `keychain` or `sandbox`.
  */
 check: string, health: Health, detail: string,
 /**
@@ -114,7 +122,15 @@ seq: number,
 /**
  * RFC 3339 in UTC. Set by the log.
  */
-ts: string, direction: Direction, decision: Decision, transport: Transport, host?: string, server?: string, layer?: Layer | null, reason?: string, detail?: string, method?: string, id?: string, requestId?: string, traceId?: string,
+ts: string, direction: Direction, decision: Decision, transport: Transport, host?: string, server?: string,
+/**
+ * The agent session.
+ */
+session?: string,
+/**
+ * The folder that the call started in.
+ */
+folder?: string, layer?: Layer | null, reason?: string, detail?: string, method?: string, id?: string, requestId?: string, traceId?: string,
 /**
  * The tool or prompt.
  */
@@ -126,7 +142,19 @@ arguments?: string,
 /**
  * True when masking or cutting changed `arguments`, so that a replay may differ.
  */
-inexact?: boolean, policyRule?: string, policyPattern?: string, offence?: Offence | null, approval?: Approval | null, score?: number | null, suspicionScore?: number | null, suspicionFlags?: Array<string>, suspicionExcerpt?: string, classifier?: string, classifierScore?: number | null,
+inexact?: boolean, policyRule?: string, policyPattern?: string, offence?: Offence | null,
+/**
+ * See [`Verdict::narrowest`].
+ */
+narrowest?: Narrowest | null,
+/**
+ * Every match beside the deciding one.
+ */
+also?: Array<Verdict>,
+/**
+ * The id by which `undo` puts back what the call destroyed.
+ */
+saved?: string, approval?: Approval | null, score?: number | null, suspicionScore?: number | null, suspicionFlags?: Array<string>, suspicionExcerpt?: string, classifier?: string, classifierScore?: number | null,
 /**
  * A changed tool definition, as a unified diff.
  */
@@ -179,6 +207,14 @@ host: string, path: string, scope: FileScope,
  */
 summary: Array<string>,
 /**
+ * The servers that a restore brings back, by name.
+ */
+revived: Array<string>,
+/**
+ * The servers that a restore takes away, as they are newer than the backup.
+ */
+dropped: Array<string>,
+/**
  * A unified diff.
  */
 diff: string, warning: string | null,
@@ -218,7 +254,7 @@ export type Filter = {
  */
 search: string,
 /**
- * Any of these. The firewall's own routine notices do not count as allowed.
+ * Any of these. The firewall's own notices and the user's switches are then left out.
  */
 decisions: Array<Decision>, host: string, server: string, method: string,
 /**
@@ -228,7 +264,27 @@ name: string,
 /**
  * An event's `policyRule`.
  */
-rule: string, since: string | null,
+rule: string,
+/**
+ * The agent session.
+ */
+session: string,
+/**
+ * The folder in which the call was made.
+ */
+folder: string,
+/**
+ * Leaves out the handshakes, lists and notifications that passed.
+ */
+hide_routine: boolean,
+/**
+ * Only calls whose losses were saved first.
+ */
+saved: boolean,
+/**
+ * Only results in which secrets were masked.
+ */
+masked: boolean, since: string | null,
 /**
  * Not included.
  */
@@ -236,7 +292,15 @@ until: string | null, };
 
 export type Health = "ok" | "warning" | "failed";
 
-export type HookReport = { path: string, status: HookStatus,
+export type HookReport = { path: string, status: HookStatus, state: Protection,
+/**
+ * A limit that holds although the hook runs.
+ */
+note: string | null,
+/**
+ * The projects in which it does not run.
+ */
+notIn: Array<string>,
 /**
  * What the user must still do.
  */
@@ -268,6 +332,10 @@ restart: string,
  * The files that exist.
  */
 files: Array<FileReport>,
+/**
+ * Files that are gone, and that a backup can bring back.
+ */
+deletedFiles: Array<string>,
 /**
  * None for a host that has no hooks.
  */
@@ -404,6 +472,31 @@ gateway_target: string, };
 export type Mode = "observe" | "enforce" | "contain";
 
 /**
+ * An exception's conditions, as literal values. It never holds a secret. An empty one is left out.
+ */
+export type Narrowest = {
+/**
+ * The part of the command, or the value, that matched.
+ */
+text: string,
+/**
+ * The paths that it leads to.
+ */
+targets: Array<string>,
+/**
+ * The keyed digest of a credential, which may go `to` these hosts and addresses.
+ */
+secret: string, to: Array<string>,
+/**
+ * The keyed digest that stands in for a `text` that is long or holds a secret.
+ */
+digest: string,
+/**
+ * The project that the call ran in, to which the exception can be held.
+ */
+project: string, };
+
+/**
  * Something changed, in this process or in another.
  */
 export type Notice = { "kind": "status", status: Status, } | { "kind": "events", events: Array<Event>, gap: boolean, } | { "kind": "prompts", prompts: Array<Prompt>, } | { "kind": "policy", revision: string, } | { "kind": "settings" } | { "kind": "servers" } | { "kind": "withheld" } | { "kind": "uncovered", found: Array<Uncovered>, };
@@ -527,6 +620,12 @@ diff: Diff,
 notes: Array<string>, };
 
 /**
+ * What becomes of the calls of a server or a hook. A scan goes by the files alone; `control` corrects that by what
+ * runs and what has failed.
+ */
+export type Protection = "protected" | "ready" | "hooked" | "partial" | "bypassed" | "observing" | "off" | "failing" | "needs_sign_in" | "unprotected" | "disabled";
+
+/**
  * An error or a warning about a place in the policy.
  */
 export type Remark = { message: string,
@@ -642,6 +741,14 @@ export: string,
  */
 replay: Replay,
 /**
+ * What was saved before calls destroyed it, newest first.
+ */
+undoable: Array<Undoable>,
+/**
+ * Puts back what is saved under an event's `saved`, or else the latest. Counts as a policy write.
+ */
+undo: Undone,
+/**
  * The saved policy.
  */
 policy: PolicyFile,
@@ -723,7 +830,7 @@ clear_key: KeyStatus, };
  * Everything that the window can ask for. Answering an approval is left out on purpose.
  * It has no `Debug`, as one request holds a key.
  */
-export type Request = { "op": "about", } | { "op": "status", } | { "op": "set_enabled", enabled: boolean, } | { "op": "set_mode", mode: Mode, } | { "op": "pause", minutes: number, } | { "op": "doctor", } | { "op": "self_test", } | { "op": "servers", } | { "op": "plan_hosts", operation: HostOperation, } | { "op": "apply_hosts", operation: HostOperation, } | { "op": "backups", file: string, } | { "op": "remove_from_hosts", } | { "op": "lock_to_tools", id: string, } | { "op": "prompts", } | { "op": "withheld", } | { "op": "accept_tool", server: string, tool: string, revision: string, } | { "op": "events", filter: Filter, before?: number | null, after?: number | null, limit: number, } | { "op": "count", filter: Filter, before: number, } | { "op": "facets", } | { "op": "stats", filter: Filter, seconds: number, } | { "op": "export", filter: Filter, format: ExportFormat, } | { "op": "replay", seq: number, yaml?: string | null, } | { "op": "policy", } | { "op": "check_policy", yaml: string, } | { "op": "save_policy", yaml: string, base: string, reason: string, } | { "op": "edit_policy", edit: PolicyEdit, yaml?: string | null, } | { "op": "outline", yaml?: string | null, } | { "op": "find_rule", seq: number, yaml?: string | null, } | { "op": "diff", before: string, after: string, } | { "op": "templates", } | { "op": "history", } | { "op": "rollback", id: number, base?: string | null, } | { "op": "try_action", trial: Trial, yaml?: string | null, } | { "op": "impact", yaml: string, } | { "op": "learn", server: string, yaml?: string | null, } | { "op": "settings", } | { "op": "update_settings", changes: Partial<Settings>, } | { "op": "key_status", } | { "op": "set_key", key: string, } | { "op": "test_key", } | { "op": "clear_key", };
+export type Request = { "op": "about", } | { "op": "status", } | { "op": "set_enabled", enabled: boolean, } | { "op": "set_mode", mode: Mode, } | { "op": "pause", minutes: number, } | { "op": "doctor", } | { "op": "self_test", } | { "op": "servers", } | { "op": "plan_hosts", operation: HostOperation, } | { "op": "apply_hosts", operation: HostOperation, } | { "op": "backups", file: string, } | { "op": "remove_from_hosts", } | { "op": "lock_to_tools", id: string, } | { "op": "prompts", } | { "op": "withheld", } | { "op": "accept_tool", server: string, tool: string, revision: string, } | { "op": "events", filter: Filter, before?: number | null, after?: number | null, limit: number, } | { "op": "count", filter: Filter, before: number, } | { "op": "facets", } | { "op": "stats", filter: Filter, seconds: number, } | { "op": "export", filter: Filter, format: ExportFormat, } | { "op": "replay", seq: number, yaml?: string | null, } | { "op": "undoable", } | { "op": "undo", id?: string | null, } | { "op": "policy", } | { "op": "check_policy", yaml: string, } | { "op": "save_policy", yaml: string, base: string, reason: string, } | { "op": "edit_policy", edit: PolicyEdit, yaml?: string | null, } | { "op": "outline", yaml?: string | null, } | { "op": "find_rule", seq: number, yaml?: string | null, } | { "op": "diff", before: string, after: string, } | { "op": "templates", } | { "op": "history", } | { "op": "rollback", id: number, base?: string | null, } | { "op": "try_action", trial: Trial, yaml?: string | null, } | { "op": "impact", yaml: string, } | { "op": "learn", server: string, yaml?: string | null, } | { "op": "settings", } | { "op": "update_settings", changes: Partial<Settings>, } | { "op": "key_status", } | { "op": "set_key", key: string, } | { "op": "test_key", } | { "op": "clear_key", };
 
 /**
  * An event is dropped when it is past either limit.
@@ -765,7 +872,11 @@ programs: Array<string>,
 /**
  * Start even if a limit cannot be enforced.
  */
-bestEffort: boolean, };
+bestEffort: boolean,
+/**
+ * Contain mode leaves it without a sandbox.
+ */
+exempt: boolean, };
 
 /**
  * The sandbox that one server was started in. The default is no sandbox.
@@ -774,7 +885,11 @@ export type SandboxReport = {
 /**
  * Whether it started in contain mode. Flags can ask for limits without it.
  */
-contain: boolean, mechanism: string,
+contain: boolean,
+/**
+ * Whether it is the sandbox of `run`, which is the same in every mode.
+ */
+agent: boolean, mechanism: string,
 /**
  * The limits that were asked for.
  */
@@ -784,7 +899,7 @@ limits: Array<LimitStatus>,
  */
 policy: SandboxGrants,
 /**
- * Hosts that it can reach, from the policy and the flags.
+ * The hosts that the policy and the flags granted at the start. A change of the policy's applies at once.
  */
 hosts: Array<string>,
 /**
@@ -850,7 +965,11 @@ label: string,
 /**
  * The project, for an entry that a user file holds for one project only.
  */
-project: string | null, transport: ServerTransport, status: ServerStatus,
+project: string | null,
+/**
+ * The plugin that brings it.
+ */
+plugin: string | null, transport: ServerTransport, status: ServerStatus, state: Protection,
 /**
  * Why it is not protected, or a limit of its protection. Empty when there is nothing to say.
  */
@@ -882,6 +1001,10 @@ host: string,
  */
 server: string,
 /**
+ * As in `scan`, for a server that is listed there.
+ */
+state: Protection,
+/**
  * When traffic was last seen, in RFC 3339; null if never.
  */
 lastSeen: string | null,
@@ -902,10 +1025,21 @@ uncontainable: string | null,
  */
 grants: SandboxGrants,
 /**
+ * What it is granted together with its namesakes, by the key under `servers:`.
+ */
+sharedGrants: { [key in string]: SandboxGrants },
+/**
+ * The key under `servers:` that names this server alone. Give it to the edits `grants` and `allow_host`.
+ */
+section: string,
+/**
  * Hosts that it was refused and still has no grant for. Offer the edit `allow_host` for each.
  */
 refusedHosts: Array<string>, };
 
+/**
+ * What the entry's file says, and so what protect can do.
+ */
 export type ServerStatus = "protected" | "unprotected" | "unreachable" | "broken";
 
 export type ServerTools = { server: string,
@@ -922,7 +1056,7 @@ export type ServerTransport = "stdio" | "http" | "sse" | "unknown";
 
 export type Servers = {
 /**
- * What the hosts' files say.
+ * Every host, with the state of each server and hook.
  */
 scan: HostScan,
 /**
@@ -1046,6 +1180,41 @@ name: string,
 protected: boolean, };
 
 /**
+ * What was saved before one call. An event names it in `saved`.
+ */
+export type Undoable = { id: string,
+/**
+ * RFC 3339 in UTC.
+ */
+time: string, host: string, session: string, folder: string,
+/**
+ * The command or the tool.
+ */
+call: string,
+/**
+ * What was at stake: "3 changed files and 1 untracked, such as src/cart.js".
+ */
+summary: string,
+/**
+ * The first few of the `files` that are saved.
+ */
+paths: Array<string>, files: number, is_undone: boolean, };
+
+export type Undone = { id: string,
+/**
+ * What was done, for a person.
+ */
+sentence: string,
+/**
+ * The files that were put back.
+ */
+files: Array<string>,
+/**
+ * The id under which the newer work that this replaced is saved.
+ */
+replaced: string | null, };
+
+/**
  * A decision with its explanation. The default is a plain allow.
  */
 export type Verdict = { action: Action, layer: Layer | null,
@@ -1068,12 +1237,28 @@ safer: string,
 /**
  * The policy pattern that matched, if one did.
  */
-pattern: string, score: number | null, offence: Offence | null, };
+pattern: string, score: number | null, offence: Offence | null,
+/**
+ * What a yes covers for the rest of the agent session, as a key of its memory. Empty if only this call.
+ */
+grant?: string,
+/**
+ * Every other match, none stricter than this one. Their offences hold only the marked part.
+ */
+also?: Array<Verdict>,
+/**
+ * The conditions of an exception that lifts this match and as little else as can be.
+ */
+narrowest?: Narrowest | null, };
 
 /**
  * A tool that is kept from the agent until the user accepts its definition.
  */
-export type WithheldTool = { server: string, tool: string, reason: string,
+export type WithheldTool = {
+/**
+ * The id of the server's host; empty if it is not known.
+ */
+host: string, server: string, tool: string, reason: string,
 /**
  * From the accepted definition (nothing, for a new tool) to the withheld one.
  */

@@ -15,6 +15,8 @@
     log: { view: "settings", section: "health", grave: true },
     approvals: { view: "settings", section: "health", grave: true },
     listener: { view: "settings", section: "listeners", grave: true },
+    scorer: { view: "settings", section: "scorer", grave: true },
+    failing: { view: "servers", grave: true },
     host_config: { view: "servers" },
     unprotected: { view: "servers" },
     restart: { view: "servers" },

@@ -14,7 +14,8 @@
   import { MODES, STATES } from "../../lib/words";
 
   const status = $derived(app.status);
-  const look = $derived(STATES[status.state]);
+  const UNSCORED = { headline: "Calls are being blocked", icon: "warning", tone: "bad" } as const;
+  const look = $derived(status.concerns.some(({ kind }) => kind === "scorer") ? UNSCORED : STATES[status.state]);
   const modes = $derived(
     (Object.keys(MODES) as Mode[]).map((value) => ({
       value,

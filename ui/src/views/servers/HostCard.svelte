@@ -1,41 +1,18 @@
 <script lang="ts">
   import Avatar from "../../components/Avatar.svelte";
-  import Badge from "../../components/Badge.svelte";
   import Button from "../../components/Button.svelte";
   import Card from "../../components/Card.svelte";
   import Item from "../../components/Item.svelte";
   import Menu from "../../components/Menu.svelte";
-  import type { HookStatus, HostReport, Servers } from "../../lib/generated/api";
+  import type { HostReport, Servers } from "../../lib/generated/api";
   import { describeProblem, preview, protect, serversOf, unprotect } from "../../lib/hosts.svelte";
   import { query } from "../../lib/query.svelte";
-  import type { Look } from "../../lib/words";
   import BackupsDialog from "./BackupsDialog.svelte";
+  import HookRow from "./HookRow.svelte";
   import ServerRow from "./ServerRow.svelte";
 
   let { host, states }: { host: HostReport; states: Servers["states"] } = $props();
   let showBackups = $state(false);
-
-  const HOOKS: Record<HookStatus, Look & { hint: string }> = {
-    active: {
-      label: "Protected",
-      icon: "protected",
-      tone: "good",
-      hint: "A hook checks the commands that it runs and the files that it opens.",
-    },
-    needs_user: {
-      label: "Needs you",
-      icon: "warning",
-      tone: "warn",
-      hint: "The hook is installed, but does not run yet.",
-    },
-    missing: {
-      label: "Not protected",
-      icon: "exposed",
-      tone: "warn",
-      hint: "Without the hook, its own commands and file access are not checked.",
-    },
-    broken: { label: "Broken", icon: "warning", tone: "bad", hint: "The hook was altered, or its program is gone." },
-  };
 
   const hosts = $derived([host.id]);
   const only = $derived({ hosts, local: false, remote: false, hooks: false });
@@ -67,16 +44,7 @@
     {/each}
   {/each}
   {#if host.hook}
-    {const { status, todo } = $derived(host.hook)}
-    {const { label, tone, icon, hint } = $derived(HOOKS[status])}
-    <Item title="Built-in shell and file tools" hint={todo ?? hint} icon="terminal">
-      {#if status === "missing" || status === "broken"}
-        <Button onclick={() => preview.open(`Install the hook in ${host.name}`, protect({ ...only, hooks: true }))}>
-          {status === "broken" ? "Repair…" : "Install hook…"}
-        </Button>
-      {/if}
-      <span class="status"><Badge {label} {tone} {icon} bare /></span>
-    </Item>
+    <HookRow {host} hook={host.hook} />
   {:else if host.shellRegistered === false}
     <Item
       title="Guarded shell (optional)"
@@ -93,13 +61,3 @@
 </Card>
 
 {#if showBackups}<BackupsDialog {host} onclose={() => (showBackups = false)} />{/if}
-
-<style>
-  /* Lines up with the status of the servers above it. */
-  .status {
-    display: flex;
-    flex: none;
-    width: 128px;
-    margin-left: 8px;
-  }
-</style>

@@ -10,12 +10,13 @@
   import { app } from "../../lib/app.svelte";
   import { call, type Operation } from "../../lib/backend";
   import { count, list } from "../../lib/format";
-  import { describeProblem, preview, shortPath, VERBS } from "../../lib/hosts.svelte";
+  import { type Confirmation, describeProblem, preview, shortPath, VERBS, waitingProjects } from "../../lib/hosts.svelte";
   import { derive } from "../../lib/loader.svelte";
 
-  let { title, operation, confirm }: { title: string; operation: Operation; confirm: () => Promise<void> } = $props();
+  let { title, operation, confirm, also }: { title: string; operation: Operation } & Confirmation = $props();
   const plan = derive(() => call("plan_hosts", { operation }));
   const files = $derived(plan.value?.changes.length ?? 0);
+  const remark = $derived(also ?? waitingProjects(operation));
   const hint = $derived(
     `Nothing has been changed yet.${files ? ` This will change ${count(files, "file")}, with a backup first.` : ""}`,
   );
@@ -24,6 +25,7 @@
 <Dialog {title} {hint} wide onclose={preview.close}>
   <Loaded from={plan}>
     {#snippet children({ changes, errors })}
+      {#if remark}<Banner>{remark}</Banner>{/if}
       {#each errors as problem, index (index)}<Banner tone="warn">
           Left alone: <Text value={describeProblem(problem)} />
         </Banner>{/each}
@@ -38,7 +40,7 @@
           <Diff {diff} />
         </div>
       {:else}
-        <Empty title="Nothing to change" hint="The files are already as this would leave them." />
+        {#if !remark}<Empty title="Nothing to change" hint="The files are already as this would leave them." />{/if}
       {/each}
     {/snippet}
   </Loaded>
@@ -46,7 +48,7 @@
     <Button onclick={preview.close}>Cancel</Button>
     <Button
       kind={operation.action === "unprotect" ? "danger" : "primary"}
-      disabled={!files}
+      disabled={!plan.value || (!files && !also)}
       onclick={() => confirm().then(preview.close)}
     >
       {VERBS[operation.action]}

@@ -28,7 +28,7 @@
     "Last traffic": live.lastSeen && dayAndTime(live.lastSeen),
     Running:
       live.running.map(({ pid, started }) => `Since ${dayAndTime(started)} (process ${pid})`).join("; ") ||
-      (entry?.server.status === "protected" && !entry.server.url ? "Not at the moment" : ""),
+      (entry?.server.status === "protected" && !entry.server.route ? "Not at the moment" : ""),
   });
 
   async function lock(id: string) {
@@ -39,8 +39,8 @@
   }
 </script>
 
-<div class="detail stack">
-  {#if live.restart}<Banner tone="warn" icon="restart"><Text value={live.restart} /></Banner>{/if}
+<div class="stack">
+  {#if live.restart}<Banner tone={live.state === "ready" ? "accent" : "warn"} icon="restart"><Text value={live.restart} /></Banner>{/if}
   {#each live.refusedHosts as host (host)}
     <Banner tone="warn" icon="globe">
       Its sandbox refused <strong><Text value={host} /></strong>.
@@ -62,6 +62,15 @@
       {#if status === "unprotected" || status === "broken"}
         <Button kind="primary" onclick={() => preview.open(`Protect ${server}`, protect({ servers: [id] }))}>
           Protect…
+        </Button>
+      {/if}
+      {#if status === "protected" && entry.server.route}
+        <Button
+          kind="primary"
+          title="It then needs neither the app nor a port"
+          onclick={() => preview.open(`Protect ${server} without the app`, protect({ servers: [id] }))}
+        >
+          Protect again…
         </Button>
       {/if}
       {#if status === "protected" || status === "broken"}
@@ -86,9 +95,3 @@
 </div>
 
 {#if editingGrants}<GrantsDialog {live} onclose={() => (editingGrants = false)} />{/if}
-
-<style>
-  .detail {
-    padding: 2px 14px 14px 40px;
-  }
-</style>

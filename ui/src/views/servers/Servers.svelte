@@ -13,10 +13,11 @@
   import { route } from "../../lib/route.svelte";
   import { STATES } from "../../lib/words";
   import HostCard from "./HostCard.svelte";
-  import LoginOffer from "./LoginOffer.svelte";
+  import RoutedOffer from "./RoutedOffer.svelte";
   import ServerRow from "./ServerRow.svelte";
 
   const coverage = $derived(app.status.coverage);
+  const isPassing = $derived(["off", "paused", "observing"].includes(app.status.state));
   const exposed = $derived(app.status.concerns.some(({ kind }) => kind === "unprotected"));
   $effect(() => void app.servers.reload());
   $effect(() => app.onEvents(throttled(app.servers.reload, 2000)));
@@ -25,7 +26,7 @@
 <Page title="Servers">
   {#snippet lead()}
     {#if coverage.servers}<span class="muted numeric clip">
-        {coverage.protectedServers} of {coverage.servers} protected
+        {coverage.protectedServers + coverage.hookedServers} of {coverage.servers} {isPassing ? "set up" : "protected"}
       </span>{/if}
   {/snippet}
   {#snippet actions()}
@@ -44,14 +45,14 @@
       {#each scan.errors as problem, index (index)}<Banner tone="warn">
           <Text value={describeProblem(problem)} />
         </Banner>{/each}
-      {#if ["off", "paused", "observing"].includes(app.status.state)}
+      {#if isPassing}
         {const { icon, tone, headline } = $derived(STATES[app.status.state])}
         <Banner {icon} {tone}>
           <strong>{headline}.</strong> Every call passes for now, even to a protected server.
           {#snippet actions()}<Button onclick={() => route.go("overview")}>Open Overview</Button>{/snippet}
         </Banner>
       {/if}
-      <LoginOffer />
+      <RoutedOffer {scan} />
       {#each present as host (host.id)}<HostCard {host} {states} />{/each}
       {#if others.length}
         <Card title="Started another way" hint="These run behind the firewall, but are in no host’s configuration.">

@@ -19,8 +19,9 @@
     app.changeSettings({ retention: { ...settings.retention, ...part } });
 
   function remove() {
+    const also = settings.auto_protect ? "This also turns off “Protect new servers automatically”." : undefined;
     preview.open("Remove Agent Firewall from all hosts", unprotect({ projectFiles: true }), async () =>
-      report(await call("remove_from_hosts")),
+      report(await call("remove_from_hosts"), also && "Automatic protection is off."), also
     );
   }
 </script>
@@ -29,7 +30,7 @@
   {#if inApp}
     <Item
       title="Start at login"
-      hint="Remote servers and approvals need the app to be running. Local servers are protected without it."
+      hint="Approvals need the app to be running. Servers and hooks are protected without it."
       problem={startsAtLogin.error}
     >
       <Switch

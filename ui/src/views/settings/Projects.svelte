@@ -22,11 +22,11 @@
   }
 </script>
 
-<Card title="Project folders" hint="Where to look for servers that are set up for one project.">
+<Card title="Project folders" hint="Where to look for servers that are set up for one project. Removing a folder leaves its files as they are.">
   {#snippet actions()}
     {#if !inApp}<input
         aria-label="Path of a project folder"
-        placeholder="Full path"
+        placeholder="~/code"
         spellcheck="false"
         bind:value={typed}
         onkeydown={({ key }) => key === "Enter" && attempt(add)}

@@ -7,6 +7,7 @@
   import type { HostReport } from "../../lib/generated/api";
   import { serversOf } from "../../lib/hosts.svelte";
   import type { Look } from "../../lib/words";
+  import { isCovered } from "../servers/states";
 
   let { hosts }: { hosts: HostReport[] } = $props();
 
@@ -18,8 +19,8 @@
   function lookOf(host: HostReport): Look | undefined {
     if (host.files.some(({ error }) => error)) return { label: "Unreadable file", icon: "warning", tone: "bad" };
     const parts = [
-      ...serversOf(host).map(({ status }) => status === "protected"),
-      ...(host.hook ? [host.hook.status === "active"] : []),
+      ...serversOf(host).flatMap(({ state }) => (state === "disabled" ? [] : [isCovered(state)])),
+      ...(host.hook ? [isCovered(host.hook.state)] : []),
     ];
     const covered = parts.filter(Boolean).length;
     if (!parts.length) return undefined;

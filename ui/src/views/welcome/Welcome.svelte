@@ -12,7 +12,6 @@
   import { apply, describeProblem, isPresent, preview, protect, report, unprotect } from "../../lib/hosts.svelte";
   import { Loader } from "../../lib/loader.svelte";
   import { toasts } from "../../lib/toasts.svelte";
-  import LoginOffer from "../servers/LoginOffer.svelte";
   import Agents from "./Agents.svelte";
   import Proof from "./Proof.svelte";
 
@@ -88,7 +87,6 @@
         {#each outcome.errors as problem, index (index)}<Banner tone="warn">
             Left alone: <Text value={describeProblem(problem)} />
           </Banner>{/each}
-        <LoginOffer />
       {/if}
       <Loaded from={app.servers} waiting="Looking for agents…"><Agents {hosts} /></Loaded>
     </div>

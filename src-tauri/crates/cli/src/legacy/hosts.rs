@@ -9,6 +9,7 @@ use af_control::Control;
 use af_engine::Mode;
 use af_guard::{Guard, GuardOptions};
 use af_hosts::{HostOperation, HostOutcome, HostSelection, Hosts, Options, System};
+use af_proxy::http::proof::{Answerer, who_answers};
 use af_proxy::sign_in::wants_sign_in;
 use af_store::{Home, write_atomic};
 
@@ -127,6 +128,8 @@ fn options(flags: &Flags) -> anyhow::Result<Options> {
         routes_file: Some(routes_file?),
         backup: !flags.is_off("host-backup"),
         unwrap_go: true,
+        routes_remote_servers: true,
+        is_taken: Some(|home, listen| who_answers(home, listen) == Answerer::Stranger),
         wants_sign_in: Some(wants_sign_in),
         ..defaults
     })

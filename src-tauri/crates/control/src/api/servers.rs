@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use af_engine::Mode;
-use af_hosts::HostScan;
+use af_hosts::{HostScan, Protection};
 use af_sandbox::{Grants, Report, Support};
 use serde::Serialize;
 use ts_rs::TS;
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct Servers {
-    /// What the hosts' files say.
+    /// Every host, with the state of each server and hook.
     pub scan: HostScan,
     /// By the `id` of each server in `scan`.
     pub states: BTreeMap<String, ServerState>,
@@ -27,6 +27,8 @@ pub struct ServerState {
     pub host: String,
     /// As in events and in the policy.
     pub server: String,
+    /// As in `scan`, for a server that is listed there.
+    pub state: Protection,
     /// When traffic was last seen, in RFC 3339; null if never.
     pub last_seen: Option<String>,
     /// Its wrappers that run now.

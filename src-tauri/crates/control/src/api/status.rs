@@ -47,7 +47,10 @@ pub struct Coverage {
     /// Hosts with a protected server or our hook.
     pub protected_hosts: usize,
     pub servers: usize,
+    /// Those that work, behind the firewall.
     pub protected_servers: usize,
+    /// Those that stay with their host, whose hook judges their calls.
+    pub hooked_servers: usize,
     /// Remote servers that stop working when the app quits.
     pub routed_servers: usize,
     /// Wrappers running now.
@@ -69,7 +72,11 @@ pub enum ConcernKind {
     Listener,
     /// The app cannot receive questions, so every `ask` is a block.
     Approvals,
+    /// A remote scorer or classifier gives no score, so calls are blocked.
+    Scorer,
     HostConfig,
+    /// A server behind the firewall cannot start, connect or sign in.
+    Failing,
     Unprotected,
     Restart,
     /// A server is still in its sandbox although protection is off or the mode is no longer contain.
@@ -136,7 +143,7 @@ pub enum Health {
 /// One line of `doctor`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 pub struct Diagnosis {
-    /// `binary`, `settings`, `policy`, `log`, `hosts`, `hooks`, `listeners`, `approvals`, `keychain` or `sandbox`.
+    /// `binary`, `settings`, `policy`, `log`, `hosts`, `hooks`, `listeners`, `approvals`, `scorer`, `keychain` or `sandbox`.
     pub check: String,
     pub health: Health,
     pub detail: String,

@@ -166,7 +166,12 @@ fn remove_exception(draft: &mut Draft, section: &str, index: usize) -> Result<St
 /// Lifts what decided the event, then whatever else would stop the same action.
 fn allow_event(draft: &mut Draft, event: &Event, notes: &mut Vec<String>) -> Result<String> {
     if let Some(host) = refused_host(event) {
-        return allow_host(draft, &af_engine::policy::server_id(&event.host, &event.server), host, notes);
+        return allow_host(
+            draft,
+            &af_engine::policy::server_id(&event.host, &event.server),
+            host,
+            notes,
+        );
     }
     let mut steps = Vec::new();
     // The rules saw the disk and the secrets as they were, which a replay does not.

@@ -43,7 +43,9 @@ fn section<'a, Servers>(
     keys: &PolicyFile<Servers>,
     known: &KnownTools,
 ) -> Vec<Warning<'a>> {
-    let in_scope = known.iter().filter(|(name, _)| server.is_empty() || is_about(server, name));
+    let in_scope = known
+        .iter()
+        .filter(|(name, _)| server.is_empty() || is_about(server, name));
     let tools: Vec<_> = in_scope.flat_map(|(_, tools)| tools.keys()).collect();
     let mut found = Vec::new();
     for listed in Listed::ALL {
@@ -100,7 +102,9 @@ fn section<'a, Servers>(
 
 /// Whether the section may be about the server `name`, in whichever host.
 fn is_about(section: &str, name: &str) -> bool {
-    let in_host = section.split_once('/').filter(|(host, _)| host.is_empty() || af_hosts::host_ids().any(|id| id == *host));
+    let in_host = section
+        .split_once('/')
+        .filter(|(host, _)| host.is_empty() || af_hosts::host_ids().any(|id| id == *host));
     let names = [name, af_engine::policy::without_project(name)];
     names.contains(&section) || in_host.is_some_and(|(_, own)| names.contains(&own))
 }

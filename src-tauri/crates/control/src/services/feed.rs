@@ -9,8 +9,9 @@ use af_engine::{Event, Transport};
 use af_store::{Db, Filter, Page, Pin, Run, Settings, Timestamp};
 
 use crate::Control;
-use crate::api::{Notice, Prompt, Status};
+use crate::api::{ConcernKind, Notice, Prompt, Status};
 use crate::background::{Change, Files};
+use crate::evidence::is_evidence;
 use crate::failure::Result;
 
 /// Lets a burst of writes finish, and caps the rate of notices.
@@ -140,12 +141,22 @@ impl Feed {
         let withheld = db.withheld()?;
         let gap = start != self.seq;
         self.seq = events.last().map_or(newest, |event| event.seq);
+        // A call that passes ends a scorer's failure.
+        let is_blocking = self
+            .status
+            .iter()
+            .flat_map(|status| &status.concerns)
+            .any(|concern| concern.kind == ConcernKind::Scorer);
+        let has_evidence = events.iter().any(|event| is_blocking || is_evidence(event));
         self.announce_events(events, gap);
+        if has_evidence {
+            self.control.announce(&Notice::Servers);
+        }
         let changed = renew(&mut self.withheld, withheld);
         if changed {
             self.control.announce(&Notice::Withheld);
         }
-        Ok(changed)
+        Ok(changed || has_evidence)
     }
 
     fn announce_events(&mut self, events: Vec<Event>, gap: bool) {

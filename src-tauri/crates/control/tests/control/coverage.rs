@@ -225,25 +225,84 @@ fn an_upgraded_app_refreshes_the_stable_binary() {
 }
 
 #[test]
-fn routed_entries_follow_the_proxy_but_never_to_a_port_that_another_program_holds() {
+fn routed_entries_become_bridges_when_the_proxy_moves_and_never_name_its_new_address() {
     let rig = Rig::new();
-    let upstream = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}/mcp", upstream.local_addr().unwrap());
+    let routes = json!({"routes": {"docs": "https://docs.invalid/mcp"}, "origins": {"docs": {"host": "cursor", "server": "docs"}}});
+    let local = "http://127.0.0.1:1/mcp/docs";
+    let note = json!({"server": "", "upstream": "https://docs.invalid/mcp", "literal": "", "local": local});
+    rig.write(".agent-firewall/routes.json", routes.to_string());
+    rig.write(
+        ".agent-firewall/hosts.json",
+        json!({"routes": {"docs": note}}).to_string(),
+    );
     rig.write(
         ".cursor/mcp.json",
-        json!({"mcpServers": {"docs": {"url": url, "headers": {"Authorization": "a"}}}}).to_string(),
+        json!({"mcpServers": {"docs": {"url": local}}}).to_string(),
     );
-    rig.protect();
-    let app = rig.app();
-    let follows_to = |address: &str| {
-        app.update_settings(changes(json!({"listeners": {"proxy": address}})))
-            .unwrap();
-        rig.read(".cursor/mcp.json")
-            .contains(&format!("http://{address}/mcp/docs"))
-    };
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
-    assert!(!follows_to(&taken.local_addr().unwrap().to_string()));
-    assert!(follows_to("localhost:0"));
+    let listeners = json!({"listeners": {"proxy": taken.local_addr().unwrap()}});
+    rig.app().update_settings(changes(listeners)).unwrap();
+    let config = rig.read(".cursor/mcp.json");
+    assert!(
+        config.contains("\"connect\"") && !config.contains("127.0.0.1"),
+        "{config}"
+    );
+}
+
+#[test]
+fn a_project_folder_names_the_switch_that_it_waits_on_and_is_forgotten_when_removed() {
+    let rig = Rig::new();
+    rig.write(
+        "code/shop/mcp.json",
+        json!({"mcpServers": {"db": {"command": "serve-db"}}}).to_string(),
+    );
+    rig.update_settings(changes(json!({"project_folders": [rig.path("code")]})))
+        .unwrap();
+    assert!(
+        rig.status().unwrap().concerns[0]
+            .message
+            .contains("Protect project files too")
+    );
+    let selection = HostSelection {
+        project_files: true,
+        ..HostSelection::default()
+    };
+    rig.apply_hosts(HostOperation::Protect { selection }).unwrap();
+    rig.update_settings(changes(json!({"project_folders": []}))).unwrap();
+    assert_eq!(rig.servers().unwrap().states.len(), 0);
+    rig.remove_from_hosts().unwrap();
+    assert!(!rig.read("code/shop/mcp.json").contains("agent-firewall"));
+}
+
+#[test]
+fn a_grant_and_a_running_wrapper_belong_to_one_of_several_namesakes() {
+    let rig = Rig::with_server();
+    for file in [".cursor/mcp.json", "code/shop/.cursor/mcp.json"] {
+        rig.write(file, rig.read(CONFIG));
+    }
+    rig.update_settings(changes(json!({"project_folders": [rig.path("code")]})))
+        .unwrap();
+    let _run = Run::new("cursor", SERVER, Mode::Enforce, Value::Null)
+        .register(&rig.home)
+        .unwrap();
+    let edit = PolicyEdit::AllowHost {
+        server: "claude-desktop/files".into(),
+        host: "api.example.com".into(),
+    };
+    rig.save(rig.edit_policy(edit, None).unwrap());
+    let states = rig.servers().unwrap().states.into_values();
+    let seen: Vec<_> = states
+        .map(|state| (state.section, state.grants.hosts.len(), state.running.len()))
+        .collect();
+    let expected = [
+        ("claude-desktop/files", 1, 0),
+        ("cursor/files", 0, 1),
+        ("cursor/files@shop", 0, 0),
+    ];
+    assert_eq!(
+        seen,
+        expected.map(|(section, grants, running)| (section.to_owned(), grants, running))
+    );
 }
 
 #[test]
@@ -332,7 +391,9 @@ fn a_sandbox_shows_as_it_was_started_whatever_the_switches_say_now() {
         (state.grants.hosts, state.refused_hosts),
         (vec!["api.example.com".into()], vec![])
     );
-    assert!(state.restart.unwrap().contains("grants have changed"));
+    assert_eq!(state.restart, None, "a host is granted at once");
+    rig.put_policy("containment: {write: [/srv]}");
+    assert!(rig.state().restart.unwrap().contains("grants have changed"));
 
     rig.set_enabled(false).unwrap();
     assert!(

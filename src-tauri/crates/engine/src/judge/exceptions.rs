@@ -5,8 +5,8 @@
 
 use super::{Judge, holds};
 use crate::paths::{self, normalised};
-use crate::policy::{Glob, names_server};
 use crate::policy::document::Exception;
+use crate::policy::{Glob, names_server};
 use crate::rules::{self, Finding};
 use crate::secrets;
 use crate::verdict::Narrowest;

@@ -31,7 +31,9 @@ pub fn section_keys(id: &str) -> impl Iterator<Item = &str> {
 
 /// Whether a `server:` condition holds. It takes the same names as `servers:`, and one that is left out always holds.
 pub fn names_server(condition: &Option<Glob>, host: &str, name: &str) -> bool {
-    condition.as_ref().is_none_or(|glob| section_keys(&server_id(host, name)).any(|key| glob.is_match(key)))
+    condition
+        .as_ref()
+        .is_none_or(|glob| section_keys(&server_id(host, name)).any(|key| glob.is_match(key)))
 }
 
 #[cfg(test)]

@@ -29,7 +29,13 @@ fn a_section_is_for_every_server_of_its_name_or_for_one() {
     let sections = ["db", "db@shop", "zed/db", "zed/db@shop", "cursor/db"];
     let yaml = sections.map(|key| format!("  '{key}': {{containment: {{read: ['{key}']}}}}\n"));
     let policy = Policy::parse(&format!("servers:\n{}", yaml.concat())).unwrap();
-    let applied = |host, name| policy.for_server(&super::server_id(host, name)).containment.read.join(" ");
+    let applied = |host, name| {
+        policy
+            .for_server(&super::server_id(host, name))
+            .containment
+            .read
+            .join(" ")
+    };
     assert_eq!(applied("codex", "db"), "db");
     assert_eq!(applied("cursor", "db@shop"), "db db@shop cursor/db");
     assert_eq!(applied("codex", "db@shop"), "db db@shop");

@@ -1,5 +1,6 @@
 //! A config file as its text plus a tree of positions. Edits splice the text, so all else keeps its bytes.
 
+mod fields;
 mod parse;
 mod splice;
 
@@ -9,7 +10,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::FileProblem;
-pub(crate) use splice::{Edit, quote, splice};
+pub(crate) use fields::Literal;
+pub(crate) use splice::{Edit, inverse, quote, splice};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -155,6 +157,21 @@ impl Node {
 
     pub fn text_at(&self, key: &str) -> Option<&str> {
         self.get(key)?.text()
+    }
+
+    /// Numbers and dates come out as null.
+    pub fn to_json(&self) -> Value {
+        match &self.kind {
+            Kind::Text(text) => text.as_str().into(),
+            Kind::Bool(flag) => (*flag).into(),
+            Kind::Array => self.children.iter().map(Self::to_json).collect(),
+            Kind::Object | Kind::Table => self
+                .children
+                .iter()
+                .map(|field| (&field.key, field.to_json()))
+                .collect(),
+            Kind::Other => Value::Null,
+        }
     }
 
     pub fn has(&self, key: &str, value: bool) -> bool {

@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::ser::PrettyFormatter;
 
 use super::{ConfigText, Format, Kind, Node};
 
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Edit {
-    span: Range<usize>,
-    text: String,
+    pub span: Range<usize>,
+    pub text: String,
 }
 
 impl Edit {
@@ -25,7 +26,7 @@ impl Edit {
         Self::replace(at..at, text)
     }
 
-    fn delete(span: Range<usize>) -> Self {
+    pub fn delete(span: Range<usize>) -> Self {
         Self::replace(span, "")
     }
 }
@@ -43,6 +44,21 @@ pub(crate) fn splice(text: &str, mut edits: Vec<Edit>) -> String {
     result + &text[copied..]
 }
 
+/// The edits that turn the spliced text back into `text`, in the order of the text.
+pub(crate) fn inverse(text: &str, edits: &[Edit]) -> Vec<Edit> {
+    let mut edits: Vec<_> = edits.iter().collect();
+    edits.sort_by_key(|edit| edit.span.start);
+    let mut added = 0;
+    let mut removed = 0;
+    let undo = |edit: &Edit| {
+        let start = (edit.span.start + added).saturating_sub(removed);
+        added += edit.text.len();
+        removed += edit.span.len();
+        Edit::replace(start..start + edit.text.len(), &text[edit.span.clone()])
+    };
+    edits.into_iter().map(undo).collect()
+}
+
 /// A string literal that JSON and TOML read alike.
 pub(crate) fn quote(text: &str) -> String {
     Value::from(text).to_string().replace('\u{7f}', "\\u007f")
@@ -50,13 +66,13 @@ pub(crate) fn quote(text: &str) -> String {
 
 /// What stands between two values.
 #[derive(Default)]
-struct Gap {
-    comma: Option<usize>,
-    ends_in_line_comment: bool,
+pub(super) struct Gap {
+    pub comma: Option<usize>,
+    pub ends_in_line_comment: bool,
 }
 
 impl ConfigText {
-    fn gap(&self, span: Range<usize>) -> Gap {
+    pub(super) fn gap(&self, span: Range<usize>) -> Gap {
         let mut gap = Gap::default();
         let mut rest = &self.text[span.clone()];
         loop {
@@ -76,18 +92,18 @@ impl ConfigText {
         }
     }
 
-    fn space_before(&self, at: usize) -> &str {
+    pub(super) fn space_before(&self, at: usize) -> &str {
         &self.text[self.text[..at].trim_end().len()..at]
     }
 
     /// The line break and indentation before `at`, if it is the first thing on its line.
-    fn line_break_before(&self, at: usize) -> Option<String> {
+    pub(super) fn line_break_before(&self, at: usize) -> Option<String> {
         self.space_before(at)
             .rsplit_once('\n')
             .map(|(_, indent)| format!("{}{indent}", self.newline))
     }
 
-    fn indent_step(&self) -> &str {
+    pub(super) fn indent_step(&self) -> &str {
         let first = self.root.as_ref().and_then(|root| root.children.first());
         let indent = first.and_then(|first| self.space_before(first.start).rsplit_once('\n'));
         indent
@@ -118,7 +134,7 @@ impl ConfigText {
     }
 
     /// `render` is given the space that will stand before its text.
-    fn append_with(&self, container: &Node, render: impl FnOnce(&str) -> String) -> Vec<Edit> {
+    pub(super) fn append_with(&self, container: &Node, render: impl FnOnce(&str) -> String) -> Vec<Edit> {
         let inside = container.span.start + 1;
         let close = container.span.end - 1;
         let outer = self

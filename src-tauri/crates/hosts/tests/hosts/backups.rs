@@ -95,7 +95,10 @@ fn git_never_sees_a_backup_and_those_of_the_last_release_are_moved() {
     git(&machine, "projects/shop", &["init", "-q"]);
     machine.protect();
     git(&machine, "projects/shop", &["add", "-A"]);
-    assert_eq!(git(&machine, "projects/shop", &["ls-files"]), ".gitignore\napi/.mcp.json.bak-mine\n");
+    assert_eq!(
+        git(&machine, "projects/shop", &["ls-files"]),
+        ".gitignore\napi/.mcp.json.bak-mine\n"
+    );
     assert!(users.exists() && !old.exists());
 
     let backups = machine.hosts().backups(&file);
@@ -157,7 +160,10 @@ fn restore_names_the_servers_that_come_back_and_go_even_for_a_deleted_file() {
     machine.protect();
     machine.write(project, r#"{"mcpServers": {"newer": {"command": "n"}}}"#);
     let change = machine.hosts().plan(&restore(None)).changes.remove(0);
-    assert_eq!((change.revived, change.dropped), (vec!["a".into()], vec!["newer".into()]));
+    assert_eq!(
+        (change.revived, change.dropped),
+        (vec!["a".into()], vec!["newer".into()])
+    );
 
     fs::remove_file(&file).unwrap();
     assert_eq!(machine.host("cursor").deleted_files, std::slice::from_ref(&file));
@@ -169,6 +175,7 @@ fn restore_names_the_servers_that_come_back_and_go_even_for_a_deleted_file() {
 #[test]
 fn a_backup_from_before_the_proxy_moved_strands_no_url() {
     let mut machine = Machine::new();
+    machine.options.routes_remote_servers = true;
     let original = r#"{"mcpServers": {"docs": {"url": "https://docs.invalid/mcp"}}}"#;
     machine.write(CURSOR, original);
     machine.protect();

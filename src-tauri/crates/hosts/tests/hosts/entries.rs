@@ -58,6 +58,7 @@ fn what_we_cannot_carry_is_left_alone_with_a_reason() {
         "variable": {"url": "https://a.invalid/$KEY"},
         "helper": {"url": "https://a.invalid", "headersHelper": "x"},
         "oauth": {"url": "https://a.invalid", "oauth": {}},
+        "number": {"url": "https://a.invalid", "headers": {"X": 1}},
     });
     let machine = with_servers(CURSOR, servers);
     machine.write(DESKTOP, r#"{"mcpServers": {"a": {"url": "https://a.invalid"}}}"#);
@@ -65,16 +66,22 @@ fn what_we_cannot_carry_is_left_alone_with_a_reason() {
         ".config/zed/settings.json",
         r#"{"context_servers": {"a": {"command": "~/bin/a"}}}"#,
     );
+    machine.write(
+        CODEX,
+        "[mcp_servers.a]\nurl = 'https://a.invalid'\nhttp_headers_helper = 'x'",
+    );
+    let withheld = json!({"type": "http", "url": "https://a.invalid", "headers": {"X": "${ANTHROPIC_API_KEY}"}});
+    machine.write(".claude.json", json!({"mcpServers": {"a": withheld}}).to_string());
     let selection = HostSelection {
         hooks: false,
         ..HostSelection::default()
     };
     assert_eq!(machine.run(&HostOperation::Protect { selection }).changes, []);
-    assert_eq!(machine.statuses(), [Unreachable; 11]);
+    assert_eq!(machine.statuses(), [Unreachable; 14]);
 }
 
 #[test]
-fn a_server_that_asks_for_a_sign_in_is_not_routed() {
+fn a_server_that_asks_for_a_sign_in_stays_with_its_host() {
     let url = "https://login.invalid/mcp";
     let servers = json!({"a": {"url": url}, "b": {"url": url, "headers": {"Authorization": "x"}}, "c": {"url": "https://open.invalid"}});
     let mut machine = with_servers(CURSOR, servers);
@@ -86,29 +93,31 @@ fn a_server_that_asks_for_a_sign_in_is_not_routed() {
 }
 
 #[test]
-fn equal_names_get_their_own_routes() {
-    let machine = with_servers(
+fn equal_names_get_their_own_routes_whose_ids_cannot_be_guessed() {
+    let mut machine = with_servers(
         CURSOR,
         json!({"My API": {"url": "https://1.invalid"}, "天気": {"url": "https://2.invalid"}}),
     );
     machine.write(VSCODE, r#"{"servers": {"my-api": {"url": "https://3.invalid"}}}"#);
+    machine.options.routes_remote_servers = true;
     machine.protect();
-    let expected = [
-        ("my-api", "https://1.invalid"),
-        ("server", "https://2.invalid"),
-        ("my-api-2", "https://3.invalid"),
-    ];
+    let by_upstream: BTreeMap<_, _> = machine.routes().into_iter().map(|(id, url)| (url, id)).collect();
+    let ids: Vec<_> = by_upstream.values().map(|id| id.rsplit_once('-').unwrap()).collect();
     assert_eq!(
-        machine.routes(),
-        expected.map(|(id, url)| (id.into(), url.into())).into()
+        ids.iter().map(|(name, _)| *name).collect::<Vec<_>>(),
+        ["my-api", "server", "my-api"]
     );
+    assert!(ids.iter().all(|(_, random)| random.len() == 32) && ids[0].1 != ids[2].1);
 
     let selection = HostSelection {
         hosts: vec!["cursor".into()],
         ..HostSelection::default()
     };
     machine.run(&HostOperation::Unprotect { selection });
-    assert_eq!(machine.routes().into_keys().collect::<Vec<_>>(), ["my-api-2"]);
+    assert_eq!(
+        machine.routes().into_values().collect::<Vec<_>>(),
+        ["https://3.invalid"]
+    );
 }
 
 #[test]
@@ -118,7 +127,9 @@ fn what_broke_is_shown_and_repaired() {
         json!({"a": {"command": "a"}, "b": {"url": "https://b.invalid"}}),
     );
     let original = machine.read(CURSOR);
+    machine.options.routes_remote_servers = true;
     machine.protect();
+    let id = machine.routes().into_keys().next().unwrap();
     fs::remove_file(machine.home.stable_binary()).unwrap();
     fs::remove_file(machine.home.routes_file()).unwrap();
     assert_eq!(machine.statuses(), [Broken, Broken]);
@@ -130,7 +141,7 @@ fn what_broke_is_shown_and_repaired() {
     machine.protect();
     assert_eq!(
         machine.json(CURSOR)["mcpServers"]["b"]["url"],
-        "http://127.0.0.1:1234/mcp/b"
+        format!("http://127.0.0.1:1234/mcp/{id}")
     );
     fs::remove_file(machine.home.routes_file()).unwrap();
     machine.unprotect();

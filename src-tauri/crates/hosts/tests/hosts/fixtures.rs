@@ -51,7 +51,8 @@ fn protected(name: &str, file: &str, (stdio, remote): (usize, usize), left_alone
             ServerReport {
                 status,
                 reason,
-                route: None,
+                state: old.state,
+                facts: old.facts.clone(),
                 behind_firewall: false,
                 ..new
             }
@@ -142,12 +143,12 @@ fn a_truncated_file_is_named_and_the_others_proceed() {
 fn cursor_remote_entries() {
     let machine = protected("cursor-http-headers.json", CURSOR, (0, 3), &["crm", "regional"]);
     let upstream = "https://docs.acme.invalid/mcp?team=blue";
-    let local = "http://127.0.0.1:17880/mcp/docs";
+    let docs = &machine.json(CURSOR)["mcpServers"]["docs"];
     assert_eq!(
-        machine.read(CURSOR),
-        fixture("cursor-http-headers.json").replace(upstream, local)
+        (&docs["args"][0], &docs["env"]["AGENT_FIREWALL_URL"]),
+        (&"connect".into(), &upstream.into())
     );
-    assert_eq!(machine.routes(), [("docs".into(), upstream.into())].into());
+    assert!(machine.routes().is_empty());
 }
 
 #[test]
@@ -193,7 +194,7 @@ fn vscode_inputs() {
 #[test]
 fn vscode_bom_crlf_and_sse() {
     let machine = protected("vscode-bom-crlf-sse.json", VSCODE, (1, 1), &[]);
-    assert_holds(&machine, VSCODE, &["\u{feff}{\r\n", "\"type\":  \"sse\",\r\n"]);
+    assert_holds(&machine, VSCODE, &["\u{feff}{\r\n", "\"type\":  \"stdio\",\r\n"]);
 }
 
 #[test]
@@ -238,7 +239,7 @@ fn claude_code_projects() {
         ".claude.json",
         &[
             r#""--", "${SHOP_BIN:-/opt/shop/bin}/search-mcp", "--", "-x"]"#,
-            r#""type": "http""#,
+            r#""url type=http""#,
         ],
     );
     let in_folder = |folder: &str| machine.hosts().usable_servers("claude-code", folder.as_ref()).len();

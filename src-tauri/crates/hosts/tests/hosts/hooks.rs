@@ -23,7 +23,7 @@ fn each_installed_host_gets_its_hook_and_fails_closed_where_it_can() {
     assert_eq!(status(&machine, "cursor"), Missing);
     machine.protect();
     let statuses = ["claude-code", "cursor", "vscode", "gemini", "codex"].map(|host| status(&machine, host));
-    assert_eq!(statuses, [Active, Active, Active, Active, NeedsUser]);
+    assert_eq!(statuses, [Active, Active, Active, NeedsUser, NeedsUser]);
     assert!(!machine.host("copilot").installed);
 
     let command = |host| format!("{} hook {host}", machine.program());
@@ -116,14 +116,6 @@ fn the_report_says_what_the_user_must_still_do() {
     machine.protect();
     let todo = |host| machine.host(host).hook.unwrap().todo.unwrap_or_default();
     assert!(todo("claude-code").contains("disableAllHooks") && todo("codex").contains("/hooks"));
-    for (position, expected) in [(1, NeedsUser), (0, Active)] {
-        let key = format!(
-            "{}:pre_tool_use:{position}:0",
-            machine.path(".codex/hooks.json").display()
-        );
-        machine.write(CODEX, format!("[hooks.state.'{key}']\ntrusted_hash = 'sha256:1'"));
-        assert_eq!(status(&machine, "codex"), expected);
-    }
 }
 
 #[test]

@@ -2,12 +2,15 @@
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
 mod backups;
+mod bridges;
+mod decisions;
 mod entries;
 mod fixtures;
 mod hooks;
 mod labels;
 mod places;
 mod round_trip;
+mod switches;
 mod takeover;
 
 use std::collections::BTreeMap;

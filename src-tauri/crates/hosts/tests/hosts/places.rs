@@ -13,6 +13,7 @@ fn assert_found(machine: &Machine, files: &[(&str, &str)]) {
             "zed" => r#"{"context_servers": {"a": {"command": {"path": "a", "args": []}}}}"#,
             "vscode" if file.ends_with("settings.json") => r#"{"mcp.servers": {"a": {"command": "a"}}}"#,
             "vscode" => ANY_HOST,
+            "opencode" => r#"{"mcp": {"a": {"type": "local", "command": ["a"]}}}"#,
             _ => ONE_SERVER,
         };
         machine.write(file, content);
@@ -56,6 +57,7 @@ fn linux() {
         ("windsurf", ".codeium/windsurf/mcp_config.json"),
         ("windsurf", ".config/devin/mcp_config.json"),
         ("zed", "xdg/zed/settings.json"),
+        ("opencode", "xdg/opencode/opencode.jsonc"),
         (
             "cline",
             ".config/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json",
@@ -131,6 +133,9 @@ fn projects() {
         ("gemini", "projects/a/.gemini/settings.json"),
         ("zed", "projects/a/.zed/settings.json"),
         ("windsurf", "projects/a/.devin/mcp_config.json"),
+        ("copilot", "projects/a/.github/mcp.json"),
+        ("opencode", "projects/a/opencode.json"),
+        ("opencode", "projects/b/.opencode/opencode.json"),
         ("other", "projects/b/mcp.json"),
     ];
     assert_found(&machine, &files);
@@ -194,7 +199,7 @@ fn what_is_out_of_reach_is_listed_and_untouched() {
     let servers = machine.servers();
     assert_eq!(
         servers.iter().map(|server| server.name.as_str()).collect::<Vec<_>>(),
-        ["notes", "db", "a", "ext"]
+        ["notes", "a", "db", "ext"]
     );
     assert!(
         servers

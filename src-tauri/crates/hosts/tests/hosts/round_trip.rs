@@ -80,7 +80,18 @@ fn json_config() -> impl Strategy<Value = String> {
         maybe(field("env", one_of(&["{}", r#"{"HOME": "/x"}"#]))),
     ]);
     let url = one_of(&[r#""https://a.invalid/mcp""#, r#""https:\/\/b.invalid/?x=1\u0026y=2""#]);
-    let entry = prop_oneof![3 => local, 1 => container("{}", field("url", url).prop_map(|url| vec![url]))];
+    let headers = object(vec![
+        maybe(field("Authorization", one_of(&[r#""Bearer ${A}""#, r#""\u0062: c""#]))),
+        maybe(field("X-Empty", one_of(&[r#""""#]))),
+    ]);
+    let remote = object(vec![
+        field("url", url).prop_map(Some).boxed(),
+        maybe(field("type", one_of(&[r#""http""#, r#""sse""#]))),
+        maybe(field("headers", headers)),
+        maybe(field("oauth", one_of(&["false"]))),
+        maybe(field("env", one_of(&["{}", "{ /* a */ }", r#"{"A": "b",}"#]))),
+    ]);
+    let entry = prop_oneof![local, remote];
     let servers = prop::collection::btree_map(one_of(NAMES), entry, 0..4).prop_map(|servers| {
         servers
             .iter()
@@ -114,20 +125,27 @@ fn toml_config() -> impl Strategy<Value = String> {
         "[\n]",
         "[ \"--\" , '''x''' ]",
     ]);
-    let entry = (
-        0..4,
-        one_of(&["command = \"npx\"", "command='C:\\x.exe'", "url = 'https://a.invalid/'"]),
-        prop::option::of(args),
-        one_of(&["", "  # note"]),
+    let local = (
+        one_of(&["command = \"npx\"", "command='C:\\x.exe'"]),
+        prop::option::of(args.prop_map(|args| format!("args = {args}"))),
     );
+    let headers = one_of(&[
+        "http_headers = { A = 'b', \"C-D\" = \"\\u0065\" }",
+        "http_headers.A = '''b'''",
+        "http_headers = {}",
+        "env_http_headers = { A = 'B' }",
+        "bearer_token_env_var = 'A'",
+    ]);
+    let remote = (
+        one_of(&["url = 'https://a.invalid/'", "url=\"https://a.invalid/?a=b\""]),
+        prop::option::of(headers),
+    );
+    let entry = (0..4, prop_oneof![local, remote], one_of(&["", "  # note"]));
     prop::collection::btree_map(one_of(NAMES), entry, 0..4).prop_map(|servers| {
         let mut top = Vec::new();
         let mut tables = Vec::new();
-        for (name, (layout, launch, args, comment)) in servers {
-            let mut lines: Vec<_> = [launch]
-                .into_iter()
-                .chain(args.map(|args| format!("args = {args}")))
-                .collect();
+        for (name, (layout, (launch, more), comment)) in servers {
+            let mut lines: Vec<_> = [launch].into_iter().chain(more).collect();
             let key = format!("mcp_servers.\"{name}\"");
             match layout {
                 0 => top.push(format!("{key} = {{ {} }}{comment}", lines.join(", "))),
@@ -178,6 +196,13 @@ proptest! {
             prop_assert_eq!(old.status == ServerStatus::Unprotected, new.status == ServerStatus::Protected);
         }
         prop_assert_eq!(machine.run(&protect).changes, []);
+        let other = Machine::new();
+        for file in [".gemini/settings.json", DESKTOP, CODEX] {
+            other.write(file, machine.read(file));
+        }
+        other.unprotect();
+        let targets = |servers: Vec<ServerReport>| servers.into_iter().map(|server| (server.url, server.transport, server.status)).collect::<Vec<_>>();
+        prop_assert_eq!(targets(other.servers()), targets(before));
         machine.unprotect();
         prop_assert_eq!(machine.contents(), contents);
     }

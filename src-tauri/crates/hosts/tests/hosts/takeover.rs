@@ -54,7 +54,10 @@ fn entries_are_taken_over_with_their_flags_and_not_wrapped_twice() {
         servers["b"],
         json!({"command": machine.program(), "args": ["--inspect-block", "--", "b"]})
     );
-    assert_eq!(machine.routes()["c"], "https://c.invalid/mcp");
+    assert_eq!(
+        servers["c"]["args"],
+        json!(["connect", "--host", "cursor", "--name", "c", "https://c.invalid/mcp"])
+    );
     assert_eq!(machine.statuses(), [ServerStatus::Protected; 3]);
     assert_eq!(machine.protect().changes, []);
     machine.unprotect();

@@ -79,7 +79,11 @@ impl<'a> Judging<'a> {
                 .ok()
                 .filter(|message| self.is_tool_call(message))
                 .and_then(|call| call.param("name")?.as_str())
-            && let Some(reason) = self.conversation.guard.pins.withheld(&self.conversation.origin, tool.trim())
+            && let Some(reason) = self
+                .conversation
+                .guard
+                .pins
+                .withheld(&self.conversation.origin, tool.trim())
         {
             verdict.tighten(mcp::withheld(&reason));
         }

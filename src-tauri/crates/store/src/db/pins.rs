@@ -63,7 +63,14 @@ impl Db {
         self.write(|db| {
             let mut put = db.prepare_cached("INSERT OR REPLACE INTO server_pins VALUES (?, ?, ?, ?, ?, ?)")?;
             for pin in pins {
-                put.execute(params![pin.host, pin.server, pin.tool, pin.definition, pin.pending, pin.reason])?;
+                put.execute(params![
+                    pin.host,
+                    pin.server,
+                    pin.tool,
+                    pin.definition,
+                    pin.pending,
+                    pin.reason
+                ])?;
             }
             Ok(())
         })
@@ -73,7 +80,13 @@ impl Db {
     pub fn accept_pin(&self, reviewed: &Pin) -> Result<bool> {
         const ACCEPT: &str = "SET definition = pending, pending = NULL, reason = ''
                               WHERE server = ? AND tool = ? AND pending = ?";
-        let Pin { host, server, tool, pending, .. } = reviewed;
+        let Pin {
+            host,
+            server,
+            tool,
+            pending,
+            ..
+        } = reviewed;
         let changed = self.write(|db| match host.as_str() {
             Pin::ANY_HOST => db.execute(&format!("UPDATE pins {ACCEPT}"), params![server, tool, pending]),
             _ => db.execute(

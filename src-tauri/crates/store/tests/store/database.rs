@@ -204,7 +204,11 @@ fn accepting_a_pin_promotes_the_withheld_definition() {
     .unwrap();
     assert_eq!(db.withheld().unwrap().len(), 1);
     let accept = |host: &str, pending: &str| {
-        let reviewed = Pin { host: host.into(), pending: Some(pending.into()), ..pin.clone() };
+        let reviewed = Pin {
+            host: host.into(),
+            pending: Some(pending.into()),
+            ..pin.clone()
+        };
         db.accept_pin(&reviewed).unwrap()
     };
     assert!(!accept("zed", "{\"older\":1}"));

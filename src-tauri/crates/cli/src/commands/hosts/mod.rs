@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use af_control::{Control, Options, visible};
-use af_hosts::{FileProblem, HostOperation, HostOutcome, HostScan, HostSelection, Hosts, host_ids};
+use af_hosts::{FileProblem, HostOperation, HostOutcome, HostScan, HostSelection, host_ids};
 use af_store::{Home, Settings};
 use anyhow::{Context, ensure};
 use clap::builder::PossibleValuesParser;
@@ -84,7 +84,7 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         let servers = if parts.server.is_empty() {
             Vec::new()
         } else {
-            ids(&scan(&hosts, &args.host), &parts.server)?
+            ids(&scan(&control, &args.host), &parts.server)?
         };
         let hooks = !parts.no_hooks;
         let remote = !parts.no_remote;
@@ -101,11 +101,11 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     };
     let operation = match args.action {
         Action::Scan => {
-            let scan = scan(&hosts, &args.host);
+            let scan = scan(&control, &args.host);
             return finish(args.json, &scan, || print::scan(&scan), scan.problems());
         }
         Action::Backups => {
-            let scan = scan(&hosts, &args.host);
+            let scan = scan(&control, &args.host);
             let backups: Vec<_> = scan.restorable_files().flat_map(|file| hosts.backups(file)).collect();
             return finish(args.json, &backups, || print::backups(&backups), &scan.errors);
         }
@@ -134,7 +134,7 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     };
     let describe = || match args.dry_run {
         true => print::plan(&outcome),
-        false => print::outcome(&outcome, &scan(&hosts, &args.host), protects),
+        false => print::outcome(&outcome, &scan(&control, &args.host), protects),
     };
     finish(args.json, &outcome, describe, &outcome.errors)
 }
@@ -149,12 +149,15 @@ fn confirm_restore(plan: &HostOutcome) -> anyhow::Result<()> {
     eprint!("`hosts unprotect` keeps today's servers. Restore all the same? [y/N] ");
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
-    ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "nothing was restored");
+    ensure!(
+        matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"),
+        "nothing was restored"
+    );
     Ok(())
 }
 
-fn scan(hosts: &Hosts, only: &[String]) -> HostScan {
-    let mut scan = hosts.scan();
+fn scan(control: &Control, only: &[String]) -> HostScan {
+    let mut scan = control.assessed_scan();
     scan.hosts.retain(|host| only.is_empty() || only.contains(&host.id));
     scan
 }

@@ -1,8 +1,13 @@
 //! The reports of `hosts` as lines for people.
 
-use af_hosts::{Backup, FileChange, HookStatus, HostOutcome, HostReport, HostScan, ServerReport, ServerStatus};
+use af_hosts::{
+    Backup, FileChange, FileScope, HookStatus, HostOutcome, HostReport, HostScan, Protection, ServerReport,
+    ServerStatus,
+};
 
 const NOTHING: &str = "Nothing to change.";
+const PROJECT_SWITCH: &str =
+    "A project's file changes only under --root, or with \"Protect project files too\" in Settings.";
 const PROXY_NEEDED: &str = "Routed servers work only while the app or `agent-firewall serve` runs.";
 
 pub fn scan(scan: &HostScan) -> Vec<String> {
@@ -19,14 +24,14 @@ pub fn scan(scan: &HostScan) -> Vec<String> {
             lines.extend(file.servers.iter().map(server));
         }
         if let Some(hook) = &host.hook {
-            let (word, usual) = match hook.status {
-                HookStatus::Active => ("protected", ""),
-                HookStatus::Missing => ("unprotected", "No hook is installed."),
-                HookStatus::NeedsUser => ("unprotected", ""),
-                HookStatus::Broken => ("broken", ""),
+            let usual = if hook.status == HookStatus::Missing {
+                "No hook is installed."
+            } else {
+                ""
             };
+            let remark = hook.todo.as_deref().or(hook.note.as_deref()).unwrap_or(usual);
             lines.push(format!("  {}", hook.path.display()));
-            lines.push(row(word, "(built-in tools)", hook.todo.as_deref().unwrap_or(usual)));
+            lines.push(row(word(hook.state), "(built-in tools)", remark));
         } else if host.shell_registered == Some(false) {
             lines.push("  It has no hooks. `hosts protect --shell` gives it a shell behind the firewall.".into());
         }
@@ -34,19 +39,34 @@ pub fn scan(scan: &HostScan) -> Vec<String> {
     or_else(lines, "No agent host was found.")
 }
 
+fn word(state: Protection) -> &'static str {
+    match state {
+        Protection::Protected | Protection::Ready => "protected",
+        Protection::Hooked => "by hook",
+        Protection::Partial => "partly",
+        Protection::Observing => "observed",
+        Protection::Failing | Protection::NeedsSignIn => "broken",
+        Protection::Bypassed | Protection::Off | Protection::Unprotected => "unprotected",
+        Protection::Disabled => "off",
+    }
+}
+
 fn server(server: &ServerReport) -> String {
-    let word = match server.status {
-        ServerStatus::Protected => "protected",
-        ServerStatus::Unprotected | ServerStatus::Unreachable => "unprotected",
-        ServerStatus::Broken => "broken",
-    };
+    let plugin = server
+        .plugin
+        .as_ref()
+        .map(|plugin| format!(" (plugin {plugin})"))
+        .unwrap_or_default();
     let project = server
         .project
         .as_ref()
         .map(|project| format!(" (in {project})"))
         .unwrap_or_default();
-    let off = if server.disabled { " (off)" } else { "" };
-    row(word, &format!("{}{project}{off}", server.name), &server.reason)
+    row(
+        word(server.state),
+        &format!("{}{project}{plugin}", server.name),
+        &server.reason,
+    )
 }
 
 fn row(word: &str, name: &str, reason: &str) -> String {
@@ -93,14 +113,16 @@ pub fn outcome(outcome: &HostOutcome, scan: &HostScan, protects: bool) -> Vec<St
                 .filter(|hook| hook.status == HookStatus::NeedsUser)
                 .filter_map(|hook| hook.todo.clone()),
         );
-        for (host, _, server) in scan
-            .servers()
-            .filter(|(.., server)| server.status == ServerStatus::Unreachable)
-        {
-            lines.push(format!(
-                "Still unprotected: {} in {}. {}",
-                server.name, host.name, server.reason
-            ));
+        for (host, file, server) in scan.servers().filter(|(.., server)| !server.disabled) {
+            let waits_for_consent = server.status == ServerStatus::Unprotected && file.scope == FileScope::Project;
+            let (what, why) = match server.state {
+                _ if waits_for_consent => ("Still unprotected", PROJECT_SWITCH),
+                Protection::Hooked => ("Left with its host", &*server.reason),
+                Protection::Failing => ("Cannot work", &*server.reason),
+                _ if server.status == ServerStatus::Unreachable => ("Still unprotected", &*server.reason),
+                _ => continue,
+            };
+            lines.push(format!("{what}: {} in {}. {why}", server.name, host.name));
         }
         lines.extend(
             scan.servers()

@@ -103,7 +103,7 @@ pub const TABLE: &[Group] = &[
     ] },
     // The administrator's files, names that only a host uses, and our own programs.
     Group { tag: Tag::HostSetting, base: Base::Anywhere, paths: &[
-        "etc/github-copilot/", "etc/vscode/policy.json",
+        "etc/github-copilot/", "GitHubCopilot/managed-settings.json", "etc/vscode/policy.json",
         "claude-code/managed-settings.json", "claude-code/managed-settings.d/", "claude-code/managed-mcp.json",
         "ClaudeCode/managed-settings.json", "ClaudeCode/managed-settings.d/", "ClaudeCode/managed-mcp.json",
         "etc/cursor/hooks.json", "Application Support/Cursor/hooks.json", "ProgramData/Cursor/hooks.json", "etc/codex/",
@@ -159,6 +159,7 @@ pub const MOVED: &[Move] = &[
     moves("GEMINI_CLI_HOME", ".gemini", ".gemini"),
     moves("GEMINI_CLI_TRUSTED_FOLDERS_PATH", "", ".gemini/trustedFolders.json"),
     moves("GEMINI_CLI_SYSTEM_SETTINGS_PATH", "", ".gemini/settings.json"),
+    moves("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "", ".gemini/settings.json"),
     moves("VSCODE_PORTABLE", "user-data", ".config/Code"),
     moves("OPENCODE_CONFIG", "", ".config/opencode/opencode.json"),
     moves("OPENCODE_CONFIG_DIR", "", ".config/opencode"),

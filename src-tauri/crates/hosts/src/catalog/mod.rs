@@ -1,12 +1,14 @@
 //! Every host that we know, one row each.
 
-use crate::host::{Hook, Host, Keys, Source, Switch, Trust};
-use crate::system::Base::{self, Config, DotConfig, Home, LocalAppData, Project, Root, Var, VarOr};
+mod settings;
+
+use crate::host::{Fields, Hook, Host, Keys, Source};
+use crate::system::Base::{self, Config, DotConfig, Home, LocalAppData, Project, Root, Var, VarOr, Xdg};
 use crate::system::Place;
 use crate::system::Platform::{Linux, Mac, Windows};
 
 /// A file that fits several rows belongs to the first.
-pub(crate) static HOSTS: [Host; 11] = [
+pub(crate) static HOSTS: [Host; 12] = [
     CLAUDE_DESKTOP,
     CURSOR,
     VSCODE,
@@ -17,6 +19,7 @@ pub(crate) static HOSTS: [Host; 11] = [
     WINDSURF,
     ZED,
     CLINE,
+    OPENCODE,
     OTHER,
 ];
 
@@ -29,8 +32,13 @@ pub(crate) const MANIFEST: Keys = &["server", "mcp_config"];
 const EXTENSION: &str = "An extension starts this server, and would undo any change.";
 const PLUGIN: &str = "A plugin starts this server, and would undo any change.";
 const ADMIN: &str = "An administrator manages this file.";
+pub(crate) const IN_CONTAINER: &str = "This server runs inside the dev container, where the firewall is not installed.";
 const FLATPAK: &str = "This host is a Flatpak. It must be allowed to use your home folder, where the firewall is.";
 const SYNCED: &str = "Settings Sync may copy this file to machines that do not have Agent Firewall.";
+
+/// The files of a host with a `plugin_home`. Its records say where they are.
+pub(crate) static PLUGIN_FILE: Source = Source::new(Home, "", PLUGIN_SERVERS).managed(PLUGIN);
+pub(crate) static PLUGIN_MANIFEST: Source = Source::new(Home, "", MCP_SERVERS).managed(PLUGIN);
 
 const CLAUDE_DESKTOP: Host = Host {
     id: "claude-desktop",
@@ -103,11 +111,7 @@ const COPILOT_HOOK: Hook = Hook {
         r#"{"type":"command","bash":"$POSIX","powershell":"$POWERSHELL","timeoutSec":90}"#,
     )],
     versioned: true,
-    switches: &[Switch {
-        place: Place(COPILOT_HOME, "settings.json"),
-        keys: &["disableAllHooks"],
-        off_when: true,
-    }],
+    switches: settings::COPILOT_SWITCHES,
     trust: None,
 };
 
@@ -155,15 +159,12 @@ const VSCODE: Host = Host {
             ".devcontainer/devcontainer.json",
             &[&["customizations", "vscode", "mcp", "servers"]],
         )
-        .managed("This server runs inside the dev container, where the firewall is not installed."),
+        .managed(IN_CONTAINER),
     ],
+    server_lists: settings::VSCODE_LISTS,
     hook: Some(Hook {
         place: Place(Home, ".copilot/hooks/agent-firewall.json"),
-        switches: &[Switch {
-            place: Place(Config, "Code|Code - Insiders|VSCodium/User/settings.json"),
-            keys: &["chat.useHooks"],
-            off_when: false,
-        }],
+        switches: settings::VSCODE_SWITCHES,
         ..COPILOT_HOOK
     }),
     ..Host::PLAIN
@@ -176,7 +177,11 @@ const COPILOT: Host = Host {
     name: "GitHub Copilot",
     restart: "Start a new Copilot session.",
     markers: &[Place(COPILOT_HOME, "")],
-    sources: &[Source::new(COPILOT_HOME, "mcp-config.json", MCP_SERVERS).shared(&["VS Code"])],
+    sources: &[
+        Source::new(COPILOT_HOME, "mcp-config.json", MCP_SERVERS).shared(&["VS Code"]),
+        Source::new(Project, ".github/mcp.json", PLUGIN_SERVERS),
+    ],
+    server_lists: settings::COPILOT_LISTS,
     borrows_from: Some("vscode"),
     hook: Some(COPILOT_HOOK),
     ..Host::PLAIN
@@ -196,13 +201,6 @@ const CLAUDE_CODE: Host = Host {
             &[&["mcpServers"], &["projects", "*", "mcpServers"]],
         ),
         Source::new(Project, ".mcp.json", MCP_SERVERS).shared(&["Cursor", "VS Code", "GitHub Copilot", "Windsurf"]),
-        Source::new(CLAUDE_HOME, "plugins/cache/*/*/*/.mcp.json", PLUGIN_SERVERS).managed(PLUGIN),
-        Source::new(
-            CLAUDE_HOME,
-            "plugins/cache/*/*/*/.claude-plugin/plugin.json",
-            MCP_SERVERS,
-        )
-        .managed(PLUGIN),
         Source::new(Root(Linux), "etc/claude-code/managed-mcp.json", MCP_SERVERS).managed(ADMIN),
         Source::new(
             Root(Mac),
@@ -213,6 +211,17 @@ const CLAUDE_CODE: Host = Host {
         Source::new(Root(Windows), "Program Files/ClaudeCode/managed-mcp.json", MCP_SERVERS).managed(ADMIN),
     ],
     borrows_from: Some("claude-desktop"),
+    withheld_variables: &[
+        "ANTHROPIC_",
+        "CLAUDE_",
+        "AWS_",
+        "NPM_TOKEN",
+        "HTTPS_PROXY",
+        "HTTP_PROXY",
+    ],
+    server_lists: settings::CLAUDE_LISTS,
+    plugin_home: Some(Place(CLAUDE_HOME, "")),
+    known_projects: Some((Place(VarOr("CLAUDE_CONFIG_DIR", ""), ".claude.json"), &["projects"])),
     hook: Some(Hook {
         place: Place(CLAUDE_HOME, "settings.json"),
         dialect: "claude-code",
@@ -221,31 +230,11 @@ const CLAUDE_CODE: Host = Host {
             r#"{"matcher":"","hooks":[{"type":"command","command":"$COMMAND","timeout":90,"onFailure":"block"}]}"#,
         )],
         versioned: false,
-        switches: &[
-            Switch {
-                place: Place(CLAUDE_HOME, "settings.json"),
-                keys: &["disableAllHooks"],
-                off_when: true,
-            },
-            managed_hooks_only(Place(Root(Linux), "etc/claude-code/managed-settings.json")),
-            managed_hooks_only(Place(
-                Root(Mac),
-                "Library/Application Support/ClaudeCode/managed-settings.json",
-            )),
-            managed_hooks_only(Place(Root(Windows), "Program Files/ClaudeCode/managed-settings.json")),
-        ],
+        switches: settings::CLAUDE_SWITCHES,
         trust: None,
     }),
     ..Host::PLAIN
 };
-
-const fn managed_hooks_only(place: Place) -> Switch {
-    Switch {
-        place,
-        keys: &["allowManagedHooksOnly"],
-        off_when: true,
-    }
-}
 
 const CODEX_HOME: Base = VarOr("CODEX_HOME", ".codex");
 const CODEX_SERVERS: &[Keys] = &[&["mcp_servers"]];
@@ -263,6 +252,14 @@ const CODEX: Host = Host {
         Source::new(Root(Linux), "etc/codex/config.toml", CODEX_SERVERS).managed(ADMIN),
         Source::new(Root(Mac), "etc/codex/config.toml", CODEX_SERVERS).managed(ADMIN),
     ],
+    fields: Fields {
+        headers: "http_headers",
+        passed_variables: Some("env_vars"),
+        ..Fields::USUAL
+    },
+    merges_entries: true,
+    server_lists: settings::CODEX_LISTS,
+    known_projects: Some((Place(CODEX_HOME, "config.toml"), &["projects"])),
     hook: Some(Hook {
         place: Place(CODEX_HOME, "hooks.json"),
         dialect: "codex",
@@ -272,17 +269,8 @@ const CODEX: Host = Host {
             r#"{"matcher":".*","hooks":[{"type":"command","command":"$COMMAND","timeout":90}]}"#,
         )],
         versioned: false,
-        switches: &[Switch {
-            place: Place(CODEX_HOME, "config.toml"),
-            keys: &["features", "hooks"],
-            off_when: false,
-        }],
-        trust: Some(Trust {
-            place: Place(CODEX_HOME, "config.toml"),
-            keys: &["hooks", "state"],
-            event: "pre_tool_use",
-            todo: "Codex skips a new hook until you trust it: run /hooks in Codex and trust Agent Firewall's.",
-        }),
+        switches: settings::CODEX_SWITCHES,
+        trust: Some(settings::CODEX_TRUST),
     }),
     ..Host::PLAIN
 };
@@ -316,12 +304,8 @@ const GEMINI: Host = Host {
             r#"{"matcher":".*","hooks":[{"type":"command","name":"agent-firewall","command":"$NATIVE","timeout":90000}]}"#,
         )],
         versioned: false,
-        switches: &[Switch {
-            place: Place(GEMINI_HOME, ".gemini/settings.json"),
-            keys: &["hooksConfig", "enabled"],
-            off_when: false,
-        }],
-        trust: None,
+        switches: settings::GEMINI_SWITCHES,
+        trust: Some(settings::GEMINI_TRUST),
     }),
     ..Host::PLAIN
 };
@@ -370,6 +354,33 @@ const CLINE: Host = Host {
         Source::new(Home, ".cline/data/settings/cline_mcp_settings.json", MCP_SERVERS),
     ],
     bare_url_is_sse: true,
+    ..Host::PLAIN
+};
+
+/// Version 2 has moved them one level down.
+const OPENCODE_SERVERS: &[Keys] = &[&["mcp"], &["mcp", "servers"]];
+
+const OPENCODE: Host = Host {
+    id: "opencode",
+    name: "OpenCode",
+    restart: "Restart OpenCode.",
+    markers: &[Place(Xdg, "opencode")],
+    sources: &[
+        Source::new(
+            Xdg,
+            "opencode/opencode.json|opencode.jsonc|config.json",
+            OPENCODE_SERVERS,
+        ),
+        Source::new(Var("OPENCODE_CONFIG"), "", OPENCODE_SERVERS),
+        Source::new(Project, ".opencode/opencode.json|opencode.jsonc", OPENCODE_SERVERS),
+        Source::new(Project, "opencode.json|opencode.jsonc", OPENCODE_SERVERS),
+    ],
+    fields: Fields {
+        env: "environment",
+        local_type: "local",
+        command_is_list: true,
+        ..Fields::USUAL
+    },
     ..Host::PLAIN
 };
 

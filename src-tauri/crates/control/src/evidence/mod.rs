@@ -1,0 +1,200 @@
+//! The state of every server and hook: what the hosts' files say, held against what runs and what has failed.
+//! Overview, Servers, Health, the tray, `status`, `doctor` and `hosts scan` all show what [`Control::assess`] finds.
+
+mod failures;
+mod processes;
+mod sandbox;
+mod server;
+
+use af_engine::Mode;
+use af_engine::policy::Policy;
+use af_hosts::{HostScan, Protection, ServerStatus};
+use af_proxy::http::proof::{Answerer, who_answers};
+use af_store::{Home, Run, Settings, Timestamp};
+
+use self::failures::Failures;
+pub(crate) use self::failures::is_evidence;
+use self::processes::Processes;
+pub(crate) use self::sandbox::{SANDBOX, contain_obstacle, sandbox_of, stale_sandbox};
+use crate::Control;
+use crate::api::{Coverage, ListenerKind};
+
+/// All that is known at run time, read once for all servers.
+pub(crate) struct Evidence {
+    home: Home,
+    pub settings: Settings,
+    pub is_on: bool,
+    /// The default one while the saved one is broken.
+    pub policy: Policy,
+    pub policy_error: Option<String>,
+    pub runs: Vec<Run>,
+    failures: Failures,
+    processes: Processes,
+    /// Who is at the proxy's address. It is asked only if a server is routed there.
+    pub proxy: Option<Answerer>,
+}
+
+pub(crate) struct Assessment {
+    /// With the true `state` and `reason` of each server and hook.
+    pub scan: HostScan,
+    pub coverage: Coverage,
+    /// What holds for everything behind the firewall, if that is not protection.
+    pub overall: Option<(Protection, String)>,
+    /// Why calls are blocked for want of a score.
+    pub scorer_failure: Option<String>,
+    pub evidence: Evidence,
+}
+
+impl Control {
+    /// Every host's files, with the state of each server and hook.
+    pub fn assessed_scan(&self) -> HostScan {
+        self.assess(&self.rescan()).scan
+    }
+
+    pub(crate) fn assess(&self, files: &HostScan) -> Assessment {
+        let evidence = self.gather(files);
+        let mut scan = files.clone();
+        for (host, assessed) in files.hosts.iter().zip(&mut scan.hosts) {
+            for server in assessed.files.iter_mut().flat_map(|file| &mut file.servers) {
+                if let Some((state, reason)) = evidence.judge(files, host, server) {
+                    server.state = state;
+                    server.reason = reason;
+                }
+            }
+        }
+        let overall = evidence.overall();
+        let mut assessment = Assessment {
+            coverage: coverage(&scan, evidence.runs.len()),
+            scorer_failure: evidence.failures.scorer().filter(|_| evidence.enforces()),
+            overall: None,
+            scan,
+            evidence,
+        };
+        if let Some((state, reason)) = overall {
+            assessment.apply_to_all(state, &reason);
+        }
+        assessment
+    }
+
+    fn gather(&self, files: &HostScan) -> Evidence {
+        let settings = self.effective_settings();
+        let policy = self.saved_policy();
+        let is_routed = files.servers().any(|(.., server)| server.route.is_some());
+        let (listeners, _) = self.services.condition();
+        let is_listening = listeners
+            .iter()
+            .any(|own| own.kind == ListenerKind::Proxy && own.error.is_none());
+        let answerer = || match is_listening {
+            true => Answerer::Us,
+            false => who_answers(&self.home, &settings.listeners.proxy),
+        };
+        let user_home = self.options.system.as_ref().map(|system| system.home.clone());
+        Evidence {
+            home: self.home.clone(),
+            is_on: settings.is_on(Timestamp::now()),
+            policy_error: policy.as_ref().err().map(ToString::to_string),
+            policy: policy.unwrap_or_default(),
+            runs: Run::list(&self.home).unwrap_or_default(),
+            failures: Failures::read(self.db().ok(), &self.home, &settings),
+            processes: Processes::of_user(user_home.or_else(std::env::home_dir).unwrap_or_default()),
+            proxy: is_routed.then(answerer),
+            settings,
+        }
+    }
+}
+
+impl Evidence {
+    pub fn is_containing(&self) -> bool {
+        self.is_on && self.settings.mode == Mode::Contain
+    }
+
+    fn enforces(&self) -> bool {
+        self.is_on && self.settings.mode != Mode::Observe
+    }
+
+    /// The mode that a running process of ours is in now.
+    pub fn mode_of(&self, run: &Run) -> Mode {
+        if run.mode_is_fixed {
+            run.mode
+        } else {
+            self.settings.mode
+        }
+    }
+
+    /// The state of a process that belongs to no entry.
+    pub fn state_of(&self, run: &Run) -> Protection {
+        match self.overall() {
+            Some((state @ (Protection::Off | Protection::Failing), _)) => state,
+            _ if self.mode_of(run) == Mode::Observe => Protection::Observing,
+            _ => Protection::Protected,
+        }
+    }
+
+    fn overall(&self) -> Option<(Protection, String)> {
+        if !self.is_on {
+            return Some((
+                Protection::Off,
+                "Protection is off or paused, so nothing is judged.".into(),
+            ));
+        }
+        if self.settings.mode == Mode::Observe {
+            return Some((
+                Protection::Observing,
+                "The mode is Observe, so nothing is blocked.".into(),
+            ));
+        }
+        self.failures
+            .configured_scorer()
+            .map(|reason| (Protection::Failing, reason))
+    }
+}
+
+impl Assessment {
+    /// Gives this state to all that would otherwise be protected.
+    pub fn apply_to_all(&mut self, state: Protection, reason: &str) {
+        self.overall = Some((state, reason.into()));
+        for host in &mut self.scan.hosts {
+            for server in host.files.iter_mut().flat_map(|file| &mut file.servers) {
+                let keeps_own_mode = state == Protection::Observing && server.facts.fixed_mode.is_some();
+                if (is_protected(server.state) || server.state == Protection::Hooked) && !keeps_own_mode {
+                    server.state = state;
+                    server.reason = reason.into();
+                }
+            }
+            if let Some(hook) = host.hook.as_mut().filter(|hook| hook.state == Protection::Protected) {
+                hook.state = state;
+                hook.note = Some(reason.into());
+            }
+        }
+    }
+}
+
+pub(crate) fn is_protected(state: Protection) -> bool {
+    matches!(state, Protection::Protected | Protection::Ready)
+}
+
+fn coverage(scan: &HostScan, running: usize) -> Coverage {
+    let servers = || {
+        scan.servers()
+            .map(|(.., server)| server)
+            .filter(|server| !server.disabled)
+    };
+    // A host that is not installed may share a hook's file with one that is.
+    let hosts = || scan.hosts.iter().filter(|host| host.installed);
+    let has_us = |host: &&af_hosts::HostReport| {
+        let mut servers = host.files.iter().flat_map(|file| &file.servers);
+        let hook_runs = |hook: &af_hosts::HookReport| matches!(hook.state, Protection::Protected | Protection::Partial);
+        host.hook.as_ref().is_some_and(hook_runs) || servers.any(|server| server.status == ServerStatus::Protected)
+    };
+    Coverage {
+        hosts: hosts().count(),
+        protected_hosts: hosts().filter(has_us).count(),
+        servers: servers().count(),
+        protected_servers: servers().filter(|server| is_protected(server.state)).count(),
+        hooked_servers: servers().filter(|server| server.state == Protection::Hooked).count(),
+        routed_servers: servers()
+            .filter(|server| server.status == ServerStatus::Protected && server.route.is_some())
+            .count(),
+        running,
+    }
+}

@@ -1,0 +1,139 @@
+//! The state of one server.
+
+use af_engine::Mode;
+use af_engine::bridge::NEEDS_SIGN_IN;
+use af_engine::policy::server_id;
+use af_hosts::{HostReport, HostScan, Protection, ServerReport, ServerStatus};
+use af_proxy::http::proof::Answerer;
+use af_store::Run;
+
+use super::{Evidence, contain_obstacle};
+
+const HAND_BACK: &str = "Hand it back to the host, which can sign in.";
+
+type Finding = Option<(Protection, String)>;
+
+impl Evidence {
+    /// None if the files have said it all.
+    pub(super) fn judge(&self, files: &HostScan, host: &HostReport, server: &ServerReport) -> Finding {
+        match server.status {
+            _ if server.disabled => None,
+            ServerStatus::Unprotected | ServerStatus::Broken => None,
+            ServerStatus::Unreachable if server.facts.fixed_mode == Some(Mode::Observe) => {
+                Some((Protection::Observing, server.reason.clone()))
+            }
+            ServerStatus::Unreachable => hooked(host, server),
+            ServerStatus::Protected => {
+                let runs: Vec<_> = self.runs_of(&host.id, &server.label).collect();
+                let failing = self
+                    .cannot_work(host, server, &runs)
+                    .map(|why| (Protection::Failing, why));
+                failing
+                    .or_else(|| self.refused(host, server))
+                    .or_else(|| observed(&runs))
+                    .or_else(|| self.not_started(files, host, server, &runs))
+            }
+        }
+    }
+
+    pub fn runs_of<'a>(&'a self, host: &'a str, label: &'a str) -> impl Iterator<Item = &'a Run> {
+        self.runs
+            .iter()
+            .filter(move |run| run.host == host && run.server == label)
+    }
+
+    fn cannot_work(&self, host: &HostReport, server: &ServerReport, runs: &[&Run]) -> Option<String> {
+        if let Some(why) = self
+            .failures
+            .scorer_of(&host.id, &server.label)
+            .filter(|_| self.enforces())
+        {
+            return Some(why);
+        }
+        if server.route.is_some() {
+            let address = &self.settings.listeners.proxy;
+            return match self.proxy? {
+                Answerer::Us => None,
+                Answerer::Nobody => Some("It cannot connect until the app or `agent-firewall serve` runs. Protect again, and it needs neither.".into()),
+                Answerer::Stranger => Some(format!("Another program listens on {address}, and gets its calls and credentials. Protect again, and it needs no port.")),
+            };
+        }
+        if !runs.is_empty() {
+            return None;
+        }
+        if server.facts.lacks_program {
+            return Some(format!(
+                "It cannot start: its program, {}, was not found.",
+                server.command.as_ref()?
+            ));
+        }
+        let containment = &self.policy.for_server(&server_id(&host.id, &server.label)).containment;
+        let is_contained = self.is_on && server.facts.fixed_mode.unwrap_or(self.settings.mode) == Mode::Contain;
+        let grants = af_proxy::contain::grants(containment);
+        let may_go_without = grants.exempt || grants.best_effort || server.facts.is_best_effort;
+        let must_hold = is_contained && server.url.is_none() && !may_go_without;
+        let obstacle = must_hold.then(|| af_sandbox::uncontainable(&server.facts.argv).or_else(contain_obstacle))??;
+        Some(format!(
+            "Contain mode refuses to start it: {obstacle}. Use Enforce, or set containment.best_effort for it in the policy."
+        ))
+    }
+
+    fn refused(&self, host: &HostReport, server: &ServerReport) -> Finding {
+        let event = self
+            .failures
+            .refusal_of(&host.id, &server.label, server.facts.protected_at)?;
+        let why = match event.reason.as_str() {
+            NEEDS_SIGN_IN => "It has asked for an OAuth sign-in.",
+            _ => "It has refused the credentials in its entry. Renew them, if they have expired.",
+        };
+        server
+            .url
+            .as_ref()
+            .map(|_| (Protection::NeedsSignIn, format!("{why} {HAND_BACK}")))
+    }
+
+    /// A host reads its file only now and then, so a change counts once a process of ours shows it.
+    fn not_started(&self, files: &HostScan, host: &HostReport, server: &ServerReport, runs: &[&Run]) -> Finding {
+        let restart = &host.restart;
+        let may_run_bare = |other: &ServerReport| !other.behind_firewall && other.facts.argv == server.facts.argv;
+        if !files.servers().any(|(.., other)| may_run_bare(other))
+            && let Some(pid) = self.processes.without_firewall(&server.facts.argv)
+        {
+            return Some((
+                Protection::Bypassed,
+                format!("It still runs without the firewall, as process {pid}. {restart}"),
+            ));
+        }
+        let protected_at = server
+            .facts
+            .protected_at
+            .filter(|_| runs.is_empty() && server.route.is_none())?;
+        match Run::last_start(&self.home, &host.id, &server.label) {
+            Some(started) if started >= protected_at => None,
+            // It is in use, and the host may have started it while it was unprotected.
+            Some(_) => Some((
+                Protection::Bypassed,
+                format!("It has not started through the firewall since it was protected again. {restart}"),
+            )),
+            None => Some((Protection::Ready, server.reason.clone())),
+        }
+    }
+}
+
+fn hooked(host: &HostReport, server: &ServerReport) -> Finding {
+    let hook = host.hook.as_ref()?;
+    let is_here = |project: &std::path::PathBuf| hook.not_in.iter().any(|without| project.starts_with(without));
+    let is_covered = match hook.state {
+        Protection::Protected => true,
+        Protection::Partial => !server.facts.project.as_ref().is_some_and(is_here),
+        _ => false,
+    };
+    let reason = format!("{} {}'s hook judges its calls.", server.reason, host.name);
+    (is_covered && !server.facts.is_elsewhere).then_some((Protection::Hooked, reason))
+}
+
+fn observed(runs: &[&Run]) -> Finding {
+    let observes = |run: &&Run| run.mode_is_fixed && run.mode == Mode::Observe;
+    let why = "It was started with --mode observe, so nothing is blocked until it is restarted.";
+    runs.iter().any(observes).then(|| (Protection::Observing, why.into()))
+}
