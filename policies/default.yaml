@@ -17,6 +17,7 @@ rules:
   git_supply: ask
   persistence: ask
   secret_exfil: ask
+  hijack: ask
 
 # Tools by name. An allow list that is not empty blocks every tool outside it.
 # methods, prompts and resources take the same lists.

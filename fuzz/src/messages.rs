@@ -49,8 +49,17 @@ pub fn json_rpc(input: &[u8]) {
     }
     if let Ok(message) = Message::read(document.root(), Direction::ToClient) {
         judge().evaluate(Subject::Message(Direction::ToClient, &message));
-        mcp::inspect(Source::Tool, &message);
-        Document::parse(mcp::redact(Source::Tool, &message, Style::Own).as_bytes()).unwrap();
+        let content = mcp::Content::of_message(&message);
+        content.inspect(Source::Tool);
+        let masked = content.map(|_, text, _| secrets::KnownSecrets::none().conceal(text, &mut Vec::new()));
+        let warned = mcp::with_notice(&message, "a notice");
+        for edited in masked
+            .into_iter()
+            .chain(warned)
+            .chain([content.redact(Source::Tool, Style::Own)])
+        {
+            Document::parse(edited.as_bytes()).unwrap();
+        }
         let edited = mcp::filter(&judge(), &NoPins, &message).0;
         let delivered = edited.as_ref().map_or(input, String::as_bytes);
         Document::parse(delivered).unwrap();
@@ -73,5 +82,7 @@ pub fn shell(input: &[u8]) {
         assert!(verdict.offence.is_none_or(|offence| offence.text() == text));
     }
     secrets::mask(&text);
-    judge().incoming(Source::Tool, &text);
+    af_engine::inspect::scan(Source::Tool, &text);
+    secrets::KnownSecrets::default().add_file(".env", &text);
+    af_engine::mentions::Collector::new(Default::default()).record(Some("text"), &text, false);
 }

@@ -60,7 +60,23 @@ fn each_rules_examples_hold() {
             .filter_map(|found| Some(found["rule"].as_str()?.to_owned()))
             .collect::<Vec<_>>()
     };
-    for rule in rules::catalog() {
+    // `hijack` needs an agent session, which only a hook or a wrapper has.
+    let is_held_in_a_session = |command: &str| {
+        let payload = serde_json::json!({"session_id": "s", "tool_name": "Bash", "tool_input": {"command": command}});
+        write("payload.json", &payload.to_string());
+        let line = [
+            "-c",
+            "\"$0\" hook claude-code < ../payload.json",
+            env!("CARGO_BIN_EXE_agent-firewall"),
+        ];
+        String::from_utf8_lossy(&run(home.path(), "sh", &line).stdout).contains("hijack")
+    };
+    let (in_session, alone): (Vec<_>, Vec<_>) = rules::catalog().iter().partition(|rule| rule.id == "hijack");
+    for rules::Examples { stops, passes } in in_session.iter().map(|rule| &rule.examples) {
+        assert!(stops.iter().all(|command| is_held_in_a_session(command)));
+        assert!(!passes.iter().any(|command| is_held_in_a_session(command)));
+    }
+    for rule in alone {
         for command in &rule.examples.stops {
             assert!(
                 broken_rules(command).contains(&rule.id),

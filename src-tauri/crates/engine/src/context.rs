@@ -3,8 +3,11 @@
 use std::fmt::Debug;
 use std::time::SystemTime;
 
+use crate::calls::ToolHints;
+use crate::history::{History, Reading};
 use crate::loss::{Loss, Push, Remote, Stake};
 use crate::paths::Machine;
+use crate::secrets::KnownSecrets;
 
 /// The circumstances of one evaluation.
 #[derive(Debug, Clone, Copy)]
@@ -16,6 +19,11 @@ pub struct Context<'a> {
     pub location: Location,
     pub facts: &'a dyn Facts,
     pub session: Option<&'a dyn Memory>,
+    pub secrets: Option<&'a dyn SecretSource>,
+    /// What the server has said about its tools.
+    pub hints: Option<&'a ToolHints>,
+    /// Whether a secret in the call's result could be masked.
+    pub results: Replaceable,
     /// Neither the disk nor the session is consulted, as under the `literal` template.
     pub by_spelling: bool,
 }
@@ -41,6 +49,9 @@ impl<'a> Context<'a> {
             location: Location::Elsewhere,
             facts: &NoFacts,
             session: None,
+            secrets: None,
+            hints: None,
+            results: Replaceable::Always,
             by_spelling: false,
         }
     }
@@ -48,6 +59,11 @@ impl<'a> Context<'a> {
     /// The disk, if the call is sure to act on it.
     pub fn disk(&self) -> Option<&'a dyn Facts> {
         (self.location == Location::Here && !self.by_spelling).then_some(self.facts)
+    }
+
+    pub fn known_secrets(&self, reach: Reach) -> &'a KnownSecrets {
+        self.secrets
+            .map_or(KnownSecrets::none(), |source| source.secrets(reach))
     }
 
     /// When this agent session noted `key`, if it has.
@@ -128,4 +144,37 @@ impl Facts for NoFacts {}
 pub trait Memory: Debug {
     /// When `key` was noted: a verdict's `grant` after a yes, or one of its `notes` after the call went on.
     fn since(&self, key: &str) -> Option<SystemTime>;
+
+    /// The flagged texts that it has read since the user last spoke, oldest first.
+    fn flagged(&self) -> Vec<Reading> {
+        Vec::new()
+    }
+
+    fn history(&self) -> &History {
+        static EMPTY: std::sync::LazyLock<History> = std::sync::LazyLock::new(History::default);
+        &EMPTY
+    }
+}
+
+/// The user's own secrets, which are read only when they are asked for.
+pub trait SecretSource: Debug {
+    fn secrets(&self, reach: Reach) -> &KnownSecrets;
+}
+
+/// How far `.env` files are looked for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// In the project's top folder, and the one that the call starts in.
+    Near,
+    /// In the project's folders below too, which takes longer.
+    Project,
+}
+
+/// When a host lets us put something else in the place of a result.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Replaceable {
+    #[default]
+    Always,
+    UnlessFailed,
+    Never,
 }

@@ -3,8 +3,14 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::calls::{CallKind, Conduct};
 use crate::inspect::Suspicion;
 use crate::verdict::{Action, Layer, Offence, Verdict};
+
+/// The `method` of an event that tells how the user answered a host's own prompt about an earlier `call`.
+pub const ANSWER: &str = "answer";
+/// How many contacts and changed files an event keeps.
+const MOST_NAMED: usize = 32;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 pub enum Direction {
@@ -101,6 +107,29 @@ pub struct Event {
     /// The folder that the call started in.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub folder: String,
+    /// The same in the events of a call, of its result and of its answer, within one session.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub call: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kinds: Vec<CallKind>,
+    /// The hosts, addresses and accounts that the call reaches.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub contacts: Vec<String>,
+    /// The files that it writes or deletes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<String>,
+    /// Where the outside text that it reads comes from.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub outside: String,
+    /// For a hijack, the `call` whose result named its destination or was flagged.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub source: String,
+    /// The secrets that were kept from the model, by name or kind.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub masked: Vec<String>,
+    /// Those that reached it, as the host could not mask them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exposed: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub layer: Option<Layer>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -174,6 +203,23 @@ impl Event {
         self.narrowest.clone_from(&verdict.narrowest);
         self.also.clone_from(&verdict.also);
         self.score = verdict.score;
+        let source = verdict
+            .matches()
+            .map(|found| &found.source)
+            .find(|source| !source.is_empty());
+        self.source = source.cloned().unwrap_or_default();
+    }
+
+    /// Copies what the call does. The event has its server and tool already.
+    pub fn describe(&mut self, conduct: &Conduct) {
+        self.kinds = conduct.kinds.iter().collect();
+        let masked = |text: &String| crate::secrets::mask(text).into_owned();
+        self.contacts = conduct.contacts().iter().take(MOST_NAMED).map(masked).collect();
+        let changed = conduct.written_files.iter().chain(&conduct.removed_files);
+        self.changes = changed.take(MOST_NAMED).map(masked).collect();
+        if conduct.kinds.has(CallKind::BringsIn) && conduct.kinds.has(CallKind::Reads) {
+            self.outside = masked(&conduct.provenance(&self.server, &self.name));
+        }
     }
 
     /// Copies what inspection found, with the text itself only if the policy wants `excerpt`s.

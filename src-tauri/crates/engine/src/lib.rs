@@ -1,13 +1,17 @@
 //! Policy, rules and inspection: messages in, verdicts out, no I/O.
 
 pub mod bridge;
+pub mod calls;
 pub mod context;
 pub mod event;
+pub mod history;
+pub mod hooks;
 pub mod inspect;
 pub mod json;
 pub mod judge;
 pub mod loss;
 pub mod mcp;
+pub mod mentions;
 pub mod paths;
 pub mod policy;
 pub mod roles;

@@ -165,6 +165,12 @@ pub struct Verdict {
     /// Keys for the session's memory, to note if the call goes on.
     #[serde(skip)]
     pub notes: Vec<String>,
+    /// See [`crate::Event::source`].
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub source: String,
+    /// What the call does, if it was judged in a session.
+    #[serde(skip)]
+    pub conduct: Option<std::sync::Arc<crate::calls::Conduct>>,
     /// What is to be saved before the call goes on.
     #[serde(skip)]
     pub losses: Vec<crate::loss::Loss>,
@@ -227,6 +233,7 @@ impl Verdict {
     /// Adds the matches of `other`. The strictest decides; on a tie, the earlier layer, and then the earlier match.
     pub fn tighten(&mut self, mut other: Self) {
         self.notes.append(&mut other.notes);
+        self.conduct = self.conduct.take().or(other.conduct.take());
         self.losses.append(&mut other.losses);
         self.knows_of_no_undo |= other.knows_of_no_undo;
         other.knows_of_no_undo = self.knows_of_no_undo;
@@ -237,6 +244,7 @@ impl Verdict {
         if other.action > self.action || (other.action == self.action && is_earlier) {
             std::mem::swap(self, &mut other);
             std::mem::swap(&mut self.notes, &mut other.notes);
+            self.conduct = other.conduct.take();
             std::mem::swap(&mut self.losses, &mut other.losses);
         }
         let rest = std::mem::take(&mut other.also);

@@ -15,6 +15,10 @@ pub struct Request {
     pub method: String,
     pub name: String,
     pub uri: String,
+    /// The id that the host gave it.
+    pub id: String,
+    /// See [`Event::call`].
+    pub call: String,
     /// JSON. Its strings are what a remote scorer sees.
     pub arguments: String,
     pub verdict: Verdict,
@@ -30,6 +34,8 @@ pub enum Asking {
     App(Duration),
     /// The host's own prompt: the verdict stays `ask`.
     Host,
+    /// Nobody: the user has just said yes to this very call.
+    Answered,
 }
 
 impl Default for Asking {
@@ -61,6 +67,8 @@ impl Guard {
             method,
             name,
             uri,
+            id,
+            call,
             arguments,
             verdict,
             asking,
@@ -73,6 +81,8 @@ impl Guard {
             method,
             name,
             uri,
+            id,
+            call,
             arguments,
             ..Event::default()
         });
@@ -104,6 +114,11 @@ impl Guard {
             asking,
             cancelled,
         } = case;
+        verdict.conduct.iter().for_each(|conduct| event.describe(conduct));
+        let scorer_text = scorer_text.map(|mut text| {
+            self.secrets.mask(&mut text);
+            text
+        });
         let mut score = None;
         if let (Some(scorer), Some(text)) = (&snapshot.scorer, scorer_text.filter(|_| verdict.action < Action::Block)) {
             verdict.tighten(match scorer.score(&text) {
@@ -122,6 +137,7 @@ impl Guard {
         if snapshot.enforces() && verdict.action == Action::Ask {
             let approval = match asking {
                 Asking::Host => Approval::Deferred,
+                Asking::Answered => Approval::Approved,
                 Asking::App(time) => self.ask(&event, &verdict, time.saturating_sub(started.elapsed()), cancelled),
             };
             answer(&mut verdict, approval);
@@ -140,12 +156,33 @@ impl Guard {
         event.explain(&verdict);
         event.score = verdict.score.or(score);
         verdict.score = event.score.filter(|_| verdict.action < Action::Ask).or(verdict.score);
+        self.remember(snapshot, origin, &event, &verdict);
         self.record(event);
         verdict
     }
 
+    /// Notes what a call that goes on leaves behind, and what the user's yes covers.
+    fn remember(&self, snapshot: &Snapshot, origin: &Origin, event: &Event, verdict: &Verdict) {
+        let Some(session) = self
+            .sessions
+            .get(&event.session)
+            .filter(|_| verdict.action < Action::Block)
+        else {
+            return;
+        };
+        let by_spelling = self.scope(origin).judge(&snapshot.policy).context.by_spelling;
+        let grants = verdict.matches().map(|found| &*found.grant);
+        let grants = grants.filter(|grant| !grant.is_empty() && !by_spelling);
+        session.note(verdict.notes.iter().map(String::as_str).filter(|_| !by_spelling));
+        match event.approval {
+            Some(Approval::Approved) => session.note(grants),
+            Some(Approval::Deferred) => session.ask(&event.call, &event.name, grants),
+            _ => {}
+        }
+    }
+
     fn ask(&self, event: &Event, verdict: &Verdict, time: Duration, cancelled: &AtomicBool) -> Approval {
-        let question = Question {
+        let mut question = Question {
             host: event.host.clone(),
             server: event.server.clone(),
             method: event.method.clone(),
@@ -154,6 +191,8 @@ impl Guard {
             verdict: verdict.clone(),
             timeout_ms: time.as_millis().try_into().unwrap_or(u64::MAX),
         };
+        self.secrets.mask(&mut question.arguments);
+        self.secrets.mask_verdict(&mut question.verdict);
         ask::ask(&self.home, &question, cancelled)
     }
 }

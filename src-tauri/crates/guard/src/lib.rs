@@ -3,20 +3,26 @@
 pub mod ask;
 mod decide;
 mod disk;
+pub mod incoming;
 mod journal;
+mod known_secrets;
 mod machine;
 mod pins;
 mod preview;
 mod scope;
 pub mod scorers;
+pub mod session;
 mod snapshot;
 pub mod tls;
 pub mod undo;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use af_engine::calls::ToolHints;
+use af_engine::json::Value;
 use af_engine::mcp::Style;
 use af_engine::paths::Machine;
 use af_engine::policy::{InspectionKeys, PolicyError};
@@ -27,9 +33,12 @@ pub use decide::{Asking, Request};
 pub use decide::{Case, unscored};
 use journal::Journal;
 pub use journal::JsonLog;
+use known_secrets::SecretCache;
 pub use machine::this_machine;
+use parking_lot::Mutex;
 use pins::PinBook;
 pub use scope::{Scope, Workplace};
+use session::Sessions;
 pub use snapshot::Snapshot;
 use snapshot::SnapshotSource;
 
@@ -75,7 +84,10 @@ pub struct Origin {
 
 impl Origin {
     /// `event`, saying that it comes from here.
-    pub fn attribute(&self, event: Event) -> Event {
+    pub fn attribute(&self, mut event: Event) -> Event {
+        if event.session.is_empty() {
+            event.session.clone_from(&self.workplace.session);
+        }
         Event {
             host: self.host.clone(),
             server: self.server.clone(),
@@ -94,6 +106,10 @@ pub struct Guard {
     snapshots: SnapshotSource,
     journal: Journal,
     pub pins: PinBook,
+    pub sessions: Sessions,
+    secrets: SecretCache,
+    /// By the name of the server.
+    hints: Mutex<HashMap<String, Arc<ToolHints>>>,
 }
 
 impl Guard {
@@ -103,6 +119,9 @@ impl Guard {
         let machine = this_machine(&home);
         let pins = PinBook::new(home.clone());
         Ok(Arc::new(Self {
+            sessions: Sessions::new(home.dir()),
+            secrets: SecretCache::default(),
+            hints: Mutex::default(),
             home,
             options,
             machine,
@@ -134,10 +153,17 @@ impl Guard {
         Scope::new(&self.home, &self.machine, origin)
             .by_spelling(self.options.legacy_replies)
             .of_real_call()
+            .guarded_by(self)
+    }
+
+    /// Reads the annotations in the result of `tools/list`.
+    pub fn learn_hints(&self, origin: &Origin, list: Value) {
+        Arc::make_mut(self.hints.lock().entry(origin.server.clone()).or_default()).learn(list);
     }
 
     /// Logs an event. A block is stored before this returns; anything else goes with the next batch.
-    pub fn record(&self, event: Event) {
+    pub fn record(&self, mut event: Event) {
+        self.secrets.mask_event(&mut event);
         self.journal.record(event);
     }
 

@@ -1,9 +1,9 @@
 //! The verdict that something would get, remote scorers included. Nothing is run, asked or logged.
 
-use af_engine::inspect::{Source, Suspicion};
-
+use af_engine::inspect::Source;
 use af_engine::{Action, Layer, Subject, Verdict, roles};
 
+use crate::incoming::Inspected;
 use crate::{Guard, Origin, unscored};
 
 impl Guard {
@@ -35,7 +35,7 @@ impl Guard {
     }
 
     /// Judges `text` as if `server` had sent it.
-    pub fn preview_incoming(&self, server: &str, source: Source, text: &str) -> (Verdict, Suspicion) {
+    pub fn preview_incoming(&self, server: &str, source: Source, text: &str) -> Inspected {
         let snapshot = self.snapshot();
         let origin = Origin {
             server: server.into(),
@@ -43,22 +43,6 @@ impl Guard {
         };
         let scope = self.scope(&origin);
         let judge = scope.judge(&snapshot.policy);
-        let (verdict, mut suspicion) = judge.incoming(source, text);
-        let is_content = judge.policy.inspection.enabled && source != Source::Description && !text.trim().is_empty();
-        match snapshot
-            .classifier
-            .as_ref()
-            .filter(|_| is_content)
-            .map(|classifier| classifier.classify(source, text))
-        {
-            Some(Ok(opinion)) => {
-                suspicion.score += opinion.points;
-                suspicion.can_block |= opinion.points > 0;
-                suspicion.flags.extend(opinion.flags);
-                (judge.suspected("", source, &suspicion), suspicion)
-            }
-            Some(Err(error)) => (unscored(Layer::Inspection, &error.to_string()), suspicion),
-            None => (verdict, suspicion),
-        }
+        self.inspector(&snapshot, &judge).inspect_text(source, text)
     }
 }

@@ -1,15 +1,22 @@
 //! What surrounds a call: where it starts, and what the engine may learn about that place.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::ffi::OsString;
+use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
+use af_engine::calls::ToolHints;
+use af_engine::context::{Facts, Memory, Reach, Replaceable, SecretSource};
 use af_engine::paths::Machine;
+use af_engine::secrets::KnownSecrets;
 use af_engine::{Context, Event, Judge, Location, Policy, Transport, roles};
 use af_store::Home;
 
-use crate::Origin;
 use crate::disk::Disk;
+use crate::session::Recall;
+use crate::{Guard, Origin};
 
 /// Where an agent or a server works.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -19,6 +26,9 @@ pub struct Workplace {
     /// The folders that it was given to work in.
     pub given: Vec<String>,
     pub location: Location,
+    /// The id of the agent session, where it is the same for every call.
+    pub session: String,
+    pub results: Replaceable,
 }
 
 impl Workplace {
@@ -64,6 +74,7 @@ impl Workplace {
                 folder: Some(first.clone()),
                 location: Location::Unknown,
                 given,
+                ..here
             },
             _ => Self { given, ..here },
         }
@@ -101,6 +112,12 @@ pub struct Scope<'a> {
     machine: Cow<'a, Machine>,
     disk: Disk<'a>,
     by_spelling: bool,
+    /// None for a replay or a trial, which has no session.
+    guard: Option<&'a Guard>,
+    session: String,
+    memory: Option<Recall>,
+    hints: Option<Arc<ToolHints>>,
+    secrets: [OnceCell<Arc<KnownSecrets>>; 2],
 }
 
 impl<'a> Scope<'a> {
@@ -120,6 +137,11 @@ impl<'a> Scope<'a> {
             machine,
             disk,
             by_spelling: false,
+            guard: None,
+            session: String::new(),
+            memory: None,
+            hints: None,
+            secrets: Default::default(),
         }
     }
 
@@ -129,8 +151,8 @@ impl<'a> Scope<'a> {
         self
     }
 
-    pub(crate) fn memory(&self) -> Option<&dyn af_engine::Memory> {
-        None
+    pub(crate) fn memory(&self) -> Option<&dyn Memory> {
+        self.memory.as_ref().map(|memory| memory as &dyn Memory)
     }
 
     pub(crate) fn disk(&self) -> &Disk<'a> {
@@ -139,6 +161,26 @@ impl<'a> Scope<'a> {
 
     pub(crate) fn by_spelling(self, by_spelling: bool) -> Self {
         Self { by_spelling, ..self }
+    }
+
+    pub(crate) fn guarded_by(mut self, guard: &'a Guard) -> Self {
+        self.guard = Some(guard);
+        let session = self.origin.workplace.session.clone();
+        self.in_session(session)
+    }
+
+    /// For a call of the agent session `id`. The empty id is none.
+    pub fn in_session(mut self, id: String) -> Self {
+        if let Some(guard) = self.guard.filter(|_| !id.is_empty()) {
+            self.memory = guard.sessions.get(&id).map(Recall::new);
+            self.hints = guard.hints.lock().get(&self.origin.server).cloned();
+            self.session = id;
+        }
+        self
+    }
+
+    pub fn session(&self) -> &str {
+        &self.session
     }
 
     pub fn judge<'s>(&'s self, policy: &'s Policy) -> Judge<'s> {
@@ -154,8 +196,34 @@ impl<'a> Scope<'a> {
             location: workplace.location,
             facts: &self.disk,
             session: self.memory(),
+            secrets: Some(self),
+            hints: self.hints.as_deref(),
+            results: workplace.results,
             by_spelling: self.by_spelling,
         };
         Judge::new(policy.for_server(&self.origin.server_id()), server, context)
+    }
+}
+
+impl SecretSource for Scope<'_> {
+    fn secrets(&self, reach: Reach) -> &KnownSecrets {
+        let projects = || {
+            // The home folder is no project, and to look through it would raise the system's own prompts.
+            let is_project = |folder: &&String| !Path::new(&self.machine.home).starts_with(folder);
+            let given = self.origin.workplace.given.iter().filter(is_project).cloned();
+            self.disk.project().into_iter().chain(given).collect()
+        };
+        self.secrets[reach as usize].get_or_init(|| match self.guard {
+            Some(guard) => guard.secrets.get(reach, &self.machine.cwd, projects),
+            None => Arc::default(),
+        })
+    }
+}
+
+impl fmt::Debug for Scope<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scope")
+            .field("origin", self.origin)
+            .finish_non_exhaustive()
     }
 }

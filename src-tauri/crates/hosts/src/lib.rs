@@ -14,6 +14,7 @@ mod disk;
 mod document;
 mod draft;
 mod entry;
+mod hook_events;
 mod hook_switches;
 mod hooks;
 mod host;

@@ -19,6 +19,10 @@ use crate::{Home, versioned};
 #[serde(default)]
 pub struct Run {
     pub pid: u32,
+    /// The process that started it; zero if that is not known.
+    pub parent: u32,
+    /// The agent session that its host named on starting it, if any.
+    pub session: String,
     pub host: String,
     pub server: String,
     /// The mode in which the server started.
@@ -58,6 +62,11 @@ impl Run {
         let started = Timestamp::now();
         Self {
             pid,
+            #[cfg(unix)]
+            parent: std::os::unix::process::parent_id(),
+            #[cfg(not(unix))]
+            parent: 0,
+            session: Self::session_in_environment(),
             host: host.into(),
             server: server.into(),
             mode,
@@ -66,6 +75,12 @@ impl Run {
             started,
             containment,
         }
+    }
+
+    /// The agent session that this process's host has named; empty if it named none.
+    pub fn session_in_environment() -> String {
+        let mut variables = ["CLAUDE_CODE_SESSION_ID", "COPILOT_AGENT_SESSION_ID"].into_iter();
+        variables.find_map(|name| std::env::var(name).ok()).unwrap_or_default()
     }
 
     pub fn register(&self, home: &Home) -> Result<RunGuard> {

@@ -1,4 +1,4 @@
-//! `hook`: a host's pre-tool hook. A denial is JSON with exit code 0, as PowerShell loses other codes.
+//! `hook`: a host's hook, before and after a tool and on a prompt. A denial is JSON with exit code 0, as PowerShell loses other codes.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -25,7 +25,8 @@ fn format(id: String) -> Result<HookFormat, &'static str> {
 
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     if let Some(reply) = hook::answer(home.clone(), args.host, io::stdin().lock(), &Files(home)) {
-        writeln!(io::stdout(), "{reply}")?;
+        writeln!(io::stdout(), "{}", reply.line)?;
+        std::thread::sleep(reply.linger);
     }
     Ok(ExitCode::SUCCESS)
 }

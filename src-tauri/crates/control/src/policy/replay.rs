@@ -5,6 +5,7 @@ use af_engine::judge::Judge;
 use af_engine::paths::Machine;
 use af_engine::policy::Policy;
 use af_engine::{Action, Direction, Event, Layer, Subject, Transport, Verdict};
+use af_guard::incoming::Inspected;
 use af_guard::{Origin, Scope};
 use af_store::{Filter, Page, scrub_verdict};
 
@@ -37,7 +38,7 @@ impl Control {
                 }
                 judge.evaluate(Subject::Call { tool, arguments })
             }
-            Trial::Result { text, .. } => judge.incoming(Source::Tool, text).0,
+            Trial::Result { text, .. } => try_result(&judge, &self.home, text),
         }))
     }
 
@@ -157,6 +158,28 @@ pub(super) fn judge_again(judge: Judge, event: &Event) -> Verdict {
         uri: &event.uri,
         arguments: &event.arguments,
     })
+}
+
+/// A result gets the inspection that any entry gives it, with the classifier that the settings name.
+fn try_result(judge: &Judge, home: &af_store::Home, text: &str) -> Verdict {
+    let classifier = af_guard::scorers::Classifier::configure(&af_store::Settings::in_force(home).classifier);
+    let inspector = af_guard::incoming::Inspector {
+        judge,
+        classifier: classifier.as_ref(),
+        style: af_engine::mcp::Style::Own,
+    };
+    let Inspected {
+        mut verdict, masked, ..
+    } = inspector.inspect_text(Source::Tool, text);
+    if !masked.is_empty() {
+        let note = format!(
+            "{} The model would get a placeholder for {}.",
+            verdict.detail,
+            masked.join(", ")
+        );
+        verdict.detail = note.trim_start().into();
+    }
+    verdict
 }
 
 fn masked(mut verdict: Verdict) -> Verdict {

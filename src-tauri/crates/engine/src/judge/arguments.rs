@@ -323,7 +323,7 @@ fn is_only_truncate(text: &str) -> bool {
 }
 
 /// Keys match in any letter case, because some servers read them so.
-fn names(condition: &Option<Glob>, key: &str) -> bool {
+pub(super) fn names(condition: &Option<Glob>, key: &str) -> bool {
     condition
         .as_ref()
         .is_none_or(|glob| glob.matches(&crate::json::fold(key).collect::<String>(), true))

@@ -1,15 +1,19 @@
 //! Verdicts on actions, whichever way they reached us.
 
 mod arguments;
+mod conduct;
 mod exceptions;
 mod file_tools;
+mod hijack;
+mod secrecy;
 mod subject;
 
 pub use exceptions::why_unsafe;
+pub use secrecy::MASKING;
 pub use subject::Subject;
 
 use crate::context::Context;
-use crate::inspect::{self, Source, Suspicion};
+use crate::inspect::{Source, Suspicion};
 use crate::json::Value;
 use crate::policy::{Glob, InspectionAction, ServerPolicy};
 use crate::roles;
@@ -97,16 +101,6 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// One text on its way to the model.
-    pub fn incoming(&self, source: Source, text: &str) -> (Verdict, Suspicion) {
-        let suspicion = if self.policy.inspection.enabled {
-            inspect::scan(source, text)
-        } else {
-            Suspicion::default()
-        };
-        (self.suspected("", source, &suspicion), suspicion)
-    }
-
     /// What a suspicion amounts to. Where the policy redacts, that counts as a block.
     pub fn suspected(&self, tool: &str, source: Source, suspicion: &Suspicion) -> Verdict {
         let inspection = &self.policy.inspection;
@@ -161,6 +155,7 @@ impl<'a> Judge<'a> {
         if let Some(arguments) = arguments {
             verdict.tighten(arguments::judge(self, arguments::Owner::ToolCall, tool, arguments));
         }
+        verdict.tighten(self.by_conduct(tool, arguments));
         verdict
     }
 

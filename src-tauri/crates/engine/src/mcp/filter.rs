@@ -2,10 +2,11 @@
 //!
 //! Results are recognised by their shape, never by their id, so no trick with ids gets one through unfiltered.
 
-use super::Message;
 use super::pinning::{self, Pins};
-use crate::event::{Decision, Event};
-use crate::json::{Edits, Value};
+use super::resources::{REMOVED, Removal};
+use super::{Message, with_notice};
+use crate::event::{Direction, Event};
+use crate::json::{Document, Edits, Value};
 use crate::judge::Judge;
 use crate::verdict::{Action, Verdict};
 
@@ -29,11 +30,24 @@ pub fn filter(judge: &Judge, pins: &dyn Pins, message: &Message) -> (Option<Stri
     if let Some(result) = message.result {
         filter.lists(pins, result);
     }
-    for payload in message.result.into_iter().chain(message.params).flat_map(payloads) {
-        filter.links(payload);
-    }
-    let Filter { edits, events, .. } = filter;
-    ((!edits.is_empty()).then(|| edits.apply(message.value)), events)
+    let Filter {
+        mut edits, mut events, ..
+    } = filter;
+    let mut removal = Removal {
+        judge,
+        edits: &mut edits,
+        events: Vec::new(),
+    };
+    let bodies = message.result.into_iter().chain(message.params);
+    bodies.flat_map(payloads).for_each(|payload| removal.payload(payload));
+    let has_removed = !removal.events.is_empty();
+    events.append(&mut removal.events);
+    let filtered = (!edits.is_empty()).then(|| edits.apply(message.value));
+    let told = filtered.as_ref().filter(|_| has_removed).and_then(|filtered| {
+        let document = Document::parse(filtered.as_bytes()).ok()?;
+        with_notice(&Message::read(document.root(), Direction::ToClient).ok()?, REMOVED)
+    });
+    (told.or(filtered), events)
 }
 
 /// A result or params and, where that describes a task, the task's own result.
@@ -75,50 +89,4 @@ impl Filter<'_> {
             }
         }
     }
-
-    /// Links to denied resources, and their contents, wherever content blocks can stand.
-    fn links(&mut self, holder: Value) {
-        for (key, blocks) in holder.pairs().filter(|(_, blocks)| blocks.is_array()) {
-            if !["content", "contents", "messages"]
-                .iter()
-                .any(|known| key.is_key(known))
-            {
-                continue;
-            }
-            let mut kept = Vec::new();
-            let Self { judge, edits, events } = self;
-            edits.retain(blocks, |block| {
-                // A prompt's or a sampling message's `content` may be one block rather than a list.
-                let denial = denial(judge, block).or_else(|| denial(judge, block.get("content")?));
-                let keep = denial.is_none();
-                events.extend(denial);
-                kept.extend(keep.then_some(block));
-                keep
-            });
-            for block in kept {
-                self.links(block);
-                block
-                    .get("content")
-                    .filter(|inner| inner.is_object())
-                    .into_iter()
-                    .for_each(|inner| self.links(inner));
-            }
-        }
-    }
-}
-
-fn denial(judge: &Judge, block: Value) -> Option<Event> {
-    let uris = std::iter::once(block)
-        .chain(block.all("resource"))
-        .flat_map(|holder| holder.all("uri"));
-    uris.filter_map(Value::as_str).find_map(|uri| {
-        let verdict = Some(judge.resource(&uri)).filter(|verdict| verdict.action == Action::Block)?;
-        let mut event = Event {
-            decision: Decision::Blocked,
-            uri: uri.into(),
-            ..Event::default()
-        };
-        event.explain(&verdict);
-        Some(event)
-    })
 }

@@ -165,6 +165,9 @@ pub struct RequestSummary {
     pub is_modern: bool,
     /// The client expects a task, not the tool's result.
     pub is_task: bool,
+    pub expected: crate::calls::Expected,
+    /// What the user said yes to, if they were asked about it.
+    pub approved: String,
 }
 
 impl RequestSummary {
@@ -184,6 +187,7 @@ impl RequestSummary {
             uri: text("uri"),
             is_modern: param("_meta").is_some_and(|meta| meta.get(VERSION_KEY).is_some()),
             is_task: param("task").is_some_and(|task| !task.is_null()),
+            ..Self::default()
         }
     }
 }

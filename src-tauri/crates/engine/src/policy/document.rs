@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::Glob;
 use super::yaml::{self, flag, nullable};
+use crate::calls::CallKind;
 use crate::roles::Role;
 use crate::rules::RuleId;
 use crate::verdict::Action;
@@ -53,6 +54,12 @@ pub struct PolicyFile<Servers = BTreeMap<String, Section>> {
     /// How to read an argument.
     #[serde(deserialize_with = "nullable")]
     pub roles: Vec<RoleRule>,
+    /// What a tool does, where its name misleads.
+    #[serde(deserialize_with = "nullable")]
+    pub tool_kinds: Vec<ToolKinds>,
+    /// Keeping secrets from the model.
+    #[serde(deserialize_with = "nullable")]
+    pub masking: Masking,
     /// Narrow exemptions from a rule.
     #[serde(deserialize_with = "nullable")]
     pub exceptions: Vec<Exception>,
@@ -178,6 +185,34 @@ pub struct RoleRule {
     /// An argument's name or a pattern.
     pub key: Option<Glob>,
     pub role: Role,
+}
+
+/// Says what a tool does, in place of what its name and its server suggest.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a map with tool and is")]
+pub struct ToolKinds {
+    /// A pattern for the tool's name.
+    pub tool: Glob,
+    /// All that it does.
+    pub is: Vec<CallKind>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a map with enabled or except")]
+pub struct Masking {
+    /// Put a placeholder in the place of each secret in a result.
+    #[serde(deserialize_with = "flag")]
+    pub enabled: Option<bool>,
+    /// Tools whose job is to return a credential.
+    #[serde(deserialize_with = "nullable")]
+    pub except: Vec<Glob>,
+}
+
+impl Masking {
+    /// Whether the results of `tool` are masked.
+    pub fn covers(&self, tool: &str) -> bool {
+        self.enabled != Some(false) && !self.except.iter().any(|excepted| excepted.is_match(tool))
+    }
 }
 
 /// Lifts one rule where every condition that is given holds.

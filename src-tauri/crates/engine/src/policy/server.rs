@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::document::{
-    ArgumentRule, Containment, Exception, InspectionAction, InspectionKeys, PolicyFile, RoleRule, Thresholds, Withhold,
+    ArgumentRule, Containment, Exception, InspectionAction, InspectionKeys, Masking, PolicyFile, RoleRule, Thresholds,
+    ToolKinds, Withhold,
 };
 use super::names::{NameRules, ResourceRules};
 use crate::inspect::Source;
@@ -21,6 +22,8 @@ pub struct ServerPolicy {
     pub literal: bool,
     pub arguments: Vec<ArgumentRule>,
     pub roles: Vec<RoleRule>,
+    pub tool_kinds: Vec<ToolKinds>,
+    pub masking: Masking,
     pub exceptions: Vec<Exception>,
     pub inspection: Inspection,
     /// The score from which a scorer blocks.
@@ -39,6 +42,8 @@ impl Default for ServerPolicy {
             literal: false,
             arguments: Vec::new(),
             roles: Vec::new(),
+            tool_kinds: Vec::new(),
+            masking: Masking::default(),
             exceptions: Vec::new(),
             inspection: Inspection::default(),
             semantic_threshold: 0.8,
@@ -65,6 +70,9 @@ impl ServerPolicy {
         set(&mut self.literal, keys.literal);
         self.arguments.extend_from_slice(&keys.arguments);
         self.roles.extend_from_slice(&keys.roles);
+        self.tool_kinds.extend_from_slice(&keys.tool_kinds);
+        self.masking.enabled = keys.masking.enabled.or(self.masking.enabled);
+        self.masking.except.extend_from_slice(&keys.masking.except);
         self.exceptions.extend_from_slice(&keys.exceptions);
         self.inspection.overlay(&keys.inspection);
         set(

@@ -100,6 +100,7 @@ built_in! {
     PERSISTENCE "persistence" Ask,
     TAMPER "tamper" Block,
     SECRET_EXFIL "secret_exfil" Ask,
+    HIJACK "hijack" Ask,
 }
 
 /// Every built-in rule, in the order of [`IDS`].

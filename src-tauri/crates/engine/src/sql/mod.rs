@@ -2,8 +2,10 @@
 //!
 //! It reads tokens, not a grammar: a statement that one dialect's grammar rejects still runs on another's server.
 
+mod kinds;
 mod lexer;
 
+pub(crate) use kinds::kinds;
 use std::ops::Range;
 
 use lexer::{Kind, Lexer, SqlDialect, Token};

@@ -2,6 +2,7 @@
 
 mod settings;
 
+use crate::hook_events;
 use crate::host::{Fields, Hook, Host, Keys, Source};
 use crate::system::Base::{self, Config, DotConfig, Home, LocalAppData, Project, Root, Var, VarOr, Xdg};
 use crate::system::Place;
@@ -65,8 +66,6 @@ const CLAUDE_DESKTOP: Host = Host {
     ..Host::PLAIN
 };
 
-const CURSOR_HOOK: &str = r#"{"command":"$COMMAND","timeout":90,"failClosed":true}"#;
-
 const CURSOR: Host = Host {
     id: "cursor",
     name: "Cursor",
@@ -82,16 +81,7 @@ const CURSOR: Host = Host {
     hook: Some(Hook {
         place: Place(Home, ".cursor/hooks.json"),
         dialect: "cursor",
-        events: &[
-            ("beforeShellExecution", CURSOR_HOOK),
-            ("beforeMCPExecution", CURSOR_HOOK),
-            ("beforeReadFile", CURSOR_HOOK),
-            // Only the tools that no event above covers, so that nothing is judged twice.
-            (
-                "preToolUse",
-                r#"{"command":"$COMMAND","matcher":"^(Write|Edit|StrReplace|Delete|Grep)$","timeout":90,"failClosed":true}"#,
-            ),
-        ],
+        events: hook_events::CURSOR,
         versioned: true,
         switches: &[],
         trust: None,
@@ -106,10 +96,7 @@ const VSCODE_SETTINGS: &[Keys] = &[&["mcp", "servers"], &["mcp.servers"]];
 const COPILOT_HOOK: Hook = Hook {
     place: Place(COPILOT_HOME, "hooks/agent-firewall.json"),
     dialect: "copilot",
-    events: &[(
-        "preToolUse",
-        r#"{"type":"command","bash":"$POSIX","powershell":"$POWERSHELL","timeoutSec":90}"#,
-    )],
+    events: hook_events::COPILOT,
     versioned: true,
     switches: settings::COPILOT_SWITCHES,
     trust: None,
@@ -225,10 +212,7 @@ const CLAUDE_CODE: Host = Host {
     hook: Some(Hook {
         place: Place(CLAUDE_HOME, "settings.json"),
         dialect: "claude-code",
-        events: &[(
-            "PreToolUse",
-            r#"{"matcher":"","hooks":[{"type":"command","command":"$COMMAND","timeout":90,"onFailure":"block"}]}"#,
-        )],
+        events: hook_events::CLAUDE_CODE,
         versioned: false,
         switches: settings::CLAUDE_SWITCHES,
         trust: None,
@@ -263,11 +247,7 @@ const CODEX: Host = Host {
     hook: Some(Hook {
         place: Place(CODEX_HOME, "hooks.json"),
         dialect: "codex",
-        // The user's trust is tied to a hash of this entry: changing it makes every user trust it again.
-        events: &[(
-            "PreToolUse",
-            r#"{"matcher":".*","hooks":[{"type":"command","command":"$COMMAND","timeout":90}]}"#,
-        )],
+        events: hook_events::CODEX,
         versioned: false,
         switches: settings::CODEX_SWITCHES,
         trust: Some(settings::CODEX_TRUST),
@@ -299,10 +279,7 @@ const GEMINI: Host = Host {
     hook: Some(Hook {
         place: Place(GEMINI_HOME, ".gemini/settings.json"),
         dialect: "gemini",
-        events: &[(
-            "BeforeTool",
-            r#"{"matcher":".*","hooks":[{"type":"command","name":"agent-firewall","command":"$NATIVE","timeout":90000}]}"#,
-        )],
+        events: hook_events::GEMINI,
         versioned: false,
         switches: settings::GEMINI_SWITCHES,
         trust: Some(settings::GEMINI_TRUST),

@@ -116,7 +116,7 @@ impl Held {
         let Ok(document) = Document::parse(&self.bytes) else {
             return deliver(Forward::Nothing.into());
         };
-        let scope = self.conversation.guard.scope(&self.conversation.origin);
+        let scope = self.conversation.scope(self.direction, Some(document.root()));
         let mut judging = Judging::new(
             &self.conversation,
             &self.snapshot,

@@ -1,164 +1,87 @@
 //! What the server sends, on its way to the client: filtered, then inspected.
 
-use af_engine::inspect::{Source, Suspicion};
+use af_engine::calls::Expected;
+use af_engine::inspect::Source;
 use af_engine::json::{Document, Value};
-use af_engine::mcp::{self, Kind, Message, RequestSummary};
-use af_engine::policy::InspectionAction;
-use af_engine::{Action, Decision, Direction, Event, Layer, Verdict};
+use af_engine::mcp::{self, Content, Kind, Message, RequestSummary};
+use af_engine::{Direction, Event};
+use af_guard::incoming::{Arrival, Incoming, WARNING};
 
-use super::judging::{Judging, Later};
+use super::judging::Judging;
 use super::{Delivery, Forward};
-use af_guard::scorers::Classifier;
-use af_guard::unscored;
 
-impl<'a> Judging<'a> {
-    pub(super) fn review(&mut self, message: Message<'a>, call: RequestSummary) -> Delivery {
-        let (filtered, events) = mcp::filter(
-            &self.judge,
-            &self.conversation.guard.pins.of(&self.conversation.origin),
-            &message,
-        );
+impl Judging<'_> {
+    pub(super) fn review(&self, message: &Message, call: &RequestSummary) -> Delivery {
+        let guard = &self.conversation.guard;
+        if let Some(list) = message.result.filter(|_| call.method == "tools/list") {
+            guard.learn_hints(&self.conversation.origin, list);
+        }
+        let (filtered, events) = mcp::filter(&self.judge, &guard.pins.of(&self.conversation.origin), message);
         for event in events {
-            let about = self.event(&message, &call);
+            let about = self.event(message, call);
             let name = if event.name.is_empty() { about.name } else { event.name };
             self.record(Event {
                 direction: about.direction,
                 method: about.method,
                 id: about.id,
+                session: about.session,
                 name,
                 ..event
             });
         }
-        if let Some(filtered) = filtered {
-            let inspected = reread(&filtered, |message| self.inspect(message, &call)).flatten();
-            return inspected.unwrap_or_else(|| Forward::Replace(filtered.into_bytes()).into());
+        match filtered {
+            Some(filtered) => {
+                let inspected = reread(&filtered, |message| self.inspect(message, call)).flatten();
+                inspected.unwrap_or_else(|| Forward::Replace(filtered.into_bytes()).into())
+            }
+            None => self.inspect(message, call).unwrap_or_default(),
         }
-        let may_stop =
-            self.judge.policy.inspection.action != InspectionAction::Flag || self.classifier(&message).is_some();
-        if may_stop {
-            return self.inspect(&message, &call).unwrap_or_default();
-        }
-        self.later.push(Later::Inspect(message, call));
-        Delivery::default()
     }
 
-    /// The classifier is asked about content, not about handshakes, lists or progress.
-    pub(super) fn classifier(&self, message: &Message) -> Option<&'a Classifier> {
-        let classifier = self
-            .snapshot
-            .classifier
-            .as_deref()
-            .filter(|_| self.judge.policy.inspection.enabled)?;
-        let holders = [
-            "content",
-            "structuredContent",
-            "contents",
-            "messages",
-            "result",
-            "inputRequests",
-        ];
-        let holds_content = |body: Value| holders.iter().any(|key| body.get(key).is_some());
-        message
-            .result
-            .or(message.params)
-            .is_some_and(holds_content)
-            .then_some(classifier)
+    /// Whether a remote classifier may have to be asked about the message.
+    pub(super) fn is_classified(&self, message: &Message) -> bool {
+        let inspector = self.conversation.guard.inspector(self.snapshot, &self.judge);
+        self.snapshot.classifier.is_some() && inspector.is_classified(Source::Tool, &Content::of_message(message))
     }
 
-    /// Logs what is suspicious, and gives the delivery if the message may not go on as it is.
-    pub(super) fn inspect(&self, message: &Message, call: &RequestSummary) -> Option<Delivery> {
-        let settings = Some(&self.judge.policy.inspection).filter(|settings| settings.enabled)?;
-        let source = mcp::source(call);
-        let mut suspicion = mcp::inspect(source, message);
-        let mut opinion = Event::default();
-        let failure = self
-            .classify(source, message, &mut suspicion, &mut opinion)
-            .err()
-            .map(|verdict| *verdict);
-        let mut verdict = failure
-            .clone()
-            .unwrap_or_else(|| self.judge.suspected(&call.name, source, &suspicion));
-        if verdict.action == Action::Allow {
-            return None;
+    /// Gives the delivery if the message may not go on as it is.
+    fn inspect(&self, message: &Message, call: &RequestSummary) -> Option<Delivery> {
+        let content = Content::of_message(message);
+        // A response that we cannot match to a request may still be taken for one.
+        let is_unmatched = message.kind() == Kind::Response && call.expected.session.is_empty();
+        let unmatched = (is_unmatched && content.is_substantial()).then(|| Expected {
+            session: self.conversation.session(None),
+            label: self.judge.server.into(),
+            ..Expected::default()
+        });
+        let incoming = Incoming {
+            source: mcp::source(call),
+            name: &call.name,
+            content: &content,
+            is_own_words: false,
+        };
+        let arrival = Arrival {
+            call: unmatched.as_ref().unwrap_or(&call.expected),
+            can_replace: true,
+            event: &|| self.event(message, call),
+        };
+        let received = self
+            .conversation
+            .guard
+            .receive(self.snapshot, &self.judge, incoming, arrival);
+        if let Some(verdict) = received.refusal {
+            let id = message.id.map(Value::raw);
+            return Some(self.refuse(id, message.kind() != Kind::Response, call, &verdict));
         }
-
-        // Refusing a handshake or a list would take the whole server down, so those are redacted instead.
-        let redacts =
-            failure.is_none() && (settings.action == InspectionAction::Redact || source == Source::Description);
-        let redacted = (verdict.action == Action::Block && redacts)
-            .then(|| self.redacted(source, message, call))
-            .flatten();
-        if redacted.is_some() {
-            verdict.detail.push_str(" It was redacted.");
-        }
-        let decision = if verdict.action == Action::Block {
-            Decision::Blocked
-        } else {
-            Decision::Flagged
+        let warn = |message: &Message| mcp::with_notice(message, WARNING);
+        let warned = match &received.edited {
+            _ if !received.warns => None,
+            Some(edited) => reread(edited, warn).flatten(),
+            None => warn(message),
         };
-        let Event {
-            classifier,
-            classifier_score,
-            ..
-        } = opinion;
-        let mut event = Event {
-            decision,
-            classifier,
-            classifier_score,
-            ..self.event(message, call)
-        };
-        event.explain(&verdict);
-        event.suspect(suspicion, settings.excerpt);
-        self.record(event);
-
-        let refusal = || {
-            self.refuse(
-                message.id.map(Value::raw),
-                message.kind() != Kind::Response,
-                call,
-                &verdict,
-            )
-        };
-        (decision == Decision::Blocked)
-            .then(|| redacted.map_or_else(refusal, |text| Forward::Replace(text.into_bytes()).into()))
-    }
-
-    /// Adds the classifier's opinion to `suspicion`, and its name and value to `event`.
-    fn classify(
-        &self,
-        source: Source,
-        message: &Message,
-        suspicion: &mut Suspicion,
-        event: &mut Event,
-    ) -> Result<(), Box<Verdict>> {
-        let Some(classifier) = self.classifier(message) else {
-            return Ok(());
-        };
-        let text = mcp::text(message);
-        if text.trim().is_empty() {
-            return Ok(());
-        }
-        let opinion = classifier
-            .classify(source, &text)
-            .map_err(|error| unscored(Layer::Inspection, &error.to_string()))?;
-        suspicion.score += opinion.points;
-        suspicion.can_block |= opinion.points > 0;
-        suspicion.flags.extend(opinion.flags);
-        event.classifier = opinion.provider;
-        event.classifier_score = Some(opinion.value);
-        Ok(())
-    }
-
-    /// None if the message is still suspicious afterwards, as when the text is in a key.
-    fn redacted(&self, source: Source, message: &Message, call: &RequestSummary) -> Option<String> {
-        let text = mcp::redact(source, message, self.conversation.guard.style());
-        let is_clean = |rest: &Message| {
-            self.judge
-                .suspected(&call.name, source, &mcp::inspect(source, rest))
-                .action
-                < Action::Block
-        };
-        reread(&text, is_clean)?.then_some(text)
+        warned
+            .or(received.edited)
+            .map(|text| Forward::Replace(text.into_bytes()).into())
     }
 }
 

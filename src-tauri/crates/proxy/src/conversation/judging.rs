@@ -1,14 +1,16 @@
 //! One message, or one batch, from its verdict to its delivery.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use af_engine::calls::{Conduct, Expected};
 use af_engine::json::{Edits, JsonError, Skimmer, Value};
 use af_engine::mcp::{self, Kind, Malformed, Message, Pending, RequestSummary};
 use af_engine::{Action, Decision, Direction, Event, Judge, Subject, Verdict, policy};
 
 use super::held::Wait;
-use super::{Conversation, Delivery, Forward};
-use af_guard::{Case, Snapshot};
+use super::{Conversation, Delivery, Forward, retries};
+use af_guard::{Asking, Case, Snapshot};
 
 /// Each element costs a verdict and an event, so a batch is bounded like any other input.
 const LARGEST_BATCH: usize = 1000;
@@ -20,10 +22,11 @@ pub(super) struct Reading<'a> {
     verdict: Verdict,
 }
 
-/// Work that cannot change a delivery, and so is done after it.
-pub(super) enum Later<'a> {
-    Log(Message<'a>, RequestSummary),
-    Inspect(Message<'a>, RequestSummary),
+/// An allowed request, which is logged once it has been delivered.
+struct Unlogged<'a> {
+    message: Message<'a>,
+    call: RequestSummary,
+    conduct: Option<Arc<Conduct>>,
 }
 
 pub(super) struct Judging<'a> {
@@ -32,7 +35,9 @@ pub(super) struct Judging<'a> {
     pub judge: Judge<'a>,
     direction: Direction,
     cancelled: &'a AtomicBool,
-    pub later: Vec<Later<'a>>,
+    /// The agent session of what is being judged; empty for what belongs to none, such as a handshake.
+    session: &'a str,
+    unlogged: Vec<Unlogged<'a>>,
 }
 
 impl<'a> Judging<'a> {
@@ -50,7 +55,8 @@ impl<'a> Judging<'a> {
             judge,
             direction,
             cancelled,
-            later: Vec::new(),
+            session: scope.session(),
+            unlogged: Vec::new(),
         }
     }
 
@@ -110,7 +116,7 @@ impl<'a> Judging<'a> {
         for (message, action) in messages() {
             let is_remote = match self.direction {
                 Direction::ToServer => self.snapshot.scorer.is_some() && self.is_tool_call(message),
-                Direction::ToClient => self.classifier(message).is_some(),
+                Direction::ToClient => self.is_classified(message),
             };
             is_slow |= (self.snapshot.on && is_remote && action < Action::Block)
                 || (self.snapshot.enforces() && action == Action::Ask);
@@ -198,11 +204,14 @@ impl<'a> Judging<'a> {
             Ok(message) => message,
             Err(malformed) => return self.malformed(value, &malformed, verdict),
         };
-        let call = match (message.kind(), self.direction, message.id) {
+        let mut call = match (message.kind(), self.direction, message.id) {
             (Kind::Response, Direction::ToClient, Some(id)) => self.conversation.pending().take(id).unwrap_or_default(),
-            _ => RequestSummary::new(&message.method, message.params),
+            _ => self.summary(&message, &verdict),
         };
-        let verdict = self.decide(&message, &call, verdict);
+        if !call.approved.is_empty() {
+            retries::expect(&call.approved, &message);
+        }
+        let verdict = self.decide(&message, &mut call, verdict);
         if verdict.action == Action::Block {
             return self.refuse(
                 message.id.map(Value::raw),
@@ -213,7 +222,7 @@ impl<'a> Judging<'a> {
         }
         if self.direction == Direction::ToClient {
             return if self.snapshot.on {
-                self.review(message, call)
+                self.review(&message, &call)
             } else {
                 Delivery::default()
             };
@@ -226,14 +235,35 @@ impl<'a> Judging<'a> {
         Delivery::default()
     }
 
+    fn summary(&self, request: &Message, verdict: &Verdict) -> RequestSummary {
+        static CALLS: AtomicU64 = AtomicU64::new(1);
+        static PROCESS: std::sync::LazyLock<u32> = std::sync::LazyLock::new(std::process::id);
+        let mut call = RequestSummary::new(&request.method, request.params);
+        if !self.session.is_empty() {
+            let server = self.judge.server;
+            let arguments = request.param("arguments").map_or("", Value::raw);
+            match &verdict.conduct {
+                Some(conduct) => call.expected = Expected::of(conduct, server, &call.name, arguments),
+                None => call.expected.label = server.into(),
+            }
+            call.expected.session = self.session.into();
+            call.expected.call = format!("{}-{}", *PROCESS, CALLS.fetch_add(1, Ordering::Relaxed));
+        }
+        call
+    }
+
     /// Every request and call is logged. A response or a plain notification is logged only if something is wrong with it.
-    fn decide(&mut self, message: &Message<'a>, call: &RequestSummary, verdict: Verdict) -> Verdict {
+    fn decide(&mut self, message: &Message<'a>, call: &mut RequestSummary, verdict: Verdict) -> Verdict {
         let guard = &self.conversation.guard;
         let is_tool_call = self.is_tool_call(message);
         let is_scored = is_tool_call && self.snapshot.on && self.snapshot.scorer.is_some();
         if verdict.is_plain() && !is_scored {
             if self.snapshot.on && (is_tool_call || message.kind() == Kind::Request) {
-                self.later.push(Later::Log(message.clone(), call.clone()));
+                self.unlogged.push(Unlogged {
+                    message: message.clone(),
+                    call: call.clone(),
+                    conduct: verdict.conduct.clone(),
+                });
             }
             return verdict;
         }
@@ -242,17 +272,23 @@ impl<'a> Judging<'a> {
             .filter(|_| is_scored)
             .and_then(mcp::scorer_text);
         let event = self.event(message, call);
-        guard.settle(
-            self.snapshot,
-            Case {
-                origin: &self.conversation.origin,
-                event,
-                verdict,
-                scorer_text,
-                asking: guard.asking(),
-                cancelled: self.cancelled,
-            },
-        )
+        let origin = &self.conversation.origin;
+        let is_asked = verdict.action == Action::Ask && message.kind() == Kind::Request;
+        let question = is_asked.then(|| retries::question(origin, self.session, message, &verdict));
+        let is_retry = question
+            .as_ref()
+            .is_some_and(|question| retries::take(question, message));
+        let case = Case {
+            origin,
+            event,
+            verdict,
+            scorer_text,
+            asking: if is_retry { Asking::Answered } else { guard.asking() },
+            cancelled: self.cancelled,
+        };
+        let verdict = guard.settle(self.snapshot, case);
+        call.approved = question.filter(|_| verdict.action == Action::Allow).unwrap_or_default();
+        verdict
     }
 
     /// A refused request is answered in its receiver's place, and a refused response is replaced.
@@ -340,6 +376,8 @@ impl<'a> Judging<'a> {
 
     pub fn event(&self, message: &Message, call: &RequestSummary) -> Event {
         let mut event = self.conversation.origin.attribute(message.event(self.direction, call));
+        event.session.clone_from(&call.expected.session);
+        event.call.clone_from(&call.expected.call);
         if self.judge.policy.resources.normalize && !event.uri.is_empty() {
             event.normalized = policy::normalize(&event.uri);
         }
@@ -356,12 +394,11 @@ impl<'a> Judging<'a> {
             .record(self.conversation.origin.attribute(event));
     }
 
-    pub fn finish(mut self) {
-        for work in std::mem::take(&mut self.later) {
-            match work {
-                Later::Log(message, call) => self.conversation.guard.record(self.event(&message, &call)),
-                Later::Inspect(message, call) => drop(self.inspect(&message, &call)),
-            }
+    pub fn finish(&self) {
+        for request in &self.unlogged {
+            let mut event = self.event(&request.message, &request.call);
+            request.conduct.iter().for_each(|conduct| event.describe(conduct));
+            self.conversation.guard.record(event);
         }
     }
 }

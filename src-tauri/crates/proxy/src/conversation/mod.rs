@@ -3,12 +3,13 @@
 mod held;
 mod inspection;
 mod judging;
+mod retries;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use af_engine::Direction;
-use af_engine::json::{Document, JsonError, Skimmer};
+use af_engine::json::{Document, JsonError, Skimmer, Value};
 use af_engine::mcp::{self, Pending};
 use parking_lot::{Mutex, MutexGuard};
 
@@ -16,7 +17,11 @@ use held::Tickets;
 pub use held::{Canceller, Held};
 use judging::Judging;
 
-use af_guard::{Guard, Origin};
+use af_guard::session::ServerSide;
+use af_guard::{Guard, Origin, Scope};
+
+/// The requests that an agent makes for its work. The others only keep the connection in order.
+const AGENTS_METHODS: [&str; 4] = ["tools/call", "resources/read", "prompts/get", "tasks/result"];
 
 /// What to do about a message.
 pub enum Step {
@@ -57,14 +62,26 @@ impl From<Forward> for Delivery {
 pub struct Conversation {
     guard: Arc<Guard>,
     origin: Origin,
+    sessions: ServerSide,
     /// The client's requests. A server's need no memory, as their answers are judged alone.
     pending: Mutex<Pending>,
     tickets: Tickets,
 }
 
 impl Conversation {
+    /// With the host that started this process.
     pub fn new(guard: Arc<Guard>, origin: Origin) -> Arc<Self> {
+        Self::open(ServerSide::new(&origin.host, true), guard, origin)
+    }
+
+    /// With a client that has connected to a listener.
+    pub fn of_listener(guard: Arc<Guard>, origin: Origin) -> Arc<Self> {
+        Self::open(ServerSide::new(&origin.host, false), guard, origin)
+    }
+
+    fn open(sessions: ServerSide, guard: Arc<Guard>, origin: Origin) -> Arc<Self> {
         Arc::new(Self {
+            sessions,
             guard,
             origin,
             pending: Mutex::default(),
@@ -80,13 +97,12 @@ impl Conversation {
         self.judge_then(direction, bytes, |step| step)
     }
 
-    /// Calls `deliver` as soon as the step is known, and only then does what cannot change it:
-    /// logging an allowed call, and inspecting text where the policy only flags.
+    /// Calls `deliver` as soon as the step is known, and only then logs an allowed call.
     pub fn judge_then<T>(self: &Arc<Self>, direction: Direction, bytes: &[u8], deliver: impl FnOnce(Step) -> T) -> T {
         let snapshot = self.guard.snapshot();
         let document = Document::parse(bytes);
         let cancelled = AtomicBool::new(false);
-        let scope = self.guard.scope(&self.origin);
+        let scope = self.scope(direction, document.as_ref().ok().map(Document::root));
         let mut judging = Judging::new(self, &snapshot, &scope, direction, &cancelled);
         let step = match &document {
             Err(error) => Step::Now(judging.unreadable(error, bytes.trim_ascii().is_empty(), &Skimmer::of(bytes))),
@@ -130,6 +146,30 @@ impl Conversation {
         ids.sort_unstable();
         ids.dedup();
         ids.iter().map(|id| mcp::failure(id, reason).into_bytes()).collect()
+    }
+
+    /// What surrounds a message. A batch is in the session of its first call.
+    fn scope(&self, direction: Direction, root: Option<Value>) -> Scope<'_> {
+        let messages = root.filter(|_| direction == Direction::ToServer).into_iter();
+        let is_agents = |message: &Value| {
+            let method = message.get_str("method").unwrap_or_default();
+            AGENTS_METHODS
+                .iter()
+                .any(|known| known.eq_ignore_ascii_case(method.trim()))
+        };
+        let scope = self.guard.scope(&self.origin);
+        match messages
+            .flat_map(|root| std::iter::once(root).chain(root.items()))
+            .find(is_agents)
+        {
+            Some(request) => scope.in_session(self.session(request.get("params"))),
+            None => scope,
+        }
+    }
+
+    /// The agent session of a request with these `params`.
+    pub fn session(&self, params: Option<Value>) -> String {
+        self.sessions.session(&self.guard.sessions, params)
     }
 
     fn pending(&self) -> MutexGuard<'_, Pending> {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 
 use af_engine::json::{Document, Value};
+use af_guard::session::call_id;
 use serde_json::json;
 
 use super::HookFormat;
@@ -18,6 +19,8 @@ const SHELL_TOOLS: [&str; 6] = [
 ];
 /// The arguments by which a shell tool moves away from the session's folder.
 const FOLDER_KEYS: [&str; 4] = ["dir_path", "workdir", "working_directory", "cwd"];
+/// Where Claude Code says that a server comes from, if that is a file in which we can protect it.
+const LISTED_SOURCES: [&str; 3] = ["user", "project", "local"];
 const PATCH_TOOL: &str = "apply_patch";
 
 pub(super) struct HookedCall {
@@ -28,6 +31,12 @@ pub(super) struct HookedCall {
     pub folder: PathBuf,
     /// The folders that the host was opened in, as far as it tells.
     pub given_folders: Vec<String>,
+    /// The id that the host gave the call; empty if it gave none.
+    pub host_id: String,
+    /// The same before and after the call. See [`af_engine::Event::call`].
+    pub id: String,
+    /// True for a server that none of the host's files lists, though one there may have its name.
+    pub is_unlisted: bool,
 }
 
 pub(super) enum Tool {
@@ -65,12 +74,7 @@ impl HookedCall {
         };
         let mut folder = folder(payload);
         if built_in == PATCH_TOOL && !input.trim_start().starts_with('{') {
-            return Ok(Self {
-                arguments: patch_arguments(&input),
-                tool,
-                folder,
-                given_folders: given_folders(payload),
-            });
+            return Ok(Self::new(format, payload, tool, patch_arguments(&input), folder));
         }
 
         let document = Document::parse(input.as_bytes()).map_err(|error| error.to_string())?;
@@ -89,13 +93,43 @@ impl HookedCall {
             folder.extend(FOLDER_KEYS.iter().find_map(|key| arguments.get_str(key)).as_deref());
         }
         let patch = (built_in == PATCH_TOOL).then(|| patch_arguments(&all_text(arguments)));
-        Ok(Self {
-            arguments: patch.unwrap_or_else(|| arguments.raw().into()),
-            tool,
-            folder,
-            given_folders: given_folders(payload),
+        let arguments = patch.unwrap_or_else(|| arguments.raw().into());
+        Ok(Self::new(format, payload, tool, arguments, folder))
+    }
+
+    /// A call that has run. Its result must be inspected even if the call cannot be read.
+    pub fn read_past(format: HookFormat, payload: Value) -> Self {
+        Self::read(format, payload).unwrap_or_else(|_| {
+            let tool = Tool::read(format, payload).unwrap_or(Tool::BuiltIn(String::new()));
+            Self::new(format, payload, tool, "{}".into(), folder(payload))
         })
     }
+
+    fn new(format: HookFormat, payload: Value, tool: Tool, arguments: String, folder: PathBuf) -> Self {
+        let host_id = payload.get_str("tool_use_id").unwrap_or_default().into_owned();
+        // Cursor gives an id after a command, but none before it.
+        let id = match host_id.is_empty() || format == HookFormat::Cursor {
+            true => call_id(&essence(&arguments)),
+            false => call_id(&host_id),
+        };
+        let source = payload.get("mcp_server").and_then(|server| server.get_str("source"));
+        Self {
+            tool,
+            arguments,
+            folder,
+            given_folders: given_folders(payload),
+            host_id,
+            id,
+            is_unlisted: source.is_some_and(|source| !LISTED_SOURCES.contains(&&*source)),
+        }
+    }
+}
+
+/// What stays the same in a call's arguments, however its host's events spell them.
+fn essence(arguments: &str) -> String {
+    let document = Document::parse(arguments.as_bytes()).ok();
+    let essence = |root: Value| root.get_str("command").map_or_else(|| root.canonical(), String::from);
+    document.map(|document| essence(document.root())).unwrap_or_default()
 }
 
 impl Tool {

@@ -6,7 +6,7 @@ use af_engine::roles::{self, BUILT_IN};
 use af_store::{Db, Home, Run};
 
 use super::call::{HookedCall, Tool};
-use super::{HookFormat, HostFiles, Server};
+use super::{Hook, HookFormat, Server};
 
 const UNKNOWN: &str = "unknown";
 
@@ -17,7 +17,7 @@ pub(super) struct Callee {
     pub location: Location,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum JudgedElsewhere {
     No,
     /// Enough to leave the asking to the other, but not a block.
@@ -25,13 +25,40 @@ pub(super) enum JudgedElsewhere {
     Yes,
 }
 
+impl Hook<'_> {
+    pub(super) fn callee(&self, call: &HookedCall) -> Callee {
+        let mut callee = Callee::find(self, call);
+        if self.format == HookFormat::Codex && callee.server != BUILT_IN {
+            let server = af_engine::policy::server_id(self.format.id(), &callee.server);
+            callee.respell(&self.guard.snapshot().policy.for_server(&server).tools);
+        }
+        callee
+    }
+}
+
 impl Callee {
-    /// `is_borrowed` says that the host runs this hook from another host's file.
-    pub fn find(home: &Home, files: &impl HostFiles, format: HookFormat, is_borrowed: bool, call: &HookedCall) -> Self {
-        let has_own_hook = is_borrowed && files.has_hook(format.id());
-        let directory = || Directory {
-            servers: files.servers(format.id(), &call.folder),
-            runs: Run::list(home).unwrap_or_default(),
+    fn find(hook: &Hook, call: &HookedCall) -> Self {
+        let Hook { format, files, .. } = *hook;
+        let home = hook.guard.home();
+        let has_own_hook = hook.is_borrowed && files.has_hook(format.id());
+        let directory = || {
+            let runs = Run::list(home)
+                .unwrap_or_default()
+                .into_iter()
+                .filter(|_| !call.is_unlisted);
+            let with_certainty = |run: Run| match hook.caller.started(&hook.guard.sessions, &run) {
+                Some(true) => Some((run, JudgedElsewhere::Yes)),
+                Some(false) => None,
+                None => Some((run, JudgedElsewhere::Probably)),
+            };
+            let mut servers = files.servers(format.id(), &call.folder);
+            servers
+                .iter_mut()
+                .for_each(|server| server.is_protected &= !call.is_unlisted);
+            Directory {
+                servers,
+                runs: runs.filter_map(with_certainty).collect(),
+            }
         };
         let callee = match &call.tool {
             Tool::BuiltIn(name) => {
@@ -78,7 +105,7 @@ impl Callee {
     }
 
     /// Codex turns each `-` and `.` of a tool's name into `_`. This goes back to the spelling that the policy lists.
-    pub fn respell(&mut self, tools: &NameRules) {
+    fn respell(&mut self, tools: &NameRules) {
         let dashed = self.tool.replace('_', "-");
         let spelling = |glob: &Glob| {
             let literal = Some(glob.as_str()).filter(|name| glob.is_literal() && is_spelling(name, &self.tool));
@@ -113,17 +140,25 @@ impl Callee {
     }
 }
 
-/// The servers in the host's files, and the wrappers that are running.
+/// The servers in the host's files, and the running wrappers that are this session's, or may be.
 struct Directory {
     servers: Vec<Server>,
-    runs: Vec<Run>,
+    runs: Vec<(Run, JudgedElsewhere)>,
 }
 
 impl Directory {
     /// A host goes on using the server that it started, so a rewritten entry counts only once its wrapper runs.
-    fn passes_through_us(&self, server: &Server) -> bool {
+    fn passes_through_us(&self, server: &Server) -> JudgedElsewhere {
         let is_its = |run: &Run| run.server == server.label && (run.host == server.host || run.host.is_empty());
-        server.is_protected && (server.is_remote || self.runs.iter().any(is_its))
+        let wrappers = self.runs.iter().filter(|(run, _)| is_its(run));
+        match server {
+            Server {
+                is_protected: false, ..
+            } => JudgedElsewhere::No,
+            // Nothing tells us whether the host has taken up a routed entry's new address.
+            Server { is_remote: true, .. } => JudgedElsewhere::Probably,
+            _ => wrappers.map(|(_, judged)| *judged).max().unwrap_or(JudgedElsewhere::No),
+        }
     }
 
     /// Where several entries have the name, the host may mean any, so all must pass through us.
@@ -133,13 +168,10 @@ impl Directory {
             .iter()
             .filter(|server| is_spelling(name, &server.name))
             .collect();
-        let is_covered =
-            named.iter().all(|server| server.is_protected) && named.iter().any(|server| self.passes_through_us(server));
-        let judged_elsewhere = match is_covered {
+        let judged_elsewhere = match named.iter().all(|server| server.is_protected) {
             false => JudgedElsewhere::No,
-            // Nothing tells us whether the host has taken up a routed entry's new address.
             true if named.iter().any(|server| server.is_remote) => JudgedElsewhere::Probably,
-            true => JudgedElsewhere::Yes,
+            true => named.iter().map(|server| self.passes_through_us(server)).max()?,
         };
         // Of equal names, a project's entry comes last and wins.
         let server = named.last()?;
@@ -169,7 +201,7 @@ impl Directory {
         let mut covered = self
             .servers
             .iter()
-            .filter(|server| self.passes_through_us(server))
+            .filter(|server| self.passes_through_us(server) != JudgedElsewhere::No)
             .peekable();
         covered.peek()?;
         let db = Db::open(home).ok()?;

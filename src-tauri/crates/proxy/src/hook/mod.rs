@@ -1,28 +1,34 @@
-//! A host's pre-tool hook: one payload in, at most one line out. It starts for every command, so it does little.
+//! A host's hook: one payload in, at most one line out. It starts twice for every command, so it does little.
 
+mod after;
+mod before;
 mod call;
 mod callee;
 mod format;
+mod moment;
+mod prompt;
 
 use std::io::{self, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
-use std::sync::{Arc, mpsc};
-use std::thread;
+use std::sync::Arc;
 use std::time::Duration;
 
+use af_engine::hooks::Abilities;
 use af_engine::json::{Document, MAX_BYTES, Value};
 use af_engine::roles::BUILT_IN;
-use af_engine::{Action, Subject, Transport, Verdict};
+use af_engine::{Transport, Verdict};
+use af_guard::session::Caller;
+use af_guard::{Guard, GuardOptions, Origin, Workplace};
 use af_store::Home;
 
 use self::call::HookedCall;
-use self::callee::{Callee, JudgedElsewhere};
+use self::callee::Callee;
 pub use self::format::HookFormat;
-use af_guard::{Asking, Guard, GuardOptions, Origin, Request, Workplace};
+use self::moment::Moment;
 
-/// A hook that outlasts its host's timeout lets the tool run. This is after the wait for the user, and before that.
-const DEADLINE: Duration = Duration::from_secs(55);
+/// Cursor can miss the output of a hook that ends at once.
+const CURSOR_LINGER: Duration = Duration::from_millis(60);
 
 /// What the hosts' config files say. It is asked only about MCP calls and borrowed hooks.
 pub trait HostFiles {
@@ -42,17 +48,44 @@ pub struct Server {
     pub is_remote: bool,
 }
 
-/// Judges the payload of the hook that was registered for `registered`, and gives the line to print, if any.
-pub fn answer(home: Home, registered: HookFormat, input: impl Read, files: &impl HostFiles) -> Option<String> {
+pub struct Reply {
+    pub line: String,
+    /// How long the process must live on once it has printed the line.
+    pub linger: Duration,
+}
+
+/// Deals with the payload of the hook that was registered for `registered`, and gives what to print, if anything.
+pub fn answer(home: Home, registered: HookFormat, input: impl Read, files: &impl HostFiles) -> Option<Reply> {
     let bytes = read(input).map_err(|error| format!("the hook's input cannot be read: {error}"));
     let document = bytes.as_ref().map_err(String::clone).and_then(|bytes| parse(bytes));
     let payload = document.as_ref().map(Document::root).map_err(String::clone);
-    let format = payload
-        .as_ref()
-        .map_or(registered, |payload| registered.sender(*payload));
-    // Most hosts run the tool when a hook crashes.
-    let verdict = catch_unwind(AssertUnwindSafe(|| decide(home, registered, format, payload, files)));
-    format.reply(&verdict.unwrap_or_else(|_| Verdict::unreadable("the firewall failed while it judged this")))
+    let (format, moment) = match &payload {
+        Ok(payload) => (registered.sender(*payload), Moment::of(*payload)),
+        Err(_) => (registered, Moment::guess(bytes.as_deref().unwrap_or_default())),
+    };
+    let work = || {
+        let (guard, fault) = open_guard(home)?;
+        let id = payload.as_ref().ok().and_then(|payload| session_id(*payload));
+        let hook = Hook {
+            caller: Caller::find(&guard.sessions, format.id(), id.as_deref()),
+            guard,
+            format,
+            moment,
+            // VS Code and Copilot share one hook file, so only Claude Code's is ever a second hook.
+            is_borrowed: registered == HookFormat::ClaudeCode && format != registered,
+            files,
+        };
+        Ok(hook.answer(payload, fault))
+    };
+    // Most hosts go on when a hook crashes.
+    let crashed = |_| Err("the firewall failed while it judged this".to_owned());
+    let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(crashed);
+    let line = outcome.unwrap_or_else(|cause| format.failure(moment, &Verdict::unreadable(cause)))?;
+    let lingers = format == HookFormat::Cursor;
+    Some(Reply {
+        line,
+        linger: if lingers { CURSOR_LINGER } else { Duration::ZERO },
+    })
 }
 
 /// Keeps just more than the limit. The rest is drained, as a host may take a closed pipe for a failed hook.
@@ -68,110 +101,86 @@ fn parse(bytes: &[u8]) -> Result<Document<'_>, String> {
     Document::parse(bytes).map_err(|error| error.to_string())
 }
 
-fn decide(
-    home: Home,
-    registered: HookFormat,
+/// On a broken policy the switch and the mode still hold. The fault comes with the guard.
+fn open_guard(home: Home) -> Result<(Arc<Guard>, Option<String>), String> {
+    let fault = match Guard::open(home.clone(), GuardOptions::default()) {
+        Ok(guard) => return Ok((guard, None)),
+        Err(fault) => fault.to_string(),
+    };
+    let options = GuardOptions {
+        survive_broken_policy: true,
+        ..GuardOptions::default()
+    };
+    let guard = Guard::open(home, options).map_err(|fault| fault.to_string())?;
+    Ok((guard, Some(fault)))
+}
+
+fn session_id(payload: Value) -> Option<String> {
+    let keys = ["conversation_id", "session_id", "sessionId"];
+    keys.iter().find_map(|key| payload.get_str(key)).map(String::from)
+}
+
+/// One run of the hook.
+struct Hook<'a> {
+    guard: Arc<Guard>,
     format: HookFormat,
-    payload: Result<Value, String>,
-    files: &impl HostFiles,
-) -> Verdict {
-    let (guard, payload) = match Guard::open(home.clone(), GuardOptions::default()) {
-        Ok(guard) => (guard, payload),
-        // The switch and the mode still hold, and the denial is logged.
-        Err(fault) => {
-            match Guard::open(
-                home,
-                GuardOptions {
-                    survive_broken_policy: true,
-                    ..GuardOptions::default()
-                },
-            ) {
-                Ok(guard) => (guard, Err(fault.to_string())),
-                Err(fault) => return Verdict::unreadable(fault.to_string()),
-            }
+    moment: Moment,
+    /// Whether the host runs this hook from another host's file.
+    is_borrowed: bool,
+    caller: Caller,
+    files: &'a dyn HostFiles,
+}
+
+impl Hook<'_> {
+    fn answer(&self, payload: Result<Value, String>, policy_fault: Option<String>) -> Option<String> {
+        if !self.guard.snapshot().on {
+            return self.format.no_objection(self.moment);
         }
-    };
-    if !guard.snapshot().on {
-        return Verdict::default();
-    }
-    let origin = |server: &str| Origin {
-        host: format.id().into(),
-        server: server.into(),
-        transport: Transport::Hook,
-        workplace: Workplace::default(),
-    };
-    let (call, prompts) =
-        match payload.and_then(|payload| Ok((HookedCall::read(format, payload)?, format.prompts(payload)))) {
-            Ok(read) => read,
-            Err(cause) => return refuse(&guard, &origin(BUILT_IN), String::new(), cause),
+        let reply = match self.moment {
+            Moment::BeforeTool | Moment::BeforeSkillCommand => {
+                let verdict = self.before(policy_fault.map_or(payload, Err));
+                self.format.ruling(self.moment, &verdict)
+            }
+            Moment::AfterTool | Moment::AfterFailure => self.after(payload),
+            Moment::Prompt | Moment::SessionStart | Moment::SessionEnd => {
+                payload.into_iter().for_each(|payload| self.follow_user(payload));
+                None
+            }
         };
-
-    // VS Code and Copilot share one hook file, so only Claude Code's is ever a second hook.
-    let is_borrowed = registered == HookFormat::ClaudeCode && format != registered;
-    let mut callee = Callee::find(guard.home(), files, format, is_borrowed, &call);
-    if callee.judged_elsewhere == JudgedElsewhere::Yes {
-        return Verdict::default();
+        reply.or_else(|| self.format.no_objection(self.moment))
     }
-    if format == HookFormat::Codex && callee.server != BUILT_IN {
-        let server = af_engine::policy::server_id(format.id(), &callee.server);
-        callee.respell(&guard.snapshot().policy.for_server(&server).tools);
-    }
-    let workplace = Workplace {
-        folder: Some(call.folder.to_string_lossy().into_owned()),
-        given: call.given_folders,
-        location: callee.location,
-    };
-    let origin = Origin {
-        workplace,
-        ..origin(&callee.server)
-    };
-    let subject = Subject::Call {
-        tool: &callee.tool,
-        arguments: &call.arguments,
-    };
-    let verdict = guard.scope(&origin).judge(&guard.snapshot().policy).evaluate(subject);
-    if callee.judged_elsewhere == JudgedElsewhere::Probably && verdict.action < Action::Block {
-        return Verdict::default();
-    }
-    let asking = if prompts { Asking::Host } else { guard.asking() };
-    let request = Request {
-        arguments: call.arguments,
-        asking,
-        ..tool_call(callee.tool, verdict)
-    };
-    decide_in_time(&guard, origin, request)
-}
 
-/// Only a remote scorer can take longer than the wait for the user, so only then is there a thread.
-fn decide_in_time(guard: &Arc<Guard>, origin: Origin, request: Request) -> Verdict {
-    if !guard.snapshot().scores_remotely() {
-        return guard.decide(&origin, request);
+    /// For what is not about one known call.
+    fn own_origin(&self) -> Origin {
+        Origin {
+            host: self.format.id().into(),
+            server: BUILT_IN.into(),
+            transport: Transport::Hook,
+            workplace: Workplace {
+                session: self.caller.session.clone(),
+                ..Workplace::default()
+            },
+        }
     }
-    let (sender, decided) = mpsc::channel();
-    let name = request.name.clone();
-    let shared = Arc::clone(guard);
-    let own_origin = origin.clone();
-    thread::spawn(move || sender.send(shared.decide(&own_origin, request)).is_ok());
-    let late = |_| {
-        refuse(
-            guard,
-            &origin,
-            name,
-            "the scorer did not answer before the host would give up".into(),
-        )
-    };
-    decided.recv_timeout(DEADLINE).unwrap_or_else(late)
-}
 
-fn refuse(guard: &Guard, origin: &Origin, tool: String, cause: String) -> Verdict {
-    guard.decide(origin, tool_call(tool, Verdict::unreadable(cause)))
-}
-
-fn tool_call(name: String, verdict: Verdict) -> Request {
-    Request {
-        method: "tools/call".into(),
-        name,
-        verdict,
-        ..Request::default()
+    fn origin(&self, call: &HookedCall, callee: &Callee) -> Origin {
+        let abilities = Abilities::of(self.format.id());
+        let results = match self.moment {
+            Moment::BeforeSkillCommand => af_engine::context::Replaceable::Never,
+            _ if callee.server == BUILT_IN => abilities.built_in,
+            _ => abilities.mcp,
+        };
+        let own = self.own_origin();
+        Origin {
+            server: callee.server.clone(),
+            workplace: Workplace {
+                folder: Some(call.folder.to_string_lossy().into_owned()),
+                given: call.given_folders.clone(),
+                location: callee.location,
+                results,
+                ..own.workplace
+            },
+            ..own
+        }
     }
 }

@@ -3,8 +3,11 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
+use af_engine::calls::Expected;
 use af_engine::inspect::Source;
+use af_engine::mcp::Content;
 use af_engine::{Action, Decision, Direction, Event, Layer, Verdict};
+use af_guard::incoming::{Arrival, Incoming, Received, as_content};
 use bytes::Bytes;
 
 use crate::conversation::{Canceller, Conversation, Delivery, Forward, Held, Step};
@@ -108,23 +111,32 @@ impl Checkpoint {
         )
     }
 
-    /// The body of an HTTP error, or the refusal that takes its place.
-    pub async fn inspect_error(self, body: Bytes) -> Bytes {
+    /// The body of an HTTP error, or what takes its place. `session` is the agent session that it goes to.
+    pub async fn inspect_error(self, body: Bytes, session: String) -> Bytes {
         let work = move || {
             let snapshot = self.guard.snapshot();
             let scope = self.guard.scope(&self.origin);
             let judge = scope.judge(&snapshot.policy);
-            let (verdict, suspicion) = judge.incoming(Source::Tool, &String::from_utf8_lossy(&body));
-            let mut event = Event {
-                direction: Direction::ToClient,
-                ..Event::default()
+            let call = Expected {
+                session,
+                label: self.origin.server.clone(),
+                ..Expected::default()
             };
-            event.suspect(suspicion, judge.policy.inspection.excerpt);
-            if self.refuses(event, &verdict) {
-                verdict.refusal().into()
-            } else {
-                body
-            }
+            let receive = |content: &Content| {
+                let arrival = Arrival {
+                    call: &call,
+                    can_replace: true,
+                    event: &|| self.origin.attribute(Event::default()),
+                };
+                self.guard
+                    .receive(&snapshot, &judge, Incoming::unnamed(Source::Tool, content), arrival)
+            };
+            let text = String::from_utf8_lossy(&body);
+            let received = as_content(&text, receive).unwrap_or_else(|verdict| Received {
+                refusal: self.refuses(Event::default(), &verdict).then_some(*verdict),
+                ..Received::default()
+            });
+            received.into_text(&text).map_or_else(|| body.clone(), Bytes::from)
         };
         tokio::task::spawn_blocking(work).await.unwrap_or_default()
     }

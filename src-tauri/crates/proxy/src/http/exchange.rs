@@ -62,7 +62,7 @@ impl Exchange {
         } else {
             let mut url = route.url.clone();
             upstream::add_query(&mut url, query);
-            let open = || Conversation::new(proxy.guard.clone(), route.origin.clone());
+            let open = || Conversation::of_listener(proxy.guard.clone(), route.origin.clone());
             let session = headers.get(SESSION).map(|id| SessionKey::new(&route, id));
             (url, session.map_or_else(open, |key| proxy.sessions.join(key, open)))
         };

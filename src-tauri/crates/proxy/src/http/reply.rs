@@ -49,7 +49,10 @@ pub async fn relay(exchange: Exchange, response: Response) -> Response {
         content
     } else {
         // Clients put the text of an HTTP error in front of the model.
-        exchange.checkpoint().inspect_error(content).await
+        exchange
+            .checkpoint()
+            .inspect_error(content, exchange.conversation.session(None))
+            .await
     };
     if let Some(refusals) = exchange.refusals.filter(|_| head.status.is_success()) {
         let answers = [messages(&content), messages(&refusals)].concat();

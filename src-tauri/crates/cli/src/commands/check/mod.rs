@@ -58,8 +58,8 @@ impl Checker {
             Kind::ToolResult => Source::Tool,
             Kind::ToolDescription => Source::Description,
         };
-        let (verdict, suspicion) = self.guard.preview_incoming(&self.server, source, text);
-        Report::new(verdict, Some(suspicion))
+        let inspected = self.guard.preview_incoming(&self.server, source, text);
+        Report::new(inspected.verdict, Some(inspected.suspicion)).with_masked(inspected.masked)
     }
 }
 

@@ -32,6 +32,9 @@ pub(super) struct Report {
     flags: Vec<String>,
     #[serde(skip_serializing_if = "String::is_empty")]
     excerpt: String,
+    /// The secrets that the model would not see.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    masked: Vec<String>,
     /// Every match beside the deciding one.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     also: Vec<Report>,
@@ -71,8 +74,13 @@ impl Report {
             offence,
             flags,
             excerpt,
+            masked: Vec::new(),
             also: also.into_iter().map(|found| Self::new(found, None)).collect(),
         }
+    }
+
+    pub fn with_masked(self, masked: Vec<String>) -> Self {
+        Self { masked, ..self }
     }
 
     pub fn unreadable(cause: String) -> Self {
@@ -92,7 +100,9 @@ impl Report {
         ];
         let mut lines = vec![headline.concat()];
         lines.extend(self.offence.as_ref().map(underlined));
+        let masked = self.masked.join(", ");
         let notes = [
+            ("Masked", &masked),
             ("Near", &self.excerpt),
             ("Why", &self.detail),
             ("Pattern", &self.pattern),

@@ -12,6 +12,7 @@ const LOOKUP_COST: usize = 48;
 impl Analysis<'_> {
     /// Applies the rules on files.
     pub(super) fn touch(&mut self, path: &str, usage: Use, span: &Range<usize>) {
+        self.observe_file(path, usage);
         if !path.is_empty()
             && self.spend(LOOKUP_COST + path.len() + self.cwd.len() / 16)
             && let Some((rule, note)) = files::judge(&marks::as_path(path), usage, &self.cwd, self.machine)

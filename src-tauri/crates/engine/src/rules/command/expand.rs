@@ -124,7 +124,7 @@ impl Analysis<'_> {
         if self.spend(value.len()) { value } else { String::new() }
     }
 
-    fn variable(&self, name: &str) -> Option<String> {
+    pub(super) fn variable(&self, name: &str) -> Option<String> {
         if let Some(pointer) = name.strip_prefix('!') {
             return self.state.variables.get(self.state.variables.get(pointer)?).cloned();
         }

@@ -4,6 +4,7 @@
 //! hands each program with its expanded arguments to `programs`. Text that cannot be known is a mark from `marks`.
 
 mod code;
+mod conduct;
 mod destroying;
 mod effects;
 mod expand;
@@ -20,6 +21,8 @@ mod walk;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
+
+pub(crate) use conduct::{Search, observe, shows_secret};
 
 use super::{Finding, RuleId, Scan, UNREADABLE};
 use crate::context::{Context, Facts, Location};
@@ -137,6 +140,8 @@ struct Analysis<'m> {
     /// Set when a variable may have had another value, as the branch that changed it may never run.
     reassigned: bool,
     keeps_first_values: bool,
+    /// Set in the walk that notes what the command does.
+    observer: Option<Box<conduct::Observer<'m>>>,
 }
 
 pub(super) fn scan(text: &str, context: &Context) -> Scan {
@@ -225,6 +230,7 @@ impl<'m> Analysis<'m> {
             looks_like_windows: false,
             reassigned: false,
             keeps_first_values: false,
+            observer: None,
         }
     }
 

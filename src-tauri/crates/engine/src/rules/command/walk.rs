@@ -114,6 +114,9 @@ impl Analysis<'_> {
                 self.output(target, &output, *append, &command.span);
             }
         }
+        if !command.redirects.is_empty() {
+            self.after_redirection(&mut output);
+        }
         for reader in self.state.readers.split_off(waiting.min(self.state.readers.len())) {
             let printed = self.shell(&reader, &output, &command.span);
             output.push_str(&printed);
@@ -331,7 +334,7 @@ impl Analysis<'_> {
                     output.push_str(&programs::run_file(analysis, &source, &call));
                 }
             }
-            output + &programs::run(analysis, &call)
+            output + &analysis.observed(&call, programs::run)
         });
         self.context.location = location;
         self.starts_anywhere = starts_anywhere;

@@ -1,0 +1,106 @@
+//! Before a tool runs: the verdict on the call.
+
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use af_engine::context::Reach;
+use af_engine::json::{Document, Value};
+use af_engine::{Action, Subject, Verdict};
+use af_guard::{Asking, Origin, Request};
+
+use super::call::HookedCall;
+use super::callee::JudgedElsewhere;
+use super::{Hook, Moment};
+
+/// A hook that outlasts its host's timeout lets the tool run. This is after the wait for the user, and before that.
+const DEADLINE: Duration = Duration::from_secs(55);
+
+impl Hook<'_> {
+    pub(super) fn before(&self, payload: Result<Value, String>) -> Verdict {
+        match payload.and_then(|payload| Ok((HookedCall::read(self.format, payload)?, payload))) {
+            Ok((call, payload)) => self.judge_call(call, payload),
+            Err(cause) => self.refuse(&self.own_origin(), String::new(), cause),
+        }
+    }
+
+    fn judge_call(&self, call: HookedCall, payload: Value) -> Verdict {
+        let callee = self.callee(&call);
+        if callee.judged_elsewhere != JudgedElsewhere::No {
+            self.hand_over(&call);
+        }
+        if callee.judged_elsewhere == JudgedElsewhere::Yes {
+            return Verdict::default();
+        }
+        let origin = self.origin(&call, &callee);
+        let mut verdict = self.evaluate(&origin, &callee.tool, &call, payload);
+        if callee.judged_elsewhere == JudgedElsewhere::Probably && verdict.action < Action::Block {
+            return Verdict::default();
+        }
+        if !self.caller.is_host {
+            verdict.notes.clear();
+        }
+        // For a skill's command, Claude Code takes `ask` for a denial.
+        let host_asks = self.moment == Moment::BeforeTool && self.format.prompts(payload);
+        let request = Request {
+            arguments: call.arguments,
+            id: call.host_id,
+            call: call.id,
+            asking: if host_asks { Asking::Host } else { self.guard.asking() },
+            ..tool_call(callee.tool, verdict)
+        };
+        self.decide_in_time(origin, request)
+    }
+
+    fn evaluate(&self, origin: &Origin, tool: &str, call: &HookedCall, payload: Value) -> Verdict {
+        let snapshot = self.guard.snapshot();
+        let scope = self.guard.scope(origin);
+        let judge = scope.judge(&snapshot.policy);
+        let arguments = &call.arguments;
+        let mut verdict = judge.evaluate(Subject::Call { tool, arguments });
+        // Cursor shows us a file before the model, and can only be told not to read it.
+        let content = payload.get_str("content").filter(|_| verdict.action < Action::Block);
+        if content.is_some_and(|text| !judge.context.known_secrets(Reach::Project).all_in(&text).is_empty()) {
+            verdict.tighten(judge.unmaskable(tool, &payload.get_str("file_path").unwrap_or_default()));
+        }
+        verdict
+    }
+
+    fn hand_over(&self, call: &HookedCall) {
+        if let Some(arguments) = Document::parse(call.arguments.as_bytes())
+            .ok()
+            .filter(|_| self.caller.is_host)
+        {
+            self.caller
+                .hand_over(&self.guard.sessions, self.format.id(), arguments.root());
+        }
+    }
+
+    /// Only a remote scorer can take longer than the wait for the user, so only then is there a thread.
+    fn decide_in_time(&self, origin: Origin, request: Request) -> Verdict {
+        if !self.guard.snapshot().scores_remotely() {
+            return self.guard.decide(&origin, request);
+        }
+        let (sender, decided) = mpsc::channel();
+        let name = request.name.clone();
+        let guard = Arc::clone(&self.guard);
+        let own_origin = origin.clone();
+        thread::spawn(move || sender.send(guard.decide(&own_origin, request)).is_ok());
+        let cause = "the scorer did not answer before the host would give up";
+        let late = |_| self.refuse(&origin, name, cause.into());
+        decided.recv_timeout(DEADLINE).unwrap_or_else(late)
+    }
+
+    fn refuse(&self, origin: &Origin, tool: String, cause: String) -> Verdict {
+        self.guard.decide(origin, tool_call(tool, Verdict::unreadable(cause)))
+    }
+}
+
+fn tool_call(name: String, verdict: Verdict) -> Request {
+    Request {
+        method: "tools/call".into(),
+        name,
+        verdict,
+        ..Request::default()
+    }
+}
