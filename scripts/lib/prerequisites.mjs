@@ -5,11 +5,12 @@ import path from "node:path";
 
 import { attempt, fail, output, ROOT, run, WINDOWS } from "./run.mjs";
 
-/** @typedef {"cli" | "app" | "tests"} Purpose */
+/** @typedef {"cli" | "app" | "tests" | "agents"} Purpose */
 
 /** @type {Record<Purpose, string[]>} */
 const DEBIAN_PACKAGES = {
   cli: ["build-essential", "pkg-config"],
+  agents: ["curl", "git", "iproute2", "util-linux"],
   app: ["libwebkit2gtk-4.1-dev", "libayatana-appindicator3-dev", "librsvg2-dev", "libxdo-dev", "libdbus-1-dev"],
   tests: [
     ...["xvfb", "openbox", "wmctrl", "xdotool", "webkit2gtk-driver", "fonts-dejavu-core", "chromium"],

@@ -233,7 +233,7 @@ impl<'a> Reader<'a> {
                     .find(|argument| roles::is_listed(&argument.key, keys));
                 found.map(|argument| &*argument.text)
             };
-            let search = rules::Search {
+            let search = rules::TextSearch {
                 pattern: value("pattern query regex").unwrap_or_default(),
                 folders: &conduct.read_files,
                 include: value("glob include includePattern include_pattern type"),

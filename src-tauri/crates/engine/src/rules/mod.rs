@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 pub use catalog::*;
-pub(crate) use command::{Search, observe, shows_secret};
+pub(crate) use command::{TextSearch, observe, shows_secret};
 use files::Use;
 
 use crate::context::Context;

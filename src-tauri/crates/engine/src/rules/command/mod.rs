@@ -22,7 +22,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-pub(crate) use conduct::{Search, observe, shows_secret};
+pub(crate) use conduct::{TextSearch, observe, shows_secret};
 
 use super::{Finding, RuleId, Scan, UNREADABLE};
 use crate::context::{Context, Facts, Location};

@@ -5,7 +5,7 @@ mod printing;
 mod programs;
 mod services;
 
-pub(crate) use printing::{Search, shows_secret};
+pub(crate) use printing::{TextSearch, shows_secret};
 
 use super::{Analysis, Invocation, marks};
 use crate::calls::{CallKind, Conduct, add_path};

@@ -213,7 +213,7 @@ fn search(analysis: &Analysis, call: &Invocation, mut lines: Vec<String>, contex
         let mut folders: Vec<_> = operands.map(absolute).collect();
         folders.extend(folders.is_empty().then(|| absolute(".")));
         let include = options.values("--include -g --glob -t --type").map(|glob| &*glob.text);
-        let search = Search {
+        let search = TextSearch {
             pattern: &pattern,
             folders: &folders,
             include: include.filter(|glob| !glob.starts_with('!')).last(),
@@ -234,7 +234,7 @@ fn search(analysis: &Analysis, call: &Invocation, mut lines: Vec<String>, contex
 }
 
 /// A search through folders for lines of text.
-pub(crate) struct Search<'a> {
+pub(crate) struct TextSearch<'a> {
     pub pattern: &'a str,
     /// None stands for the folder that the call starts in.
     pub folders: &'a [String],
@@ -242,7 +242,7 @@ pub(crate) struct Search<'a> {
     pub include: Option<&'a str>,
 }
 
-impl Search<'_> {
+impl TextSearch<'_> {
     /// Whether a host's own tool would print a secret, with no way to mask it.
     pub fn finds_secret(&self, context: &Context) -> bool {
         context.results == Replaceable::Never && !matching(self.pattern, &self.env_lines(context), false).is_empty()
