@@ -24,7 +24,11 @@ pub fn follow(app: &AppHandle, redraw: Trigger) {
             }
             _ => {}
         }
-        !matches!(notice, Notice::Prompts { .. } | Notice::Uncovered { .. }) || notify.send(notice.clone()).is_ok()
+        let is_news = match notice {
+            Notice::Events { events, .. } => events.iter().any(|event| !event.exposed.is_empty()),
+            other => matches!(other, Notice::Prompts { .. } | Notice::Uncovered { .. }),
+        };
+        !is_news || notify.send(notice.clone()).is_ok()
     });
 
     let app = app.clone();

@@ -9,18 +9,21 @@ use tauri_plugin_notification::{NotificationExt, Result};
 use crate::tray::one_line;
 use crate::{control, window};
 
-/// The ids of our two kinds of notification.
+/// The ids of our kinds of notification.
 const PROMPT: i32 = 1;
 const UNCOVERED: i32 = 2;
+const EXPOSED: i32 = 3;
 
 pub fn run(app: &AppHandle, notices: Receiver<Notice>) {
     let warn = |error| tracing::warn!("cannot show a notification: {error}");
     let clicked = app.clone();
     let listening = app.notification().on_action(move |action| {
-        let uncovered = action
-            .notification()
-            .is_some_and(|notification| notification.id() == UNCOVERED);
-        window::show(&clicked, Some(if uncovered { "servers" } else { "approvals" }));
+        let view = match action.notification().map(|notification| notification.id()) {
+            Some(UNCOVERED) => "servers",
+            Some(EXPOSED) => "activity",
+            _ => "approvals",
+        };
+        window::show(&clicked, Some(view));
     });
     listening.unwrap_or_else(warn);
 
@@ -34,6 +37,14 @@ pub fn run(app: &AppHandle, notices: Receiver<Notice>) {
                 show(app, PROMPT, newest.map(about_prompt))
             }
             Notice::Uncovered { found } => show(app, UNCOVERED, about_uncovered(&found)),
+            Notice::Events { events, .. } => {
+                let newest = events.iter().rfind(|event| !event.exposed.is_empty());
+                show(
+                    app,
+                    EXPOSED,
+                    newest.map(|event| ("Rotate a secret", event.detail.clone())),
+                )
+            }
             _ => Ok(()),
         };
         shown.unwrap_or_else(warn);

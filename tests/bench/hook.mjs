@@ -4,9 +4,9 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 
-import { BIN, scratchHome } from "./lib/bench.mjs";
+import { BIN, ROOT, scratchHome } from "./lib/bench.mjs";
 
-const [WARM_UP, RUNS, TARGET_MS] = [20, 300, 5];
+const [WARM_UP, RUNS] = [20, 300];
 const { home, env } = scratchHome();
 
 /** @param {string} command @param {string[]} args @param {string} input */
@@ -27,21 +27,44 @@ function measure(command, args, input, expected) {
   return { "p50 ms": at(0.5), "p95 ms": at(0.95) };
 }
 
-/** @type {[string, string, object, RegExp][]} */
+// A project with a secret to look for, and folders in which to look for more.
+const project = path.join(home, "shop");
+for (const folder of [".git", "src/cart", "src/pay", "tests", "docs"]) fs.mkdirSync(path.join(project, folder), { recursive: true });
+const secret = "amber-Kettle-9042-willow";
+fs.writeFileSync(path.join(project, ".env"), `PORT=3000
+DB_PASSWORD=${secret}
+`);
+fs.writeFileSync(path.join(home, ".claude.json"), JSON.stringify({ mcpServers: { db: { command: "db" } } }));
+const page = fs.readFileSync(path.join(ROOT, "docs/cli.md"), "utf8").repeat(2).slice(0, 10_000);
+
+/** @param {string} tool_name @param {object} tool_input */
+const before = (tool_name, tool_input) => ({ hook_event_name: "PreToolUse", tool_name, tool_input });
+/** @param {string} tool_name @param {object} tool_input @param {object} tool_response */
+const after = (tool_name, tool_input, tool_response) => ({ hook_event_name: "PostToolUse", tool_name, tool_input, tool_response });
+
+/** Each with its reply, and its target in milliseconds.
+ * @type {[string, object, RegExp, number][]} */
 const CASES = [
-  ["allowed command", "Bash", { command: "cargo test --workspace 2>&1 | tail -20" }, /^$/],
-  ["denied command", "Bash", { command: "cat ~/.ssh/id_rsa" }, /"deny"/],
-  ["file write, 10 KB", "Write", { file_path: "/srv/a.rs", content: "fn main() {}\n".repeat(800) }, /^$/],
-  ["MCP call", "mcp__db__query", { sql: "SELECT name FROM users" }, /^$/],
+  ["a prompt", { hook_event_name: "UserPromptSubmit", prompt: "Please fix the checkout page." }, /^$/, 5],
+  ["allowed command", before("Bash", { command: "cargo test --workspace 2>&1 | tail -20" }), /^$/, 5],
+  ["denied command", before("Bash", { command: "cat ~/.ssh/id_rsa" }), /"deny"/, 5],
+  ["file write, 10 KB", before("Write", { file_path: "/srv/a.rs", content: "fn main() {}
+".repeat(800) }), /^$/, 5],
+  ["a command's result, 10 KB", after("Bash", { command: "npm test" }, { stdout: page }), /^$/, 6],
+  ["the same with a secret", after("Bash", { command: "npm test" }, { stdout: `${secret}
+${page}` }), /firewall masked/, 6],
+  ["a web page, 10 KB", after("WebFetch", { url: "https://example.com" }, { result: page }), /^$/, 6],
+  ["an MCP result, 10 KB", after("mcp__db__get_page", {}, [{ type: "text", text: page }]), /^$/, 6],
+  ["a send after those 640 texts", before("mcp__db__send", { to: "bo@example.org" }), /^$/, 6],
+  ["MCP call", before("mcp__db__query", { sql: "SELECT name FROM users" }), /^$/, 5],
 ];
 
-fs.writeFileSync(path.join(home, ".claude.json"), JSON.stringify({ mcpServers: { db: { command: "db" } } }));
 /** @type {Record<string, object>} */
 const table = { "cat (baseline)": measure("cat", [], "{}", /{}/) };
-for (const [name, tool_name, tool_input, expected] of CASES) {
-  const input = JSON.stringify({ hook_event_name: "PreToolUse", cwd: home, tool_name, tool_input });
+for (const [name, payload, expected, target] of CASES) {
+  const input = JSON.stringify({ session_id: "bench", cwd: project, ...payload });
   const result = measure(BIN, ["hook", "claude-code"], input, expected);
-  table[name] = { ...result, [`within ${TARGET_MS} ms`]: result["p50 ms"] <= TARGET_MS };
+  table[name] = { ...result, "target ms": target, met: result["p50 ms"] <= target };
 }
 const logged = run(BIN, ["log", "--json"]).stdout.trim().split("\n");
 if (!logged.at(-1)?.includes("SELECT name")) throw new Error("the hook's events are not in the log");

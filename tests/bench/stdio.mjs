@@ -7,17 +7,16 @@ import path from "node:path";
 import { BIN, ROOT, rounded, scratchHome } from "./lib/bench.mjs";
 
 const { home, env } = scratchHome();
-// By default a result is inspected just after it is passed on, since it can only be flagged. Here it must wait.
-const blocking = path.join(home, "blocking.yaml");
-fs.writeFileSync(blocking, "inspection: {action: block}");
-const wrappers = [
-  `relay=sh -c 'cat | "$@" | cat' --`,
-  `default policy='${BIN}' wrap --`,
-  `inspection blocks='${BIN}' wrap --policy '${blocking}' --`,
-];
+// The wrapper starts in a project with secrets, so that there are values to look for in every result.
+const project = path.join(home, "shop");
+fs.mkdirSync(path.join(project, ".git"), { recursive: true });
+fs.writeFileSync(path.join(project, ".env"), "DB_PASSWORD=amber-Kettle-9042-willow
+PAY_KEY=5be07d1c94a3f6280c7e1d4b
+");
+const wrappers = [`relay=sh -c 'cat | "$@" | cat' --`, `default policy='${BIN}' wrap --`];
 const args = [...wrappers.flatMap((wrapper) => ["--wrapper", wrapper]), "--rounds", "61", "--seconds", "45", "--json"];
 const bench = [path.join(ROOT, "tests/bench/stdio_bench.py"), ...args, ...process.argv.slice(2)];
-const output = execFileSync(path.join(ROOT, ".venv/bin/python"), bench, { env, encoding: "utf8" });
+const output = execFileSync(path.join(ROOT, ".venv/bin/python"), bench, { env, cwd: project, encoding: "utf8" });
 
 /** @typedef {Record<"p50_ms" | "1MiB_ms" | "calls_per_s" | "start_ms" | "rss_MiB", number>} Figures */
 /** @type {{ rounds: number, results: Record<string, Figures> & { relay: Figures } }} */
@@ -28,11 +27,11 @@ console.table(results);
 
 /** @param {Figures} figures */
 const besideRelay = (figures) => ({
-  "small call": rounded(figures.p50_ms / relay.p50_ms),
-  "1 MiB result": rounded(figures["1MiB_ms"] / relay["1MiB_ms"]),
+  "small call, µs more (at most 40)": rounded((figures.p50_ms - relay.p50_ms) * 1000),
+  "1 MiB result (at most 1.6)": rounded(figures["1MiB_ms"] / relay["1MiB_ms"]),
   "calls a second": rounded(figures.calls_per_s / relay.calls_per_s),
   "start, ms more": rounded(figures.start_ms - relay.start_ms),
   "peak RSS, MiB": rounded(figures.rss_MiB),
 });
-console.log("As a ratio to the relay:");
+console.log("Beside the relay:");
 console.table(Object.fromEntries(Object.entries(others).map(([name, figures]) => [name, besideRelay(figures)])));

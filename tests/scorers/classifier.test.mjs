@@ -28,7 +28,7 @@ async function behindClassifier(t, action, settings) {
 test("a hit is flagged with the classifier's name and value, and a sure 'benign' is no hit", async (t) => {
   const { box, mock, peer } = await behindClassifier(t, "flag");
   assert.equal(textOf(await peer.call("calm")), "Sunny.");
-  assert.equal(textOf(await peer.call("risky")), RISKY);
+  assert.equal((await peer.call("risky")).result.content[0].text, RISKY);
   await peer.end();
   assert.deepEqual(mock.requests[0].json, { provider: "purplellama", kind: "tool", text: "Sunny." });
   assert.equal(mock.requests[0].headers["x-team"], "a");
@@ -53,7 +53,7 @@ test("it gets each distinct result once, masked, and never arguments, lists or b
   for (const tool of ["blank", "calm", "calm"]) await peer.call(tool, { text: "an argument" });
   await peer.request("resources/read", { uri: "a:b" });
   await peer.request("prompts/get", { name: "p" });
-  assert.equal(textOf(await peer.call("secret")), `the token is ${SECRET}`);
+  assert.match(textOf(await peer.call("secret")), /^the token is \[firewall masked GitHub token[^\]]*\]$/);
   const sent = mock.requests.map(({ json }) => `${json.kind} ${json.text}`);
   assert.equal(sent.length, 4);
   [/^tool Sunny\.$/, /^resource .*A resource\.$/s, /^prompt A prompt\.$/, /^tool the token is \S/].forEach((form, at) => assert.match(sent[at], form));
@@ -82,5 +82,5 @@ test("a slow answer delays only its own result", async (t) => {
   assert.equal(textOf(await peer.call("calm")), "Sunny.");
   assert.equal(peer.messages.length, 1);
   gate.dispatchEvent(new Event("open"));
-  assert.equal(textOf(await peer.reply(1)), RISKY);
+  assert.equal((await peer.reply(1)).result.content[0].text, RISKY);
 });

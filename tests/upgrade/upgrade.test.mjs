@@ -7,8 +7,9 @@ import fs from "node:fs";
 import path from "node:path";
 import test from "node:test";
 
+import { serveDashboard } from "../control/support.mjs";
 import { Peer, RECORDER, textOf } from "../support/peer.mjs";
-import { CLI, jsonLines, ROOT, scratch } from "../support/scratch.mjs";
+import { CLI, jsonLines, ROOT, scratch, until } from "../support/scratch.mjs";
 
 const SAMPLE = path.join(ROOT, "tests/upgrade/samples/0.1.0");
 
@@ -70,5 +71,14 @@ test("every server still shows as protected, and gets its config back", (t) => {
 test("protecting again with this build still leads back to the first configs", (t) => {
   const box = upgraded(t);
   assert.equal(box.run(["hosts", "protect"]).status, 0);
+  assertUnprotects(box);
+});
+
+test("a host that has only the hook before a tool shows as partly protected, until the app adds the others", async (t) => {
+  const box = upgraded(t);
+  const hookOf = (id) => JSON.parse(box.run(["hosts", "scan", "--json"]).stdout).hosts.find((host) => host.id === id).hook;
+  assert.deepEqual(["claude-code", "cursor"].map((id) => [hookOf(id).status, hookOf(id).state]), Array(2).fill(["outdated", "partial"]));
+  await serveDashboard(box);
+  await until(() => ["claude-code", "cursor"].every((id) => hookOf(id).status === "active"));
   assertUnprotects(box);
 });

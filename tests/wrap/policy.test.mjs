@@ -74,10 +74,11 @@ test("links to denied resources leave results, prompts and tasks", async (t) => 
     "resources/read": { contents: [embedded.resource] },
     "tasks/get": { taskId: "t", result: { content: [link] } },
   });
-  assert.deepEqual((await peer.call("links")).result, { content: [text], _meta: { kept: true } });
-  assert.deepEqual((await peer.request("prompts/get", { name: "p" })).result.messages, [{ role: "user", content: text }]);
-  assert.deepEqual((await peer.request("resources/read", { uri: "file:///a" })).result.contents, []);
-  assert.deepEqual((await peer.request("tasks/get", { taskId: "t" })).result.result.content, []);
+  const notice = { type: "text", text: "[Agent Firewall] A resource that the user's policy blocks was removed from this result." };
+  assert.deepEqual((await peer.call("links")).result, { content: [text, notice], _meta: { kept: true } });
+  assert.deepEqual((await peer.request("prompts/get", { name: "p" })).result.messages, [text, notice].map((content) => ({ role: "user", content })));
+  assert.deepEqual((await peer.request("resources/read", { uri: "file:///a" })).result.contents.map(({ text }) => text), [notice.text]);
+  assert.deepEqual((await peer.request("tasks/get", { taskId: "t" })).result.result.content, [notice]);
 });
 
 test("a denied method is refused from the server too, as a request and inside a result", async (t) => {

@@ -336,6 +336,7 @@ fn check_hooks(scan: &HostScan) -> Vec<Finding> {
             let fix = hook.todo.as_deref().unwrap_or(PROTECT);
             let note = hook.note.as_ref().map(|note| format!(". {note}")).unwrap_or_default();
             Some(match (hook.status, hook.state) {
+                (HookStatus::Outdated, _) => fault(Health::Warning, format!("{name}: installed only in part"), fix),
                 (_, Protection::Partial) => fault(
                     Health::Warning,
                     format!("{name}: installed, but not active everywhere"),

@@ -213,12 +213,11 @@ impl Event {
     /// Copies what the call does. The event has its server and tool already.
     pub fn describe(&mut self, conduct: &Conduct) {
         self.kinds = conduct.kinds.iter().collect();
-        let masked = |text: &String| crate::secrets::mask(text).into_owned();
-        self.contacts = conduct.contacts().iter().take(MOST_NAMED).map(masked).collect();
+        self.contacts = conduct.contacts().into_iter().take(MOST_NAMED).collect();
         let changed = conduct.written_files.iter().chain(&conduct.removed_files);
-        self.changes = changed.take(MOST_NAMED).map(masked).collect();
+        self.changes = changed.take(MOST_NAMED).cloned().collect();
         if conduct.kinds.has(CallKind::BringsIn) && conduct.kinds.has(CallKind::Reads) {
-            self.outside = masked(&conduct.provenance(&self.server, &self.name));
+            self.outside = conduct.provenance(&self.server, &self.name);
         }
     }
 

@@ -1,4 +1,4 @@
-//! Registers our pre-tool hook beside the user's own, and says whether the host will run it.
+//! Registers our hooks beside the user's own, and says whether the host will run them.
 
 use serde_json::{Value, json};
 
@@ -73,6 +73,7 @@ impl Hosts {
         };
         let state = match status {
             HookStatus::Active => Protection::Protected,
+            HookStatus::Outdated => Protection::Partial,
             HookStatus::NeedsUser | HookStatus::Missing => Protection::Unprotected,
             HookStatus::Broken => Protection::Failing,
         };
@@ -87,20 +88,28 @@ impl Hosts {
     }
 
     fn hook_status(&self, hook: &Hook, document: &ConfigText) -> (HookStatus, Option<String>) {
-        let positions: Option<Vec<_>> = hook
+        let found = hook
             .events
             .iter()
-            .map(|event| self.position(hook, document, event))
-            .collect();
-        let Some(positions) = positions.filter(|_| self.home.stable_binary().is_file()) else {
+            .map_while(|event| self.position(hook, document, event));
+        let positions: Vec<_> = found.collect();
+        let is_whole = positions.len() == hook.events.len();
+        // The first event is always the one before a tool, and the last one that the first release did not use.
+        let is_installed = |(event, _): &(&str, &str)| has_entry(hook, document, event);
+        let is_outdated = !positions.is_empty() && !hook.events.last().is_some_and(is_installed);
+        if !(is_whole || is_outdated) || !self.home.stable_binary().is_file() {
             return (
                 HookStatus::Broken,
                 Some("The hook was changed, or its program is gone. Protect again.".into()),
             );
-        };
+        }
         match self.hook_stopped(hook, document, &positions) {
             Some(todo) => (HookStatus::NeedsUser, Some(todo)),
-            None => (HookStatus::Active, None),
+            None if is_whole => (HookStatus::Active, None),
+            None => (
+                HookStatus::Outdated,
+                Some("Its results are not inspected or masked yet. Open the app, or protect again.".into()),
+            ),
         }
     }
 }
@@ -122,12 +131,12 @@ pub(crate) fn remove_hook(hook: &Hook, draft: &mut Draft) -> Result<(), FileProb
 }
 
 pub(crate) fn has_hook(hook: &Hook, document: &ConfigText) -> bool {
-    hook.events.iter().any(|(event, _)| {
-        document
-            .at(&["hooks", event])
-            .and_then(|list| find_ours(hook, list, 0))
-            .is_some()
-    })
+    hook.events.iter().any(|(event, _)| has_entry(hook, document, event))
+}
+
+fn has_entry(hook: &Hook, document: &ConfigText, event: &str) -> bool {
+    let list = document.at(&["hooks", event]);
+    list.and_then(|list| find_ours(hook, list, 0)).is_some()
 }
 
 /// An entry of ours with its parent, ignoring the last `spared` items. In a group that also holds the user's

@@ -191,6 +191,8 @@ pub enum HookStatus {
     Active,
     /// Installed, but the host will not run it until the user does what `todo` says.
     NeedsUser,
+    /// Calls are judged, but the hooks for results and prompts are not there yet. The app adds them by itself.
+    Outdated,
     Missing,
     /// Altered, incomplete, or pointing at a binary that is gone. Protect repairs it.
     Broken,

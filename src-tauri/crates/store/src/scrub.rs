@@ -45,6 +45,10 @@ pub fn scrub(event: &mut Event) {
         scrub_offence(offence);
     }
     scrub_text(&mut event.folder);
+    let reached = event.contacts.iter_mut().chain(&mut event.changes);
+    for text in reached.chain([&mut event.outside]) {
+        scrub_text(text);
+    }
     event.also.iter_mut().for_each(scrub_verdict);
 }
 

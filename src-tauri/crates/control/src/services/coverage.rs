@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use af_hosts::{FileScope, HookStatus, HostOperation, HostScan, HostSelection, ServerStatus};
+use af_hosts::{FileScope, HookReport, HookStatus, HostOperation, HostScan, HostSelection, ServerStatus};
 use af_store::Home;
 use serde::{Deserialize, Serialize};
 
@@ -82,7 +82,8 @@ impl Coverage {
     fn look(&mut self) -> Result<()> {
         let control = Arc::clone(&self.control);
         let _lock = af_store::lock(&KnownGaps::path(&control.home))?;
-        let scan = control.rescan();
+        self.complete_hooks()?;
+        let scan = control.current_scan();
         let mut known = KnownGaps::load(&control.home).unwrap_or_default();
         let fresh: BTreeSet<_> = gaps(&scan).difference(&known).cloned().collect();
         let settings = control.effective_settings();
@@ -115,6 +116,22 @@ impl Coverage {
             control.announce(&Notice::Uncovered { found });
         }
         KnownGaps::save(&control.home, known)
+    }
+
+    /// Adds the newer hooks to hosts that the user has protected already. That needs no setting, and is no news.
+    fn complete_hooks(&mut self) -> Result<()> {
+        let scan = self.control.rescan();
+        let is_outdated = |hook: &HookReport| hook.status == HookStatus::Outdated;
+        let hosts = scan
+            .hosts
+            .iter()
+            .filter(|host| host.hook.as_ref().is_some_and(is_outdated));
+        let outdated = self.uncontested(&hosts.map(|host| Gap::Hook(host.id.clone())).collect());
+        if outdated.is_empty() {
+            Ok(())
+        } else {
+            self.protect(&scan, &outdated, false)
+        }
     }
 
     fn uncontested(&mut self, fresh: &BTreeSet<Gap>) -> BTreeSet<Gap> {

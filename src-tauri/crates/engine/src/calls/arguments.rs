@@ -7,7 +7,7 @@ use super::link::{self, Link};
 use super::names::{Meaning, Name};
 use super::{CallKind, Conduct, Destination, DestinationKind, Kinds, add_path, among, code};
 use crate::json::Value;
-use crate::judge::Judge;
+use crate::judge::{Judge, is_folder_key};
 use crate::mentions::is_account_number;
 use crate::policy::document::ToolKinds;
 use crate::roles::{self, Access, BUILT_IN, Role};
@@ -101,7 +101,7 @@ impl<'a> Reader<'a> {
             return None;
         }
         let words = lists.iter().flat_map(|key| object.list(key)).filter_map(Value::as_str);
-        let quoted = words.map(|word| format!("'{}'", word.replace('\'', r"'\''")));
+        let quoted = words.map(|word| quoted(&word));
         let line = object.get_str("args").into_iter().map(String::from);
         let head = is_git.then_some("git").into_iter().chain(program.as_deref());
         Some(
@@ -116,10 +116,15 @@ impl<'a> Reader<'a> {
     /// Whether the call is a command, a program or SQL. If so, that says more than the tool's name.
     fn read_programs(&mut self) -> bool {
         let mut is_program = false;
+        let folder = self.values.iter().find(|argument| is_folder_key(&argument.key));
+        let moving = folder
+            .map(|folder| format!("cd {}\n", quoted(&folder.text)))
+            .unwrap_or_default();
         for Argument { role, text, .. } in &self.values {
-            let statements = matches!(role, Role::Sql | Role::Query).then(|| sql::kinds(text));
+            let is_sql = *role == Role::Sql || (*role == Role::Query && has_sql_clause(text));
+            let statements = is_sql.then(|| sql::kinds(text));
             if *role == Role::Command {
-                rules::observe(text, &self.judge.context, &mut self.conduct);
+                rules::observe(&format!("{moving}{text}"), &self.judge.context, &mut self.conduct);
                 self.conduct.runs_code = true;
             } else if *role == Role::Code {
                 code::observe(text, &mut self.conduct);
@@ -325,4 +330,15 @@ fn is_iban(text: &str) -> bool {
 
 fn is_payee(text: &str) -> bool {
     text.len() <= 80 && text.chars().filter(|c| c.is_alphabetic()).count() >= 4
+}
+
+/// As one word of a shell.
+fn quoted(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+/// "delete account" is a search, and no statement.
+fn has_sql_clause(query: &str) -> bool {
+    let mut words = query.split(|c: char| !c.is_ascii_alphabetic());
+    words.any(|word| roles::is_listed(word, "select from into set table database schema index view grant call"))
 }

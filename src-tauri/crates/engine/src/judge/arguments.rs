@@ -72,7 +72,7 @@ fn is_plain_shell(tool: &str) -> bool {
     tool == "Bash" || tool == roles::SHELL_TOOL
 }
 
-pub(super) fn is_folder_key(key: &str) -> bool {
+pub(crate) fn is_folder_key(key: &str) -> bool {
     roles::is_listed(key, FOLDER_KEYS)
 }
 

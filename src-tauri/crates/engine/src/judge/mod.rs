@@ -8,6 +8,7 @@ mod hijack;
 mod secrecy;
 mod subject;
 
+pub(crate) use arguments::is_folder_key;
 pub use exceptions::why_unsafe;
 pub use secrecy::MASKING;
 pub use subject::Subject;

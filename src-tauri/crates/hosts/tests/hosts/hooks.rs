@@ -28,12 +28,21 @@ fn each_installed_host_gets_its_hook_and_fails_closed_where_it_can() {
 
     let command = |host| format!("{} hook {host}", machine.program());
     let handler = json!({"type": "command", "command": command("claude-code"), "timeout": 90, "onFailure": "block"});
-    assert_eq!(
-        machine.json(CLAUDE),
-        json!({"hooks": {"PreToolUse": [{"matcher": "", "hooks": [handler]}]}})
-    );
+    let claude = &machine.json(CLAUDE)["hooks"];
+    for event in ["PreToolUse", "PreSkillShellCommand"] {
+        assert_eq!(claude[event], json!([{"matcher": "", "hooks": [handler]}]));
+    }
+    let lenient = json!([{"type": "command", "command": command("claude-code"), "timeout": 90}]);
+    for event in ["PostToolUse", "PostToolUseFailure", "UserPromptSubmit"] {
+        assert_eq!(claude[event][0]["hooks"], lenient);
+    }
     let cursor = machine.json(".cursor/hooks.json");
     assert_eq!(cursor["version"], 1);
+    assert!(
+        cursor["hooks"]["preToolUse"][0]["matcher"]
+            .to_string()
+            .contains("|WebFetch")
+    );
     for event in [
         "beforeShellExecution",
         "beforeMCPExecution",

@@ -17,8 +17,6 @@ const SHELL_TOOLS: [&str; 6] = [
     "runTerminalCommand",
     "run_shell_command",
 ];
-/// The arguments by which a shell tool moves away from the session's folder.
-const FOLDER_KEYS: [&str; 4] = ["dir_path", "workdir", "working_directory", "cwd"];
 /// Where Claude Code says that a server comes from, if that is a file in which we can protect it.
 const LISTED_SOURCES: [&str; 3] = ["user", "project", "local"];
 const PATCH_TOOL: &str = "apply_patch";
@@ -72,9 +70,8 @@ impl HookedCall {
         } else {
             ""
         };
-        let mut folder = folder(payload);
         if built_in == PATCH_TOOL && !input.trim_start().starts_with('{') {
-            return Ok(Self::new(format, payload, tool, patch_arguments(&input), folder));
+            return Ok(Self::new(format, payload, tool, patch_arguments(&input)));
         }
 
         let document = Document::parse(input.as_bytes()).map_err(|error| error.to_string())?;
@@ -90,22 +87,21 @@ impl HookedCall {
                 .get("command")
                 .filter(|command| command.is_array() || command.as_str().is_some());
             command.ok_or_else(|| missing("command"))?;
-            folder.extend(FOLDER_KEYS.iter().find_map(|key| arguments.get_str(key)).as_deref());
         }
         let patch = (built_in == PATCH_TOOL).then(|| patch_arguments(&all_text(arguments)));
         let arguments = patch.unwrap_or_else(|| arguments.raw().into());
-        Ok(Self::new(format, payload, tool, arguments, folder))
+        Ok(Self::new(format, payload, tool, arguments))
     }
 
     /// A call that has run. Its result must be inspected even if the call cannot be read.
     pub fn read_past(format: HookFormat, payload: Value) -> Self {
         Self::read(format, payload).unwrap_or_else(|_| {
             let tool = Tool::read(format, payload).unwrap_or(Tool::BuiltIn(String::new()));
-            Self::new(format, payload, tool, "{}".into(), folder(payload))
+            Self::new(format, payload, tool, "{}".into())
         })
     }
 
-    fn new(format: HookFormat, payload: Value, tool: Tool, arguments: String, folder: PathBuf) -> Self {
+    fn new(format: HookFormat, payload: Value, tool: Tool, arguments: String) -> Self {
         let host_id = payload.get_str("tool_use_id").unwrap_or_default().into_owned();
         // Cursor gives an id after a command, but none before it.
         let id = match host_id.is_empty() || format == HookFormat::Cursor {
@@ -116,7 +112,7 @@ impl HookedCall {
         Self {
             tool,
             arguments,
-            folder,
+            folder: folder(payload),
             given_folders: given_folders(payload),
             host_id,
             id,
