@@ -34,7 +34,8 @@ test("the browser UI", async (t) => {
   await seedDay(box);
   const page = await browse(t, box, await serve(box));
   const total = (count) => page.find(`[data-total="${count}"]`);
-  const logged = box.events();
+  const listed = () => box.events().filter(({ method }) => method !== "tools/list");
+  const logged = listed();
 
   await t.test("the token leaves the address", async () => {
     await page.shows("Enforcing");
@@ -64,6 +65,7 @@ test("the browser UI", async (t) => {
     await page.press("Save preset");
     await page.tab.locator("dialog").waitFor({ state: "detached" });
 
+    await page.press("Clear");
     await page.tab.reload();
     await total(logged.length);
     await page.press("Presets");
@@ -94,7 +96,7 @@ test("the browser UI", async (t) => {
       await page.shows("new events");
       assert.equal(await page.text("[role=listbox]"), before);
       await page.click(".new button");
-      await total(box.events().length);
+      await total(listed().length);
       await page.find('//*[@role="option"][1][contains(., "last")]');
     },
   );

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 
 import { reloaded, until } from "../support/scratch.mjs";
 import { desktop } from "../support/window.mjs";
@@ -46,7 +45,8 @@ test("approvals", async (t) => {
     // A burst that ends on an Allow button, as typing meant for a terminal might.
     await page.keys("l", "s", "Tab", "Tab", "Tab", "Tab", "Enter", "Space");
     assert.match(await page.evaluate(() => document.activeElement.textContent), /allow/i);
-    await sleep(1000);
+    // The buttons are armed again once the typing has stopped, and nothing typed before that counts.
+    await page.find(armed("Allow once"));
     assert.equal((await page.all("dialog")).length, 1);
 
     await page.keys("Escape");

@@ -11,14 +11,16 @@
     /** The name of a button that shows only an icon. */
     label?: string;
     large?: boolean;
+    /** Ignores the rest of a double click, for a button whose action moves another one under the pointer. */
+    single?: boolean;
     onclick?: () => unknown;
   }
 
-  let { kind = "normal", icon, label, large = false, onclick, children, ...rest }: Props = $props();
+  let { kind = "normal", icon, label, large = false, single = false, onclick, children, ...rest }: Props = $props();
   let busy = $state(false);
 
-  async function run() {
-    if (busy || !onclick) return;
+  async function run({ detail: clicks }: MouseEvent) {
+    if (busy || !onclick || (single && clicks > 1)) return;
     busy = true;
     await attempt(onclick);
     busy = false;

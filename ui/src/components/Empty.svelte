@@ -2,7 +2,7 @@
   import type { Snippet } from "svelte";
   import Emblem from "./Emblem.svelte";
   import type { IconName, Tone } from "./icons";
-  import Text from "./Text.svelte";
+  import Message from "./Message.svelte";
 
   let {
     icon,
@@ -16,7 +16,7 @@
 <div class="empty">
   {#if icon}<span class="emblem"><Emblem {icon} {tone} /></span>{/if}
   <p><strong>{title}</strong></p>
-  <p class="muted hint"><Text value={hint} /></p>
+  <p class="muted hint"><Message value={hint} /></p>
   {#if children}<div class="row actions">{@render children()}</div>{/if}
 </div>
 

@@ -4,6 +4,7 @@
   import { sentence } from "../lib/format";
   import Icon from "./Icon.svelte";
   import type { IconName, Tone } from "./icons";
+  import Message from "./Message.svelte";
   import Text from "./Text.svelte";
 
   interface Props {
@@ -24,10 +25,10 @@
   {#if icon}<Icon name={icon} {tone} />{/if}{@render lead?.()}
   <div class="grow">
     <p class={{ mono }}><Text value={title} /></p>
-    {#if hint}<p class="muted small"><Text value={hint} /></p>{/if}
+    {#if hint}<p class="muted small"><Message value={hint} /></p>{/if}
   </div>
   {@render children?.()}
-  {#if problem}<p class={["problem small", { indented: icon }]}><Text value={sentence(problem)} /></p>{/if}
+  {#if problem}<p class={["problem small", { indented: icon }]}><Message value={sentence(problem)} /></p>{/if}
 </div>
 
 <style>

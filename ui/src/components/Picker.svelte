@@ -6,29 +6,35 @@
   interface Props {
     label: string;
     entries: T[];
+    /** What an entry is known by, so that the choice stays on it when others come and go. */
+    keyOf: (entry: T) => string | number;
     describe: (entry: T) => { title: string; hint: string };
     children: Snippet<[T]>;
   }
 
-  let { label, entries, describe, children }: Props = $props();
+  let { label, entries, keyOf, describe, children }: Props = $props();
   const name = $props.id();
-  let at = $state(0);
-  const chosen = $derived(entries[at] ?? entries[0]);
+  let key = $state<string | number>();
+  const chosen = $derived(entries.find((entry) => keyOf(entry) === key) ?? entries[0]);
+
+  $effect(() => {
+    if (chosen !== undefined) key = keyOf(chosen);
+  });
 </script>
 
 <div class="picker">
   <div class="entries" role="radiogroup" aria-label={label}>
-    {#each entries as entry, index (index)}
+    {#each entries as entry, index (keyOf(entry))}
       {const { title, hint } = $derived(describe(entry))}
       <label class={{ chosen: entry === chosen }}>
-        <input type="radio" {name} value={index} bind:group={at} />
+        <input type="radio" {name} value={index} checked={entry === chosen} onchange={() => (key = keyOf(entry))} />
         <span class="title clip"><Text value={title} /></span>
         <span class="muted small clip"><Text value={hint} /></span>
       </label>
     {/each}
   </div>
   <div class="details stack">
-    {#if chosen !== undefined}{#key at}{@render children(chosen)}{/key}{/if}
+    {#if chosen !== undefined}{#key keyOf(chosen)}{@render children(chosen)}{/key}{/if}
   </div>
 </div>
 

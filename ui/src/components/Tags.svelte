@@ -27,7 +27,7 @@
       <button
         type="button"
         aria-label="Remove {visible(value)}"
-        onclick={() => attempt(() => onchange(values.toSpliced(index, 1)))}
+        onclick={({ detail: clicks }) => clicks < 2 && attempt(() => onchange(values.toSpliced(index, 1)))}
       >
         <Icon name="close" size={12} />
       </button>

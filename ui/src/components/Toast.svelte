@@ -5,7 +5,7 @@
   import Banner from "./Banner.svelte";
   import Button from "./Button.svelte";
   import Icon from "./Icon.svelte";
-  import Text from "./Text.svelte";
+  import Message from "./Message.svelte";
 
   let { inline = false }: { inline?: boolean } = $props();
   const toast = $derived(toasts.current);
@@ -22,7 +22,7 @@
     {#if toast}
       <div class="toast row">
         <Icon name={toast.tone === "good" ? "passed" : "warning"} tone={toast.tone} />
-        <span class="grow"><Text value={capitalised(toast.text)} /></span>
+        <span class="grow"><Message value={capitalised(toast.text)} /></span>
         {#if toast.action}<Button onclick={() => act(toast)}>{toast.action.label}</Button>{/if}
         <Button kind="quiet" icon="close" label="Dismiss" onclick={() => toasts.dismiss()} />
       </div>
@@ -30,7 +30,7 @@
   </div>
 {:else if toast?.tone === "bad" && toast !== earlier}
   <div {@attach (banner) => banner.scrollIntoView()}>
-    <Banner tone="bad"><Text value={capitalised(toast.text)} /></Banner>
+    <Banner tone="bad"><Message value={capitalised(toast.text)} /></Banner>
   </div>
 {/if}
 

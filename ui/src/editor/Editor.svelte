@@ -13,6 +13,7 @@
   import { yaml } from "@codemirror/lang-yaml";
   import { setDiagnostics } from "@codemirror/lint";
   import { searchKeymap } from "@codemirror/search";
+  import { Compartment } from "@codemirror/state";
   import { EditorView, highlightActiveLine, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
   import { untrack } from "svelte";
   import { HIDDEN_CHARACTERS, visible } from "../lib/visible";
@@ -29,6 +30,7 @@
 
   let { text, problems, vocabulary, onchange }: Props = $props();
   let view = $state.raw<EditorView>();
+  const undoHistory = new Compartment();
 
   /** The document, with the line ends that the file came with. */
   const contents = ({ state }: EditorView) =>
@@ -50,7 +52,7 @@
         lineNumbers(),
         highlightActiveLine(),
         highlightSpecialChars({ addSpecialChars: HIDDEN_CHARACTERS, render: spell }),
-        history(),
+        undoHistory.of(history()),
         yaml(),
         autocompletion({ override: [completePolicy(() => vocabulary)], icons: false }),
         keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
@@ -81,9 +83,12 @@
     view.focus();
   }
 
+  // Undo starts afresh after a text that was not typed here, or it would take back somebody else's edit unseen.
   $effect(() => {
-    if (view && contents(view) !== text)
-      view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: text }, userEvent: "outside" });
+    if (!view || contents(view) === text) return;
+    const changes = { from: 0, to: view.state.doc.length, insert: text };
+    view.dispatch({ changes, userEvent: "outside", effects: undoHistory.reconfigure([]) });
+    view.dispatch({ effects: undoHistory.reconfigure(history()) });
   });
 
   $effect(() => {
@@ -93,7 +98,7 @@
         editor.state,
         problems.map(({ severity, message, line, column }) => ({
           severity,
-          message: visible(message),
+          message: visible(message).replace(/`([^`]+)`/g, "“$1”"),
           ...locate(editor, line, column),
         })),
       ),

@@ -6,7 +6,6 @@ import type { About, Notice, Prompt, Settings, Status, Uncovered } from "./gener
 import { Loader, throttled } from "./loader.svelte";
 import { route } from "./route.svelte";
 import { attempt, toasts } from "./toasts.svelte";
-import { CAUSES } from "./words";
 
 function announce(found: Uncovered[]): void {
   const names = (entries: Uncovered[]) =>
@@ -30,13 +29,12 @@ class App {
   readonly settings = new Loader(() => call("settings"));
   readonly servers = new Loader(() => call("servers"));
   readonly withheld = new Loader(() => call("withheld"));
-  /** Asked of an empty policy, so that the titles are known even when the saved one is broken. */
-  readonly #builtIn = new Loader(() => call("outline", { yaml: "version: 1" }));
+  readonly #ruleNames = new Loader(async () => new Map(Object.entries(await call("rule_names"))));
 
   #worthAWelcome = $state(false);
   readonly welcoming = $derived(this.#worthAWelcome && this.settings.value?.onboarded === false);
 
-  #eventListeners: (() => void)[] = [];
+  #listeners: { kinds: Notice["kind"][]; listener: () => void }[] = [];
   readonly #reloadServers = throttled(this.servers.reload, 300);
 
   async start(): Promise<void> {
@@ -63,8 +61,13 @@ class App {
 
   /** Calls `listener` whenever the log has grown, until the returned function is called. */
   onEvents(listener: () => void): () => void {
-    this.#eventListeners.push(listener);
-    return () => (this.#eventListeners = this.#eventListeners.filter((other) => other !== listener));
+    return this.onNotice(["events"], listener);
+  }
+
+  onNotice(kinds: Notice["kind"][], listener: () => void): () => void {
+    const entry = { kinds, listener };
+    this.#listeners.push(entry);
+    return () => (this.#listeners = this.#listeners.filter((other) => other !== entry));
   }
 
   async changeSettings(changes: Partial<Settings>): Promise<void> {
@@ -81,12 +84,13 @@ class App {
 
   /** A rule in words. The user's own rules go by their ids. */
   ruleName(id = ""): string {
-    return this.#builtIn.value?.rules.find((rule) => rule.id === id)?.title ?? CAUSES.get(id) ?? id;
+    return this.#ruleNames.value?.get(id) ?? id;
   }
 
   async #refresh(): Promise<void> {
-    for (const loader of [this.settings, this.servers, this.withheld, this.#builtIn, draft.saved]) void loader.reload();
-    for (const listener of this.#eventListeners) listener();
+    for (const loader of [this.settings, this.servers, this.withheld, this.#ruleNames, draft.saved])
+      void loader.reload();
+    for (const { listener } of this.#listeners) listener();
     await Promise.all([this.setStatus(call("status")), this.#unlessOvertaken("prompts", call("prompts"))]);
   }
 
@@ -98,6 +102,7 @@ class App {
   }
 
   #take(notice: Notice): void {
+    for (const { kinds, listener } of this.#listeners) if (kinds.includes(notice.kind)) listener();
     switch (notice.kind) {
       case "status":
         this.status = notice.status;
@@ -105,8 +110,6 @@ class App {
       case "prompts":
         this.prompts = notice.prompts;
         return;
-      case "events":
-        return this.#eventListeners.forEach((listener) => listener());
       case "policy":
         return void draft.saved.reload();
       case "settings":

@@ -39,6 +39,12 @@ export function useToken(value: string): void {
   sessionStorage.setItem(TOKEN, value);
 }
 
+/** The token in a pasted address or line of output; any other text is taken to be the token itself. */
+export function tokenIn(pasted: string): string {
+  const parameter = /https?:\/\/\S*[#?&](token=[^&#\s]+)/.exec(pasted)?.[1];
+  return new URLSearchParams(parameter).get(TOKEN) ?? pasted;
+}
+
 /** Moves a token out of the address, so that it is not bookmarked or shown. Says whether there was one. */
 export function takeTokenFromAddress(): boolean {
   const given =

@@ -18,26 +18,34 @@ export class Feed {
   overflowed = $state(false);
   /** How many have been put in front of the first page. */
   prepended = $state(0);
+  /** How many newer ones are not loaded, after a jump to the oldest. */
+  skipped = $state(0);
   loading = $state(false);
   error = $state("");
 
   #filter: Partial<Filter> = {};
   #hasOlder = false;
+  #newest = 0;
   #turn = 0;
-  #queued = { newer: false, older: false };
+  #queued = { newer: false, older: false, skipped: false };
   #work: Promise<void> = Promise.resolve();
 
   open(filter: Partial<Filter> = this.#filter): Promise<void> {
     const turn = ++this.#turn;
     this.#filter = filter;
-    this.#queued = { newer: false, older: false };
+    this.#queued = { newer: false, older: false, skipped: false };
     this.loading = true;
     return this.#next(async () => {
       const { events } = await call("events", { filter, before: Number.MAX_SAFE_INTEGER, limit: PAGE });
       const oldest = events[PAGE - 1]?.seq;
       const showRows = () => {
         if (turn !== this.#turn) return;
-        [this.events, this.waiting, this.overflowed, this.prepended] = [events, [], false, 0];
+        this.events = events;
+        this.waiting = [];
+        this.overflowed = false;
+        this.prepended = 0;
+        this.skipped = 0;
+        this.#newest = events[0]?.seq ?? 0;
         this.#hasOlder = oldest !== undefined;
       };
       const timer = setTimeout(showRows, COUNT_PATIENCE_MS);
@@ -55,7 +63,7 @@ export class Feed {
     this.#queued.newer = true;
     void this.#next(async () => {
       this.#queued.newer = false;
-      const after = (this.waiting[0] ?? this.events[0])?.seq ?? 0;
+      const after = this.waiting[0]?.seq ?? this.#newest;
       const { events } = await call("events", { filter: this.#filter, after, limit: PAGE });
       return () => {
         if (events.length) this.waiting = [...events, ...this.waiting];
@@ -77,14 +85,65 @@ export class Feed {
     });
   }
 
+  /** Loads the oldest page in place of what is loaded, without all that lies between. */
+  jumpToOldest(): Promise<void> {
+    return this.#next(async () => {
+      if (!this.#hasOlder) return () => {};
+      const events = await this.#following(0);
+      return () => {
+        this.events = events;
+        this.skipped = Math.max(0, (this.total ?? 0) - events.length);
+        this.#hasOlder = false;
+      };
+    });
+  }
+
+  /** Puts the next page of what a jump skipped in front, and calls `added` with its length. */
+  fetchSkipped(added: (count: number) => void): void {
+    if (this.#queued.skipped || !this.skipped) return;
+    this.#queued.skipped = true;
+    void this.#next(async () => {
+      this.#queued.skipped = false;
+      const events = await this.#following(this.events[0]?.seq ?? 0);
+      return () => {
+        this.events = [...events, ...this.events];
+        this.skipped = events.length < PAGE ? 0 : Math.max(0, this.skipped - PAGE);
+        this.prepended += events.length;
+        added(events.length);
+      };
+    });
+  }
+
+  /** Takes the same filter with a later `since`, and drops what falls out of it without moving the other rows. */
+  moveStart(filter: Filter): Promise<void> {
+    return this.#next(async () => {
+      const total = await call("count", { filter, before: this.#newest + 1 });
+      return () => {
+        const start = Date.parse(filter.since ?? "");
+        this.#filter = filter;
+        this.events = this.events.filter(({ ts }) => Date.parse(ts) >= start);
+        this.total = total;
+        if (this.skipped && !this.events.length) void this.open();
+      };
+    });
+  }
+
   release(): void {
     if (this.loading || !this.waiting.length) return;
-    if (this.overflowed) return void this.open();
+    if (this.overflowed || this.skipped) return void this.open();
     const all = [...this.waiting, ...this.events];
     this.#hasOlder ||= all.length > KEPT;
     this.total = (this.total ?? 0) + this.waiting.length;
     this.prepended += this.waiting.length;
-    [this.events, this.waiting] = [all.slice(0, KEPT), []];
+    this.#newest = all[0]?.seq ?? this.#newest;
+    this.events = all.slice(0, KEPT);
+    this.waiting = [];
+  }
+
+  /** The page that follows `seq`, newest first, without the events that wait. */
+  async #following(seq: number): Promise<Event[]> {
+    const events = await call("events_after", { filter: this.#filter, seq, limit: PAGE });
+    return events.filter((event) => event.seq <= this.#newest).reverse();
   }
 
   /** Runs requests one at a time, and drops those of a filter that has been replaced. */

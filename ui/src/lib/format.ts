@@ -34,6 +34,10 @@ export function shortTime(instant: Instant): string {
   return isToday(instant) ? format(seconds, instant) : dayAndTime(instant);
 }
 
+const UTC_TIME = /\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z/g;
+
+export const withLocalTimes = (text: string): string => text.replace(UTC_TIME, (instant) => dayAndTime(instant));
+
 export function ago(instant: Instant, now: number): string {
   const age = now - new Date(instant).getTime();
   if (age < MINUTE) return "just now";

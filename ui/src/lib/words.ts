@@ -46,15 +46,6 @@ export const LAYERS: Record<Layer, string> = {
   containment: "Sandbox",
 };
 
-/** What can decide besides a built-in rule or a rule of the user's own. */
-export const CAUSES = new Map([
-  ["pipeline", "Unreadable message"],
-  ["semantic", "High risk score"],
-  ["inspection", "Suspicious text"],
-  ["pinning", "Changed tool"],
-  ["containment.hosts", "Host not granted"],
-]);
-
 const APPROVALS: Record<Approval, string> = {
   approved: "It was held, and you allowed it.",
   denied: "It was held, and you denied it.",
@@ -75,10 +66,6 @@ export const lookOf = (event: Event): Look =>
   event.transport === "system" ? { label: "Notice", icon: "info", tone: "accent" } : DECISIONS[event.decision];
 
 export const subjectOf = (event: Event): string => event.name ?? event.method ?? "";
-
-/** Whether the policy could have decided otherwise, so that allowing, blocking and replaying make sense. */
-export const isRequest = (event: Event): boolean =>
-  event.direction === "client->server" && event.transport !== "system";
 
 function parse(json: string): unknown {
   try {
@@ -104,10 +91,11 @@ export function gistOf(event: Event): string {
 }
 
 function deed(event: Event, host: string): string {
-  const [agent, server, subject] = [host || "An agent", event.server ?? "a server", subjectOf(event)];
+  const agent = host || "An agent";
+  const server = event.server ?? "a server";
+  const subject = subjectOf(event);
   if (event.transport === "egress") return `From its sandbox, ${server} tried to reach ${event.uri ?? subject}.`;
-  if (event.transport === "gateway")
-    return `A client sent ${[event.method, event.name, event.uri].filter(Boolean).join(" ")} to the REST gateway.`;
+  if (event.transport === "gateway") return `A client sent ${subject} to the REST gateway.`;
   if (event.transport === "hook") return `${agent} wanted to use its tool ${subject}.`;
   if (event.diff) return `The definition of ${subject} on ${server} changed.`;
   if (event.direction === "server->client") {
@@ -121,6 +109,5 @@ function deed(event: Event, host: string): string {
 
 /** What happened, in sentences. */
 export function storyOf(event: Event, host: string): string {
-  if (event.transport === "system") return event.reason ?? "";
   return `${deed(event, host)} ${event.approval ? APPROVALS[event.approval] : OUTCOMES[event.decision]}`;
 }

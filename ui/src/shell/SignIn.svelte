@@ -2,14 +2,14 @@
   import Button from "../components/Button.svelte";
   import Empty from "../components/Empty.svelte";
   import { app } from "../lib/app.svelte";
-  import { useToken } from "../lib/backend";
+  import { tokenIn, useToken } from "../lib/backend";
 
   let token = $state("");
   let refused = $state(false);
 
   async function submit(event: SubmitEvent) {
     event.preventDefault();
-    useToken(token.trim());
+    useToken(tokenIn(token.trim()));
     await app.start();
     refused = true;
   }
@@ -21,7 +21,7 @@
     icon="lock"
     tone="accent"
     title="Enter the access token"
-    hint="Agent Firewall printed it, in this page’s address, when it started."
+    hint="Paste the address that Agent Firewall printed when it started, or the token in it."
   >
     <form class="stack" onsubmit={submit}>
       <div class="row">

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use af_engine::Event;
 use af_store::{Facets, Filter, Page, Stats};
 
 use crate::Control;
@@ -12,6 +13,7 @@ const MAX_PAGE: u32 = 5000;
 
 impl Control {
     pub fn events(&self, filter: Filter, before: Option<i64>, after: Option<i64>, limit: u32) -> Result<EventPage> {
+        let filter = self.with_names(filter)?;
         let db = self.db()?;
         let limit = limit.min(MAX_PAGE);
         let Some(after) = after else {
@@ -46,8 +48,15 @@ impl Control {
         Ok(EventPage { events, total: None })
     }
 
+    pub fn events_after(&self, filter: Filter, seq: i64, limit: u32) -> Result<Vec<Event>> {
+        let limit = limit.min(MAX_PAGE);
+        Ok(self
+            .db()?
+            .events(&self.with_names(filter)?, Page::After { seq, limit })?)
+    }
+
     pub fn count(&self, filter: Filter, before: i64) -> Result<u32> {
-        Ok(self.db()?.count_before(&filter, before)?)
+        Ok(self.db()?.count_before(&self.with_names(filter)?, before)?)
     }
 
     pub fn facets(&self) -> Result<Facets> {
@@ -58,10 +67,13 @@ impl Control {
         if seconds == 0 {
             return Err(Failure::invalid("A bucket is at least one second wide"));
         }
-        Ok(self.db()?.stats(&filter, Duration::from_secs(seconds.into()))?)
+        Ok(self
+            .db()?
+            .stats(&self.with_names(filter)?, Duration::from_secs(seconds.into()))?)
     }
 
     pub fn export(&self, filter: Filter, format: ExportFormat) -> Result<String> {
+        let filter = self.with_names(filter)?;
         let db = self.db()?;
         let mut text = Vec::new();
         let mut seq = 0;

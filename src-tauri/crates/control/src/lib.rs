@@ -16,6 +16,7 @@ mod editing;
 mod evidence;
 mod export;
 mod failure;
+mod names;
 mod policy;
 mod questions;
 mod requests;

@@ -1,10 +1,11 @@
 //! Every request that the window can make, with its reply and the method that serves it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use af_engine::{Mode, Verdict};
+use af_engine::{Event, Mode, Verdict};
 use af_hosts::{Backup, HostOperation, HostOutcome};
-use af_store::{Facets, Filter, PolicyVersion, Settings, Stats};
+use af_store::{Facets, Filter, PolicyVersion, Retention, ScorerSettings, Settings, Stats};
 use serde::Deserialize;
 use ts_rs::TS;
 
@@ -84,6 +85,8 @@ requests! {
         #[ts(optional = nullable)] after: Option<i64>,
         limit: u32
     ) -> EventPage;
+    /// The oldest matches that are newer than `seq`, oldest first.
+    EventsAfter = events_after(filter: Filter, seq: i64, limit: u32) -> Vec<Event>;
     /// How many matches are older than the `seq` in `before`.
     Count = count(filter: Filter, before: i64) -> u32;
     /// The values for the filter menus.
@@ -92,6 +95,10 @@ requests! {
     Stats = stats(filter: Filter, seconds: u32) -> Stats;
     /// Every match, oldest first, as the text of a file.
     Export = export(filter: Filter, format: ExportFormat) -> String;
+    /// The names of the built-in rules and of the other causes of a verdict, by id.
+    RuleNames = rule_names() -> BTreeMap<String, String>;
+    /// What can be done from an event, under the saved policy.
+    EventOptions = event_options(seq: i64) -> EventOptions;
     /// Judges a logged event again, under a draft or else the saved policy.
     Replay = replay(seq: i64, #[ts(optional = nullable)] yaml: Option<String>) -> Replay;
 
@@ -106,6 +113,8 @@ requests! {
     CheckPolicy = check_policy(yaml: String) -> PolicyCheck;
     /// Saves a valid policy; a conflict if the file is no longer at the revision `base`.
     SavePolicy = save_policy(yaml: String, base: String, reason: String) -> PolicyFile;
+    /// Adds to a draft what has changed in the file since it was the text `original`. Saves nothing.
+    MergePolicy = merge_policy(original: String, yaml: String) -> Merged;
     /// Applies an edit to a draft, or else to the saved policy, and saves nothing.
     EditPolicy = edit_policy(edit: PolicyEdit, #[ts(optional = nullable)] yaml: Option<String>) -> Proposal;
     /// The simple view of a draft, or else of the saved policy.
@@ -118,6 +127,8 @@ requests! {
     Templates = templates() -> Vec<Template>;
     /// Saved versions, newest first.
     History = history() -> Vec<PolicyVersion>;
+    /// What each version changed, by its id, where its reason does not say.
+    HistoryTitles = history_titles() -> BTreeMap<String, String>;
     /// Saves an earlier version as the newest, and keeps what it replaces in the history. `base` is as for saving.
     Rollback = rollback(id: i64, #[ts(optional = nullable)] base: Option<String>) -> PolicyFile;
     /// The try box, under a draft or else the saved policy.
@@ -132,6 +143,12 @@ requests! {
     /// Replaces the top-level keys that are given. A header whose value is still masked keeps its value.
     /// A change of `scorer` or `classifier` counts as a policy write, as do `set_key` and `clear_key`.
     UpdateSettings = update_settings(#[ts(type = "Partial<Settings>")] changes: SettingsChanges) -> Settings;
+    /// How many events these limits would delete.
+    CountPast = count_past(retention: Retention) -> u32;
+    /// Has the saved scorer, or a planned one, rate a harmless sample, and says how it went.
+    TestScorer = test_scorer(#[ts(optional = nullable)] planned: Option<ScorerSettings>) -> String;
+    /// The same for the classifier.
+    TestClassifier = test_classifier() -> String;
     /// Whether the keychain holds a TypeSafe key.
     KeyStatus = key_status() -> KeyStatus;
     /// Stores the TypeSafe key in the keychain.

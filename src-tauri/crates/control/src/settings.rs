@@ -2,8 +2,10 @@
 
 use std::net::SocketAddr;
 
+use af_engine::inspect::Source;
 use af_engine::secrets::MASK;
-use af_store::{ScorerKind, Settings, keychain};
+use af_guard::scorers::{Classifier, Scorer};
+use af_store::{Retention, ScorerKind, ScorerSettings, Settings, keychain};
 use url::Url;
 
 use crate::Control;
@@ -13,6 +15,7 @@ use crate::failure::Result;
 
 /// These have requests of their own, which check and log the change.
 const SWITCHES: [&str; 4] = ["version", "enabled", "mode", "paused_until"];
+const HARMLESS_SAMPLE: &str = "echo hello";
 const MAX_EVENTS: u32 = 10_000_000;
 const MAX_HISTORY: u32 = 1000;
 
@@ -59,6 +62,10 @@ impl Control {
         self.settings()
     }
 
+    pub fn count_past(&self, retention: Retention) -> Result<u32> {
+        Ok(self.db()?.count_past(retention)?)
+    }
+
     pub fn key_status(&self) -> Result<KeyStatus> {
         let key = keychain::get(&self.home);
         Ok(KeyStatus {
@@ -75,6 +82,38 @@ impl Control {
 
     pub fn test_key(&self) -> Result<()> {
         af_guard::scorers::test_key(&self.effective_settings().scorer, &self.home).map_err(Failure::failed)
+    }
+
+    pub fn test_scorer(&self, planned: Option<ScorerSettings>) -> Result<String> {
+        if let Some(planned) = &planned {
+            // A key goes with the sample, to an address that has not been saved.
+            self.check_policy_writable()?;
+            check_url("The scorer's URL", &planned.url).map_err(Failure::invalid)?;
+        }
+        let settings = planned.unwrap_or_else(|| self.effective_settings().scorer);
+        let scorer = Scorer::configure(&settings, &self.home)
+            .ok_or_else(|| Failure::invalid("The offline scorer needs no test"))?;
+        let score = scorer.score(HARMLESS_SAMPLE).map_err(Failure::failed)?;
+        Ok(format!(
+            "It works: {} rated a harmless sample {:.2}.",
+            scorer.name(),
+            score.value
+        ))
+    }
+
+    pub fn test_classifier(&self) -> Result<String> {
+        let classifier = Classifier::configure(&self.effective_settings().classifier)
+            .ok_or_else(|| Failure::invalid("The classifier has no address"))?;
+        match classifier
+            .classify(Source::Tool, HARMLESS_SAMPLE)
+            .map_err(Failure::failed)?
+            .points
+        {
+            0 => Ok("The classifier answered, and let a harmless sample pass.".into()),
+            _ => Err(Failure::failed(
+                "The classifier answered, but found a harmless sample suspicious. Check its threshold",
+            )),
+        }
     }
 
     pub fn clear_key(&self) -> Result<KeyStatus> {
@@ -158,6 +197,11 @@ fn check(key: &str, before: &Settings, after: &Settings) -> Result<(), String> {
         "listeners" => {
             check_address("The MCP proxy's address", &listeners.proxy)?;
             check_address("The gateway's address", &listeners.gateway)?;
+            let added = listeners
+                .allow_origins
+                .iter()
+                .filter(|origin| !before.listeners.allow_origins.contains(origin));
+            added.map(String::as_str).try_for_each(check_origin)?;
             check_url("The gateway's target", &listeners.gateway_target)
         }
         "retention" => {
@@ -197,6 +241,21 @@ fn check_url(what: &str, url: &str) -> Result<(), String> {
     } else {
         Err(format!("{what} must be a URL that starts with http:// or https://"))
     }
+}
+
+/// An origin is compared with what a browser sends, so any other spelling of it would never match.
+fn check_origin(origin: &str) -> Result<(), String> {
+    let as_sent = Url::parse(origin).ok().and_then(|url| {
+        let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
+        Some(format!("{}://{}{port}", url.scheme(), url.host_str()?))
+    });
+    let is_exact = as_sent.is_some_and(|sent| sent.eq_ignore_ascii_case(origin.trim_end_matches('/')));
+    if origin == "*" || (is_exact && !origin.contains('*')) {
+        return Ok(());
+    }
+    Err(format!(
+        "{origin} is not an origin. Write it as a browser sends it, such as http://localhost:6274 or https://example.com"
+    ))
 }
 
 fn check_address(what: &str, address: &str) -> Result<(), String> {

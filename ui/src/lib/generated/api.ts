@@ -160,6 +160,15 @@ saved?: string, approval?: Approval | null, score?: number | null, suspicionScor
  */
 diff?: string, };
 
+/**
+ * What can be done from one row of the log.
+ */
+export type EventOptions = { replay: boolean, allow: boolean,
+/**
+ * For an action that a rule objected to, and that cannot be allowed from here.
+ */
+whyNotAllow: string | null, block: boolean, stopMasking: boolean, };
+
 export type EventPage = {
 /**
  * Newest first.
@@ -173,7 +182,23 @@ total: number | null, };
 /**
  * An exception in the policy.
  */
-export type ExceptionSetting = { rule: string, server: string, tool: string, pattern: string, note: string,
+export type ExceptionSetting = { rule: string, server: string, tool: string, pattern: string,
+/**
+ * The paths that it is held to.
+ */
+targets: Array<string>, project: string,
+/**
+ * Where the one credential that it is for may go; null if it is not about a credential.
+ */
+secretTo: Array<string> | null,
+/**
+ * True if it knows its command or value only by a digest.
+ */
+byDigest: boolean,
+/**
+ * Why it has no effect; null if it has.
+ */
+problem: string | null, note: string,
 /**
  * The edit that takes it out.
  */
@@ -405,6 +430,14 @@ asked: number,
  */
 allowed: number,
 /**
+ * Requests other than calls, such as handshakes and lists, that would fare differently.
+ */
+handshakes: number,
+/**
+ * True when the sentence begins with what could not be replayed.
+ */
+partial: boolean,
+/**
  * Calls whose logged arguments were masked or cut short.
  */
 inexact: number,
@@ -467,6 +500,19 @@ gateway: string,
 gateway_target: string, };
 
 /**
+ * A draft that also holds what has changed in the file since the draft began.
+ */
+export type Merged = { yaml: string,
+/**
+ * The revision of the saved policy, for `save_policy`.
+ */
+base: string,
+/**
+ * The first line, from 1, of those that both changed. They are marked, and the user must choose.
+ */
+conflict: number | null, };
+
+/**
  * How verdicts are applied.
  */
 export type Mode = "observe" | "enforce" | "contain";
@@ -499,7 +545,7 @@ project: string, };
 /**
  * Something changed, in this process or in another.
  */
-export type Notice = { "kind": "status", status: Status, } | { "kind": "events", events: Array<Event>, gap: boolean, } | { "kind": "prompts", prompts: Array<Prompt>, } | { "kind": "policy", revision: string, } | { "kind": "settings" } | { "kind": "servers" } | { "kind": "withheld" } | { "kind": "uncovered", found: Array<Uncovered>, };
+export type Notice = { "kind": "status", status: Status, } | { "kind": "events", events: Array<Event>, gap: boolean, } | { "kind": "prompts", prompts: Array<Prompt>, } | { "kind": "policy", revision: string, } | { "kind": "settings" } | { "kind": "servers" } | { "kind": "tools" } | { "kind": "withheld" } | { "kind": "uncovered", found: Array<Uncovered>, };
 
 /**
  * The judged value, split round the part that matched. It may hold secrets: scrub it before it is shown.
@@ -522,7 +568,11 @@ diff: Diff, };
 /**
  * A change that keeps the policy's comments and layout.
  */
-export type PolicyEdit = { "kind": "rule", id: string, action: Action, } | { "kind": "tool", server: string, tool: string, action: Action, } | { "kind": "grants", server: string, grants: SandboxGrants, } | { "kind": "allow_host", server: string, host: string, } | { "kind": "remove_exception", section: string | null, index: number, } | { "kind": "allow_event", seq: number, } | { "kind": "block_event", seq: number, };
+export type PolicyEdit = { "kind": "rule", id: string, action: Action, } | { "kind": "tool", server: string, tool: string, action: Action, } | { "kind": "grants", server: string, grants: SandboxGrants, } | { "kind": "allow_host", server: string, host: string, } | { "kind": "remove_exception", section: string | null,
+/**
+ * Names the exception by what it says, as its place changes with each removal.
+ */
+revision: string, } | { "kind": "allow_event", seq: number, } | { "kind": "block_event", seq: number, } | { "kind": "stop_masking", seq: number, };
 
 /**
  * The policy as it is on disk, valid or not; the default policy when there is no file.
@@ -721,6 +771,10 @@ accept_tool: null,
  */
 events: EventPage,
 /**
+ * The oldest matches that are newer than `seq`, oldest first.
+ */
+events_after: Array<Event>,
+/**
  * How many matches are older than the `seq` in `before`.
  */
 count: number,
@@ -736,6 +790,14 @@ stats: Stats,
  * Every match, oldest first, as the text of a file.
  */
 export: string,
+/**
+ * The names of the built-in rules and of the other causes of a verdict, by id.
+ */
+rule_names: { [key in string]: string },
+/**
+ * What can be done from an event, under the saved policy.
+ */
+event_options: EventOptions,
 /**
  * Judges a logged event again, under a draft or else the saved policy.
  */
@@ -761,6 +823,10 @@ check_policy: PolicyCheck,
  */
 save_policy: PolicyFile,
 /**
+ * Adds to a draft what has changed in the file since it was the text `original`. Saves nothing.
+ */
+merge_policy: Merged,
+/**
  * Applies an edit to a draft, or else to the saved policy, and saves nothing.
  */
 edit_policy: Proposal,
@@ -784,6 +850,10 @@ templates: Array<Template>,
  * Saved versions, newest first.
  */
 history: Array<PolicyVersion>,
+/**
+ * What each version changed, by its id, where its reason does not say.
+ */
+history_titles: { [key in string]: string },
 /**
  * Saves an earlier version as the newest, and keeps what it replaces in the history. `base` is as for saving.
  */
@@ -809,6 +879,18 @@ settings: Settings,
  * A change of `scorer` or `classifier` counts as a policy write, as do `set_key` and `clear_key`.
  */
 update_settings: Settings,
+/**
+ * How many events these limits would delete.
+ */
+count_past: number,
+/**
+ * Has the saved scorer, or a planned one, rate a harmless sample, and says how it went.
+ */
+test_scorer: string,
+/**
+ * The same for the classifier.
+ */
+test_classifier: string,
 /**
  * Whether the keychain holds a TypeSafe key.
  */
@@ -837,11 +919,17 @@ export type Request = { "op": "about", } | { "op": "status", } | { "op": "set_en
  */
 export type Retention = { max_events: number, max_days: number, };
 
+export type RuleOverride = { server: string, action: Action, };
+
 export type RuleSetting = { id: string, title: string, reason: string, safer: string,
 /**
  * `allow` means off.
  */
-action: Action, defaultAction: Action, };
+action: Action, defaultAction: Action,
+/**
+ * The servers whose own sections set another action.
+ */
+overrides: Array<RuleOverride>, };
 
 export type Running = { pid: number,
 /**
@@ -1047,6 +1135,10 @@ export type ServerTools = { server: string,
  * Empty until the server has listed its tools.
  */
 tools: Array<ToolSetting>,
+/**
+ * The tool that a command is tried as.
+ */
+commandTool: string | null,
 /**
  * The server's own grants, which add to the top-level ones.
  */

@@ -18,6 +18,10 @@
   import Filters from "./Filters.svelte";
   import Presets from "./Presets.svelte";
 
+  /** How often a relative range moves on. */
+  const ADVANCE_MS = 30_000;
+
+  query.restore();
   const feed = new Feed();
   let list = $state<EventList>();
   const selected = $derived(
@@ -26,7 +30,13 @@
 
   $effect(() => {
     const filter = query.resolve();
+    if (route.view !== "activity") return;
+    query.store();
     untrack(() => void show(filter));
+  });
+  $effect(() => {
+    const timer = setInterval(advance, ADVANCE_MS);
+    return () => clearInterval(timer);
   });
   $effect(() => app.onEvents(() => feed.fetchNewer()));
   $effect(() => () => (query.selected = undefined));
@@ -37,7 +47,14 @@
     if (!selected && !feed.loading) query.selected = undefined;
   }
 
+  async function advance() {
+    if (query.lastMinutes === null) return;
+    query.advance();
+    await feed.moveStart(query.resolve());
+  }
+
   async function save(format: ExportFormat) {
+    await advance();
     if (await exportEvents(query.resolve(), format)) toasts.done("The events were exported.");
   }
 
@@ -46,6 +63,8 @@
     list?.focus();
   }
 </script>
+
+<svelte:window onpopstate={() => query.restore()} />
 
 <Page title="Activity" flush>
   {#snippet lead()}

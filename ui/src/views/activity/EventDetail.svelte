@@ -4,30 +4,37 @@
   import Code from "../../components/Code.svelte";
   import Diff from "../../components/Diff.svelte";
   import Facts from "../../components/Facts.svelte";
+  import Message from "../../components/Message.svelte";
+  import OtherMatches from "../../components/OtherMatches.svelte";
   import Text from "../../components/Text.svelte";
+  import Undo from "../../components/Undo.svelte";
   import { app } from "../../lib/app.svelte";
   import { call } from "../../lib/backend";
   import { draft } from "../../lib/draft.svelte";
   import { exactTime, sentence } from "../../lib/format";
   import type { Event } from "../../lib/generated/api";
+  import { shortPath } from "../../lib/hosts.svelte";
   import { indented } from "../../lib/json";
-  import { review } from "../../lib/review.svelte";
+  import { derive } from "../../lib/loader.svelte";
   import { route } from "../../lib/route.svelte";
   import { attempt } from "../../lib/toasts.svelte";
-  import { isRequest, LAYERS, lookOf, storyOf } from "../../lib/words";
+  import { LAYERS, lookOf, storyOf } from "../../lib/words";
+  import EventActions from "./EventActions.svelte";
   import Replay from "./Replay.svelte";
 
   let { event, onclose }: { event: Event; onclose: () => void } = $props();
 
   const host = $derived(app.hostName(event.host));
-  const refusedHost = $derived(event.transport === "egress");
+  const options = derive(() => (void draft.saved.value, call("event_options", { seq: event.seq })));
+  const undoable = derive(async () => (event.saved ? call("undoable") : []));
   const awaitsReview = $derived(
     event.diff && app.withheld.value?.some(({ server, tool }) => server === event.server && tool === event.name),
   );
   const facts = $derived({
     Host: host,
     Server: event.server,
-    Method: event.method,
+    Folder: event.folder && shortPath(event.folder),
+    Method: event.transport === "gateway" ? undefined : event.method,
     Name: event.name,
     URI: event.uri,
     Rule: event.policyRule,
@@ -51,7 +58,7 @@
 </script>
 
 <!-- svelte-ignore a11y_no_noninteractive_element_interactions -->
-<section aria-label="Event details" onkeydown={({ key }) => key === "Escape" && onclose()}>
+<section aria-label="Event details" aria-busy={options.loading} onkeydown={({ key }) => key === "Escape" && onclose()}>
   <header class="row">
     <Badge {...lookOf(event)} />
     <span class="muted small numeric grow">{exactTime(event.ts)}</span>
@@ -59,12 +66,17 @@
   </header>
   <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
   <div class="body stack" tabindex="0">
-    <p class="story"><Text value={storyOf(event, host)} /></p>
+    <p class="story">
+      {#if event.transport === "system"}<Message value={event.reason ?? ""} />{:else}<Text
+          value={storyOf(event, host)}
+        />{/if}
+    </p>
     {#if event.offence}<Code {...event.offence} />{/if}
+    {#if event.saved}<Undo id={event.saved} from={undoable} />{/if}
     {#if event.layer}
       <div>
         <h2>Why</h2>
-        <p><Text value={sentence(event.detail ?? event.reason ?? "")} /></p>
+        <p><Message value={sentence(event.detail ?? event.reason ?? "")} /></p>
         <p class="muted small source">
           {LAYERS[event.layer]}
           {#if event.policyRule && event.layer !== "pipeline"}· <button
@@ -76,10 +88,14 @@
             </button>{/if}
         </p>
       </div>
+      <OtherMatches also={event.also} />
+      {#if options.value?.whyNotAllow}
+        <p class="muted small"><Message value={sentence(options.value.whyNotAllow)} /></p>
+      {/if}
     {:else if event.detail}
-      <p class="muted"><Text value={event.detail} /></p>
+      <p class="muted"><Message value={event.detail} /></p>
     {/if}
-    {#if isRequest(event) && !refusedHost}<Replay seq={event.seq} />{/if}
+    {#if options.value?.replay}<Replay seq={event.seq} />{/if}
     {#if event.suspicionExcerpt}<div>
         <h2>Suspicious text</h2>
         <Code before={event.suspicionExcerpt} />
@@ -107,30 +123,10 @@
       <Facts {facts} />
     </div>
   </div>
-  {#if isRequest(event) && event.layer !== "pipeline" && app.about.policyWritable}
-    <footer class="row">
-      {#if event.decision !== "allowed" || event.approval}
-        <Button
-          icon="check"
-          onclick={() => review.edit("Allow this from now on", { kind: "allow_event", seq: event.seq })}
-        >
-          {#if refusedHost}<span class="clip">
-              Allow <Text value={event.name ?? event.uri ?? "this host"} /> for this server
-            </span>{:else}Allow this…{/if}
-        </Button>
-      {/if}
-      {#if event.decision !== "blocked" || event.approval}
-        <Button
-          icon="blocked"
-          onclick={() => review.edit("Block this from now on", { kind: "block_event", seq: event.seq })}
-        >
-          Block this…
-        </Button>
-      {/if}
-    </footer>
-  {:else if awaitsReview}
-    <footer class="row"><Button onclick={() => route.go("approvals")}>Review in Approvals</Button></footer>
-  {/if}
+  <footer class="row wrap">
+    {#if options.value}<EventActions {event} options={options.value} />{/if}
+    {#if awaitsReview}<Button onclick={() => route.go("approvals")}>Review in Approvals</Button>{/if}
+  </footer>
 </section>
 
 <style>
@@ -170,8 +166,11 @@
   }
 
   footer {
-    height: 44px;
-    padding: 0 16px;
+    padding: 9px 16px;
     border-top: 1px solid var(--line);
+  }
+
+  footer:not(:has(:global(button))) {
+    display: none;
   }
 </style>

@@ -1,9 +1,10 @@
 <!-- @component The rows. Only those in sight exist, and none moves while the user scrolls, points or reads. -->
 <script lang="ts">
-  import { untrack } from "svelte";
+  import { flushSync, tick, untrack } from "svelte";
   import Avatar from "../../components/Avatar.svelte";
   import Badge from "../../components/Badge.svelte";
   import Button from "../../components/Button.svelte";
+  import Message from "../../components/Message.svelte";
   import Text from "../../components/Text.svelte";
   import { app } from "../../lib/app.svelte";
   import type { Feed } from "../../lib/feed.svelte";
@@ -30,7 +31,7 @@
   const end = $derived(Math.ceil((top + height) / ROW) + SPARE_ROWS);
   const rows = $derived(feed.events.slice(start, end));
   const spansDays = $derived(feed.events.slice(-1).some(({ ts }) => !isToday(ts)));
-  const still = $derived(reading || pointing || browsing || top > 0);
+  const still = $derived(reading || pointing || browsing || top > 0 || feed.skipped > 0);
 
   $effect(() => {
     if (feed.waiting.length && !feed.loading && (!still || !feed.events.length)) untrack(() => feed.release());
@@ -38,6 +39,17 @@
   $effect(() => {
     if (end + 60 > feed.events.length) untrack(() => feed.fetchOlder());
   });
+  $effect(() => {
+    if (start < 30 && feed.skipped) untrack(() => feed.fetchSkipped(keepPlace));
+  });
+
+  /** Rows have been put in front of the ones in sight. */
+  function keepPlace(added: number) {
+    const place = top + added * ROW;
+    top = place;
+    flushSync();
+    scroller.scrollTop = place;
+  }
 
   export function focus(): void {
     scroller.focus();
@@ -66,6 +78,13 @@
     scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, (index + 1) * ROW - height), index * ROW);
   }
 
+  async function moveToEdge(edge: "Home" | "End") {
+    if (edge === "End") await feed.jumpToOldest();
+    else if (feed.skipped) await feed.open();
+    await tick();
+    moveTo(edge === "End" ? Infinity : 0);
+  }
+
   function press(event: KeyboardEvent) {
     const at = feed.events.findIndex(({ seq }) => seq === cursor);
     const page = Math.floor(height / ROW);
@@ -74,10 +93,9 @@
       ArrowUp: at - 1,
       PageDown: at + page,
       PageUp: at - page,
-      Home: 0,
-      End: Infinity,
     }[event.key];
     if (target !== undefined) moveTo(target);
+    else if (event.key === "Home" || event.key === "End") void moveToEdge(event.key);
     else if (event.key === "Enter") query.selected = feed.events[Math.max(at, 0)]?.seq;
     else if (event.key === "Escape") leave();
     else return;
@@ -123,7 +141,7 @@
           id="event-{event.seq}"
           role="option"
           aria-selected={event.seq === cursor}
-          aria-posinset={start + index + 1}
+          aria-posinset={feed.skipped + start + index + 1}
           aria-setsize={feed.total}
           data-decision={event.decision}
           style:height="{ROW}px"
@@ -137,7 +155,7 @@
           <span class="server clip"><Text value={event.server ?? ""} /></span>
           <span class="clip">
             {#if event.transport === "system"}
-              <Text value={gistOf(event)} />
+              <Message value={gistOf(event)} />
             {:else}
               <span class="subject"><Text value={subjectOf(event).slice(0, GIST_LENGTH)} /></span>
               <span class="muted"><Text value={gistOf(event).slice(0, GIST_LENGTH)} /></span>

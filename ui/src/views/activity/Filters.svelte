@@ -6,7 +6,7 @@
   import { dayAndTime, time } from "../../lib/format";
   import type { Decision } from "../../lib/generated/api";
   import { derive, throttled } from "../../lib/loader.svelte";
-  import { query, RANGES } from "../../lib/query.svelte";
+  import { query, RANGES, USUAL } from "../../lib/query.svelte";
   import { DECISIONS } from "../../lib/words";
 
   const facets = derive(() => call("facets"));
@@ -16,12 +16,19 @@
     { value: "", label: "Any decision" },
     ...Object.entries(DECISIONS).map(([value, { label }]) => ({ value, label })),
     { value: "blocked,would_block", label: "Blocked or would be" },
+    { value: Object.keys(DECISIONS).join(), label: "Traffic only" },
   ];
   const FIELDS = [
     { key: "host", facet: "hosts" },
     { key: "server", facet: "servers" },
     { key: "method", facet: "methods" },
     { key: "rule", facet: "rules" },
+  ] as const;
+  /** Filters that only other views set. */
+  const MARKS = [
+    { key: "session", label: "One session" },
+    { key: "saved", label: "Work saved" },
+    { key: "masked", label: "Secrets masked" },
   ] as const;
 
   const filter = $derived(query.filter);
@@ -83,7 +90,17 @@
     options={times}
     onchange={setTime}
   />
+  {#each MARKS.filter(({ key }) => filter[key]) as { key, label } (key)}
+    <Button icon="close" title="Removes this filter" onclick={() => query.change({ [key]: USUAL[key] })}>{label}</Button>
+  {/each}
   {#if query.narrowed}<Button kind="quiet" onclick={() => query.replace()}>Clear</Button>{/if}
+  <label class="row muted">
+    <input
+      type="checkbox"
+      checked={!filter.hide_routine}
+      onchange={({ currentTarget }) => query.change({ hide_routine: !currentTarget.checked })}
+    />Handshakes and lists
+  </label>
 </div>
 
 <style>
@@ -93,5 +110,10 @@
     gap: 6px;
     padding: 8px var(--gutter);
     border-bottom: 1px solid var(--line);
+  }
+
+  label {
+    gap: 5px;
+    margin-left: auto;
   }
 </style>

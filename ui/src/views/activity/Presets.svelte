@@ -65,7 +65,7 @@
     <Card>
       {#each presets as preset, index (index)}
         <Item title={preset.name}>
-          <Button aria-label="Remove {visible(preset.name)}" onclick={() => remove(preset.name)}>Remove</Button>
+          <Button single aria-label="Remove {visible(preset.name)}" onclick={() => remove(preset.name)}>Remove</Button>
         </Item>
       {/each}
     </Card>

@@ -7,6 +7,7 @@
   import Empty from "../../components/Empty.svelte";
   import Loaded from "../../components/Loaded.svelte";
   import Page from "../../components/Page.svelte";
+  import ReadOnly from "../../components/ReadOnly.svelte";
   import Text from "../../components/Text.svelte";
   import { app } from "../../lib/app.svelte";
   import { call } from "../../lib/backend";
@@ -42,6 +43,7 @@
   <Loaded from={app.withheld}>
     {#snippet children(tools)}
       {#if tools.length}
+        <ReadOnly what="Accepting a definition" />
         <Card title="Withheld tools" hint="Agents can neither see nor call these until you accept the new definition.">
           {#each tools as tool (JSON.stringify([tool.server, tool.tool, tool.revision]))}
             <article class="stack">

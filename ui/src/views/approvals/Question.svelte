@@ -3,7 +3,8 @@
   import Badge from "../../components/Badge.svelte";
   import Code from "../../components/Code.svelte";
   import Facts from "../../components/Facts.svelte";
-  import Text from "../../components/Text.svelte";
+  import Message from "../../components/Message.svelte";
+  import OtherMatches from "../../components/OtherMatches.svelte";
   import { app } from "../../lib/app.svelte";
   import { nowInSeconds } from "../../lib/clock";
   import { countdown } from "../../lib/format";
@@ -18,7 +19,8 @@
 {#if verdict.offence}<Code {...verdict.offence} />{:else if prompt.arguments}<Code
     before={indented(prompt.arguments)}
   />{/if}
-<p><Text value={verdict.detail || verdict.reason} /></p>
+<p><Message value={verdict.detail || verdict.reason} /></p>
+<OtherMatches also={verdict.also} />
 <Facts facts={{ Rule: app.ruleName(verdict.rule), "Always allow": prompt.always }} />
 {#if verdict.offence && prompt.arguments}
   <details>

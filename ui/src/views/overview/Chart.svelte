@@ -3,18 +3,18 @@
   import Badge from "../../components/Badge.svelte";
   import { dayAndTime, MINUTE, number } from "../../lib/format";
   import type { Counts, Decision, Stats } from "../../lib/generated/api";
-  import { query } from "../../lib/query.svelte";
+  import { query, startOf, type Range } from "../../lib/query.svelte";
   import { DECISIONS } from "../../lib/words";
   import { roundedUp, ticksOf } from "./axes";
 
-  let { stats, minutes, seconds, now }: { stats: Stats; minutes: number; seconds: number; now: number } = $props();
+  let { stats, range, seconds }: { stats: Stats; range: Range; seconds: number } = $props();
 
   const KINDS = Object.keys(DECISIONS) as Decision[];
   const sum = (counts: Counts) => KINDS.reduce((total, kind) => total + counts[kind], 0);
 
   const width = $derived(seconds * 1000);
-  const first = $derived(Math.floor((now - minutes * MINUTE) / width));
-  const columns = $derived(Math.floor(now / width) - first + 1);
+  const first = $derived(Math.floor((range.now - range.minutes * MINUTE) / width));
+  const columns = $derived(Math.floor(range.now / width) - first + 1);
   const peak = $derived(roundedUp(Math.max(2, ...stats.buckets.map(({ counts }) => sum(counts)))));
   const ticks = $derived(ticksOf(first * width, columns * width));
   let pointed = $state("");
@@ -24,6 +24,12 @@
       (kind) => `${number(counts[kind])} ${DECISIONS[kind].label.toLowerCase()}`,
     );
     return `${dayAndTime(start)}: ${parts.join(", ")}`;
+  }
+
+  /** The first bar counts only from the start of the range. No bar counts the firewall's own notices. */
+  function showBar(from: number) {
+    const since = new Date(Math.max(from, Date.parse(startOf(range)))).toISOString();
+    query.show({ decisions: KINDS, since, until: new Date(from + width).toISOString() });
   }
 
   function step(event: KeyboardEvent & { currentTarget: HTMLElement }) {
@@ -38,7 +44,7 @@
 <div class="stack">
   <div class="totals">
     {#each KINDS.toReversed() as kind (kind)}
-      <button type="button" onclick={() => query.show({ decisions: [kind] }, minutes)}>
+      <button type="button" onclick={() => query.show({ decisions: [kind] }, range)}>
         <Badge {...DECISIONS[kind]} bare />
         <strong class="numeric">{number(stats.totals[kind])}</strong>
       </button>
@@ -62,7 +68,7 @@
           aria-label={label}
           tabindex={index === stats.buckets.length - 1 ? 0 : -1}
           style:grid-column={Math.min(columns, Math.floor(from / width) - first + 1)}
-          onclick={() => query.show({ since: start, until: new Date(from + width).toISOString() })}
+          onclick={() => showBar(from)}
           onkeydown={step}
           onpointerenter={() => (pointed = label)}
           onfocus={() => (pointed = label)}

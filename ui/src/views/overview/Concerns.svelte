@@ -2,7 +2,7 @@
 <script lang="ts">
   import Card from "../../components/Card.svelte";
   import Icon from "../../components/Icon.svelte";
-  import Text from "../../components/Text.svelte";
+  import Message from "../../components/Message.svelte";
   import { app } from "../../lib/app.svelte";
   import { capitalised, sentence } from "../../lib/format";
   import type { ConcernKind } from "../../lib/generated/api";
@@ -33,7 +33,7 @@
         <li>
           <a class="row" href="#/{view}/{section}" data-concern={kind} draggable="false">
             <Icon name="warning" tone={grave ? "bad" : "warn"} />
-            <span class="grow"><Text value={sentence(shortPath(message))} /></span>
+            <span class="grow"><Message value={sentence(shortPath(message))} /></span>
             <span class="row muted small place">{capitalised(view)}<Icon name="right" size={14} /></span>
           </a>
         </li>

@@ -7,10 +7,10 @@
   import { nowInMinutes } from "../../lib/clock";
   import { ago } from "../../lib/format";
   import type { Event } from "../../lib/generated/api";
-  import { query } from "../../lib/query.svelte";
+  import { query, type Range } from "../../lib/query.svelte";
   import { gistOf, lookOf, subjectOf } from "../../lib/words";
 
-  let { events }: { events: Event[] } = $props();
+  let { events, range }: { events: Event[]; range: Range } = $props();
 </script>
 
 <Card title="Latest blocks">
@@ -22,7 +22,7 @@
           <button
             type="button"
             class="row"
-            onclick={() => query.show({ decisions: ["blocked", "would_block"] }, null, event.seq)}
+            onclick={() => query.show({ decisions: ["blocked", "would_block"] }, range, event.seq)}
           >
             <Icon name={icon} {tone} /><span class="unseen">{label}</span>
             <span class="grow lines">
@@ -41,7 +41,10 @@
       {/each}
     </ol>
   {:else}
-    <Empty title="Nothing was blocked" hint="Your agents did nothing in this period that the policy forbids." />
+    <Empty
+      title="Nothing was blocked"
+      hint="This covers only what was judged. Nothing is, in an unprotected agent or while protection is off or paused."
+    />
   {/if}
 </Card>
 

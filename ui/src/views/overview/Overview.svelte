@@ -5,26 +5,29 @@
   import Select from "../../components/Select.svelte";
   import { app } from "../../lib/app.svelte";
   import { call } from "../../lib/backend";
-  import { MINUTE } from "../../lib/format";
+  import { nowInMinutes } from "../../lib/clock";
   import { derive, throttled } from "../../lib/loader.svelte";
-  import { RANGES } from "../../lib/query.svelte";
+  import { RANGES, startOf, USUAL } from "../../lib/query.svelte";
+  import { recall, remember } from "../../lib/remembered";
   import Chart from "./Chart.svelte";
   import Concerns from "./Concerns.svelte";
   import LatestBlocks from "./LatestBlocks.svelte";
   import Protection from "./Protection.svelte";
   import TopBlocked from "./TopBlocked.svelte";
 
-  let range = $state.raw<(typeof RANGES)[number]>(RANGES[1]);
+  let chosen = $state(recall<string>("range"));
+  const choice = $derived(RANGES.find(({ label }) => label === chosen) ?? RANGES[1]);
+  $effect(() => remember("range", chosen));
 
   const summary = derive(async () => {
-    const { minutes, bucketSeconds: seconds } = range;
-    const now = Date.now();
-    const since = new Date(now - minutes * MINUTE).toISOString();
+    const { minutes, bucketSeconds: seconds } = choice;
+    const range = { minutes, now: nowInMinutes() };
+    const filter = { ...USUAL, since: startOf(range) };
     const [stats, latest] = await Promise.all([
-      call("stats", { filter: { since }, seconds }),
-      call("events", { filter: { since, decisions: ["blocked", "would_block"] }, limit: 5 }),
+      call("stats", { filter, seconds }),
+      call("events", { filter: { ...filter, decisions: ["blocked", "would_block"] }, limit: 5 }),
     ]);
-    return { stats, latest: latest.events, minutes, seconds, now };
+    return { stats, latest: latest.events, range, seconds };
   });
   $effect(() => app.onEvents(throttled(summary.reload, 2000)));
 </script>
@@ -33,21 +36,21 @@
   <Protection />
   <Concerns />
   <Loaded from={summary}>
-    {#snippet children({ stats, latest, minutes, seconds, now })}
+    {#snippet children({ stats, latest, range, seconds })}
       <Card title="Decisions" padded>
         {#snippet actions()}
           <Select
             label="Time range"
-            value={range.label}
+            value={choice.label}
             options={RANGES.map(({ label }) => ({ value: label, label }))}
-            onchange={(chosen) => (range = RANGES.find(({ label }) => label === chosen) ?? range)}
+            onchange={(label) => (chosen = label)}
           />
         {/snippet}
-        <Chart {stats} {minutes} {seconds} {now} />
+        <Chart {stats} {range} {seconds} />
       </Card>
       <div class="pair">
-        <TopBlocked {stats} {minutes} />
-        <LatestBlocks events={latest} />
+        <TopBlocked {stats} {range} />
+        <LatestBlocks events={latest} {range} />
       </div>
     {/snippet}
   </Loaded>

@@ -6,9 +6,9 @@
   import { app } from "../../lib/app.svelte";
   import { number } from "../../lib/format";
   import type { Stats } from "../../lib/generated/api";
-  import { query } from "../../lib/query.svelte";
+  import { query, type Range } from "../../lib/query.svelte";
 
-  let { stats, minutes }: { stats: Stats; minutes: number } = $props();
+  let { stats, range }: { stats: Stats; range: Range } = $props();
 
   const GROUPS = [
     { value: "rule", label: "Rule" },
@@ -39,7 +39,7 @@
         <li>
           <button
             type="button"
-            onclick={() => query.show({ decisions: ["blocked", "would_block"], [group]: key }, minutes)}
+            onclick={() => query.show({ decisions: ["blocked", "would_block"], [group]: key }, range)}
           >
             <span class="clip"><Text value={group === "rule" ? app.ruleName(key) : key} /></span>
             <span class="track"><span style:width="{(100 * count) / peak}%"></span></span>

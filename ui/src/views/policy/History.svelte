@@ -14,7 +14,12 @@
   import { toasts } from "../../lib/toasts.svelte";
   import Comparison from "./Comparison.svelte";
 
-  const versions = derive(async () => (draft.saved.value ? call("history") : []));
+  const versions = derive(async () => {
+    if (!draft.saved.value) return [];
+    const all = await call("history");
+    const titles = await call("history_titles");
+    return all.map((version) => ({ ...version, title: titles[version.id] ?? version.reason }));
+  });
 
   async function rollBack({ id, ts }: PolicyVersion) {
     draft.saved.value = await call("rollback", { id, base: draft.saved.value?.revision });
@@ -26,12 +31,19 @@
   {#snippet children(entries)}
     {#if entries.length}
       {#key entries[0]?.id}
-        <Picker label="Versions" {entries} describe={({ ts, reason }) => ({ title: reason, hint: exactTime(ts) })}>
+        <Picker
+          label="Versions"
+          {entries}
+          keyOf={({ id }) => id}
+          describe={({ ts, title }) => ({ title, hint: exactTime(ts) })}
+        >
           {#snippet children(version)}
             <div class="row">
               <div class="grow">
-                <h2><Text value={version.reason} /></h2>
-                <p class="muted small">{exactTime(version.ts)}</p>
+                <h2><Text value={version.title} /></h2>
+                <p class="muted small">
+                  {exactTime(version.ts)}{#if version.title !== version.reason}&nbsp;· <Text value={version.reason} />{/if}
+                </p>
               </div>
               {#if version.yaml !== draft.saved.value?.yaml}
                 <Button

@@ -4,23 +4,17 @@
   import Banner from "../../components/Banner.svelte";
   import Icon from "../../components/Icon.svelte";
   import Text from "../../components/Text.svelte";
-  import { count, number, shortTime } from "../../lib/format";
+  import { number, shortTime } from "../../lib/format";
   import type { Impact } from "../../lib/generated/api";
   import { ACTIONS, gistOf, subjectOf } from "../../lib/words";
 
   let { impact }: { impact: Impact } = $props();
-  const changed = $derived(impact.blocked + impact.asked + impact.allowed);
+  const changed = $derived(impact.blocked + impact.asked + impact.allowed + impact.handshakes);
 </script>
 
 <div class="stack tight" data-impact>
-  <Banner icon="activity">
+  <Banner icon="activity" tone={impact.partial ? "warn" : "accent"}>
     <strong>{impact.sentence}</strong>
-    {#if impact.inexact}
-      <p class="small">
-        {count(impact.inexact, "call was", "calls were")} logged with secrets masked or long values cut short, so the real
-        outcome may differ there.
-      </p>
-    {/if}
   </Banner>
   {#if impact.rows.length}
     <!-- svelte-ignore a11y_no_noninteractive_tabindex -->

@@ -25,7 +25,12 @@
 
 <Loaded from={templates}>
   {#snippet children(entries)}
-    <Picker label="Templates" {entries} describe={({ name, description }) => ({ title: name, hint: description })}>
+    <Picker
+      label="Templates"
+      {entries}
+      keyOf={({ id }) => id}
+      describe={({ name, description }) => ({ title: name, hint: description })}
+    >
       {#snippet children(template)}
         <div class="row">
           <div class="grow">

@@ -1,7 +1,8 @@
 <script lang="ts">
   import Banner from "../../components/Banner.svelte";
   import Button from "../../components/Button.svelte";
-  import { discardDraft, reviewDraft } from "./actions";
+  import { draft } from "../../lib/draft.svelte";
+  import { discardDraft, keepBoth, reviewDraft } from "./actions";
 </script>
 
 <Banner tone="warn">
@@ -9,5 +10,6 @@
   {#snippet actions()}
     <Button onclick={reviewDraft}>Compare…</Button>
     <Button onclick={discardDraft}>Use the file</Button>
+    <Button kind="primary" onclick={() => keepBoth(draft.yaml, draft.base)}>Keep both</Button>
   {/snippet}
 </Banner>

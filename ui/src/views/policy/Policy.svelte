@@ -1,15 +1,15 @@
 <script lang="ts">
-  import Banner from "../../components/Banner.svelte";
   import Button from "../../components/Button.svelte";
   import Empty from "../../components/Empty.svelte";
   import Loaded from "../../components/Loaded.svelte";
   import Page from "../../components/Page.svelte";
+  import ReadOnly from "../../components/ReadOnly.svelte";
   import Segmented from "../../components/Segmented.svelte";
   import { app } from "../../lib/app.svelte";
   import { call } from "../../lib/backend";
   import { draft } from "../../lib/draft.svelte";
   import { sentence } from "../../lib/format";
-  import { derive } from "../../lib/loader.svelte";
+  import { derive, throttled } from "../../lib/loader.svelte";
   import { route } from "../../lib/route.svelte";
   import DraftBar from "./DraftBar.svelte";
   import History from "./History.svelte";
@@ -34,6 +34,8 @@
   // The diff is against the saved policy, so a change to either means checking again.
   const check = derive(async () => draft.saved.value && call("check_policy", { yaml: draft.yaml }));
   const outline = derive(async () => draft.saved.value && call("outline", { yaml: draft.yaml }));
+  const reloadOutline = throttled(outline.reload, 1000);
+  $effect(() => app.onNotice(["events", "tools", "servers"], reloadOutline));
   const error = $derived(check.value?.error);
 </script>
 
@@ -50,9 +52,7 @@
     </Button>{/snippet}
   {#if !app.about.policyWritable || draft.overtaken}
     <div class="notices stack tight">
-      {#if !app.about.policyWritable}<Banner icon="lock">
-          You can try changes here, but saving them needs <code>--policy-write</code>.
-        </Banner>{/if}
+      <ReadOnly what="You can try changes here. Saving them, or rolling back," />
       {#if draft.overtaken}<Overtaken />{/if}
     </div>
   {/if}

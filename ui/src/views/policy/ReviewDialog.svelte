@@ -6,14 +6,15 @@
   import Diff from "../../components/Diff.svelte";
   import Empty from "../../components/Empty.svelte";
   import Loaded from "../../components/Loaded.svelte";
-  import Text from "../../components/Text.svelte";
+  import Message from "../../components/Message.svelte";
   import { app } from "../../lib/app.svelte";
   import { call } from "../../lib/backend";
   import { draft } from "../../lib/draft.svelte";
   import { derive } from "../../lib/loader.svelte";
   import { review, type Change } from "../../lib/review.svelte";
+  import { route } from "../../lib/route.svelte";
   import { toasts } from "../../lib/toasts.svelte";
-  import { openAsDraft } from "./actions";
+  import { keepBoth, openAsDraft } from "./actions";
   import Impact from "./Impact.svelte";
   import LineCounts from "./LineCounts.svelte";
 
@@ -39,7 +40,7 @@
       draft.saved.value = await call("save_policy", {
         yaml,
         base: agreed ?? base,
-        reason: summary || "Edited in the app",
+        reason: summary,
       });
     } catch (error) {
       await draft.saved.reload();
@@ -48,6 +49,12 @@
     if (fromDraft) draft.discard();
     review.close();
     toasts.done("The policy is saved, and applies to running servers too.");
+  }
+
+  async function merge() {
+    await keepBoth(change.yaml, change.base);
+    route.go("policy", "yaml");
+    review.close();
   }
 
   function edit() {
@@ -67,13 +74,14 @@
           onchange={({ currentTarget }) => (agreed = currentTarget.checked ? revision : undefined)}
         />Overwrite it
       </label>
+      {#snippet actions()}<Button onclick={merge}>Keep both</Button>{/snippet}
     </Banner>
   {/if}
-  {#each change.notes as note, index (index)}<p class="muted"><Text value={note} /></p>{/each}
+  {#each change.notes as note, index (index)}<p class="muted"><Message value={note} /></p>{/each}
   <Loaded from={check}>
     {#snippet children({ error, warnings, diff })}
       {#if error}
-        <Banner tone="bad">Line {error.line}, column {error.column}: <Text value={error.message} /></Banner>
+        <Banner tone="bad">Line {error.line}, column {error.column}: <Message value={error.message} /></Banner>
       {:else if diff.unified}
         <Loaded from={impact} waiting="Replaying recent calls…">
           {#snippet children(found)}<Impact impact={found} />{/snippet}
@@ -86,7 +94,7 @@
           <Diff diff={diff.unified} />
         </div>
         {#each warnings as { line, message }, index (index)}<Banner tone="warn">
-            Line {line}: <Text value={message} />
+            Line {line}: <Message value={message} />
           </Banner>{/each}
       {:else}
         <Empty title="Nothing to change" hint="The policy already says this." />

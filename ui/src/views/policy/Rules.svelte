@@ -2,10 +2,12 @@
   import Badge from "../../components/Badge.svelte";
   import Card from "../../components/Card.svelte";
   import Column from "../../components/Column.svelte";
+  import Message from "../../components/Message.svelte";
   import Segmented from "../../components/Segmented.svelte";
   import { draft } from "../../lib/draft.svelte";
   import type { Action, PolicyOutline } from "../../lib/generated/api";
   import { route } from "../../lib/route.svelte";
+  import { visible } from "../../lib/visible";
   import { ACTIONS } from "../../lib/words";
   import Exceptions from "./Exceptions.svelte";
 
@@ -28,11 +30,18 @@
     title="Built-in rules"
     hint="Block stops an action. Ask holds it until you answer. Flag lets it pass and marks it in Activity."
   >
-    {#each rules as { id, title, reason, action, defaultAction } (id)}
+    {#each rules as { id, title, reason, action, defaultAction, overrides } (id)}
       <div class={["rule row", { linked: id === route.entry }]} data-rule={id} {@attach id === route.entry && reveal}>
         <div class="grow">
           <h3>{title} <code class="muted">{id}</code></h3>
-          <p class="muted small">{reason}</p>
+          <p class="muted small"><Message value={reason} /></p>
+          {#if overrides.length}
+            <p class="row wrap small overrides" data-overrides>
+              {#each overrides as own (own.server)}
+                <Badge tone="warn" icon="servers" label="{visible(own.server)} has its own setting: {nameOf(own.action)}" />
+              {/each}
+            </p>
+          {/if}
         </div>
         {#if action !== defaultAction}<Badge label="Default: {nameOf(defaultAction)}" />{/if}
         <Segmented
@@ -51,6 +60,11 @@
   .rule {
     gap: 14px;
     padding: 9px 14px;
+  }
+
+  .overrides {
+    gap: 4px;
+    margin-top: 5px;
   }
 
   .linked {

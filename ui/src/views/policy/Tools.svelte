@@ -45,7 +45,7 @@
 </script>
 
 {#if servers.length}
-  <Picker label="Servers" entries={sorted} {describe}>
+  <Picker label="Servers" entries={sorted} keyOf={({ server }) => server} {describe}>
     {#snippet children({ server, tools })}
       <div class="row">
         <div class="grow">

@@ -1,10 +1,9 @@
 <!-- @component Judges a command, a call or a result under the draft as it is typed. Nothing is run. -->
 <script lang="ts">
   import Button from "../../components/Button.svelte";
-  import Code from "../../components/Code.svelte";
+  import Message from "../../components/Message.svelte";
   import Segmented from "../../components/Segmented.svelte";
   import Select from "../../components/Select.svelte";
-  import Text from "../../components/Text.svelte";
   import { call } from "../../lib/backend";
   import { draft } from "../../lib/draft.svelte";
   import type { ServerTools, Trial } from "../../lib/generated/api";
@@ -37,6 +36,8 @@
         .flatMap(({ tools }) => tools.map(({ name }) => visible(name))),
     ),
   );
+
+  const commandTool = $derived(servers.find((known) => known.server === server)?.commandTool);
 
   function trial(): Trial | undefined {
     const text = texts[kind];
@@ -74,7 +75,10 @@
       />
       <datalist id="known-tools">
         {#each knownTools as name (name)}<option value={name}></option>{/each}
-      </datalist>{/if}
+      </datalist>
+    {:else if kind === "command" && commandTool}
+      <span class="muted small clip">as a call of <code data-command-tool>{visible(commandTool)}</code></span>
+    {/if}
     <span class="grow"></span>
     <Button kind="quiet" icon="close" label="Close" onclick={onclose} />
   </div>
@@ -88,10 +92,9 @@
     {@attach (box) => box.focus()}></textarea>
   <div class="outcome stack tight" role="status">
     {#if verdict.error}
-      <p class="small problem"><Text value={verdict.error} /></p>
+      <p class="small problem"><Message value={verdict.error} /></p>
     {:else if verdict.value}
-      <VerdictLine verdict={verdict.value} />
-      {#if verdict.value.offence}<Code {...verdict.value.offence} />{/if}
+      <VerdictLine verdict={verdict.value} marked />
     {:else}
       <p class="muted small">
         See what {draft.dirty ? "your draft" : "the policy"} would decide. Nothing is run, and no remote scorer is asked.
@@ -112,7 +115,8 @@
   }
 
   .outcome {
-    height: 82px;
+    min-height: 82px;
+    max-height: 28vh;
     padding-top: 2px;
     overflow: auto;
   }

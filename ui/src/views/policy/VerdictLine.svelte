@@ -1,19 +1,24 @@
 <script lang="ts">
   import Badge from "../../components/Badge.svelte";
+  import Code from "../../components/Code.svelte";
+  import Message from "../../components/Message.svelte";
+  import OtherMatches from "../../components/OtherMatches.svelte";
   import Text from "../../components/Text.svelte";
   import type { Verdict } from "../../lib/generated/api";
   import { ACTIONS } from "../../lib/words";
 
-  let { verdict }: { verdict: Verdict } = $props();
+  let { verdict, marked = false }: { verdict: Verdict; marked?: boolean } = $props();
 </script>
 
 <div class="row" data-verdict={verdict.action}>
   <Badge {...ACTIONS[verdict.action]} />
   <p class="small grow">
-    <Text value={verdict.detail || verdict.reason || "No rule objects to it."} />
+    <Message value={verdict.detail || verdict.reason || "No rule objects to it."} />
     {#if verdict.rule}<code class="muted"><Text value={verdict.rule} /></code>{/if}
   </p>
 </div>
+{#if marked && verdict.offence}<Code {...verdict.offence} />{/if}
+<OtherMatches also={verdict.also} />
 
 <style>
   div {

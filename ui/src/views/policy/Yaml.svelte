@@ -1,6 +1,6 @@
 <script lang="ts">
   import Icon from "../../components/Icon.svelte";
-  import Text from "../../components/Text.svelte";
+  import Message from "../../components/Message.svelte";
   import type Editor from "../../editor/Editor.svelte";
   import type { Problem } from "../../editor/Editor.svelte";
   import { draft } from "../../lib/draft.svelte";
@@ -46,7 +46,7 @@
             tone={severity === "error" ? "bad" : "warn"}
           />
           <span class="unseen">{severity}</span>
-          <span class="grow"><Text value={capitalised(message)} /></span>
+          <span class="grow"><Message value={capitalised(message)} /></span>
           <span class="muted numeric">Line {line}, column {column}</span>
         </button>
       </li>

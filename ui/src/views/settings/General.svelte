@@ -1,7 +1,6 @@
 <script lang="ts">
   import Button from "../../components/Button.svelte";
   import Card from "../../components/Card.svelte";
-  import Field from "../../components/Field.svelte";
   import Item from "../../components/Item.svelte";
   import Switch from "../../components/Switch.svelte";
   import { app } from "../../lib/app.svelte";
@@ -10,13 +9,11 @@
   import { preview, report, unprotect } from "../../lib/hosts.svelte";
   import { derive } from "../../lib/loader.svelte";
   import Projects from "./Projects.svelte";
+  import Retention from "./Retention.svelte";
 
   let { settings }: { settings: Settings } = $props();
 
   const startsAtLogin = derive(async () => inApp && desktop.startsAtLogin());
-  const WHOLE = { type: "number", min: 1, max: 100_000_000, required: true, width: 110 } as const;
-  const retain = (part: Partial<Settings["retention"]>) =>
-    app.changeSettings({ retention: { ...settings.retention, ...part } });
 
   function remove() {
     const also = settings.auto_protect ? "This also turns off “Protect new servers automatically”." : undefined;
@@ -61,32 +58,7 @@
 
 <Projects {settings} />
 
-<Card title="What is kept" hint="An event is dropped when it is past either limit.">
-  <Item title="Days of activity">
-    <Field
-      label="Days of activity"
-      {...WHOLE}
-      value={settings.retention.max_days}
-      onsave={(text) => retain({ max_days: Number(text) })}
-    />
-  </Item>
-  <Item title="Number of events">
-    <Field
-      label="Number of events"
-      {...WHOLE}
-      value={settings.retention.max_events}
-      onsave={(text) => retain({ max_events: Number(text) })}
-    />
-  </Item>
-  <Item title="Versions of the policy">
-    <Field
-      label="Versions of the policy"
-      {...WHOLE}
-      value={settings.policy_history}
-      onsave={(text) => app.changeSettings({ policy_history: Number(text) })}
-    />
-  </Item>
-</Card>
+<Retention {settings} />
 
 <Card>
   <Item

@@ -44,7 +44,7 @@
     {@render badge("proxy")}
     <Field label="Proxy address" required value={listeners.proxy} onsave={(proxy) => change({ proxy })} />
   </Item>
-  <Item title="Web pages that may use it" hint="Origins, separated by commas.">
+  <Item title="Web pages that may use it" hint="Origins such as http://localhost:6274, separated by commas.">
     <Field
       label="Allowed origins"
       placeholder="None"

@@ -4,6 +4,7 @@
   import Card from "../../components/Card.svelte";
   import Field from "../../components/Field.svelte";
   import Item from "../../components/Item.svelte";
+  import ReadOnly from "../../components/ReadOnly.svelte";
   import Segmented from "../../components/Segmented.svelte";
   import { app } from "../../lib/app.svelte";
   import { call } from "../../lib/backend";
@@ -59,6 +60,14 @@
     else await use({ ...scorer, ...part });
   }
 
+  async function testScorer() {
+    toasts.done(await call("test_scorer", { planned }));
+  }
+
+  async function testClassifier() {
+    toasts.done(await call("test_classifier"));
+  }
+
   /** Without its key TypeSafe would block every call. */
   async function fallBack() {
     if (settings.scorer.kind !== "typesafe") return;
@@ -67,7 +76,12 @@
   }
 </script>
 
+<ReadOnly what="Changing the scorer, its key or the classifier" />
+
 <Card title="Scorer" hint="Gives a second opinion on calls that the rules let through.">
+  {#snippet actions()}
+    {#if kind === "generic"}<Button disabled={!scorer.url} onclick={testScorer}>Test scorer</Button>{/if}
+  {/snippet}
   <Item title="Score calls with" hint={HINTS[kind]}>
     <Segmented label="Scorer" name="scorer" value={kind} options={KINDS} onchange={choose} />
   </Item>
@@ -124,6 +138,9 @@
 {/if}
 
 <Card title="Classifier" hint="An endpoint of yours that also checks what servers send back. That text is sent to it.">
+  {#snippet actions()}
+    {#if classifier.url}<Button onclick={testClassifier}>Test classifier</Button>{/if}
+  {/snippet}
   <Item title="Address" hint="Leave it empty to use the built-in inspection alone.">
     <Field
       label="Classifier address"

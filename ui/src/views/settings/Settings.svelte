@@ -1,8 +1,12 @@
 <script lang="ts">
+  import Banner from "../../components/Banner.svelte";
   import Loaded from "../../components/Loaded.svelte";
+  import Message from "../../components/Message.svelte";
   import Page from "../../components/Page.svelte";
   import Segmented from "../../components/Segmented.svelte";
   import { app } from "../../lib/app.svelte";
+  import { sentence } from "../../lib/format";
+  import { shortPath } from "../../lib/hosts.svelte";
   import { route } from "../../lib/route.svelte";
   import General from "./General.svelte";
   import Health from "./Health.svelte";
@@ -16,6 +20,7 @@
     { value: "health", label: "Health", page: undefined },
   ] as const;
   const tab = $derived(TABS.find(({ value }) => value === route.section) ?? TABS[0]);
+  const damage = $derived(app.status.concerns.find(({ kind }) => kind === "settings"));
 </script>
 
 <Page title="Settings">
@@ -27,6 +32,12 @@
       onchange={(section) => route.go("settings", section)}
     />{/snippet}
   {#if tab.page}
+    {#if damage}
+      <Banner tone="bad">
+        <strong>The settings file cannot be read, so these are the settings in force, not the ones in the file.</strong>
+        <p class="small"><Message value={sentence(shortPath(damage.message))} /></p>
+      </Banner>
+    {/if}
     {const Section = $derived(tab.page)}
     <Loaded from={app.settings}>{#snippet children(settings)}<Section {settings} />{/snippet}</Loaded>
   {:else}

@@ -46,6 +46,8 @@ pub enum Notice {
     Settings,
     /// Ask for `servers` again.
     Servers,
+    /// A server may have listed new tools. Ask for `outline` again.
+    Tools,
     /// Ask for `withheld` again.
     Withheld,
     /// Servers or hooks that appeared, or lost their protection, by another program's doing.

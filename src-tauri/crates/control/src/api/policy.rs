@@ -56,6 +56,16 @@ pub struct Proposal {
     pub notes: Vec<String>,
 }
 
+/// A draft that also holds what has changed in the file since the draft began.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct Merged {
+    pub yaml: String,
+    /// The revision of the saved policy, for `save_policy`.
+    pub base: String,
+    /// The first line, from 1, of those that both changed. They are marked, and the user must choose.
+    pub conflict: Option<usize>,
+}
+
 /// A change that keeps the policy's comments and layout.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -73,11 +83,17 @@ pub enum PolicyEdit {
     /// "Allow HOST for this server".
     AllowHost { server: String, host: String },
     /// Takes out an exception, from the top-level list or from the list of the server named by `section`.
-    RemoveException { section: Option<String>, index: usize },
+    RemoveException {
+        section: Option<String>,
+        /// Names the exception by what it says, as its place changes with each removal.
+        revision: String,
+    },
     /// "Allow this" on a row: the narrowest change that lets that action through.
     AllowEvent { seq: i64 },
     /// "Block this" on a row.
     BlockEvent { seq: i64 },
+    /// Turns masking off for the tool whose result this row is about.
+    StopMasking { seq: i64 },
 }
 
 /// The simple view of a policy. It also feeds the editor's completion.
@@ -91,11 +107,21 @@ pub struct PolicyOutline {
 
 /// An exception in the policy.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct ExceptionSetting {
     pub rule: String,
     pub server: String,
     pub tool: String,
     pub pattern: String,
+    /// The paths that it is held to.
+    pub targets: Vec<String>,
+    pub project: String,
+    /// Where the one credential that it is for may go; null if it is not about a credential.
+    pub secret_to: Option<Vec<String>>,
+    /// True if it knows its command or value only by a digest.
+    pub by_digest: bool,
+    /// Why it has no effect; null if it has.
+    pub problem: Option<String>,
     pub note: String,
     /// The edit that takes it out.
     pub removal: PolicyEdit,
@@ -111,13 +137,24 @@ pub struct RuleSetting {
     /// `allow` means off.
     pub action: Action,
     pub default_action: Action,
+    /// The servers whose own sections set another action.
+    pub overrides: Vec<RuleOverride>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct RuleOverride {
+    pub server: String,
+    pub action: Action,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct ServerTools {
     pub server: String,
     /// Empty until the server has listed its tools.
     pub tools: Vec<ToolSetting>,
+    /// The tool that a command is tried as.
+    pub command_tool: Option<String>,
     /// The server's own grants, which add to the top-level ones.
     pub grants: Grants,
 }
@@ -155,6 +192,18 @@ pub enum Trial {
     Result { server: String, text: String },
 }
 
+/// What can be done from one row of the log.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct EventOptions {
+    pub replay: bool,
+    pub allow: bool,
+    /// For an action that a rule objected to, and that cannot be allowed from here.
+    pub why_not_allow: Option<String>,
+    pub block: bool,
+    pub stop_masking: bool,
+}
+
 /// A logged action, judged again.
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct Replay {
@@ -175,6 +224,10 @@ pub struct Impact {
     pub asked: usize,
     /// Calls that would newly pass.
     pub allowed: usize,
+    /// Requests other than calls, such as handshakes and lists, that would fare differently.
+    pub handshakes: usize,
+    /// True when the sentence begins with what could not be replayed.
+    pub partial: bool,
     /// Calls whose logged arguments were masked or cut short.
     pub inexact: usize,
     /// The newest changed calls, at most 200.

@@ -19,6 +19,7 @@ use super::{Site, parse};
 use crate::Control;
 use crate::api::Failure;
 use crate::failure::Result;
+use crate::policy::SAVED_BY_API;
 
 type Shared = State<Arc<Site>>;
 
@@ -140,7 +141,7 @@ async fn policy(State(site): Shared) -> Result<impl IntoResponse> {
 }
 
 async fn save(State(site): Shared, text: String) -> Result<StatusCode> {
-    site.run(move |control| control.replace_policy(&text, None, "Saved through the API"))
+    site.run(move |control| control.replace_policy(&text, None, SAVED_BY_API))
         .await
         .map(|_| StatusCode::NO_CONTENT)
 }

@@ -1,14 +1,14 @@
 //! A policy under edit. The engine reads it again after every step, so a step that misfires is never proposed.
 
-use af_engine::Action;
 use af_engine::judge::Judge;
 use af_engine::paths::Machine;
 use af_engine::policy::document::Exception;
-use af_engine::policy::{Glob, Policy};
+use af_engine::policy::{Glob, Policy, server_id};
+use af_engine::{Action, Event};
 use serde_json::Value;
 
 use super::exemption::Exemption;
-use super::written::{Listed, under};
+use super::written::{Listed, named, under};
 use super::yaml::{Uneditable, Yaml};
 use crate::api::Failure;
 use crate::failure::Result;
@@ -41,6 +41,12 @@ impl Draft {
             server,
             af_engine::Context::new(&self.machine),
         )
+    }
+
+    /// Judges as for the server of `event`, in its host.
+    pub fn judge_for<'a>(&'a self, event: &'a Event) -> Judge<'a> {
+        let policy = self.policy.for_server(&server_id(&event.host, &event.server));
+        Judge::new(policy, &event.server, af_engine::Context::new(&self.machine))
     }
 
     pub fn set(&mut self, path: &[&str], value: impl Into<Value>) -> Result<()> {
@@ -90,6 +96,17 @@ impl Draft {
             }
         }
         Ok(is_new)
+    }
+
+    /// As [`Self::set_listed`], and gives the change in words.
+    pub fn decide(&mut self, listed: Listed, server: &str, value: &str, action: Action) -> Result<String> {
+        self.set_listed(listed, server, value, action)?;
+        let verb = match action {
+            Action::Block => "Block",
+            Action::Ask => "Ask about",
+            Action::Allow | Action::Flag => "Allow",
+        };
+        Ok(format!("{verb} the {} {value} on {}", listed.noun(), named(server)))
     }
 
     /// Makes the lists give `value` this action on `server`, and changes nothing for any other value or server.

@@ -2,8 +2,8 @@
 
 use af_engine::Verdict;
 use af_engine::judge::Judge;
-use af_engine::policy::Policy;
 use af_engine::policy::document::{Lists, PolicyFile};
+use af_engine::policy::{Glob, NameRules, Policy, ServerPolicy};
 use af_proxy::contain::grants;
 use af_sandbox::Grants;
 
@@ -52,6 +52,16 @@ impl Listed {
         }
     }
 
+    /// The top level's lists and the server's own together.
+    pub fn effective(self, policy: &ServerPolicy) -> &NameRules {
+        match self {
+            Self::Methods => &policy.methods,
+            Self::Tools => &policy.tools,
+            Self::Prompts => &policy.prompts,
+            Self::Resources => &policy.resources.uris,
+        }
+    }
+
     fn lists<Servers>(self, keys: &PolicyFile<Servers>) -> Lists {
         match self {
             Self::Methods => keys.methods.clone(),
@@ -86,4 +96,13 @@ pub(crate) fn own_grants(policy: &Policy, server: &str) -> Grants {
         document.servers.get(server).map(|own| &own.containment)
     };
     written.map(grants).unwrap_or_default()
+}
+
+pub(crate) fn named(server: &str) -> &str {
+    if server.is_empty() { "every server" } else { server }
+}
+
+/// The one name that `pattern` matches, if it is written as that name.
+pub(crate) fn plain_name(pattern: &Glob) -> Option<&str> {
+    Some(pattern.as_str()).filter(|name| Glob::escape(name) == *name)
 }

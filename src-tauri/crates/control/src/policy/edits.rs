@@ -1,20 +1,24 @@
 //! The edits that buttons make. Each gives a proposal, and none saves.
 
 use af_engine::policy::Glob;
-use af_engine::roles::{self, Role};
-use af_engine::secrets::MASK;
-use af_engine::{Action, Event, Layer, Offence, Transport, Verdict, rules};
+use af_engine::{Action, Decision, Direction, Event, Layer, Offence, Verdict, rules};
 use af_sandbox::{Grants, check_host};
-use serde_json::{Map, Value, json};
 
+use super::blocking::block_event;
+use super::outline::exception_revision;
 use super::replay::{is_replayable, judge_again};
 use crate::Control;
-use crate::api::{Diff, Failure, PolicyEdit, Proposal};
-use crate::editing::{Draft, Exemption, Listed, MAX_OBJECTIONS, Yaml, logged_verdict, own_grants, under};
+use crate::api::{Diff, EventOptions, Failure, PolicyEdit, Proposal};
+use crate::editing::{
+    Draft, Exemption, Listed, MAX_OBJECTIONS, Yaml, differences, logged_verdict, named, own_grants, under,
+};
 use crate::failure::Result;
 use crate::servers::refused_host;
 
 const RESTART: &str = "A sandbox is set when a server starts, so restart the server to apply this.";
+
+/// The policy key, and the rule of an event about a masked result.
+const MASKING: &str = "masking";
 
 impl Control {
     pub fn edit_policy(&self, edit: PolicyEdit, yaml: Option<String>) -> Result<Proposal> {
@@ -23,17 +27,35 @@ impl Control {
             PolicyEdit::Tool {
                 action: Action::Flag, ..
             } => Err(Failure::invalid("A tool is allowed, asked about or blocked")),
-            PolicyEdit::Tool { server, tool, action } => set_listed(draft, Listed::Tools, &server, &tool, action),
+            PolicyEdit::Tool { server, tool, action } => draft.decide(Listed::Tools, &server, &tool, action),
             PolicyEdit::Grants { server, grants } => {
                 set_grants(draft, &server, grants, notes)?;
                 Ok(format!("Change the grants of {}", named(&server)))
             }
             PolicyEdit::AllowHost { server, host } => allow_host(draft, &server, host, notes),
-            PolicyEdit::RemoveException { section, index } => {
-                remove_exception(draft, &section.unwrap_or_default(), index)
+            PolicyEdit::RemoveException { section, revision } => {
+                remove_exception(draft, &section.unwrap_or_default(), &revision)
             }
             PolicyEdit::AllowEvent { seq } => allow_event(draft, &self.logged(seq)?, notes),
-            PolicyEdit::BlockEvent { seq } => block_event(draft, &self.logged(seq)?),
+            PolicyEdit::StopMasking { seq } => stop_masking(draft, &self.logged(seq)?, notes),
+            PolicyEdit::BlockEvent { seq } => block_event(draft, &self.logged(seq)?, notes),
+        })
+    }
+
+    /// Finds out by trying each edit, so that no button is offered that would only give an error.
+    pub fn event_options(&self, seq: i64) -> Result<EventOptions> {
+        let event = self.logged(seq)?;
+        let has_policy = self.saved_policy().is_ok();
+        let was_questioned = event.decision != Decision::Allowed || event.approval.is_some();
+        let has_rule = !matches!(event.layer, None | Some(Layer::Pipeline)) || refused_host(&event).is_some();
+        let allowing = (was_questioned && has_rule && event.direction == Direction::ToServer)
+            .then(|| self.edit_policy(PolicyEdit::AllowEvent { seq }, None));
+        Ok(EventOptions {
+            replay: has_policy && is_replayable(&event),
+            allow: matches!(allowing, Some(Ok(_))),
+            why_not_allow: allowing.and_then(Result::err).map(|failure| failure.message),
+            stop_masking: self.edit_policy(PolicyEdit::StopMasking { seq }, None).is_ok(),
+            block: self.edit_policy(PolicyEdit::BlockEvent { seq }, None).is_ok(),
         })
     }
 
@@ -71,10 +93,6 @@ impl Control {
     }
 }
 
-fn named(server: &str) -> &str {
-    if server.is_empty() { "every server" } else { server }
-}
-
 fn set_rule(draft: &mut Draft, id: &str, action: Action, notes: &mut Vec<String>) -> Result<String> {
     if id.parse::<rules::RuleId>().is_err() {
         return Err(Failure::not_found(format!("There is no built-in rule {id:?}")));
@@ -93,16 +111,6 @@ fn set_rule(draft: &mut Draft, id: &str, action: Action, notes: &mut Vec<String>
         .filter(|(_, own)| own.rules.keys().any(|rule| rule.as_str() == id));
     notes.extend(overriding.map(|(server, _)| format!("{server} keeps its own setting for {id}.")));
     Ok(format!("Set {id} to {word}"))
-}
-
-fn set_listed(draft: &mut Draft, listed: Listed, server: &str, value: &str, action: Action) -> Result<String> {
-    draft.set_listed(listed, server, value, action)?;
-    let verb = match action {
-        Action::Block => "Block",
-        Action::Ask => "Ask about",
-        Action::Allow | Action::Flag => "Allow",
-    };
-    Ok(format!("{verb} the {} {value} on {}", listed.noun(), named(server)))
 }
 
 fn set_grants(draft: &mut Draft, server: &str, wanted: Grants, notes: &mut Vec<String>) -> Result<()> {
@@ -147,15 +155,18 @@ fn allow_host(draft: &mut Draft, server: &str, host: String, notes: &mut Vec<Str
     set_grants(draft, server, grants, notes).map(|()| summary)
 }
 
-fn remove_exception(draft: &mut Draft, section: &str, index: usize) -> Result<String> {
+fn remove_exception(draft: &mut Draft, section: &str, revision: &str) -> Result<String> {
     let document = draft.policy.document();
     let list = if section.is_empty() {
         Some(&document.exceptions)
     } else {
         document.servers.get(section).map(|own| &own.exceptions)
     };
-    let exception = list
-        .and_then(|list| list.get(index))
+    let (index, exception) = list
+        .into_iter()
+        .flatten()
+        .enumerate()
+        .find(|(_, exception)| exception_revision(exception) == revision)
         .ok_or_else(|| Failure::not_found("That exception is gone"))?;
     let summary = format!("Remove an exception to {}", exception.rule);
     draft
@@ -184,7 +195,7 @@ fn allow_event(draft: &mut Draft, event: &Event, notes: &mut Vec<String>) -> Res
     }
     // The lists may have changed since, and one may hide another.
     while is_replayable(event) && steps.len() < MAX_OBJECTIONS {
-        let replayed = judge_again(draft.judge(&event.server), event);
+        let replayed = judge_again(draft.judge_for(event), event);
         let is_of_policy = |found: &&Verdict| {
             found.layer == Some(Layer::Policy) && (!event.inexact || Listed::of_rule(&found.rule).is_some())
         };
@@ -204,67 +215,28 @@ fn lift(draft: &mut Draft, event: &Event, verdict: &Verdict) -> Result<Option<St
     let exemption =
         Exemption::of_match(verdict, &event.server, &event.method, &event.name).map_err(Failure::invalid)?;
     match Listed::of_rule(&verdict.rule).zip(verdict.offence.as_ref().map(Offence::text)) {
-        Some((listed, value)) => set_listed(draft, listed, &event.server, &value, Action::Allow).map(Some),
+        Some((listed, value)) => draft.decide(listed, &event.server, &value, Action::Allow).map(Some),
         None => Ok(draft.except(&exemption)?.then(|| exemption.to_string())),
     }
 }
 
-/// Blocks the command, query, path or URL that the call carried; if it had none, the tool.
-fn block_event(draft: &mut Draft, event: &Event) -> Result<String> {
-    let Event {
-        server,
-        method,
-        name,
-        uri,
-        ..
-    } = event;
-    if !is_replayable(event) && (event.transport == Transport::System || name.is_empty() || method != "tools/call") {
-        return Err(Failure::invalid("This event is not a call that the policy can block"));
+/// For a tool whose job is to return a credential.
+fn stop_masking(draft: &mut Draft, event: &Event, notes: &mut Vec<String>) -> Result<String> {
+    let Event { server, name, .. } = event;
+    let was_masked = event.policy_rule == MASKING || event.also.iter().any(|found| found.rule == MASKING);
+    if !was_masked || name.is_empty() {
+        return Err(Failure::invalid("No secret was masked in a tool's result here"));
     }
-    let is_blocked = |draft: &Draft| judge_again(draft.judge(server), event).action == Action::Block;
-    if is_blocked(draft) {
-        return Err(Failure::invalid("The policy blocks this already"));
+    let before = draft.text();
+    draft.push(&under(server, &[MASKING, "except"]), Glob::escape(name))?;
+    if differences(&before, &draft.text()).is_empty() {
+        return Err(Failure::invalid("Masking is off for this tool already"));
     }
-    let arguments: Map<String, Value> = serde_json::from_str(&event.arguments).unwrap_or_default();
-    let telling = [Role::Command, Role::Sql, Role::Query, Role::Path, Role::Url]
-        .into_iter()
-        .find_map(|role| {
-            let mut texts = arguments
-                .iter()
-                .filter_map(|(key, value)| Some((key.as_str(), value.as_str()?)));
-            texts.find(|(key, text)| roles::infer(name, key) == role && !text.trim().is_empty())
-        });
-    let summary = match (method.as_str(), telling) {
-        ("prompts/get", _) => set_listed(draft, Listed::Prompts, server, name, Action::Block),
-        _ if !uri.is_empty() => set_listed(draft, Listed::Resources, server, uri, Action::Block),
-        ("tools/call", None) => set_listed(draft, Listed::Tools, server, name, Action::Block),
-        // The lists of tools do not reach a REST API.
-        _ if method == "tools/call" || event.transport == Transport::Gateway => block_arguments(draft, event, telling),
-        _ => set_listed(draft, Listed::Methods, server, method, Action::Block),
-    }?;
-    let obstacle = match event.transport {
-        _ if is_blocked(draft) => return Ok(summary),
-        Transport::Gateway if arguments.is_empty() => "The policy judges a request's values, and this one has none",
-        _ => "An exception in the policy allows this. Remove that exception instead",
-    };
-    Err(Failure::invalid(obstacle))
-}
-
-/// Adds a rule against one value of the event's tool, or against any.
-fn block_arguments(draft: &mut Draft, event: &Event, argument: Option<(&str, &str)>) -> Result<String> {
-    let mut rule = json!({"id": format!("blocked-{}", event.seq), "tool": Glob::escape(&event.name)});
-    let mut which = String::new();
-    if let Some((key, value)) = argument {
-        let mut pattern = Glob::escape(value);
-        // What was masked or cut could have been anything, and a block may err on the wide side.
-        if event.inexact {
-            pattern = pattern.replace(&Glob::escape(MASK), "*").replace('…', "*");
-        }
-        rule["key"] = Glob::escape(key).into();
-        rule["match"] = pattern.into();
-        which = format!(" with exactly “{value}”");
-    }
-    rule["reason"] = "The user blocked this from the activity log.".into();
-    draft.push(&under(&event.server, &["arguments"]), rule)?;
-    Ok(format!("Block {}{which} on {}", event.name, named(&event.server)))
+    notes.push(format!(
+        "Every secret that {name} returns will reach the model, and so its provider."
+    ));
+    Ok(format!(
+        "Stop masking secrets in the results of {name} on {}",
+        named(server)
+    ))
 }

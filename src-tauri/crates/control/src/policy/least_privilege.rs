@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use af_engine::policy::Glob;
+use af_engine::policy::document::Exception;
 use af_engine::secrets::{MASK, mask};
 use af_engine::{Action, Decision, Event, Transport};
 use af_guard::{Guard, Origin};
@@ -13,7 +14,7 @@ use serde_json::json;
 
 use crate::Control;
 use crate::api::{Failure, Proposal};
-use crate::editing::{Draft, Listed, under};
+use crate::editing::{Draft, Listed, plain_name, under};
 use crate::failure::Result;
 use crate::text::counted;
 
@@ -73,7 +74,7 @@ impl Control {
                     counted(unsure, "call")
                 )
             }));
-            allowance.impose(draft, &server, notes)
+            allowance.impose(draft, &server, &self.tools_of(&server), notes)
         })
     }
 
@@ -97,8 +98,17 @@ impl Control {
         }
         self.propose(None, |draft, notes| {
             notes.push("Whatever this server adds later will be blocked until you allow it.".into());
-            allowance.impose(draft, &server.label, notes)
+            allowance.impose(draft, &server.label, &self.tools_of(&server.label), notes)
         })
+    }
+
+    fn tools_of(&self, server: &str) -> Vec<String> {
+        self.known_tools()
+            .remove(server)
+            .unwrap_or_default()
+            .tools
+            .into_keys()
+            .collect()
     }
 
     fn discover(&self, origin: &Origin, entry: af_hosts::Launch) -> Result<Offer> {
@@ -124,12 +134,30 @@ impl Control {
 }
 
 impl Allowance {
-    fn impose(mut self, draft: &mut Draft, server: &str, notes: &mut Vec<String>) -> Result<String> {
+    fn impose(
+        mut self,
+        draft: &mut Draft,
+        server: &str,
+        known_tools: &[String],
+        notes: &mut Vec<String>,
+    ) -> Result<String> {
         let lists = [Listed::Tools, Listed::Prompts, Listed::Resources]
             .map(|listed| (listed, self.0.remove(listed.key()).unwrap_or_default()));
         let [tools, prompts, resources] = lists
             .each_ref()
             .map(|(listed, list)| counted(list.len(), listed.noun()));
+        // The log keeps no results, so the resources that a tool or a prompt returns cannot be listed.
+        // An allow list that the user wrote goes on applying to them.
+        if draft.policy.for_server(server).resources.uris.allow.is_empty() {
+            draft.set(&under(server, &["resources", "allow_in_results"]), true)?;
+        }
+        let keeps_results = draft.policy.for_server(server).resources.allow_in_results;
+        notes.push(if keeps_results {
+            "Resources that an allowed tool or prompt returns will pass, unless a deny list names them.".into()
+        } else {
+            "The policy already lists the resources that it allows, so those that a tool returns are removed unless they are listed. \
+             To keep them, set `allow_in_results: true` under `resources`.".into()
+        });
         // An empty list of URIs would leave every URI of an allowed scheme open.
         if lists[2].1.is_empty() && !draft.policy.for_server(server).resources.allow_schemes.is_empty() {
             draft.set(&under(server, &["resources", "allow_schemes"]), json!([]))?;
@@ -159,7 +187,55 @@ impl Allowance {
                     freed.join(", ")
                 ));
             }
+            let known = if listed == Listed::Tools { known_tools } else { &[] };
+            block_the_rest(draft, listed, server, &wanted, known, notes);
         }
         Ok(format!("Limit {server} to {tools}, {prompts} and {resources}"))
+    }
+}
+
+/// An ask list or an exception lets through what an allow list leaves out. This blocks each such name that is known,
+/// and notes the patterns that may fit others.
+fn block_the_rest(
+    draft: &mut Draft,
+    listed: Listed,
+    server: &str,
+    wanted: &[String],
+    known: &[String],
+    notes: &mut Vec<String>,
+) {
+    let policy = draft.policy.for_server(server);
+    let noun = listed.noun();
+    let mut names = BTreeSet::from_iter(known.iter().cloned());
+    for pattern in &listed.effective(policy).ask {
+        match plain_name(pattern) {
+            Some(name) => drop(names.insert(name.into())),
+            None => notes.push(format!(
+                "A new {noun} that fits “{pattern}” on the ask list will be asked about, not blocked."
+            )),
+        }
+    }
+    let lifted = ["allow", "default-deny"].map(|list| format!("{}.{list}", listed.key()));
+    let applies = |exception: &&Exception| {
+        lifted.contains(&exception.rule) && exception.server.as_ref().is_none_or(|pattern| pattern.is_match(server))
+    };
+    for exception in policy.exceptions.iter().filter(applies) {
+        let mut patterns = exception.pattern.iter().chain(&exception.tool);
+        match patterns.find_map(plain_name) {
+            Some(name) => drop(names.insert(name.into())),
+            None => notes.push(format!(
+                "An exception to {} still lets each new {noun} that it fits through.",
+                exception.rule
+            )),
+        }
+    }
+    let wanted: Vec<_> = wanted.iter().filter_map(|pattern| Glob::new(pattern).ok()).collect();
+    names.retain(|name| !wanted.iter().any(|pattern| pattern.is_match(name)));
+    for name in names {
+        if draft.set_listed(listed, server, &name, Action::Block).is_err() {
+            notes.push(format!(
+                "The {noun} {name} is not blocked, as an exception in the policy allows it."
+            ));
+        }
     }
 }

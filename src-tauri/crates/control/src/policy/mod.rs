@@ -1,12 +1,16 @@
 //! The policy file: reading it, saving it, and its history.
 
+mod blocking;
 mod edits;
+mod impact;
+mod known_tools;
 mod least_privilege;
 mod outline;
 mod replay;
 mod templates;
 mod warnings;
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::PathBuf;
@@ -15,12 +19,17 @@ use af_engine::policy::{DEFAULT_YAML, MAX_POLICY_BYTES, Policy, PolicyError};
 use af_store::{Db, Home, PolicyVersion};
 
 use crate::Control;
-use crate::api::{Diff, Failure, FailureKind, PolicyCheck, PolicyFile, Remark};
+use crate::api::{Diff, Failure, FailureKind, Merged, PolicyCheck, PolicyFile, Remark};
 use crate::background::Change;
+use crate::editing::{differences, merge};
 use crate::failure::Result;
 use crate::text::revision;
 
 const DEFAULT_REASON: &str = "The default policy";
+/// These reasons say where a version came from, but not what it changed.
+const EDITED: &str = "Edited in the app";
+const EDITED_OUTSIDE: &str = "Edited outside the app";
+pub(crate) const SAVED_BY_API: &str = "Saved through the API";
 
 impl Control {
     pub fn policy(&self) -> Result<PolicyFile> {
@@ -53,6 +62,13 @@ impl Control {
         self.replace_policy(&yaml, Some(&base), &reason)
     }
 
+    pub fn merge_policy(&self, original: String, yaml: String) -> Result<Merged> {
+        let file = self.policy_file();
+        let base = file.revision.clone();
+        let (yaml, conflict) = merge(&original, &yaml, &file.text()?);
+        Ok(Merged { yaml, base, conflict })
+    }
+
     pub fn history(&self) -> Result<Vec<PolicyVersion>> {
         self.remember_outside_edit();
         let db = self.history_db()?;
@@ -63,6 +79,15 @@ impl Control {
         let mut versions = db.policy_versions()?;
         versions.truncate(self.effective_settings().policy_history as usize);
         Ok(versions)
+    }
+
+    pub fn history_titles(&self) -> Result<BTreeMap<String, String>> {
+        let versions = self.history_db()?.policy_versions()?;
+        let pairs = versions.iter().zip(versions.iter().skip(1));
+        let untitled = pairs.filter(|(version, _)| [EDITED, EDITED_OUTSIDE, SAVED_BY_API].contains(&&*version.reason));
+        Ok(untitled
+            .map(|(version, earlier)| (version.id.to_string(), title(&earlier.yaml, &version.yaml)))
+            .collect())
     }
 
     pub fn rollback(&self, id: i64, base: Option<String>) -> Result<PolicyFile> {
@@ -115,7 +140,7 @@ impl Control {
         if self.policy_file().revision != before.revision {
             return Err(conflict());
         }
-        let reason = if reason.trim().is_empty() { "Edited" } else { reason };
+        let reason = if reason.trim().is_empty() { EDITED } else { reason };
         af_store::write_atomic(&self.policy_path(), yaml.as_bytes())?;
         self.remember(yaml, reason);
         self.record("policy", format!("Policy saved: {reason}"), false);
@@ -143,7 +168,7 @@ impl Control {
                 if file.yaml == DEFAULT_YAML {
                     DEFAULT_REASON
                 } else {
-                    "Edited outside the app"
+                    EDITED_OUTSIDE
                 },
             );
         }
@@ -220,6 +245,17 @@ impl Control {
 
     fn draft_or_saved(&self, yaml: Option<String>) -> Result<Policy> {
         yaml.map_or_else(|| self.saved_policy(), |yaml| Ok(Policy::parse(&yaml)?))
+    }
+}
+
+fn title(before: &str, after: &str) -> String {
+    if Policy::parse(after).is_err() {
+        return "A version with an error".into();
+    }
+    match differences(before, after).as_slice() {
+        [] => "Change comments or layout".into(),
+        [only] => only.to_string(),
+        [first, more @ ..] => format!("{first}, and {} more", more.len()),
     }
 }
 

@@ -1,22 +1,16 @@
 //! The simple view of a policy, and where in the text a rule stands.
 
-use std::collections::BTreeMap;
-
-use af_engine::judge::Judge;
+use af_engine::judge::{Judge, why_unsafe};
 use af_engine::policy::document::{Exception, PolicyFile};
 use af_engine::policy::{Glob, Policy};
 use af_engine::{Event, Layer, rules};
-use af_store::Filter;
-use serde_json::Value;
 
-use super::replay::RECENT_CALLS;
-use crate::api::{ExceptionSetting, PolicyEdit, PolicyOutline, RuleSetting, ServerTools, ToolSetting};
-use crate::editing::{Listed, Yaml, own_grants, under};
+use super::known_tools::{KnownServer, host_and_name};
+use crate::Control;
+use crate::api::{ExceptionSetting, PolicyEdit, PolicyOutline, RuleOverride, RuleSetting, ServerTools, ToolSetting};
+use crate::editing::{Listed, Yaml, own_grants, plain_name, under};
 use crate::failure::Result;
-use crate::{Control, self_test};
-
-/// Descriptions, by server and tool.
-pub(super) type KnownTools = BTreeMap<String, BTreeMap<String, String>>;
+use crate::text::revision;
 
 impl Control {
     pub fn outline(&self, yaml: Option<String>) -> Result<PolicyOutline> {
@@ -25,7 +19,11 @@ impl Control {
         let mut known = self.known_tools();
         let document = policy.document();
         for server in document.servers.keys() {
-            known.entry(server.clone()).or_default();
+            let in_any_host = known.get(host_and_name(server).1).cloned().unwrap_or_default();
+            let tools = &mut known.entry(server.clone()).or_insert(in_any_host).tools;
+            for tool in named_tools(&policy, server) {
+                tools.entry(tool).or_default();
+            }
         }
         let rule = |(rule, &id): (&rules::Rule, &rules::RuleId)| RuleSetting {
             id: rule.id.clone(),
@@ -34,8 +32,15 @@ impl Control {
             safer: rule.safer.clone(),
             action: policy.for_server("").rule_action(id),
             default_action: rule.action,
+            overrides: document
+                .servers
+                .iter()
+                .filter_map(|(server, own)| Some((server.clone(), *own.rules.get(&id)?)))
+                .filter(|(_, action)| *action != policy.for_server("").rule_action(id))
+                .map(|(server, action)| RuleOverride { server, action })
+                .collect(),
         };
-        let server = |(server, tools): (String, BTreeMap<String, String>)| {
+        let server = |(server, KnownServer { tools, command }): (String, KnownServer)| {
             let judge = Judge::new(policy.for_server(&server), &server, af_engine::Context::new(&machine));
             let tool = |(name, description): (String, String)| ToolSetting {
                 action: judge.tool(&name).action,
@@ -44,6 +49,7 @@ impl Control {
             };
             ServerTools {
                 tools: tools.into_iter().map(tool).collect(),
+                command_tool: command.map(|(tool, _)| tool),
                 grants: own_grants(&policy, &server),
                 server,
             }
@@ -75,52 +81,39 @@ impl Control {
             .or_else(|| within("", deciding_key(&event, document, &policy, "")?));
         Ok(found.map(|(line, _)| line))
     }
+}
 
-    /// The servers that are configured or were seen, with the tools that they listed or that were called lately.
-    pub(super) fn known_tools(&self) -> KnownTools {
-        let mut known: KnownTools = self
-            .current_scan()
-            .servers()
-            .map(|(_, _, server)| (server.label.clone(), BTreeMap::new()))
-            .collect();
-        let mut calls = 0;
-        let from_log = self.each_call(
-            &Filter {
-                method: "tools/call".into(),
-                ..Filter::default()
-            },
-            |event| {
-                known.entry(event.server).or_default().entry(event.name).or_default();
-                calls += 1;
-                calls < RECENT_CALLS
-            },
-        );
-        // The editor must work without the log.
-        for pin in from_log.and_then(|()| Ok(self.db()?.all_pins()?)).unwrap_or_default() {
-            let definition: Value = pin
-                .definition
-                .and_then(|json| serde_json::from_str(&json).ok())
-                .unwrap_or_default();
-            let mut description = definition["description"].as_str().unwrap_or_default().to_owned();
-            af_store::scrub_text(&mut description);
-            known.entry(pin.server).or_default().insert(pin.tool, description);
-        }
-        known.retain(|server, _| !server.is_empty() && server != self_test::NAME);
-        known
-    }
+/// A name for an exception that differs whenever what it says does.
+pub(super) fn exception_revision(exception: &Exception) -> String {
+    revision(format!("{exception:?}"))
+}
+
+/// The tools that a server's section names one by one, whether or not they have been seen.
+fn named_tools(policy: &Policy, server: &str) -> Vec<String> {
+    let lists = Listed::Tools.written(policy, server);
+    let patterns = lists.allow.iter().flatten().chain(&lists.ask).chain(&lists.deny);
+    patterns.filter_map(plain_name).map(String::from).collect()
 }
 
 fn exceptions<'a>(section: Option<&'a String>, list: &'a [Exception]) -> impl Iterator<Item = ExceptionSetting> + 'a {
     let text = |glob: &Option<Glob>| glob.as_ref().map(Glob::to_string);
-    list.iter().enumerate().map(move |(index, exception)| ExceptionSetting {
+    list.iter().map(move |exception| ExceptionSetting {
         rule: exception.rule.clone(),
         server: section.cloned().or(text(&exception.server)).unwrap_or_default(),
         tool: text(&exception.tool).unwrap_or_default(),
         pattern: text(&exception.pattern).unwrap_or_default(),
+        targets: exception.targets.iter().map(Glob::to_string).collect(),
+        project: text(&exception.project).unwrap_or_default(),
+        secret_to: exception
+            .secret
+            .as_ref()
+            .map(|_| exception.to.iter().map(Glob::to_string).collect()),
+        by_digest: exception.digest.is_some(),
+        problem: why_unsafe(exception).map(String::from),
         note: exception.note.clone(),
         removal: PolicyEdit::RemoveException {
             section: section.cloned(),
-            index,
+            revision: exception_revision(exception),
         },
     })
 }

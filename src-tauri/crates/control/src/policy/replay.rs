@@ -1,21 +1,22 @@
-//! Judging without running: the try box, a row's replay, and a draft's impact.
+//! Judging without running: the try box, and a row's replay.
 
 use af_engine::inspect::Source;
 use af_engine::judge::Judge;
 use af_engine::paths::Machine;
 use af_engine::policy::Policy;
+use af_engine::roles::BUILT_IN;
 use af_engine::{Action, Direction, Event, Layer, Subject, Transport, Verdict};
 use af_guard::incoming::Inspected;
 use af_guard::{Origin, Scope};
 use af_store::{Filter, Page, scrub_verdict};
+use serde_json::json;
 
+use super::known_tools::host_and_name;
 use crate::Control;
-use crate::api::{Failure, Impact, ImpactRow, Replay, Trial};
+use crate::api::{Failure, Replay, Trial};
 use crate::failure::Result;
-use crate::text::{counted, grouped};
 
 pub(super) const RECENT_CALLS: usize = 5000;
-const MAX_ROWS: usize = 200;
 const BATCH: u32 = 2000;
 
 impl Control {
@@ -23,14 +24,16 @@ impl Control {
         let policy = self.draft_or_saved(yaml)?;
         let machine = self.machine();
         let (Trial::Command { server, .. } | Trial::Call { server, .. } | Trial::Result { server, .. }) = &trial;
+        let (host, server) = host_and_name(server);
         let origin = Origin {
-            server: server.clone(),
+            host: host.into(),
+            server: server.into(),
             ..Origin::default()
         };
         let scope = Scope::new(&self.home, &machine, &origin);
         let judge = scope.judge(&policy);
         Ok(masked(match &trial {
-            Trial::Command { command, .. } => judge.evaluate(Subject::Command(command)),
+            Trial::Command { command, .. } => self.try_command(judge, server, command)?,
             Trial::Call { tool, arguments, .. } => {
                 if !arguments.trim().is_empty() {
                     let malformed = |error| Failure::invalid(format!("The arguments are not JSON: {error}"));
@@ -40,6 +43,28 @@ impl Control {
             }
             Trial::Result { text, .. } => try_result(&judge, &self.home, text),
         }))
+    }
+
+    /// Judges a command as a call of the tool that `server` has for commands.
+    fn try_command(&self, judge: Judge, server: &str, command: &str) -> Result<Verdict> {
+        let known = (!server.is_empty())
+            .then(|| self.known_tools().remove(server))
+            .flatten()
+            .unwrap_or_default();
+        match known.command {
+            Some((tool, key)) => {
+                let arguments = json!({ key: command }).to_string();
+                Ok(judge.evaluate(Subject::Call {
+                    tool: &tool,
+                    arguments: &arguments,
+                }))
+            }
+            // A host's own tools are known only once they have been called.
+            None if known.tools.is_empty() || server == BUILT_IN => Ok(judge.evaluate(Subject::Command(command))),
+            None => Err(Failure::invalid(format!(
+                "{server} has no tool that runs a command. Try a tool call instead"
+            ))),
+        }
     }
 
     pub fn replay(&self, seq: i64, yaml: Option<String>) -> Result<Replay> {
@@ -72,44 +97,19 @@ impl Control {
         )))
     }
 
-    pub fn impact(&self, yaml: String) -> Result<Impact> {
-        let draft = Policy::parse(&yaml)?;
-        let saved = self.saved_policy().unwrap_or_default();
-        let machine = self.machine();
-        let mut impact = Impact::default();
-        self.each_call(&Filter::default(), |event| {
-            let before = self.judge_under(&saved, &machine, &event).action;
-            let after = self.judge_under(&draft, &machine, &event);
-            impact.calls += 1;
-            impact.inexact += usize::from(event.inexact);
-            if before != after.action && (before.stops() || after.action.stops()) {
-                *match after.action {
-                    Action::Block => &mut impact.blocked,
-                    Action::Ask => &mut impact.asked,
-                    Action::Allow | Action::Flag => &mut impact.allowed,
-                } += 1;
-                if impact.rows.len() < MAX_ROWS {
-                    impact.rows.push(ImpactRow { event, before, after });
-                }
-            }
-            impact.calls < RECENT_CALLS
-        })?;
-        Ok(Impact {
-            sentence: sentence(&impact),
-            ..impact
-        })
-    }
-
     /// Visits the logged calls, newest first, until `visit` returns false.
     pub(super) fn each_call(&self, filter: &Filter, mut visit: impl FnMut(Event) -> bool) -> Result<()> {
+        self.each_event(filter, |event| !is_call(&event) || visit(event))
+    }
+
+    pub(super) fn each_event(&self, filter: &Filter, mut visit: impl FnMut(Event) -> bool) -> Result<()> {
         let db = self.db()?;
         let mut seq = i64::MAX;
         loop {
             let events = db.events(filter, Page::Before { seq, limit: BATCH })?;
             let Some(oldest) = events.last() else { return Ok(()) };
             seq = oldest.seq;
-            let is_call = |event: &Event| is_replayable(event) && !(event.name.is_empty() && event.uri.is_empty());
-            if !events.into_iter().filter(is_call).all(&mut visit) {
+            if !events.into_iter().all(&mut visit) {
                 return Ok(());
             }
         }
@@ -151,6 +151,11 @@ pub(super) fn is_replayable(event: &Event) -> bool {
         && !event.method.is_empty()
 }
 
+/// Whether it asks for a tool, a prompt or a resource.
+pub(super) fn is_call(event: &Event) -> bool {
+    is_replayable(event) && !(event.name.is_empty() && event.uri.is_empty())
+}
+
 pub(super) fn judge_again(judge: Judge, event: &Event) -> Verdict {
     judge.evaluate(Subject::Logged {
         method: &event.method,
@@ -185,19 +190,4 @@ fn try_result(judge: &Judge, home: &af_store::Home, text: &str) -> Verdict {
 fn masked(mut verdict: Verdict) -> Verdict {
     scrub_verdict(&mut verdict);
     verdict
-}
-
-fn sentence(impact: &Impact) -> String {
-    let [blocked, asked, allowed] = [impact.blocked, impact.asked, impact.allowed].map(grouped);
-    let calls = counted(impact.calls, "call");
-    match impact {
-        Impact { calls: 0, .. } => "There are no calls in the log to compare with yet.".into(),
-        Impact { rows, .. } if rows.is_empty() => format!("This would have changed none of your last {calls}."),
-        Impact { asked: 0, .. } => {
-            format!("This would have blocked {blocked} and allowed {allowed} of your last {calls}.")
-        }
-        _ => format!(
-            "This would have blocked {blocked}, asked about {asked} and allowed {allowed} of your last {calls}."
-        ),
-    }
 }

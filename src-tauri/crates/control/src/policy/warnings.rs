@@ -1,10 +1,10 @@
 //! What is valid in a policy, yet probably not what was meant.
 
 use af_engine::policy::document::{Exception, PolicyFile};
-use af_engine::policy::{Glob, NameRules, Policy};
+use af_engine::policy::{Glob, Policy};
 use af_engine::{Action, rules};
 
-use super::outline::KnownTools;
+use super::known_tools::{KnownTools, host_and_name};
 use crate::api::Remark;
 use crate::editing::{Listed, Yaml, under};
 
@@ -46,11 +46,11 @@ fn section<'a, Servers>(
     let in_scope = known
         .iter()
         .filter(|(name, _)| server.is_empty() || is_about(server, name));
-    let tools: Vec<_> = in_scope.flat_map(|(_, tools)| tools.keys()).collect();
+    let tools: Vec<_> = in_scope.flat_map(|(_, known)| known.tools.keys()).collect();
     let mut found = Vec::new();
     for listed in Listed::ALL {
         let written = listed.written(policy, server);
-        let effective = effective(policy, server, listed);
+        let effective = listed.effective(policy.for_server(server));
         let fits = |glob: &Glob, value: &str| glob.matches(value, effective.case_insensitive);
         for (list, globs) in [
             ("allow", written.allow.unwrap_or_default()),
@@ -102,21 +102,8 @@ fn section<'a, Servers>(
 
 /// Whether the section may be about the server `name`, in whichever host.
 fn is_about(section: &str, name: &str) -> bool {
-    let in_host = section
-        .split_once('/')
-        .filter(|(host, _)| host.is_empty() || af_hosts::host_ids().any(|id| id == *host));
     let names = [name, af_engine::policy::without_project(name)];
-    names.contains(&section) || in_host.is_some_and(|(_, own)| names.contains(&own))
-}
-
-fn effective<'a>(policy: &'a Policy, server: &str, listed: Listed) -> &'a NameRules {
-    let own = policy.for_server(server);
-    match listed {
-        Listed::Methods => &own.methods,
-        Listed::Tools => &own.tools,
-        Listed::Prompts => &own.prompts,
-        Listed::Resources => &own.resources.uris,
-    }
+    names.contains(&section) || names.contains(&host_and_name(section).1)
 }
 
 fn about_exception(policy: &Policy, exception: &Exception) -> Option<String> {
@@ -127,8 +114,11 @@ fn about_exception(policy: &Policy, exception: &Exception) -> Option<String> {
         .iter()
         .chain(document.servers.values().flat_map(|own| &own.arguments));
     let exists = rule.parse::<rules::RuleId>().is_ok()
-        || ["semantic", "inspection"].contains(&rule)
+        || ["semantic", "inspection", "containment.hosts"].contains(&rule)
         || Listed::of_rule(rule).is_some()
         || own_rules.any(|own| own.id == rule);
-    (!exists).then(|| format!("No rule is called {rule}, so this exception has no effect"))
+    if !exists {
+        return Some(format!("No rule is called {rule}, so this exception has no effect"));
+    }
+    af_engine::judge::why_unsafe(exception).map(String::from)
 }

@@ -167,6 +167,9 @@ impl Feed {
         }
         if !events.is_empty() {
             self.control.announce(&Notice::Events { events, gap });
+        } else {
+            // What was written is no event, so it may be a server's tools.
+            self.control.announce(&Notice::Tools);
         }
         if servers_changed {
             self.control.announce(&Notice::Servers);

@@ -208,7 +208,7 @@ fn what_cannot_be_edited_is_refused_with_the_cause() {
             "{}",
             PolicyEdit::RemoveException {
                 section: None,
-                index: 0,
+                revision: String::new(),
             },
             "gone",
         ),

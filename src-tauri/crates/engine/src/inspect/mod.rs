@@ -20,6 +20,7 @@ pub(crate) mod phrases;
 pub(crate) mod reader;
 mod spelling;
 mod tally;
+mod wording;
 mod words;
 
 use std::ops::Range;

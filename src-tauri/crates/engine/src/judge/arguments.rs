@@ -40,6 +40,13 @@ pub(super) fn judge(judge: &Judge, owner: Owner, tool: &str, arguments: Value) -
         ..*judge
     };
     let mut walk = Walk::new(judge, owner, tool);
+    walk.candidates.extend(
+        judge
+            .policy
+            .arguments
+            .iter()
+            .filter(|rule| has_other_arguments(rule, arguments)),
+    );
     if owner != Owner::ToolCall {
         walk.built_in(Role::Content, tool);
     }
@@ -80,6 +87,8 @@ struct Walk<'a> {
     judge: &'a Judge<'a>,
     owner: Owner,
     tool: &'a str,
+    /// The user's rules whose `with` the call meets.
+    candidates: Vec<&'a ArgumentRule>,
     own_rules: Verdict,
     built_in: Verdict,
     /// Set within arguments that came as a string of JSON.
@@ -94,6 +103,7 @@ impl<'a> Walk<'a> {
             judge,
             owner,
             tool,
+            candidates: Vec::new(),
             own_rules: Verdict::default(),
             built_in: Verdict::default(),
             is_unpacked: false,
@@ -301,7 +311,7 @@ impl<'a> Walk<'a> {
     }
 
     fn own_rules(&mut self, key: &str, text: &str) {
-        for rule in &self.judge.policy.arguments {
+        for rule in &self.candidates {
             if holds(&rule.tool, self.tool)
                 && names(&rule.key, key)
                 && let Some(verdict) = apply(rule, text)
@@ -327,6 +337,21 @@ pub(super) fn names(condition: &Option<Glob>, key: &str) -> bool {
     condition
         .as_ref()
         .is_none_or(|glob| glob.matches(&crate::json::fold(key).collect::<String>(), true))
+}
+
+/// Whether the strings under each key of `with`, blank ones aside, fit its patterns one by one.
+fn has_other_arguments(rule: &ArgumentRule, arguments: Value) -> bool {
+    rule.with.iter().all(|(wanted, patterns)| {
+        let mut patterns = patterns.iter();
+        let mut fits = true;
+        arguments.strings(&mut |key, string| {
+            let is_wanted = key.is_some_and(|key| crate::json::fold(key).eq(crate::json::fold(wanted)));
+            if is_wanted && let Some(text) = string.as_str().filter(|text| !text.trim().is_empty()) {
+                fits &= patterns.next().is_some_and(|pattern| pattern.is_match(&text));
+            }
+        });
+        fits && patterns.next().is_none()
+    })
 }
 
 fn apply(rule: &ArgumentRule, text: &str) -> Option<Verdict> {

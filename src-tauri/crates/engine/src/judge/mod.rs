@@ -151,6 +151,18 @@ impl<'a> Judge<'a> {
         self.listed("", uri, self.policy.resources.objections(uri))
     }
 
+    /// A resource that a result holds or links to.
+    pub(crate) fn returned_resource(&self, uri: &str) -> Verdict {
+        let rules = &self.policy.resources;
+        let is_unlisted = |verdict: &Verdict| matches!(&*verdict.rule, "resources.allow" | "resources.default-deny");
+        let objections = rules.objections(uri).into_iter();
+        self.listed(
+            "",
+            uri,
+            objections.filter(|verdict| !(rules.allow_in_results && is_unlisted(verdict))),
+        )
+    }
+
     pub(crate) fn parsed_call(&self, tool: &str, arguments: Option<Value>) -> Verdict {
         let mut verdict = self.tool(tool);
         if let Some(arguments) = arguments {

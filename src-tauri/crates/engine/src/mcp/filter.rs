@@ -10,6 +10,9 @@ use crate::json::{Document, Edits, Value};
 use crate::judge::Judge;
 use crate::verdict::{Action, Verdict};
 
+/// How the reason of an event about hidden items begins.
+const HIDING: &str = "the policy denies";
+
 type ByName = fn(&Judge, &str) -> Verdict;
 
 /// Each list, the key that names its items, and how that name is judged.
@@ -50,6 +53,13 @@ pub fn filter(judge: &Judge, pins: &dyn Pins, message: &Message) -> (Option<Stri
     (told.or(filtered), events)
 }
 
+/// The tools that a logged event says the policy took out of a list. One that the log cut short is left out.
+pub fn hidden_tools(event: &Event) -> impl Iterator<Item = &str> {
+    let is_about_tools = event.reason.starts_with(HIDING) && event.reason.ends_with("tools");
+    let names = event.detail.split(", ");
+    names.filter(move |name| is_about_tools && !name.is_empty() && !name.ends_with('…'))
+}
+
 /// A result or params and, where that describes a task, the task's own result.
 pub(super) fn payloads(body: Value) -> impl Iterator<Item = Value> {
     std::iter::once(body).chain(body.all("result"))
@@ -80,7 +90,7 @@ impl Filter<'_> {
             });
             self.events.extend(review.into_iter().flat_map(pinning::Review::finish));
             if !hidden.is_empty() {
-                let reason = format!("the policy denies {} of the listed {list}", hidden.len());
+                let reason = format!("{HIDING} {} of the listed {list}", hidden.len());
                 self.events.push(Event {
                     reason,
                     detail: hidden.join(", "),

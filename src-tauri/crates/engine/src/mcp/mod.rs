@@ -14,7 +14,7 @@ mod reply;
 mod request;
 mod resources;
 
-pub use filter::filter;
+pub use filter::{filter, hidden_tools};
 pub use inspection::{Content, source};
 pub use message::{Kind, Malformed, Message, RequestSummary, VERSION_KEY};
 pub use notice::with_notice;

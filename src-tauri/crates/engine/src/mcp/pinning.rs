@@ -89,7 +89,7 @@ impl<'a> Review<'a> {
 
         let reason = match settings.withhold {
             Withhold::Never if verdict.action < Action::Block => None,
-            _ if is_poisoned => Some(verdict.reason.clone()),
+            _ if is_poisoned => Some(format!("its description {}", suspicion.deed())),
             Withhold::Changed => old.map(|_| "its definition changed".to_owned()),
             _ => None,
         };

@@ -96,7 +96,7 @@ impl Removal<'_> {
     fn denies(&mut self, block: Value) -> bool {
         let holders = std::iter::once(block).chain(block.all("resource"));
         for uri in holders.flat_map(|holder| holder.all("uri")).filter_map(Value::as_str) {
-            let verdict = self.judge.resource(&uri);
+            let verdict = self.judge.returned_resource(&uri);
             if verdict.action != Action::Block {
                 continue;
             }

@@ -111,6 +111,9 @@ pub struct Resources {
     /// URI schemes to block.
     #[serde(deserialize_with = "nullable")]
     pub deny_schemes: Vec<Glob>,
+    /// Let tools and prompts return resources that the allow list leaves out.
+    #[serde(deserialize_with = "flag")]
+    pub allow_in_results: Option<bool>,
     /// Normalise a URI before matching.
     #[serde(deserialize_with = "flag")]
     pub normalize: Option<bool>,
@@ -165,6 +168,9 @@ pub struct ArgumentRule {
     pub pattern: Option<Glob>,
     /// A regular expression, instead of match.
     pub regex: Option<Regex>,
+    /// Other arguments of the call, each with a pattern for every one of its values.
+    #[serde(default, deserialize_with = "nullable")]
+    pub with: BTreeMap<String, Vec<Glob>>,
     #[serde(default = "block")]
     pub action: Action,
     /// What the agent is told.

@@ -20,7 +20,7 @@ pub use names::{NameRules, ResourceRules};
 pub use schema::json_schema;
 pub use server::{Inspection, ServerPolicy};
 pub use uri::normalize;
-pub use yaml::{MAX_POLICY_BYTES, PolicyError};
+pub use yaml::{MAX_POLICY_BYTES, PolicyError, plain_values};
 
 /// The policy of an empty home folder, with its comments.
 pub const DEFAULT_YAML: &str = include_str!("../../../../../policies/default.yaml");

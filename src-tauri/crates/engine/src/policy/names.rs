@@ -101,6 +101,8 @@ pub struct ResourceRules {
     pub allow_schemes: Vec<Glob>,
     pub deny_schemes: Vec<Glob>,
     pub normalize: bool,
+    /// `allow` and `strict` do not apply to a resource inside a result.
+    pub allow_in_results: bool,
 }
 
 impl Default for ResourceRules {
@@ -110,6 +112,7 @@ impl Default for ResourceRules {
             allow_schemes: Vec::new(),
             deny_schemes: Vec::new(),
             normalize: false,
+            allow_in_results: false,
         }
     }
 }
@@ -120,6 +123,7 @@ impl ResourceRules {
         set(&mut self.allow_schemes, keys.allow_schemes.clone());
         self.deny_schemes.extend_from_slice(&keys.deny_schemes);
         set(&mut self.normalize, keys.normalize);
+        set(&mut self.allow_in_results, keys.allow_in_results);
     }
 
     /// Every list that objects to `text`, however a server might read it.

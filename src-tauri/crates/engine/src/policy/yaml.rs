@@ -107,6 +107,11 @@ fn syntax_error(text: &str) -> Option<PolicyError> {
     serde_yaml::from_str::<IgnoredAny>(text).err().map(PolicyError::from)
 }
 
+/// The keys and values of a YAML text, whatever they mean.
+pub fn plain_values(text: &str) -> Option<serde_json::Value> {
+    serde_yaml::from_str(text.strip_prefix('\u{feff}').unwrap_or(text)).ok()
+}
+
 /// Reads `key:` with nothing after it as the default.
 pub(super) fn nullable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D) -> Result<T, D::Error> {
     Ok(Option::deserialize(from)?.unwrap_or_default())

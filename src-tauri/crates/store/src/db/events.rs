@@ -1,5 +1,7 @@
 //! Storing and finding events.
 
+use std::collections::BTreeMap;
+
 use af_engine::{Decision, Event};
 use jiff::Timestamp;
 use rusqlite::params_from_iter;
@@ -9,7 +11,7 @@ use ts_rs::TS;
 
 use super::retention::Expired;
 use super::row::{EVENT_COLUMNS, read_event};
-use super::{Db, Row};
+use super::{Db, Row, search};
 use crate::error::Result;
 
 /// Our own notices and the user's switches, such as "Policy saved", which are no decisions on traffic. The first tests
@@ -30,6 +32,9 @@ pub(super) const MASKED: &str = r#"instr(rest, '"masked":')"#;
 pub struct Filter {
     /// Words that must all occur somewhere in the event, ignoring ASCII case.
     pub search: String,
+    /// The names of rules and hosts, by their ids. The search finds an event by these too.
+    #[serde(skip)]
+    pub names: BTreeMap<String, String>,
     /// Any of these. The firewall's own notices and the user's switches are then left out.
     pub decisions: Vec<Decision>,
     pub host: String,
@@ -109,8 +114,9 @@ impl Filter {
             }
         }
         if !self.search.is_empty() {
-            sql += " AND has_words(?, words, arguments)";
+            sql += &format!(" AND {}", search::CONDITION);
             values.push(self.search.clone().into());
+            values.push(serde_json::to_string(&self.names).unwrap_or_default().into());
         }
         (sql, values)
     }

@@ -1,34 +1,130 @@
-//! The SQL function `has_words(search, words, arguments)`. A `LIKE` for each word and column takes twice as long.
+//! The SQL function `has_words`, which finds an event by anything that its row or its details show.
+//! A `LIKE` for each word and column takes twice as long.
 
-use memchr::memmem::Finder;
+use std::collections::BTreeMap;
+
+use af_engine::{Approval, Decision, Event, Layer, Offence, Transport};
+use memchr::memmem::{self, Finder};
 use rusqlite::Connection;
-use rusqlite::functions::FunctionFlags;
+use rusqlite::functions::{Context, FunctionFlags};
 
+/// Its placeholders take the search, and the names of rules and hosts by their ids, as JSON.
+pub(super) const CONDITION: &str = "has_words(?, ?, words, arguments, rest, rule, host)";
 /// Words of a search beyond these are ignored.
 const MAX_WORDS: usize = 16;
 
+/// What is shown for a value in an event's JSON that is not shown as it is spelt there.
+const SHOWN_AS: [(&str, &str); 3] = [
+    ("would_block", "would block"),
+    ("deferred", "asked"),
+    ("system", "notice"),
+];
+
 struct Word {
     plain: Finder<'static>,
-    /// Arguments are stored as JSON, where quotes and backslashes are escaped.
+    /// Arguments and the rest are stored as JSON, where quotes and backslashes are escaped.
     in_json: Finder<'static>,
+    /// The rules and hosts whose names hold it.
+    ids: Vec<String>,
+    /// It is part of what `SHOWN_AS` gives.
+    is_in_label: bool,
 }
 
 pub(super) fn register(connection: &Connection) -> rusqlite::Result<()> {
     let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC;
-    connection.create_scalar_function(c"has_words", 3, flags, |call| {
-        let wanted = call.get_or_create_aux(0, |search| search.as_str().map(words))?;
-        let [text, json] = [1, 2].map(|at| call.get_raw(at).as_bytes().unwrap_or_default().to_ascii_lowercase());
-        Ok(wanted
-            .iter()
-            .all(|word| word.plain.find(&text).is_some() || word.in_json.find(&json).is_some()))
-    })
+    connection.create_scalar_function(c"has_words", 7, flags, has_words)
 }
 
-fn words(search: &str) -> Vec<Word> {
-    let finder = |word: &str| Finder::new(&word.to_ascii_lowercase()).into_owned();
-    let word = |word| Word {
-        plain: finder(word),
-        in_json: finder(&word.replace('\\', r"\\").replace('"', "\\\"")),
+fn has_words(call: &mut Context) -> rusqlite::Result<bool> {
+    let call = &*call;
+    let column = |at| call.get_raw(at).as_bytes().unwrap_or_default();
+    let wanted = call.get_or_create_aux(0, |search| search.as_str().map(|search| words(search, column(1))))?;
+    let text = column(2).to_ascii_lowercase();
+    let arguments = column(3).to_ascii_lowercase();
+    let mut details = None;
+    Ok(wanted.iter().all(|word| {
+        let is_named = || {
+            word.ids
+                .iter()
+                .any(|id| id.as_bytes() == column(5) || id.as_bytes() == column(6))
+        };
+        if word.plain.find(&text).is_some() || word.in_json.find(&arguments).is_some() || is_named() {
+            return true;
+        }
+        // The JSON's keys must not count, but parsing is slow, so it is done only where the word may be.
+        word.may_be_in(column(4))
+            && word
+                .plain
+                .find(details.get_or_insert_with(|| shown(column(4))).as_bytes())
+                .is_some()
+    }))
+}
+
+impl Word {
+    fn may_be_in(&self, json: &[u8]) -> bool {
+        let has_label = || {
+            SHOWN_AS
+                .iter()
+                .any(|(value, _)| memmem::find(json, value.as_bytes()).is_some())
+        };
+        self.in_json.find(&json.to_ascii_lowercase()).is_some() || (self.is_in_label && has_label())
+    }
+}
+
+fn words(search: &str, names: &[u8]) -> Vec<Word> {
+    let names: BTreeMap<String, String> = serde_json::from_slice(names).unwrap_or_default();
+    let finder = |word: &str| Finder::new(word).into_owned();
+    let word = |word: &str| {
+        let named = names
+            .iter()
+            .filter(|(_, name)| name.to_ascii_lowercase().contains(word));
+        Word {
+            plain: finder(word),
+            in_json: finder(&word.replace('\\', r"\\").replace('"', "\\\"")),
+            ids: named.map(|(id, _)| id.clone()).collect(),
+            is_in_label: SHOWN_AS.iter().any(|(_, label)| label.contains(word)),
+        }
     };
-    search.split_whitespace().take(MAX_WORDS).map(word).collect()
+    search
+        .to_ascii_lowercase()
+        .split_whitespace()
+        .take(MAX_WORDS)
+        .map(word)
+        .collect()
+}
+
+/// What the window shows of the fields that have no column of their own, in lower case.
+fn shown(json: &[u8]) -> String {
+    let event: Event = serde_json::from_slice(json).unwrap_or_default();
+    let decision = match event.decision {
+        _ if event.transport == Transport::System => "notice",
+        Decision::WouldBlock => "would block would_block",
+        other => other.as_str(),
+    };
+    let approval = match event.approval {
+        Some(Approval::Approved) => "approved",
+        Some(Approval::Denied) => "denied",
+        Some(Approval::Deferred) => "asked",
+        _ => "",
+    };
+    let transport = format!("{:?}", event.transport);
+    let offence = event.offence.as_ref().map(Offence::text).unwrap_or_default();
+    let mut texts = vec![
+        decision,
+        approval,
+        event.layer.map_or("", Layer::as_str),
+        &transport,
+        &offence,
+        &event.id,
+        &event.request_id,
+        &event.trace_id,
+        &event.session,
+        &event.folder,
+        &event.saved,
+        &event.policy_pattern,
+        &event.classifier,
+        &event.diff,
+    ];
+    texts.extend(event.also.iter().flat_map(|found| [found.rule.as_str(), &found.detail]));
+    texts.join(" ").to_ascii_lowercase()
 }
