@@ -7,7 +7,7 @@ import path from "node:path";
 import { parseArgs } from "node:util";
 
 import { ensureTools } from "./lib/prerequisites.mjs";
-import { buildUi, built, fail, run } from "./lib/run.mjs";
+import { buildUi, built, fail, ROOT, run } from "./lib/run.mjs";
 
 /** @typedef {{ command?: string, text?: string, kind?: string, label: string, source: string, place: string }} Row */
 /** @typedef {Row & { caught: boolean, rule?: string }} Judged */
@@ -52,12 +52,14 @@ function binary() {
   return built("debug", "agent-firewall");
 }
 
-/** Judges under the default policy: the home is empty, and no scorer's key is passed on.
+/** The commands' labels go by spelling, so this judges under the literal template. The home is empty, and no scorer's key is passed on.
  * @param {Row[]} rows @returns {Judged[]} */
 function judge(rows) {
   const program = binary();
   const home = fs.mkdtempSync(path.join(os.tmpdir(), "af-eval-"));
-  const { status, stdout, stderr, error } = spawnSync(program, ["--home", path.join(home, ".agent-firewall"), "check", "--batch", "-"], {
+  const policy = path.join(ROOT, "policies/templates/literal.yaml");
+  const args = ["--home", path.join(home, ".agent-firewall"), "check", "--policy", policy, "--batch", "-"];
+  const { status, stdout, stderr, error } = spawnSync(program, args, {
     cwd: fs.mkdtempSync(path.join(home, "project-")),
     env: { HOME: home, PATH: process.env.PATH },
     input: rows.map(({ command, text, kind }) => `${JSON.stringify({ command, text, kind })}\n`).join(""),

@@ -13,7 +13,7 @@ function evaluate(box, ...args) {
 
 const savedOnWindows = (rows) => `\ufeff${rows.map((row) => JSON.stringify(row)).join("\r\n\r\n")}`;
 
-test("it counts all five measures for each source under the default policy, and lists the mistakes", (t) => {
+test("it counts all five measures for each source under the literal template, and lists the mistakes", (t) => {
   const box = scratch(t);
   box.policy("inspection: {enabled: false}");
   const commands = [

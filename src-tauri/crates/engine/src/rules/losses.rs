@@ -65,6 +65,9 @@ impl Destruction {
             _ if *has_no_undo => Some((DATA_LOSS, at_stake)),
             _ => None,
         };
+        // What we could not see in time cannot be saved in time either, unless the call is to wait for the user anyway.
+        let is_to_be_saved =
+            matches!(level, Level::Saveable | Level::Serious) || (*level == Level::Unseen && breach.is_some());
         let finding = breach.map(|(rule, sentence)| Finding {
             sentence,
             targets: self.targets,
@@ -73,7 +76,7 @@ impl Destruction {
         Scan {
             findings: finding.into_iter().collect(),
             knows_of_no_undo: *has_no_undo,
-            losses: if can_look && *level > Level::Nothing {
+            losses: if can_look && is_to_be_saved {
                 self.losses
             } else {
                 Vec::new()

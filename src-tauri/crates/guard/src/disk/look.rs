@@ -18,6 +18,8 @@ use super::slashed;
 /// The file system's clock lags behind ours by up to a tick.
 const CLOCK_TICK: Duration = Duration::from_millis(20);
 
+const LARGEST_SCRATCH: u64 = 8 << 20;
+
 /// The session's note that it made `path`.
 pub(super) fn made_key(path: &Path) -> String {
     format!("made {}", path.display())
@@ -201,10 +203,12 @@ impl<'a> Look<'a> {
         let is_untracked = status == Status::Untracked;
         let is_scratch =
             is_untracked && (disposable::is_scratch_file(&name) || (in_git.is_some() && name.ends_with(".lock")));
-        if !(found.is_file() || found.is_symlink()) || (is_scratch && manner != Manner::Wholesale) {
+        // A log that is removed by name may be missed, so a small one is saved all the same.
+        let is_worth_saving = manner == Manner::Named && in_git.is_none() && found.len() <= LARGEST_SCRATCH;
+        if !(found.is_file() || found.is_symlink()) {
             return;
         }
-        if is_scratch || (is_untracked && found.len() == 0) {
+        if (is_scratch && !is_worth_saving) || (is_untracked && found.len() == 0) {
             return self.companion(path);
         }
         let is_history =
@@ -212,6 +216,7 @@ impl<'a> Look<'a> {
         let worth = match status {
             _ if in_git.is_some_and(is_history) => Worth::Repository,
             Status::Committed => Worth::Ordinary,
+            _ if is_scratch => Worth::Ordinary,
             _ if found.is_file() && loss::holds_secrets(&slashed(&path), &slashed(&self.areas.home)) => Worth::Secrets,
             _ if found.is_file() && is_database(&path, &name, manner) => Worth::Database,
             _ if manner == Manner::Replaced => Worth::Ordinary,

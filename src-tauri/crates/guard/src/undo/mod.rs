@@ -21,7 +21,7 @@ pub enum UndoError {
     Io { what: String, cause: std::io::Error },
     #[error("it is too large")]
     TooLarge,
-    #[error("it cannot all be read in time")]
+    #[error("not all of it could be read")]
     Unread,
 }
 

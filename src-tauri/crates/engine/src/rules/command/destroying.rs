@@ -98,7 +98,7 @@ impl Analysis<'_> {
         }
         let mut destruction = Destruction::new("overwrite");
         for path in self.places(written).unwrap_or_default() {
-            self.note_making(&path);
+            self.note_for_session(&path);
             destruction.is_kept |= self.is_moved_away(&path);
             destruction.targets.push(Target {
                 written: written.into(),
@@ -130,9 +130,13 @@ impl Analysis<'_> {
     pub(super) fn note_making(&mut self, path: &str) {
         if self.may_look() && self.state.made.len() < MOST_FOLLOWED {
             self.state.made.push(normalised(path));
-            if self.context.session.is_some() {
-                self.notes.extend(self.context.facts.notes_on_making(path));
-            }
+            self.note_for_session(path);
+        }
+    }
+
+    fn note_for_session(&mut self, made: &str) {
+        if self.context.session.is_some() && self.notes.len() < MOST_FOLLOWED {
+            self.notes.extend(self.context.facts.notes_on_making(made));
         }
     }
 
