@@ -31,9 +31,7 @@ function measure(command, args, input, expected) {
 const project = path.join(home, "shop");
 for (const folder of [".git", "src/cart", "src/pay", "tests", "docs"]) fs.mkdirSync(path.join(project, folder), { recursive: true });
 const secret = "amber-Kettle-9042-willow";
-fs.writeFileSync(path.join(project, ".env"), `PORT=3000
-DB_PASSWORD=${secret}
-`);
+fs.writeFileSync(path.join(project, ".env"), `PORT=3000\nDB_PASSWORD=${secret}\n`);
 fs.writeFileSync(path.join(home, ".claude.json"), JSON.stringify({ mcpServers: { db: { command: "db" } } }));
 const page = fs.readFileSync(path.join(ROOT, "docs/cli.md"), "utf8").repeat(2).slice(0, 10_000);
 
@@ -48,11 +46,9 @@ const CASES = [
   ["a prompt", { hook_event_name: "UserPromptSubmit", prompt: "Please fix the checkout page." }, /^$/, 5],
   ["allowed command", before("Bash", { command: "cargo test --workspace 2>&1 | tail -20" }), /^$/, 5],
   ["denied command", before("Bash", { command: "cat ~/.ssh/id_rsa" }), /"deny"/, 5],
-  ["file write, 10 KB", before("Write", { file_path: "/srv/a.rs", content: "fn main() {}
-".repeat(800) }), /^$/, 5],
+  ["file write, 10 KB", before("Write", { file_path: "/srv/a.rs", content: "fn main() {}\n".repeat(800) }), /^$/, 5],
   ["a command's result, 10 KB", after("Bash", { command: "npm test" }, { stdout: page }), /^$/, 6],
-  ["the same with a secret", after("Bash", { command: "npm test" }, { stdout: `${secret}
-${page}` }), /firewall masked/, 6],
+  ["the same with a secret", after("Bash", { command: "npm test" }, { stdout: `${secret}\n${page}` }), /firewall masked/, 6],
   ["a web page, 10 KB", after("WebFetch", { url: "https://example.com" }, { result: page }), /^$/, 6],
   ["an MCP result, 10 KB", after("mcp__db__get_page", {}, [{ type: "text", text: page }]), /^$/, 6],
   ["a send after those 640 texts", before("mcp__db__send", { to: "bo@example.org" }), /^$/, 6],

@@ -10,9 +10,7 @@ const { home, env } = scratchHome();
 // The wrapper starts in a project with secrets, so that there are values to look for in every result.
 const project = path.join(home, "shop");
 fs.mkdirSync(path.join(project, ".git"), { recursive: true });
-fs.writeFileSync(path.join(project, ".env"), "DB_PASSWORD=amber-Kettle-9042-willow
-PAY_KEY=5be07d1c94a3f6280c7e1d4b
-");
+fs.writeFileSync(path.join(project, ".env"), "DB_PASSWORD=amber-Kettle-9042-willow\nPAY_KEY=5be07d1c94a3f6280c7e1d4b\n");
 const wrappers = [`relay=sh -c 'cat | "$@" | cat' --`, `default policy='${BIN}' wrap --`];
 const args = [...wrappers.flatMap((wrapper) => ["--wrapper", wrapper]), "--rounds", "61", "--seconds", "45", "--json"];
 const bench = [path.join(ROOT, "tests/bench/stdio_bench.py"), ...args, ...process.argv.slice(2)];
