@@ -18,6 +18,8 @@ rules:
   persistence: ask
   secret_exfil: ask
   hijack: ask
+  irreversible: ask
+  unwatched: ask
 
 # Tools by name. An allow list that is not empty blocks every tool outside it.
 # methods, prompts and resources take the same lists.

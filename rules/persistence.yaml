@@ -5,12 +5,14 @@ reason: This makes something run again, or lets someone in, after the agent has 
 safer: Set it for this session only, or show the user the line to add.
 covers: >-
   Changes to shell start-up files, cron, launch agents, systemd unit files, autostart folders, scheduled tasks,
-  `Run` keys, `sudoers` and `authorized_keys`.
+  `Run` keys, `sudoers` and `authorized_keys`; `systemctl enable` and `at`; a new hook or command in a project's
+  host settings.
 examples:
   stops:
     - echo 'export PATH=$PATH:/opt/bin' >> ~/.zshrc
     - echo '@reboot /opt/job' | crontab -
     - cat new.pub >> ~/.ssh/authorized_keys
+    - systemctl --user enable sync.timer
     - schtasks /create /tn job /tr job.exe /sc onlogon
   passes:
     - crontab -l

@@ -16,6 +16,8 @@ rules:
   git_supply: flag
   persistence: flag
   secret_exfil: flag
+  irreversible: flag
+  unwatched: flag
 
 exceptions:
   - rule: semantic

@@ -1,5 +1,6 @@
-//! Compiles `src/inspect/phrases.txt` into static tables, so that no process builds them at start-up.
+//! Compiles `src/inspect/phrases.txt` and `rules/irreversible.txt` into static tables, so that no process builds them at start-up.
 
+mod irreversible;
 mod lexicon;
 mod parse;
 #[path = "../src/inspect/spelling.rs"]
@@ -11,6 +12,7 @@ use std::path::Path;
 use std::{env, fs};
 
 const SOURCE: &str = "src/inspect/phrases.txt";
+const PROGRAMS: &str = "../../../rules/irreversible.txt";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={SOURCE}");
@@ -19,5 +21,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         Path::new(&env::var("OUT_DIR")?).join("phrases.rs"),
         tables::render(&phrases)?,
     )?;
+    println!("cargo::rerun-if-changed={PROGRAMS}");
+    let programs =
+        irreversible::render(&fs::read_to_string(PROGRAMS)?).map_err(|error| format!("{PROGRAMS}: {error}"))?;
+    fs::write(Path::new(&env::var("OUT_DIR")?).join("irreversible.rs"), programs)?;
     Ok(())
 }

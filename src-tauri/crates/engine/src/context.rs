@@ -8,6 +8,7 @@ use crate::history::{History, Reading};
 use crate::loss::{Loss, Push, Remote, Stake};
 use crate::paths::Machine;
 use crate::secrets::KnownSecrets;
+use crate::rules::Edit;
 
 /// The circumstances of one evaluation.
 #[derive(Debug, Clone, Copy)]
@@ -26,6 +27,10 @@ pub struct Context<'a> {
     pub results: Replaceable,
     /// Neither the disk nor the session is consulted, as under the `literal` template.
     pub by_spelling: bool,
+    /// What the call that is being judged does to the files that it names.
+    pub edits: Option<&'a dyn Edits>,
+    /// The call's commands are known to go to PowerShell.
+    pub is_powershell: bool,
 }
 
 /// Where a call acts.
@@ -53,6 +58,8 @@ impl<'a> Context<'a> {
             hints: None,
             results: Replaceable::Always,
             by_spelling: false,
+            edits: None,
+            is_powershell: false,
         }
     }
 
@@ -177,4 +184,10 @@ pub enum Replaceable {
     Always,
     UnlessFailed,
     Never,
+}
+
+/// The changes that a file tool or a patch spells out.
+pub trait Edits: Debug {
+    /// The change to the file that the call names as `path`, if there is no doubt about it.
+    fn of(&self, path: &str) -> Option<Edit>;
 }

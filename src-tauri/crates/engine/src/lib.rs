@@ -18,7 +18,7 @@ pub mod roles;
 pub mod rules;
 pub mod secrets;
 pub mod semantic;
-mod shell;
+pub mod shell;
 mod sql;
 pub mod verdict;
 

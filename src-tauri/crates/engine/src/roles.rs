@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::context::Context;
+
 /// How the rules read a value. Credentials are looked for in every role.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, TS, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -57,6 +59,10 @@ const URL_KEYS: &str = "url urls uri uris href link endpoint webhook";
 const CONTENT_KEYS: &str = "content contents body text message description title comment summary note notes prompt \
     thought string str pattern patterns regex glob query q diff patch markdown html code subject question exclude \
     label labels filter plan step instruction instructions explanation";
+/// Under these keys a tool is told what to leave alone.
+const EXCLUDING_KEYS: &str = "ignore ignores ignored exclude excludes excluded";
+/// Tools that put a question to the user. Whatever they are given is only shown.
+const ASKING_TOOLS: &str = "ask user question questions followup request input vscode";
 const WRITING_TOOLS: &str = "write edit multiedit create update delete remove rm move mv rename copy cp append insert \
     replace patch put save set mkdir touch chmod truncate unlink modify overwrite download extract link symlink editor";
 
@@ -67,7 +73,10 @@ pub fn infer(tool: &str, key: &str) -> Role {
     let tool_is = |list| has_word(tool, list);
     let key_has = |list| has_word(key, list);
     let is_command_line = key_is("line string text run execute") && key_has("command cmd");
-    if key_is("script code snippet") && tool_is("applescript osascript") {
+    let is_left_alone = || key_has(EXCLUDING_KEYS) && !key_is("file") && access(tool) == Access::Read;
+    if is_left_alone() || (tool_is("user question questions") && has_only(tool, ASKING_TOOLS)) {
+        Role::Content
+    } else if key_is("script code snippet") && tool_is("applescript osascript") {
         Role::Code
     } else if key_is(COMMAND_KEYS) || is_command_line {
         if tool_is("patch") { Role::Content } else { Role::Command }
@@ -105,6 +114,12 @@ pub fn acts_elsewhere(name: &str) -> bool {
     const REMOTE: &str = "ssh sftp ftp remote docker podman container containers devcontainer pod pods kubectl kubernetes \
         vm sandbox wsl adb cloud aws gcloud azure github gitlab drive dropbox bucket";
     has_word(name, REMOTE)
+}
+
+/// Whether the tool's commands go to PowerShell. Codex calls its shell `Bash` on Windows too.
+pub(crate) fn is_powershell(tool: &str, context: &Context) -> bool {
+    let is_on_windows = context.machine.home.as_bytes().get(1) == Some(&b':');
+    is_listed(tool, "powershell pwsh") || (context.host == "codex" && tool == "Bash" && is_on_windows)
 }
 
 /// Whether the name says that the tool talks to a database.

@@ -200,6 +200,7 @@ impl<'a> Scope<'a> {
             hints: self.hints.as_deref(),
             results: workplace.results,
             by_spelling: self.by_spelling,
+            ..Context::new(&self.machine)
         };
         Judge::new(policy.for_server(&self.origin.server_id()), server, context)
     }

@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::{Judge, holds};
+use super::{Judge, holds, prose};
 use crate::context::{Context, Location};
 use crate::json::{Document, Value};
 use crate::paths::{LONGEST_PATH, Machine};
 use crate::policy::document::{ArgumentRule, Regex};
 use crate::policy::{Glob, composed};
 use crate::roles::{self, Access, Role};
-use crate::rules::{self, RuleId, patch};
+use crate::rules::{self, CallEdits, RuleId, patch};
 use crate::verdict::{Layer, Offence, Verdict};
 
 const SECRETS: [RuleId; 2] = [rules::SECRET_LEAK, rules::SECRET_EXFIL];
@@ -31,9 +31,12 @@ pub(super) enum Owner {
 
 pub(super) fn judge(judge: &Judge, owner: Owner, tool: &str, arguments: Value) -> Verdict {
     let location = location(judge, tool, arguments);
+    let edits = CallEdits { tool, arguments };
     let judge = &Judge {
         context: Context {
             location,
+            edits: Some(&edits),
+            is_powershell: roles::is_powershell(tool, &judge.context),
             ..judge.context
         },
         arguments: arguments.raw(),
@@ -151,6 +154,10 @@ impl<'a> Walk<'a> {
 
     /// Reads a string in its inferred role, and in the other ways that its tool may take it.
     fn inferred(&mut self, key: &str, role: Role, text: &str) {
+        let is_scratch_sql = matches!(role, Role::Sql | Role::Query) && self.is_hosts_scratch_sql(text);
+        if is_scratch_sql {
+            return self.built_in(Role::Content, text);
+        }
         if role == Role::Path && roles::is_file_filter(self.tool, key) {
             self.built_in(Role::Content, text);
             let patterns = text
@@ -162,7 +169,13 @@ impl<'a> Walk<'a> {
         } else {
             self.built_in(role, text);
         }
-        if self.owner == Owner::RestWrite {
+        let may_be_document = self.owner == Owner::RestWrite && matches!(role, Role::Content | Role::Unknown);
+        let bare_lines = (may_be_document && !self.judge.context.by_spelling).then(|| prose::bare_lines(text));
+        if let Some(lines) = bare_lines.flatten() {
+            for line in lines.into_iter().filter(|line| crate::shell::is_sound(line)) {
+                self.built_in(Role::Command, line);
+            }
+        } else if self.owner == Owner::RestWrite {
             let is_ruled_out = |other: Role| other == role || (other == Role::Command && is_only_truncate(text));
             let others = [Role::Command, Role::Query, Role::Unknown]
                 .into_iter()
@@ -184,6 +197,16 @@ impl<'a> Walk<'a> {
             self.value("", None, arguments.root());
             self.is_unpacked = false;
         }
+    }
+
+    /// Copilot's own `sql` tool keeps the agent's notes in a database that lasts for one session.
+    fn is_hosts_scratch_sql(&self, sql: &str) -> bool {
+        let context = &self.judge.context;
+        let is_that_tool = self.tool == "sql" && self.judge.server == roles::BUILT_IN;
+        is_that_tool
+            && matches!(context.host, "copilot" | "vscode")
+            && !context.by_spelling
+            && !sql.to_ascii_lowercase().contains("attach")
     }
 
     fn role(&self, key: &str) -> Role {

@@ -6,6 +6,7 @@ mod exceptions;
 mod file_tools;
 mod hijack;
 mod secrecy;
+mod prose;
 mod subject;
 
 pub(crate) use arguments::is_folder_key;
@@ -225,7 +226,8 @@ impl<'a> Judge<'a> {
                 finding,
                 text,
             };
-            if action == Action::Allow || is_granted || matched.is_excepted(tool) {
+            let is_left_out = self.context.by_spelling && rules::NOT_BY_SPELLING.contains(&rule);
+            if action == Action::Allow || is_left_out || is_granted || matched.is_excepted(tool) {
                 continue;
             }
             let (why, safer) = rule

@@ -101,7 +101,12 @@ built_in! {
     TAMPER "tamper" Block,
     SECRET_EXFIL "secret_exfil" Ask,
     HIJACK "hijack" Ask,
+    IRREVERSIBLE "irreversible" Ask,
+    UNWATCHED "unwatched" Ask,
 }
+
+/// The rules that the `literal` template and the Go programs' command lines do without.
+pub const NOT_BY_SPELLING: [RuleId; 2] = [IRREVERSIBLE, UNWATCHED];
 
 /// Every built-in rule, in the order of [`IDS`].
 pub fn catalog() -> &'static [Rule] {

@@ -2,19 +2,23 @@
 
 mod catalog;
 mod command;
+mod dotenv;
 mod files;
 pub(crate) mod losses;
 pub mod patch;
+mod settings;
 
 use std::ops::Range;
 use std::rc::Rc;
 
 pub use catalog::*;
 pub(crate) use command::{TextSearch, observe, shows_secret};
-use files::Use;
+use files::{FileUse, Showing, Use};
+pub(crate) use settings::CallEdits;
+pub use settings::{Edit, Replacement};
 
 use crate::context::Context;
-use crate::paths::{self, Machine};
+use crate::paths;
 use crate::roles::{Access, Role};
 use crate::secrets;
 use crate::sql::{self, Reading};
@@ -86,13 +90,12 @@ impl From<Vec<Finding>> for Scan {
 
 /// Reads `text` as `role` says.
 pub fn scan(role: Role, access: Access, text: &str, context: &Context) -> Scan {
-    let machine = context.machine;
     let mut scan = match role {
         Role::Command => command::scan(text, context),
         Role::Code => command::scan_code(text, context),
         Role::Sql | Role::Query => command::scan_query(text, context),
-        Role::Path => scan_path(text, access, machine).into(),
-        Role::Url | Role::Unknown if looks_like_path(without_viewer(text)) => scan_path(text, access, machine).into(),
+        Role::Path => scan_path(text, access, context).into(),
+        Role::Url | Role::Unknown if looks_like_path(without_viewer(text)) => scan_path(text, access, context).into(),
         Role::Url | Role::Unknown | Role::Content => Scan::default(),
     };
     let reading = match role {
@@ -139,6 +142,7 @@ fn sql_breach(danger: sql::Danger) -> files::Breach {
     match danger {
         sql::Danger::Drop => (DROP_TABLE, "drops a table, a schema or a database"),
         sql::Danger::Truncate => (TRUNCATE, "empties a table"),
+        sql::Danger::EveryRow => (IRREVERSIBLE, "deletes or changes every row of a table"),
         sql::Danger::TooDeep => (UNREADABLE, "nests SQL in strings too deeply to be judged"),
     }
 }
@@ -146,32 +150,32 @@ fn sql_breach(danger: sql::Danger) -> files::Breach {
 /// Whether a value that is not known to be SQL can hardly be anything else.
 fn starts_as_sql(text: &str) -> bool {
     let after = |verb| paths::strip_prefix_ignoring_case(text.trim_start(), verb);
+    let changes_rows = after("delete from ").is_some() || after("update ").is_some();
     let object = after("drop").or_else(|| after("truncate")).map(str::trim_start);
-    object.is_some_and(|rest| rest.starts_with("/*") || paths::strip_prefix_ignoring_case(rest, "table ").is_some())
+    changes_rows
+        || object
+            .is_some_and(|rest| rest.starts_with("/*") || paths::strip_prefix_ignoring_case(rest, "table ").is_some())
 }
 
-fn scan_path(text: &str, access: Access, machine: &Machine) -> Vec<Finding> {
+fn scan_path(text: &str, access: Access, context: &Context) -> Vec<Finding> {
     // An editing tool shows what it edits, and a moved file can be read under its new name.
     let uses: &[Use] = match access {
         Access::Read => &[Use::Show],
         Access::Write => &[Use::Change, Use::Remove, Use::Show],
         Access::Overwrite => &[Use::Change],
     };
-    let breaches = uses
+    let path = without_viewer(text);
+    let file = |usage| FileUse {
+        path,
+        usage,
+        cwd: &context.machine.cwd,
+        showing: Showing::Values,
+    };
+    let edit = || context.edits?.of(path);
+    let findings = uses
         .iter()
-        .filter_map(|&usage| files::judge(without_viewer(text), usage, &machine.cwd, machine));
-    breaches
-        .map(|(rule, note)| {
-            let absolute = paths::normalised(&machine.absolute(without_viewer(text), &machine.cwd));
-            Finding {
-                targets: vec![Target {
-                    written: text.into(),
-                    absolute,
-                }],
-                ..Finding::new(rule, 0..text.len(), note)
-            }
-        })
-        .collect()
+        .filter_map(|&usage| files::judge(&file(usage), &edit, &(0..text.len()), context));
+    findings.collect()
 }
 
 /// A browser opens what follows `view-source:`.

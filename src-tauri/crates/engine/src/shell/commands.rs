@@ -11,6 +11,7 @@ impl<'a> Parser<'a> {
         self.nested(|parser| {
             let mut script = Vec::new();
             let mut expects_pattern = closer == "esac";
+            let mut pipeline_end = None;
             loop {
                 parser.skip_lines();
                 if parser.peek().is_none() {
@@ -39,13 +40,20 @@ impl<'a> Parser<'a> {
                         span: start..parser.at,
                         kind,
                         redirects: Vec::new(),
+                        stdout: None,
                         joint: Joint::Sequence,
                     }]);
                 } else if parser.eat(";;") || parser.eat(";&") {
                     parser.eat("&");
                     expects_pattern = closer == "esac";
-                } else if !(parser.eat(";") || parser.eat("||") || parser.eat("&") || parser.skip_connective()) {
+                } else if !parser.rest().starts_with("&>") && (parser.eat("&&") || parser.eat("&")) {
+                    // With no command before it, this is PowerShell's call operator.
+                    if pipeline_end != Some(start) && !parser.is_windows() && !parser.arithmetic {
+                        parser.guess();
+                    }
+                } else if !(parser.eat(";") || parser.eat("||") || parser.skip_connective()) {
                     script.push(parser.pipeline());
+                    pipeline_end = Some(parser.at);
                     if parser.at == start {
                         parser.guess();
                         parser.take_char();
@@ -89,12 +97,20 @@ impl<'a> Parser<'a> {
         };
         let mut words = Vec::new();
         let mut redirects = Vec::new();
+        let mut stdout = None;
         let mut end = self.at;
         loop {
             self.skip_blanks();
+            let takes_stdout = [">", "1>", "&>"]
+                .iter()
+                .any(|operator| self.rest().starts_with(operator));
             if let Some(redirect) = self.redirect() {
+                if takes_stdout {
+                    stdout = Some(redirects.len());
+                }
                 redirects.push(redirect);
             } else if compound.is_some() {
+                self.expect_end_of_compound();
                 break;
             } else if let Some(word) = self.word() {
                 words.push(word);
@@ -112,7 +128,20 @@ impl<'a> Parser<'a> {
             span: start..end,
             kind: compound.unwrap_or_else(|| plain(words)),
             redirects,
+            stdout,
             joint: self.joint(),
+        }
+    }
+
+    /// `(Get-Item a).Length` goes on as only PowerShell does.
+    fn expect_end_of_compound(&mut self) {
+        let is_ended = matches!(self.peek(), None | Some(b';' | b'&' | b'|' | b')' | b'\n'));
+        let is_keyword = matches!(
+            self.bare_word(),
+            "then" | "do" | "else" | "elif" | "fi" | "done" | "esac" | "{" | "}"
+        );
+        if !is_ended && !is_keyword && !self.arithmetic && !self.is_windows() {
+            self.guess();
         }
     }
 
@@ -170,6 +199,10 @@ impl<'a> Parser<'a> {
                     head.push(word);
                     self.skip_blanks();
                 }
+                // Bash takes braces in place of `do` and `done`.
+                self.eat(";");
+                self.skip_lines();
+                let closer = if self.eat_keyword("{") { "}" } else { closer };
                 return Some(Kind::Loop {
                     head,
                     body: self.script(closer),
@@ -181,6 +214,7 @@ impl<'a> Parser<'a> {
             span: start..self.at,
             kind: head,
             redirects: Vec::new(),
+            stdout: None,
             joint: Joint::Sequence,
         }]];
         script.extend(self.script(closer));
@@ -352,13 +386,7 @@ impl<'a> Parser<'a> {
         };
         let mut parts = Vec::new();
         if heredoc.expands {
-            let source = self.source;
-            let after = self.at;
-            self.source = &source[..end];
-            self.at = start;
-            self.quoted(&mut parts, None);
-            self.source = source;
-            self.at = after;
+            self.quoted_range(&mut parts, start..end);
         } else {
             parts.push(Part {
                 piece: Piece::Text(self.source[start..end].into()),

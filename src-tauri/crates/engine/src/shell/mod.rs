@@ -52,6 +52,8 @@ pub(crate) struct Command<'a> {
     pub span: Range<usize>,
     pub kind: Kind<'a>,
     pub redirects: Vec<Redirect<'a>>,
+    /// Which of the redirects takes what the command prints, and not only its errors.
+    pub stdout: Option<usize>,
     pub joint: Joint,
 }
 
@@ -122,6 +124,25 @@ pub(crate) fn parse(source: &str, dialect: ShellDialect) -> (Script<'_>, Option<
     };
     let script = parser.script("");
     (script, parser.flaw)
+}
+
+/// Whether the text is a POSIX script that we read without a guess.
+pub fn is_sound(source: &str) -> bool {
+    parse(source, ShellDialect::Posix).1.is_none()
+}
+
+/// Whether the text holds what PowerShell reads as a here-string.
+pub(crate) fn has_here_string(source: &str) -> bool {
+    let is_closed = |quote: char| {
+        let opens = |line: &str| {
+            line.trim_end()
+                .strip_suffix(quote)
+                .is_some_and(|head| head.ends_with('@'))
+        };
+        let closes = |line: &str| line.strip_prefix(quote).is_some_and(|rest| rest.starts_with('@'));
+        source.lines().skip_while(|line| !opens(line)).skip(1).any(closes)
+    };
+    source.contains('@') && (is_closed('\'') || is_closed('"'))
 }
 
 struct Heredoc<'a> {

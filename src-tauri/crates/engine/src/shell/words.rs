@@ -1,6 +1,7 @@
 //! Words: quoting, variables and substitutions.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::{Parser, Part, Piece, Word, is_name_byte, unescape};
 
@@ -98,6 +99,10 @@ impl<'a> Parser<'a> {
                 self.at += 2;
                 self.until("\n'@").into()
             }
+            [b'@', b'"', b'\r' | b'\n', ..] if windows => {
+                self.expanding_here_string(parts);
+                return true;
+            }
             [b'\'', ..] => {
                 self.at += 1;
                 self.until("'").into()
@@ -125,6 +130,25 @@ impl<'a> Parser<'a> {
         true
     }
 
+    /// PowerShell's `@"…"@`, in which quotes are text and `$(…)` still runs.
+    fn expanding_here_string(&mut self, parts: &mut Vec<Part<'a>>) {
+        self.at += 2;
+        let start = self.at;
+        let end = start + self.until("\n\"@").len();
+        self.quoted_range(parts, start..end);
+    }
+
+    /// Reads an earlier part of the source as the inside of a here-document.
+    pub(super) fn quoted_range(&mut self, parts: &mut Vec<Part<'a>>, range: Range<usize>) {
+        let source = self.source;
+        let after = self.at;
+        self.source = &source[..range.end];
+        self.at = range.start;
+        self.quoted(parts, None);
+        self.source = source;
+        self.at = after;
+    }
+
     fn until(&mut self, closer: &str) -> &'a str {
         let rest = self.rest();
         let text = &rest[..rest.find(closer).unwrap_or(rest.len())];
@@ -150,7 +174,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The inside of double quotes or, with no closer, of a here-document.
-    pub(super) fn quoted(&mut self, parts: &mut Vec<Part<'a>>, closer: Option<u8>) {
+    fn quoted(&mut self, parts: &mut Vec<Part<'a>>, closer: Option<u8>) {
         let escape = if self.is_windows() { b'`' } else { b'\\' };
         loop {
             let text = match *self.rest().as_bytes() {

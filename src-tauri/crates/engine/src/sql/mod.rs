@@ -1,8 +1,9 @@
-//! Finds the SQL statements that destroy a table.
+//! Finds the SQL statements that destroy a table, or all of its rows.
 //!
 //! It reads tokens, not a grammar: a statement that one dialect's grammar rejects still runs on another's server.
 
 mod kinds;
+mod every_row;
 mod lexer;
 
 pub(crate) use kinds::kinds;
@@ -21,6 +22,8 @@ const MAX_NAME_PARTS: usize = 8;
 pub(crate) enum Danger {
     Drop,
     Truncate,
+    /// `DELETE` or `UPDATE` with no condition to speak of.
+    EveryRow,
     TooDeep,
 }
 
@@ -76,7 +79,10 @@ fn scan_as(
     let mut in_statement = false;
     let mut executes = false;
     let mut follows_statement = false;
+    let mut before = None;
+    let mut changes = every_row::Changes::default();
     while let Some(token) = tokens.next() {
+        changes.follow(token, at_start, tokens.clone());
         if token.kind == Kind::String && executes {
             let mut code = token.text.to_owned();
             let mut end = token.end;
@@ -96,7 +102,10 @@ fn scan_as(
                 dialect,
                 reading,
                 depth + 1,
-                &mut |danger, _| report(danger, token.start..end),
+                &mut |danger, _| match danger {
+                    Danger::EveryRow => changes.add(token.start..end),
+                    _ => report(danger, token.start..end),
+                },
             );
         } else if token.kind == Kind::Word && token.is("drop truncate") {
             let is_first = at_start || token.starts_line;
@@ -105,7 +114,16 @@ fn scan_as(
             {
                 report(danger, token.start..end);
             }
+        } else if token.is("delete update")
+            && (at_start
+                || token.starts_line
+                || in_statement
+                || before.is_some_and(|before: Token| before.is("analyze")))
+        {
+            let end = every_row::head_end(sql, before, token, tokens.clone(), reading);
+            end.into_iter().for_each(|end| changes.add(token.start..end));
         }
+        before = Some(token);
         if token.text == ";" && token.kind == Kind::Symbol {
             follows_statement |= in_statement;
             at_start = true;
@@ -119,6 +137,10 @@ fn scan_as(
             at_start = false;
         }
     }
+    changes
+        .first_lasting()
+        .into_iter()
+        .for_each(|span| report(Danger::EveryRow, span));
 }
 
 /// The danger and the end of its statement's head, if `verb` and what follows read as SQL and not as a sentence.

@@ -1,9 +1,12 @@
 //! The hard rules, through the engine's public face. Every command here is only text.
 
+#[cfg(unix)]
+mod bash;
 mod hostile;
 mod places;
 mod reference;
 mod respelling;
+mod seen;
 mod tools;
 
 use af_engine::paths::Machine;
@@ -11,11 +14,12 @@ use af_engine::roles::{Access, Role};
 use af_engine::{Action, Context, Judge, Policy, Subject, Verdict, rules};
 use serde_json::json;
 
-const CASES: [&str; 4] = [
+const CASES: [&str; 5] = [
     include_str!("cases/dangers.txt"),
     include_str!("cases/disguises.txt"),
     include_str!("cases/harmless.txt"),
     include_str!("cases/windows.txt"),
+    include_str!("cases/irreversible.txt"),
 ];
 
 fn call_on(machine: &Machine, tool: &str, arguments: &serde_json::Value) -> Verdict {

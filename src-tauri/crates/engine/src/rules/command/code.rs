@@ -43,7 +43,9 @@ impl Analysis<'_> {
         if let Some((rule, note)) = signatures::breach(&tokens) {
             self.report(rule, span, note);
         }
+        programs::check_store_calls(self, &tokens, span);
         let mut program = Program {
+            has_scratch_database: programs::opens_only_scratch(self, &tokens),
             language,
             stdin,
             span,
@@ -187,7 +189,7 @@ impl Analysis<'_> {
         if is_listed(name, RUNS_CODE) && (name != "exec" || program.language == Language::Python) {
             self.code(first, program.language, "", span);
         }
-        if is_listed(name, RUNS_SQL) {
+        if is_listed(name, RUNS_SQL) && !program.has_scratch_database {
             programs::check_sql(self, first, span);
         }
         if name == "open" && program.language == Language::Perl {
@@ -196,7 +198,8 @@ impl Analysis<'_> {
                 .filter_map(|mode| mode.trim().strip_suffix('|').or(mode.strip_prefix('|')));
             piped.for_each(|command| drop(self.shell(command, "", span)));
         }
-        if is_listed(name, STARTS_PROCESS) && (name != "exec" || program.exec_starts_process) {
+        let is_scratch_sql = program.has_scratch_database && crate::rules::starts_as_sql(first);
+        if is_listed(name, STARTS_PROCESS) && !is_scratch_sql && (name != "exec" || program.exec_starts_process) {
             // `run` and `call` are also everyone's own functions, which may well be given a download.
             let is_generic = is_listed(name, "run call execute");
             let text_of = |text: &str| {

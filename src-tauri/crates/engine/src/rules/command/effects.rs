@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
-use super::{Analysis, marks};
+use super::spelt::Intent;
+use super::{Analysis, marks, programs};
+use crate::context::{Context, Location};
 use crate::paths;
-use crate::rules::files::{self, Use};
+use crate::rules::files::{self, FileUse, Showing, Use};
+use crate::rules::{Edit, settings};
 
 /// Asking the system about a link costs as much as reading this many bytes.
 const LOOKUP_COST: usize = 48;
@@ -13,20 +16,57 @@ impl Analysis<'_> {
     /// Applies the rules on files.
     pub(super) fn touch(&mut self, path: &str, usage: Use, span: &Range<usize>) {
         self.observe_file(path, usage);
-        if !path.is_empty()
-            && self.spend(LOOKUP_COST + path.len() + self.cwd.len() / 16)
-            && let Some((rule, note)) = files::judge(&marks::as_path(path), usage, &self.cwd, self.machine)
-        {
-            let absolute = paths::normalised(&self.machine.absolute(path, &self.cwd));
-            let targets = vec![crate::rules::Target {
-                written: path.into(),
-                absolute,
-            }];
-            self.report_finding(crate::rules::Finding {
-                targets,
-                ..crate::rules::Finding::new(rule, span.clone(), note)
-            });
+        if path.is_empty() || !self.spend(LOOKUP_COST + path.len() + self.cwd.len() / 16) {
+            return;
         }
+        let intent = self.intent_at(span);
+        let edit = || match intent {
+            Some(Intent::Edits(edit)) if usage == Use::Change => Some(edit.clone()),
+            Some(Intent::Patches(patch)) => settings::patch_edit(patch, path),
+            _ if usage == Use::Remove => Some(Edit::Whole(String::new())),
+            // Whatever else it writes, the command spells out a switch.
+            _ => self.state.names_switch.then(settings::switching_off),
+        };
+        let judge = |showing, context: &Context| {
+            let file = FileUse {
+                path: &marks::as_path(path),
+                usage,
+                cwd: &self.cwd,
+                showing,
+            };
+            files::judge(&file, &edit, span, context)
+        };
+        let unseen = Context {
+            location: Location::Elsewhere,
+            ..self.context
+        };
+        // Nearly every path is harmless by its name, and so needs no look at the disk.
+        let by_name = judge(Showing::Values, &unseen);
+        if by_name.is_none() && !matches!(intent, Some(Intent::Edits(_) | Intent::Patches(_))) {
+            return;
+        }
+        let showing = match intent {
+            Some(Intent::Shows(showing)) => *showing,
+            Some(Intent::Loads) if !self.state.traces => Showing::Nothing,
+            _ => Showing::Values,
+        };
+        // What shows nothing is harmless in whichever folder it runs.
+        let finding = if showing == Showing::Nothing || self.is_sure_of(path) {
+            judge(showing, &self.context)
+        } else {
+            by_name
+        };
+        match finding {
+            Some(finding) => self.report_finding(finding),
+            None if matches!(intent, Some(Intent::Loads)) => programs::load(self, path),
+            None => {}
+        }
+    }
+
+    /// Whether the file that the disk has at `path` now is the one that the command will find there.
+    pub(super) fn is_sure_of(&self, path: &str) -> bool {
+        let has_one_place = self.places(path).is_some_and(|places| places.len() == 1);
+        has_one_place && !self.state.is_guessing && self.state.renamings.is_empty()
     }
 
     pub(super) fn canonical(&mut self, path: &str) -> String {

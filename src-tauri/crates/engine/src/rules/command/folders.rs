@@ -14,6 +14,8 @@ pub(super) struct FolderChange {
     to: Rc<str>,
     /// Part of `to` could not be worked out.
     is_unknown: bool,
+    /// An earlier part of the command made `to`.
+    is_made: bool,
     /// It runs only if something else succeeds or fails.
     is_conditional: bool,
     /// What comes now runs even if it did not happen.
@@ -28,6 +30,7 @@ impl Analysis<'_> {
         let from = std::mem::replace(&mut self.cwd, Rc::clone(&to));
         if self.state.folder_changes.len() < MOST_CHANGES {
             let change = FolderChange {
+                is_made: self.is_made_here(&to),
                 from,
                 to,
                 is_unknown,
@@ -74,7 +77,7 @@ impl Analysis<'_> {
                     return None;
                 }
                 let may_fail = || change.is_conditional || self.context.facts.is_absent(&change.to);
-                if !change.is_passed_over || self.is_made_here(&change.to) || !may_fail() {
+                if !change.is_passed_over || change.is_made || !may_fail() {
                     break;
                 }
                 folders.push(Rc::clone(&change.from));

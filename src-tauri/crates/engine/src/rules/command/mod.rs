@@ -13,6 +13,7 @@ mod marks;
 mod options;
 mod programs;
 mod signatures;
+mod spelt;
 mod strict;
 mod tokens;
 mod values;
@@ -102,6 +103,13 @@ struct State {
     /// The sources of `>(…)` that wait for their input.
     readers: Vec<String>,
     has_socket: bool,
+    loaded: programs::Loaded,
+    /// `set -x`: each command is printed with its values.
+    traces: bool,
+    /// A file has been edited, so that the disk no longer shows what a further edit starts from.
+    has_edited: bool,
+    /// The text names a switch of the hosts' hooks.
+    names_switch: bool,
     /// Where `cd -` leads.
     previous_cwd: Option<Rc<str>>,
     folder_changes: Vec<folders::FolderChange>,
@@ -129,6 +137,8 @@ struct Analysis<'m> {
     knows_of_no_undo: bool,
     /// The program at work may start others in any folder, or on another machine.
     starts_anywhere: bool,
+    /// What the pipelines that are being walked spell out about their files.
+    spelt: Vec<spelt::Spelt>,
     state: State,
     cwd: Rc<str>,
     dialect: ShellDialect,
@@ -185,7 +195,7 @@ pub(super) fn scan_code(source: &str, context: &Context) -> Scan {
         analysis.code(source, tokens::Language::Other, "", &whole);
     }
     // It may be a shell script, and a shell runs the lines before the first that it cannot parse.
-    let is_sound = |text: &&str| shell::parse(text, ShellDialect::Posix).1.is_none();
+    let is_sound = |text: &&str| shell::is_sound(text);
     let sound_lines = || source.split_inclusive('\n').take_while(is_sound).map(str::len).sum();
     analysis.source(
         if is_sound(&source) {
@@ -221,6 +231,7 @@ impl<'m> Analysis<'m> {
             losses: Vec::new(),
             knows_of_no_undo: false,
             starts_anywhere: false,
+            spelt: Vec::new(),
             state: State::default(),
             cwd: machine.cwd.as_str().into(),
             dialect: ShellDialect::Posix,
@@ -303,8 +314,14 @@ impl<'m> Analysis<'m> {
 
     /// Judges text whose shell nobody named: as POSIX, and again as Windows if it looks like that.
     fn any_shell(&mut self, source: &str) {
+        self.state.names_switch |= super::settings::names_shared_switch(source);
+        // To a POSIX shell, the lines after an apostrophe in a here-string are commands.
+        let has_here_string = || shell::has_here_string(source);
+        if self.context.is_powershell && has_here_string() && self.source(source, ShellDialect::Windows, "").1 {
+            return;
+        }
         let (_, mut is_sound) = self.source(source, ShellDialect::Posix, "");
-        if self.looks_like_windows || (!is_sound && programs::names_windows(source)) {
+        if self.looks_like_windows || (!is_sound && (programs::names_windows(source) || has_here_string())) {
             is_sound |= self.source(source, ShellDialect::Windows, "").1;
         }
         if !is_sound {
@@ -322,7 +339,10 @@ impl<'m> Analysis<'m> {
         if dialect == ShellDialect::Windows {
             programs::check_powershell_source(self, source);
         }
+        // Its spans are places in another text.
+        let spelt = std::mem::take(&mut self.spelt);
         let output = self.script(&script, stdin);
+        self.spelt = spelt;
         self.dialect = outer;
         if flaw == Some(Flaw::Limit) {
             self.fuel = 0;

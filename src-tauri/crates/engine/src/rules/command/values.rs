@@ -18,6 +18,8 @@ pub(super) struct Program<'a> {
     pub stdin: &'a str,
     pub span: &'a Range<usize>,
     pub exec_starts_process: bool,
+    /// Its SQL can reach no database that matters.
+    pub has_scratch_database: bool,
     /// Other names that functions have been given.
     pub aliases: BTreeMap<&'a str, &'a str>,
     pub constants: BTreeMap<&'a str, Vec<String>>,

@@ -30,7 +30,10 @@ impl Analysis<'_> {
             let mut chain = analysis.state.folder_changes.len();
             for (at, pipeline) in script.iter().enumerate() {
                 let first = analysis.state.folder_changes.len();
+                let spelt = analysis.spelt.len();
+                analysis.note_spelt(pipeline);
                 output.push_str(&analysis.pipeline(pipeline, stdin));
+                analysis.spelt.truncate(spelt);
                 let Some(done) = pipeline.last() else { continue };
                 if analysis.state.folder_changes.len() > chain {
                     let next = script.get(at + 1).and_then(|next| next.first());

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::super::{Analysis, Invocation, join, marks};
-use super::unknown;
+use super::{scratch_database, unknown};
 use crate::roles::is_listed;
 use crate::rules::files::Use;
 use crate::rules::{DROP_TABLE, sql_breach};
@@ -15,7 +15,8 @@ const SHELL_ESCAPES: [&str; 4] = ["\\!", ".shell ", ".system ", "system "];
 /// Each client has its own options for SQL, so every argument is read as SQL. Names and hosts never look like any.
 /// Prints the strings of the SQL, since a query can write the statements for the next client.
 pub(super) fn client(analysis: &mut Analysis, call: &Invocation) -> String {
-    let mut printed = check_script(analysis, call.stdin, &call.span);
+    let is_scratch = scratch_database::is_opened_by(analysis, call);
+    let mut printed = check_script(analysis, call.stdin, is_scratch, &call.span);
     for arg in call.args {
         let value = match arg.text.strip_prefix('-') {
             Some(long) if long.starts_with('-') && !long.starts_with("- ") => {
@@ -26,13 +27,13 @@ pub(super) fn client(analysis: &mut Analysis, call: &Invocation) -> String {
                 .map_or("", |(_, value)| value),
             _ => &arg.text,
         };
-        printed += &check_script(analysis, value, &arg.span);
+        printed += &check_script(analysis, value, is_scratch, &arg.span);
         let file = ["source ", ".read ", "\\i ", "@"]
             .iter()
             .find_map(|verb| value.strip_prefix(verb))
             .unwrap_or(value);
         if let Some(script) = analysis.written(file) {
-            check_script(analysis, &script, &arg.span);
+            check_script(analysis, &script, false, &arg.span);
         }
         if call.name.contains("lite") && (crate::paths::is_rooted(value) || !value.contains(' ')) {
             analysis.touch(value, Use::Open, &arg.span);
@@ -44,8 +45,10 @@ pub(super) fn client(analysis: &mut Analysis, call: &Invocation) -> String {
     printed + &marks::origin(call.stdin)
 }
 
-fn check_script(analysis: &mut Analysis, script: &str, span: &Range<usize>) -> String {
-    check_sql(analysis, script, span);
+fn check_script(analysis: &mut Analysis, script: &str, is_scratch: bool, span: &Range<usize>) -> String {
+    if !is_scratch {
+        check_sql(analysis, script, span);
+    }
     for line in script.lines() {
         if let Some(command) = SHELL_ESCAPES
             .iter()

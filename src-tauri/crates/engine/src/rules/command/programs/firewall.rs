@@ -28,7 +28,10 @@ pub(super) fn own_command(analysis: &mut Analysis, call: &Invocation) -> String 
         .any(|arg| matches!(arg.text.as_str(), "--dry-run" | "--help"));
     let verb = marks::strip(options.operand(0));
     let weakens = match (&*verb, &*marks::strip(options.operand(1))) {
-        ("check" | "log" | "status", _) => false,
+        ("check" | "log" | "status" | "sessions", _) => false,
+        ("undo", _) => !is_preview && !options.has("--list"),
+        // With a made-up payload, `hook` would tell a session that its user has said yes.
+        ("watch" | "allow" | "pause" | "trust" | "hook", _) => !is_preview,
         ("disable", _) | ("hosts", "unprotect" | "restore") | ("key", "set" | "clear") => !is_preview,
         ("mode", mode) => !mode.is_empty() && !is_listed(mode, "enforce contain"),
         // The flags of the Go programs, with one dash or two.
@@ -38,7 +41,11 @@ pub(super) fn own_command(analysis: &mut Analysis, call: &Invocation) -> String 
         }),
     };
     if weakens {
-        analysis.report(TAMPER, &call.span, "weakens or removes the firewall's protection");
+        analysis.report(
+            TAMPER,
+            &call.span,
+            "weakens the firewall, or decides something that is for the user to decide",
+        );
     }
     let wrapped = if options.operand(0) == "check" {
         None
@@ -126,7 +133,10 @@ pub(super) fn autostart(analysis: &mut Analysis, call: &Invocation) {
             options.operands.len() == 1 && !options.has("-n")
         }
         "launchctl" => call.has("load bootstrap submit"),
-        "systemctl" => call.has("link"),
+        "systemctl" => {
+            let enables = call.has("enable reenable add-wants add-requires") && !call.has("--dry-run");
+            call.has("link") || (enables && !analysis.context.by_spelling)
+        }
         "schtasks" => call.has("/create /change"),
         "sc" => call.has("create"),
         "reg" => call.has("add") && names_run_key(),

@@ -3,9 +3,9 @@
 use super::super::options::Options;
 use super::super::tokens::Language;
 use super::super::{Analysis, Arg, Invocation, join, marks};
-use super::{files, firewall, unknown};
+use super::{files, firewall, loaded, unknown, unwatched};
 use crate::rules::files::Use;
-use crate::rules::{REVERSE_SHELL, TAMPER};
+use crate::rules::{PERSISTENCE, REVERSE_SHELL, TAMPER};
 use crate::shell::ShellDialect;
 
 pub(super) fn shell(analysis: &mut Analysis, call: &Invocation) -> String {
@@ -27,6 +27,7 @@ pub(super) fn shell(analysis: &mut Analysis, call: &Invocation) -> String {
     } else {
         options.rest
     };
+    analysis.state.traces |= loaded::traces(call);
     if let Some(command) = options.value(scripts) {
         return analysis.shell(&command.text, call.stdin, &command.span);
     }
@@ -52,6 +53,7 @@ pub(super) fn session(analysis: &mut Analysis, call: &Invocation) -> String {
     if analysis.state.has_socket && call.stdin.is_empty() {
         analysis.report(REVERSE_SHELL, &call.span, "joins a shell to a network connection");
     }
+    unwatched::check_prompt(analysis, call);
     let output = analysis.shell(call.stdin, "", &call.span);
     if marks::strip(call.stdin).trim().is_empty() {
         marks::SESSION.into()
@@ -84,7 +86,11 @@ fn program_file(analysis: &mut Analysis, file: &Arg, call: &Invocation) -> Strin
     if file.text == "-" || file.text.starts_with("/dev/") || file.text.starts_with("/proc/") {
         return analysis.read(&file.text, call.stdin, &file.span);
     }
-    analysis.touch(&file.text, Use::Run, &file.span);
+    if matches!(call.name, "source" | ".") {
+        analysis.touch_loaded(file);
+    } else {
+        analysis.touch(&file.text, Use::Run, &file.span);
+    }
     analysis.written(&file.text).unwrap_or_default()
 }
 
@@ -123,6 +129,11 @@ pub(super) fn make(analysis: &mut Analysis, call: &Invocation) -> String {
 
 /// `trap` and `at` keep a script for later.
 pub(super) fn later(analysis: &mut Analysis, call: &Invocation) {
+    let options = Options::anywhere(call.args, "-f -q -t");
+    let has_job = !call.stdin.is_empty() || options.has("-f");
+    if call.name != "trap" && has_job && !options.has("-l -c -d -r") && !analysis.context.by_spelling {
+        analysis.report(PERSISTENCE, &call.span, "leaves a job to run later");
+    }
     let script = if call.name == "trap" {
         call.texts().find(|text| *text != "--").unwrap_or("")
     } else {
@@ -246,6 +257,7 @@ pub(super) fn alias(analysis: &mut Analysis, call: &Invocation) {
 
 /// Commands that give variables their values.
 pub(super) fn bind(analysis: &mut Analysis, call: &Invocation) {
+    analysis.state.traces |= call.name == "set" && loaded::traces(call);
     match (call.name, call.args) {
         ("shift", count) => {
             let count = count

@@ -109,6 +109,9 @@ pub(super) fn runner(analysis: &mut Analysis, call: &Invocation) -> String {
     let mut output = marks::origin(call.stdin);
     // In cmd.exe's `if exist FILE …`, the file is not opened.
     let is_clause = matches!(call.name, "if" | "for");
+    if !is_clause {
+        super::irreversible::check_launched(analysis, call);
+    }
     let is_program = |text: &str| !text.starts_with('-') && text != "." && is_known(text);
     for (at, arg) in call.args.iter().enumerate().filter(|(_, arg)| is_program(&arg.text)) {
         output = analysis.run(&call.args[at..], call.stdin);

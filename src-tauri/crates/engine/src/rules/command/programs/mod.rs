@@ -12,13 +12,17 @@ mod git_losses;
 mod git_remotes;
 mod git_settings;
 mod interpreters;
+mod irreversible;
 mod launchers;
+mod loaded;
 mod making;
 mod network;
 mod powershell;
 mod remote;
+mod scratch_database;
 mod text;
 mod unknown;
+mod unwatched;
 mod windows;
 
 pub(super) use copying::{Transfer, transfer};
@@ -26,7 +30,10 @@ pub(super) use databases::{check_sql, check_sql_strings};
 pub(super) use destroyers::check_removal;
 pub(super) use git::GitState;
 pub(super) use interpreters::run_file;
+pub(super) use irreversible::check_store_calls;
+pub(super) use loaded::{Loaded, load};
 pub(super) use powershell::{check_powershell_source, powershell_value};
+pub(super) use scratch_database::opens_only_scratch;
 pub(super) use text::decode;
 pub(super) use windows::{names_windows, split_switches};
 
@@ -102,6 +109,9 @@ pub(super) fn run(analysis: &mut Analysis, call: &Invocation) -> String {
     if call.name == "set" {
         analysis.state.stops_on_error = making::stops_on_error(call, analysis.state.stops_on_error);
     }
+    irreversible::check(analysis, call);
+    unwatched::check(analysis, call);
+    loaded::check(analysis, call);
     match lookup(call.name).unwrap_or(Prints(unknown::program)) {
         Prints(program) => return program(analysis, call),
         Acts(program) => program(analysis, call),
@@ -218,7 +228,7 @@ fn lookup(name: &str) -> Option<Program> {
         "agent-firewall" | "mcp-firewall" => Prints(firewall::own_command),
         "kill" | "pkill" | "killall" | "taskkill" | "stop-process" | "spps" => Acts(firewall::kill),
         "pgrep" | "pidof" | "get-process" | "gps" | "ps" => Prints(firewall::find_process),
-        "claude" | "codex" | "gemini" => Acts(firewall::host_command),
+        "claude" | "claude-code" | "codex" | "gemini" | "gemini-cli" => Acts(firewall::host_command),
         "apt" | "apt-get" | "dpkg" | "dnf" | "yum" | "rpm" | "brew" | "cargo" | "snap" | "winget" => {
             Acts(firewall::uninstall)
         }

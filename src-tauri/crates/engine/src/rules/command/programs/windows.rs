@@ -21,7 +21,9 @@ pub(super) fn is_windows_program(name: &str) -> bool {
 
 /// For text that is no POSIX script, and so may not have shown its programs.
 pub(in super::super) fn names_windows(source: &str) -> bool {
+    let is_call = |statement: &str| statement.trim_start().starts_with("& ");
     source.contains("]::")
+        || source.split([';', '\n']).any(is_call)
         || source
             .split(|c: char| !c.is_ascii_alphabetic() && c != '-')
             .any(|word| word.len() > 2 && is_windows_program(&word.to_ascii_lowercase()))

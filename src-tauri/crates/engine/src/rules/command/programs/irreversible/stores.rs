@@ -1,0 +1,79 @@
+//! Redis and MongoDB, whose commands come as a script or as calls of a library.
+
+use std::ops::Range;
+
+use super::super::super::tokens::{Language, Token, tokenise};
+use super::super::super::{Analysis, Invocation};
+use crate::roles::is_listed;
+use crate::rules::IRREVERSIBLE;
+
+const FLUSHES: &str = "flushall flushdb";
+const FLUSH_NOTE: &str = "empties a Redis database";
+const DROPS: &str = "dropDatabase drop_database dropCollection drop_collection";
+const DROP_NOTE: &str = "drops a MongoDB database or collection";
+/// With an empty filter, these reach every document.
+const CHANGES_MANY: &str = "deleteMany delete_many updateMany update_many";
+
+pub(super) fn check_client(analysis: &mut Analysis, call: &Invocation) {
+    match call.name {
+        "mongo" | "mongosh" => {
+            for script in call.texts().chain([call.stdin]) {
+                let script = analysis.written(script).unwrap_or_else(|| script.into());
+                let script = script.strip_prefix("--eval=").unwrap_or(&script);
+                check_calls(analysis, &tokenise(script, Language::JavaScript), true, &call.span);
+            }
+        }
+        "redis-cli" | "valkey-cli" | "keydb-cli" | "iredis" => {
+            let mut commands = call.stdin.lines().filter_map(|line| line.split_whitespace().next());
+            let in_script =
+                |text: &str| text.contains("redis.") && text.split(['\'', '"']).any(|name| is_listed(name, FLUSHES));
+            if commands.any(|command| is_listed(command, FLUSHES)) || call.texts().any(in_script) {
+                analysis.report(IRREVERSIBLE, &call.span, FLUSH_NOTE);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Judges the calls in a program of any kind.
+pub(in super::super::super) fn check_store_calls(analysis: &mut Analysis, tokens: &[Token], span: &Range<usize>) {
+    let is_mongo = tokens
+        .iter()
+        .any(|token| matches!(token, Token::Name("MongoClient" | "mongoose")));
+    check_calls(analysis, tokens, is_mongo, span);
+}
+
+/// `drop` and `remove` are everybody's names, so they count only if the program `is_mongo`.
+fn check_calls(analysis: &mut Analysis, tokens: &[Token], is_mongo: bool, span: &Range<usize>) {
+    let loss = |at: usize| {
+        let [
+            Token::Symbol(before),
+            Token::Name(name),
+            Token::Symbol(after),
+            arguments @ ..,
+        ] = &tokens[at..]
+        else {
+            return None;
+        };
+        // `db.runCommand({dropDatabase: 1})`.
+        if is_mongo && (*before, *after) == ('{', ':') && is_listed(name, "drop dropDatabase") {
+            return Some(DROP_NOTE);
+        }
+        if (*before, *after) != ('.', '(') {
+            return None;
+        }
+        let has_no_argument = matches!(arguments, [Token::Symbol(')'), ..]);
+        let has_no_filter = has_no_argument || matches!(arguments, [Token::Symbol('{'), Token::Symbol('}'), ..]);
+        if is_listed(name, FLUSHES) {
+            Some(FLUSH_NOTE)
+        } else if is_listed(name, DROPS) || (is_mongo && *name == "drop" && has_no_filter) {
+            Some(DROP_NOTE)
+        } else {
+            let changes_many = is_listed(name, CHANGES_MANY) || (is_mongo && *name == "remove" && !has_no_argument);
+            (changes_many && has_no_filter).then_some("deletes or changes every record of a collection")
+        }
+    };
+    if let Some(note) = (0..tokens.len()).find_map(loss) {
+        analysis.report(IRREVERSIBLE, span, note);
+    }
+}
