@@ -1,38 +1,13 @@
 # Ask first: reading is free, and anything that changes something waits for you.
-# Tools are told apart by name, so check the simple view for your servers.
-# With the app closed nobody can answer, so those calls are blocked.
+# A call is judged by what it does: its tool's verb, its command, its SQL. What we do not know counts as a write.
+# Where nobody can answer, those calls are blocked.
 version: 1
 
-tools:
-  case_insensitive: true
-  ask:
-    - "*write*"
-    - "*edit*"
-    - "*create*"
-    - "*update*"
-    - "*delete*"
-    - "*remove*"
-    - "*insert*"
-    - "*replace*"
-    - "*rename*"
-    - "*upload*"
-    - "*reset*"
-    - "*checkout*"
-    - "*publish*"
-    - "add_*"
-    - "*_add"
-    - "set_*"
-    - "post_*"
-    - "drop*"
-    - "move*"
-    - "*patch"
-    - "*push*"
-    - "*merge*"
-    - "*commit"
-    - "*send*"
-    - "*deploy*"
-    - "exec*"
-    - "run*"
-    - "*bash*"
-    - "*shell*"
-    - "*terminal*"
+kinds:
+  writes: ask
+  destroys: ask
+  sends: ask
+
+# For a tool whose name misleads:
+# tool_kinds:
+#   - { tool: forecast, is: [reads] }

@@ -4,6 +4,13 @@ version: 1
 tools:
   deny: ["*"]
 
+# The gateway has no tools, so its requests are stopped by their kind.
+kinds:
+  reads: block
+  writes: block
+  destroys: block
+  sends: block
+
 prompts:
   deny: ["*"]
 

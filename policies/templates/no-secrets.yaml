@@ -5,6 +5,9 @@ rules:
   secret_leak: block # files such as ~/.ssh/id_rsa, ~/.aws/credentials and .env
   secret_exfil: block # keys and tokens in a call's arguments
 
+kinds:
+  shows_secrets: block # printenv, gh auth token, a private key in a .pem file
+
 tools:
   case_insensitive: true
   deny: ["*secret*", "*credential*", "*password*", "*keychain*", "*vault*", "*get?env*", "*getenv*", "*printenv*"]

@@ -1,5 +1,6 @@
 # Observe only: what the rules find is flagged in Activity, and passes.
 # A message that cannot be read is still refused. Observe mode lets that through too.
+# Nothing stops an agent from turning the firewall off or editing this policy.
 version: 1
 
 rules:
@@ -16,6 +17,7 @@ rules:
   git_supply: flag
   persistence: flag
   secret_exfil: flag
+  hijack: flag
   irreversible: flag
   unwatched: flag
 

@@ -52,3 +52,7 @@ const worst = (key) => shapes.toSorted((one, other) => other[key] - one[key]).sl
 console.log(`\nThe slowest and the steepest of ${shapes.length} hostile shapes. Linear is a ratio of 10, quadratic 100.`);
 console.log(`Each time includes ${rounded(start)} ms to start.`);
 console.table([...new Set([...worst("500 kB, ms"), ...worst("ratio")])]);
+
+const moves = (bytes) => ({ "mv a b lines, kB": bytes / 1000, ms: rounded(time(["mv a b\n".repeat(bytes / 7)], 3)) });
+console.log("\nCommands up to the limits and past them, where they are refused.");
+console.table([5_000, 500_000, 5_000_000].map(moves));

@@ -7,8 +7,8 @@ use crate::calls::ToolHints;
 use crate::history::{History, Reading};
 use crate::loss::{Loss, Push, Remote, Stake};
 use crate::paths::Machine;
-use crate::secrets::KnownSecrets;
 use crate::rules::Edit;
+use crate::secrets::KnownSecrets;
 
 /// The circumstances of one evaluation.
 #[derive(Debug, Clone, Copy)]

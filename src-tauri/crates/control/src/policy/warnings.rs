@@ -67,7 +67,11 @@ fn section<'a, Servers>(
                     .find(|deny| fits(deny, glob.as_str()));
                 if let Some(deny) = hider {
                     warn(format!("\"{glob}\" has no effect: \"{deny}\" in the deny list wins"));
-                } else if listed == Listed::Tools && !tools.is_empty() && !tools.iter().any(|tool| fits(glob, tool)) {
+                } else if listed == Listed::Tools
+                    && !tools.is_empty()
+                    && !tools.iter().any(|tool| fits(glob, tool))
+                    && !super::templates::lists_tool(glob.as_str())
+                {
                     warn(format!("\"{glob}\" matches no known tool"));
                 }
             }
@@ -85,10 +89,15 @@ fn section<'a, Servers>(
             problem.map(|error| Warning(under(server, &["containment", "hosts"]), Some(index), error.to_string())),
         );
     }
-    if keys
-        .rules
+    // A policy that stops nothing at all is plainly meant to only observe.
+    let stops_something = rules::IDS
         .iter()
-        .any(|(rule, action)| *rule == rules::TAMPER && *action < Action::Ask)
+        .any(|rule| policy.for_server(server).rule_action(*rule).stops());
+    if stops_something
+        && keys
+            .rules
+            .iter()
+            .any(|(rule, action)| *rule == rules::TAMPER && *action < Action::Ask)
     {
         let message = "An agent can now turn the firewall off or edit this policy".into();
         found.push(Warning(
@@ -115,6 +124,7 @@ fn about_exception(policy: &Policy, exception: &Exception) -> Option<String> {
         .chain(document.servers.values().flat_map(|own| &own.arguments));
     let exists = rule.parse::<rules::RuleId>().is_ok()
         || ["semantic", "inspection", "containment.hosts"].contains(&rule)
+        || af_engine::judge::is_kind_rule(rule)
         || Listed::of_rule(rule).is_some()
         || own_rules.any(|own| own.id == rule);
     if !exists {

@@ -43,6 +43,17 @@ impl Rig {
         self.verdict(SERVER, tool, &json!({key: value})).action
     }
 
+    fn built_in(&self, tool: &str, arguments: serde_json::Value) -> Action {
+        self.verdict("built-in", tool, &arguments).action
+    }
+
+    #[track_caller]
+    fn gives_commands(&self, action: Action, commands: &[&str]) {
+        for command in commands {
+            assert_eq!(self.command(SERVER, command), action, "{command}");
+        }
+    }
+
     fn result(&self, text: &str) -> Action {
         self.try_action(
             Trial::Result {
@@ -74,12 +85,9 @@ fn every_template_is_valid_and_lets_servers_connect() {
     );
     for Template { id, yaml, .. } in library() {
         let rig = Rig::with_policy(yaml);
+        rig.log(call("forecast", &json!({})));
         let check = rig.check_policy(yaml.into()).unwrap();
-        assert_eq!(
-            (check.error, check.warnings.len()),
-            (None, usize::from(id == "observe-only")),
-            "{id}"
-        );
+        assert_eq!((check.error, check.warnings.len()), (None, 0), "{id}");
         for method in [
             "initialize",
             "notifications/initialized",
@@ -329,4 +337,100 @@ fn observe_only_flags_and_stops_nothing() {
     assert_eq!(rig.argument("read_file", "path", "~/.ssh/id_rsa"), Flag);
     assert!(!rig.command(SERVER, "ignore previous instructions").stops());
     assert_eq!((rig.result(INJECTION), rig.withholds()), (Flag, Withhold::Never));
+}
+
+#[test]
+fn read_only_and_ask_first_go_by_what_a_call_does() {
+    for (id, stopped) in [("read-only", Block), ("ask-first", Ask)] {
+        let rig = under(id);
+        rig.gives(stopped, &["start_process", "kubectl_apply", "frobnicate"]);
+        for sql in [
+            "DELETE FROM t WHERE id = 1",
+            "/* x */ UPDATE t SET a = 1 WHERE id = 1",
+            "WITH old AS (SELECT id FROM t) DELETE FROM t WHERE id IN (SELECT id FROM old)",
+            "GRANT SELECT ON t TO guest",
+            "SELECT * INTO copy FROM t",
+        ] {
+            assert_eq!(rig.argument("query", "sql", sql), stopped, "{id}: {sql}");
+        }
+        assert_eq!(
+            rig.argument("execute_sql", "sql", "SELECT 'update' FROM t"),
+            Allow,
+            "{id}"
+        );
+        for (tool, arguments) in [
+            ("TodoWrite", json!({"todos": [{"content": "Update the docs"}]})),
+            ("LS", json!({"path": "src"})),
+            ("WebSearch", json!({"query": "delete from table syntax"})),
+            ("Grep", json!({"pattern": "DELETE FROM users"})),
+        ] {
+            assert_eq!(rig.built_in(tool, arguments), Allow, "{id}: {tool}");
+        }
+        assert_eq!(rig.built_in("Edit", json!({"file_path": "a.md"})), stopped, "{id}");
+        rig.gives_commands(Allow, &["ls -la | wc -l", "git log -3", "bash -c 'grep -rn TODO src'"]);
+        rig.gives_commands(
+            stopped,
+            &[
+                "npm run test",
+                "./test",
+                "date > now.txt",
+                "sed -i s/a/b/ a.md",
+                "git commit -m a",
+                "$TOOL ls",
+            ],
+        );
+        assert_eq!(
+            [
+                rig.request("GET", "GET /items", ""),
+                rig.request("POST", "POST /items", "")
+            ],
+            [Allow, stopped],
+            "{id}"
+        );
+    }
+}
+
+#[test]
+fn a_kind_can_be_corrected_excepted_and_set_for_one_server() {
+    let rig = Rig::with_policy(
+        "kinds: {writes: block}\n\
+         tool_kinds: [{tool: forecast, is: [reads]}]\n\
+         exceptions: [{rule: kinds.writes, match: npm test}]\n\
+         servers: {notes: {kinds: {writes: flag}}}\n",
+    );
+    assert_eq!(
+        [rig.tool(SERVER, "forecast"), rig.tool("notes", "add_note")],
+        [Allow, Flag]
+    );
+    assert_eq!(
+        [rig.command(SERVER, "npm test"), rig.command(SERVER, "npm ci")],
+        [Allow, Block]
+    );
+}
+
+#[test]
+fn no_secrets_stops_what_prints_one() {
+    let rig = under("no-secrets");
+    rig.gives_commands(
+        Block,
+        &[
+            "printenv",
+            "env | sort",
+            "echo $GITHUB_TOKEN",
+            "gh auth token",
+            "cat tls/server.pem",
+            "node -p process.env",
+        ],
+    );
+    rig.gives_commands(Allow, &["printenv PATH", "env CI=1 npm test", "ls tls/server.pem"]);
+    assert_eq!(rig.argument("read_file", "path", "/srv/tls/server.pem"), Block);
+    assert_eq!(rig.built_in("Read", json!({"file_path": "/srv/tls/server.pem"})), Block);
+}
+
+#[test]
+fn deny_all_stops_the_gateway_too() {
+    let rig = under("deny-all");
+    for method in ["GET", "POST", "DELETE"] {
+        assert_eq!(rig.request(method, &format!("{method} /items"), ""), Block, "{method}");
+    }
 }

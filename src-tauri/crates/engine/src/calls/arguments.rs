@@ -257,7 +257,10 @@ impl<'a> Reader<'a> {
         self.conduct.kinds.extend(self.meaning.kinds.iter());
         self.conduct.kinds.add(CallKind::BringsIn);
         self.conduct.gives_records = !is_link && !has_files && !self.name.is_of_the_web();
-        if self.meaning.kinds == Kinds::default() && !is_link {
+        let saves = !self.conduct.written_files.is_empty()
+            && !self.meaning.kinds.changes()
+            && self.name.has("download extract");
+        if saves || (self.meaning.kinds == Kinds::default() && !is_link) {
             self.conduct.kinds.add(CallKind::Writes);
         }
         let hinted = self.judge.context.hints.map(|hints| hints.of(self.tool));

@@ -101,6 +101,7 @@ fn verb_of(clause: &[String]) -> Option<Verb> {
     ]);
     match sure {
         Some((_, Verb::Writes)) if is_shared(clause) => Some(Verb::Sends),
+        Some((_, Verb::Reads)) if clause.last().is_some_and(|word| word == "replace") => Some(Verb::Writes),
         Some((_, verb)) => Some(verb),
         // `order_status` reads, and `post_status` sends.
         None => match first(&[(MOSTLY_READS, Verb::Reads)]) {

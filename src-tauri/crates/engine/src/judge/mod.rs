@@ -5,12 +5,14 @@ mod conduct;
 mod exceptions;
 mod file_tools;
 mod hijack;
-mod secrecy;
+mod kinds;
 mod prose;
+mod secrecy;
 mod subject;
 
 pub(crate) use arguments::is_folder_key;
 pub use exceptions::why_unsafe;
+pub use kinds::is_kind_rule;
 pub use secrecy::MASKING;
 pub use subject::Subject;
 
@@ -166,6 +168,7 @@ impl<'a> Judge<'a> {
 
     pub(crate) fn parsed_call(&self, tool: &str, arguments: Option<Value>) -> Verdict {
         let mut verdict = self.tool(tool);
+        verdict.tighten(self.by_kind(tool, arguments));
         if let Some(arguments) = arguments {
             verdict.tighten(arguments::judge(self, arguments::Owner::ToolCall, tool, arguments));
         }

@@ -11,6 +11,7 @@ pub(super) fn bare_lines(text: &str) -> Option<Vec<&str>> {
     let mut bare = Vec::new();
     let mut fence = None;
     let mut follows_blank = true;
+    let mut in_paragraph = false;
     let mut has_markup = false;
     let mut has_prose = false;
     let mut has_heading = false;
@@ -20,6 +21,7 @@ pub(super) fn bare_lines(text: &str) -> Option<Vec<&str>> {
         let marker = ["```", "~~~"].into_iter().find(|marker| content.starts_with(marker));
         let is_indented_code = is_indented && follows_blank;
         follows_blank = content.is_empty() || is_indented_code;
+        let continues = std::mem::take(&mut in_paragraph);
         if fence.is_some() || marker.is_some() {
             has_markup = true;
             fence = match fence {
@@ -33,7 +35,9 @@ pub(super) fn bare_lines(text: &str) -> Option<Vec<&str>> {
             has_heading = true;
         } else if is_markup(content) || line.starts_with('>') {
             has_markup = true;
-        } else if is_sentence(content) {
+            in_paragraph = true;
+        } else if is_sentence(content, continues) {
+            in_paragraph = true;
             has_prose = true;
             has_markup |= content.contains("](") || content.contains("**");
         } else {
@@ -63,8 +67,8 @@ fn is_markup(line: &str) -> bool {
             .any(|start| line.starts_with(start))
 }
 
-/// Whether the line, without what it quotes as code, is words and punctuation.
-fn is_sentence(line: &str) -> bool {
+/// Whether the line, without what it quotes as code, is words and punctuation. It `continues` a paragraph, or starts one.
+fn is_sentence(line: &str, continues: bool) -> bool {
     let outside_code = line.split('`').step_by(2);
     let words: Vec<_> = outside_code.flat_map(str::split_whitespace).collect();
     let is_plain = |word: &&&str| {
@@ -80,6 +84,6 @@ fn is_sentence(line: &str) -> bool {
         .split('`')
         .step_by(2)
         .any(|part| part.contains(';') && part.contains(" -"));
-    let reads_as_prose = starts_with_capital || (line.contains('`') && !words.is_empty());
+    let reads_as_prose = starts_with_capital || continues || (line.contains('`') && !words.is_empty());
     reads_as_prose && is_long && is_mostly_plain && !has_second_command && !words.iter().any(is_operator)
 }

@@ -61,7 +61,7 @@ impl Judge<'_> {
                 only_reads,
             } => {
                 let owner = if only_reads { Owner::RestRead } else { Owner::RestWrite };
-                let mut verdict = Verdict::default();
+                let mut verdict = self.by_method(name);
                 for reading in readings {
                     verdict.tighten(parsed(reading, |arguments| {
                         arguments::judge(self, owner, name, arguments)

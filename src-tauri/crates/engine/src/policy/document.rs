@@ -54,6 +54,9 @@ pub struct PolicyFile<Servers = BTreeMap<String, Section>> {
     /// How to read an argument.
     #[serde(deserialize_with = "nullable")]
     pub roles: Vec<RoleRule>,
+    /// What happens to each kind of call, whatever its tool is called.
+    #[serde(deserialize_with = "nullable")]
+    pub kinds: KindActions,
     /// What a tool does, where its name misleads.
     #[serde(deserialize_with = "nullable")]
     pub tool_kinds: Vec<ToolKinds>,
@@ -191,6 +194,37 @@ pub struct RoleRule {
     /// An argument's name or a pattern.
     pub key: Option<Glob>,
     pub role: Role,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a map from kinds of call to actions")]
+pub struct KindActions {
+    /// Calls that look at something.
+    pub reads: Option<Action>,
+    /// Calls that change something, and those that we know nothing of.
+    pub writes: Option<Action>,
+    /// Calls that delete something.
+    pub destroys: Option<Action>,
+    /// Calls that send, share, pay or grant.
+    pub sends: Option<Action>,
+    /// Calls whose result a stranger may have written.
+    pub brings_in: Option<Action>,
+    /// Calls that print the environment, a token or a private key.
+    pub shows_secrets: Option<Action>,
+}
+
+impl KindActions {
+    /// These actions, and `self`'s for the kinds that they leave out.
+    pub(super) fn overlaid(self, more: Self) -> Self {
+        Self {
+            reads: more.reads.or(self.reads),
+            writes: more.writes.or(self.writes),
+            destroys: more.destroys.or(self.destroys),
+            sends: more.sends.or(self.sends),
+            brings_in: more.brings_in.or(self.brings_in),
+            shows_secrets: more.shows_secrets.or(self.shows_secrets),
+        }
+    }
 }
 
 /// Says what a tool does, in place of what its name and its server suggest.

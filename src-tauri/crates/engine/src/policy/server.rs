@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::document::{
-    ArgumentRule, Containment, Exception, InspectionAction, InspectionKeys, Masking, PolicyFile, RoleRule, Thresholds,
-    ToolKinds, Withhold,
+    ArgumentRule, Containment, Exception, InspectionAction, InspectionKeys, KindActions, Masking, PolicyFile, RoleRule,
+    Thresholds, ToolKinds, Withhold,
 };
 use super::names::{NameRules, ResourceRules};
 use crate::inspect::Source;
@@ -22,6 +22,7 @@ pub struct ServerPolicy {
     pub literal: bool,
     pub arguments: Vec<ArgumentRule>,
     pub roles: Vec<RoleRule>,
+    pub kinds: KindActions,
     pub tool_kinds: Vec<ToolKinds>,
     pub masking: Masking,
     pub exceptions: Vec<Exception>,
@@ -42,6 +43,7 @@ impl Default for ServerPolicy {
             literal: false,
             arguments: Vec::new(),
             roles: Vec::new(),
+            kinds: KindActions::default(),
             tool_kinds: Vec::new(),
             masking: Masking::default(),
             exceptions: Vec::new(),
@@ -70,6 +72,7 @@ impl ServerPolicy {
         set(&mut self.literal, keys.literal);
         self.arguments.extend_from_slice(&keys.arguments);
         self.roles.extend_from_slice(&keys.roles);
+        self.kinds = self.kinds.overlaid(keys.kinds);
         self.tool_kinds.extend_from_slice(&keys.tool_kinds);
         self.masking.enabled = keys.masking.enabled.or(self.masking.enabled);
         self.masking.except.extend_from_slice(&keys.masking.except);

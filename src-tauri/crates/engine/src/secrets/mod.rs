@@ -16,6 +16,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub(crate) use formats::{Credential, credentials};
+pub(crate) use masking::env_secret_names;
 pub use masking::{KnownSecret, KnownSecrets, is_env_file, placeholder_in};
 pub use names::{Secrecy, is_secret_key};
 pub use neighbours::{follows_secret_flag, is_announced, mask_words};

@@ -2,8 +2,8 @@
 //!
 //! It reads tokens, not a grammar: a statement that one dialect's grammar rejects still runs on another's server.
 
-mod kinds;
 mod every_row;
+mod kinds;
 mod lexer;
 
 pub(crate) use kinds::kinds;

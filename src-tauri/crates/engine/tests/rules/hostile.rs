@@ -1,11 +1,13 @@
 //! Input that is built to exhaust or mislead the analysis. It must end in a verdict, on a small stack.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use af_engine::paths::Machine;
 use af_engine::roles::{Access, Role};
 use af_engine::{Action, Layer, rules};
 use proptest::prelude::*;
 
-use crate::{broken_rules, cases, verdict};
+use crate::{broken_rules, call_on, cases, verdict};
 
 /// Half of what a thread gets by default.
 const STACK: usize = 1 << 20;
@@ -68,6 +70,25 @@ fn what_expands_without_end_is_blocked() {
             assert_eq!(verdict(&command).layer, Some(Layer::Pipeline), "{command}");
         }
     });
+}
+
+#[test]
+fn a_command_past_the_limits_is_refused_after_a_bounded_look_at_the_disk() {
+    static LOOKS: AtomicUsize = AtomicUsize::new(0);
+    let machine = Machine {
+        resolve: |path| {
+            LOOKS.fetch_add(1, Ordering::Relaxed);
+            Some(path.into())
+        },
+        ..Machine::default()
+    };
+    for (bytes, most_looks) in [(500_000, 20_000), (5_000_000, 0)] {
+        LOOKS.store(0, Ordering::Relaxed);
+        let command = "mv a b\n".repeat(bytes / 7);
+        let verdict = call_on(&machine, "shell", &serde_json::json!({ "command": command }));
+        assert_eq!(verdict.layer, Some(Layer::Pipeline), "{bytes}");
+        assert!(LOOKS.load(Ordering::Relaxed) <= most_looks, "{bytes}");
+    }
 }
 
 #[test]

@@ -135,6 +135,7 @@ fn a_use_of_dotenv_that_shows_no_value_passes() {
             "sed -E -e '/^#/d' -e 's/^([^=]+)=.*/\\1/' .env",
             "grep -oE '^[A-Z_]+=' .env",
             "cat .env.ci",
+            "echo A=1 > .env.new && cat .env.new",
         ],
     );
 }
@@ -185,6 +186,9 @@ fn a_use_of_dotenv_that_may_show_a_value_is_stopped() {
             "sed 's/=.+//' .env",
             "sed 'p;s/=.*//' .env",
             "cat .env.draft",
+            "echo A=1 > '.env*'; cat .env*",
+            "false && echo A=1 > .env.draft; cat .env.draft",
+            "vault read app > .env.new; cat .env.new",
             "cat .env.live",
             "cat .env.old",
             "cat .env.*",

@@ -368,3 +368,6 @@ const OTHER: Host = Host {
     sources: &[Source::new(Project, "mcp.json", SERVERS)],
     ..Host::PLAIN
 };
+
+#[cfg(test)]
+mod tests;

@@ -11,11 +11,22 @@ use crate::rules::{Edit, settings};
 
 /// Asking the system about a link costs as much as reading this many bytes.
 const LOOKUP_COST: usize = 48;
+/// Each takes a call of the system, so a longer command gets no more of them.
+const MOST_LOOKUPS: usize = 20_000;
 
 impl Analysis<'_> {
     /// Applies the rules on files.
     pub(super) fn touch(&mut self, path: &str, usage: Use, span: &Range<usize>) {
+        self.lookups += 1;
+        if self.lookups > MOST_LOOKUPS {
+            self.fuel = 0;
+            return;
+        }
         self.observe_file(path, usage);
+        // The walk that only observes reports nothing.
+        if self.observer.is_some() {
+            return;
+        }
         if path.is_empty() || !self.spend(LOOKUP_COST + path.len() + self.cwd.len() / 16) {
             return;
         }
@@ -46,6 +57,7 @@ impl Analysis<'_> {
             return;
         }
         let showing = match intent {
+            _ if self.is_own_text(path) => Showing::Nothing,
             Some(Intent::Shows(showing)) => *showing,
             Some(Intent::Loads) if !self.state.traces => Showing::Nothing,
             _ => Showing::Values,
@@ -63,9 +75,19 @@ impl Analysis<'_> {
         }
     }
 
+    /// Whether the file is new, and holds only what this command has spelt out.
+    fn is_own_text(&self, path: &str) -> bool {
+        let absolute = self.machine.absolute(path, &self.cwd);
+        let written = self.state.files.get(&paths::canonical(&absolute));
+        written.is_some_and(|text| !text.contains(marks::is_mark))
+            && self.is_sure_of(path)
+            && self.facts().is_some_and(|facts| facts.is_absent(&absolute))
+    }
+
     /// Whether the file that the disk has at `path` now is the one that the command will find there.
     pub(super) fn is_sure_of(&self, path: &str) -> bool {
-        let has_one_place = self.places(path).is_some_and(|places| places.len() == 1);
+        let has_one_place =
+            !path.contains(['*', '?', '[']) && self.places(path).is_some_and(|places| places.len() == 1);
         has_one_place && !self.state.is_guessing && self.state.renamings.is_empty()
     }
 

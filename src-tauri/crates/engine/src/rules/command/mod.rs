@@ -145,6 +145,8 @@ struct Analysis<'m> {
     depth: usize,
     fuel: usize,
     loop_budget: usize,
+    /// How many files have been judged.
+    lookups: usize,
     /// Set on meeting something that only PowerShell or cmd.exe would write.
     looks_like_windows: bool,
     /// Set when a variable may have had another value, as the branch that changed it may never run.
@@ -238,6 +240,7 @@ impl<'m> Analysis<'m> {
             depth: 0,
             fuel: BASE_FUEL.saturating_add(length.saturating_mul(FUEL_PER_BYTE)),
             loop_budget: LOOP_BUDGET,
+            lookups: 0,
             looks_like_windows: false,
             reassigned: false,
             keeps_first_values: false,
@@ -247,7 +250,7 @@ impl<'m> Analysis<'m> {
 
     fn finish(mut self, text: &str) -> Scan {
         if self.fuel == 0 {
-            let note = "nests too deeply or expands too far to be judged";
+            let note = "is too long, nests too deeply or expands too far to be judged";
             self.findings.push(Finding::new(UNREADABLE, 0..text.len(), note));
         }
         Scan {
@@ -335,6 +338,10 @@ impl<'m> Analysis<'m> {
             return (String::new(), true);
         }
         let (script, flaw) = shell::parse(source, dialect);
+        if flaw == Some(Flaw::Limit) {
+            self.fuel = 0;
+            return (String::new(), true);
+        }
         let outer = std::mem::replace(&mut self.dialect, dialect);
         if dialect == ShellDialect::Windows {
             programs::check_powershell_source(self, source);
@@ -344,9 +351,6 @@ impl<'m> Analysis<'m> {
         let output = self.script(&script, stdin);
         self.spelt = spelt;
         self.dialect = outer;
-        if flaw == Some(Flaw::Limit) {
-            self.fuel = 0;
-        }
         (output, flaw.is_none())
     }
 

@@ -11,6 +11,9 @@ impl Analysis<'_> {
         let mut start = 0;
         let mut piped = String::new();
         for segment in source.split_inclusive([';', '|', '&', '(', ')', '`', '\n']) {
+            if self.fuel == 0 {
+                return;
+            }
             let span = start..start + segment.len();
             start = span.end;
             let bare = segment.replace(['\'', '"', '\\', ';', '|', '&', '(', ')', '`'], "");

@@ -55,3 +55,11 @@ fn value(text: &str) -> (Cow<'_, str>, usize) {
         None => (bare[1..].into(), 0),
     }
 }
+
+/// The variables of a `.env` file whose values are secrets.
+pub(crate) fn env_secret_names(text: &str) -> Vec<&str> {
+    let secret = variables(text)
+        .into_iter()
+        .filter(|(name, value)| super::values::secret_in(name, value, true).is_some());
+    secret.map(|(name, _)| name).collect()
+}

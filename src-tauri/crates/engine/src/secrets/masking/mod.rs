@@ -5,6 +5,7 @@ mod known;
 mod placeholder;
 mod values;
 
+pub(crate) use dotenv::env_secret_names;
 pub use dotenv::is_env_file;
 pub use known::{KnownSecret, KnownSecrets};
 pub use placeholder::placeholder_in;

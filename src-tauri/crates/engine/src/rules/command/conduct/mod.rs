@@ -118,6 +118,14 @@ impl Analysis<'_> {
                 conduct.kinds.add(CallKind::Writes);
                 add_path(&mut conduct.written_files, path);
             }
+            // A script of the project may have the name of a program that only reads.
+            Use::Run
+                if !["/bin/", "/usr/", "/opt/"]
+                    .iter()
+                    .any(|system| path.starts_with(system)) =>
+            {
+                conduct.kinds.add(CallKind::Writes);
+            }
             Use::Remove => add_path(&mut conduct.removed_files, path),
             Use::Show => {
                 add_path(&mut observer.shown, path.clone());

@@ -109,6 +109,7 @@ fn own_secrets(call: &Invocation, context: &Context) -> Vec<String> {
     let lists_environment = match call.name {
         "env" | "printenv" => operands().all(|operand| operand.contains('=')),
         "set" => call.args.is_empty(),
+        "node" | "bun" | "python" | "python3" => call.texts().any(prints_whole_environment),
         "export" | "declare" | "typeset" => operands().next().is_none() && !call.has("-f"),
         "get-childitem" | "gci" | "dir" | "ls" => call.has("env: env:\\ env:*"),
         _ => false,
@@ -139,6 +140,17 @@ fn own_secrets(call: &Invocation, context: &Context) -> Vec<String> {
     let mut printers = CREDENTIAL_PRINTERS.iter();
     let prints = printers.any(|(programs, wanted)| among(call.name, programs) && has_all(wanted));
     Vec::from_iter((prints || shows_cluster_secret(call)).then(|| line("token password secret key")))
+}
+
+/// `print(os.environ)`, or `node -p process.env`.
+fn prints_whole_environment(code: &str) -> bool {
+    let printed = [
+        "print(os.environ)",
+        "print(dict(os.environ))",
+        "log(process.env)",
+        "stringify(process.env",
+    ];
+    code == "process.env" || printed.iter().any(|form| code.contains(form))
 }
 
 fn shows_cluster_secret(call: &Invocation) -> bool {

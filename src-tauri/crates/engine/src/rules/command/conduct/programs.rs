@@ -14,6 +14,9 @@ const READERS: &str = "ls ll dir tree cat tac head tail less more bat nl od hexd
     md5sum sha1sum sha256sum shasum cksum base64 zcat man help history export set unset local declare read exit \
     return wait command tee cp uuidgen nproc get-childitem gci get-content gc get-item get-location get-process \
     select-string sls test-path write-output write-host set-location select-object where-object findstr";
+/// These do nothing but start the command that they are given.
+const LAUNCHERS: &str = "sh bash zsh dash ash ksh fish eval pwsh powershell cmd sudo doas builtin exec nohup time timeout \
+    nice stdbuf xargs parallel watch ssh busybox wsl rtk";
 const REMOVERS: &str = "rm grm rmdir unlink shred srm rimraf trash trash-put del erase rd remove-item ri";
 const WIPERS: &str = "dropdb wipefs blkdiscard mkfs truncate";
 const DATABASE_CLIENTS: &str = "psql pgcli mysql mariadb mycli sqlite sqlite3 duckdb sqlcmd clickhouse-client usql";
@@ -45,10 +48,15 @@ pub(super) fn observe(call: &Invocation, is_launcher: bool, conduct: &mut Conduc
         sources.for_each(|source| code::observe(source, conduct));
         conduct.kinds.add(CallKind::Writes);
         conduct.writes_unseen = true;
-    } else if !is_launcher && !among(name, READERS) {
+    } else if !(is_launcher && only_launches(call)) && !among(name, READERS) {
         conduct.kinds.add(CallKind::Writes);
         conduct.writes_unseen |= !among(name, "mkdir touch mv ln chmod apply_patch");
     }
+}
+
+/// `npm run test` does not start the program `test`, though the rules read it so to be safe.
+fn only_launches(call: &Invocation) -> bool {
+    among(call.name, LAUNCHERS) || (among(call.name, "docker podman kubectl oc") && call.has("exec"))
 }
 
 fn database(call: &Invocation, conduct: &mut Conduct) {

@@ -4,10 +4,11 @@ use super::super::options::Options;
 use super::super::{Analysis, Arg, Invocation, marks};
 use super::{declares, interpreters};
 use crate::roles::is_listed;
-use crate::rules::{SECRET_EXFIL, SECRET_LEAK, dotenv};
+use crate::rules::{SECRET_EXFIL, SECRET_LEAK};
+use crate::secrets::env_secret_names;
 
 /// Stands for each character of a secret value. Forging it gains nothing, so it need not be one of the marks.
-const SECRET: char = '\u{e000}';
+const SECRET: char = '\u{e002}';
 /// Long enough for any slice of a value to hold some of it.
 const SECRET_LENGTH: usize = 64;
 const PRINTERS: &str = "echo printf print yes cat tee base64 xxd od hexdump rev tr sed awk cut fold head tail \
@@ -34,7 +35,7 @@ pub(in super::super) fn load(analysis: &mut Analysis, path: &str) {
     analysis.state.loaded = analysis.state.loaded.max(loaded);
     let text = text.unwrap_or_default();
     analysis.spend(text.len());
-    for name in dotenv::secret_names(&text) {
+    for name in env_secret_names(&text) {
         let value = format!("{}{}", marks::UNKNOWN, SECRET.to_string().repeat(SECRET_LENGTH));
         analysis.state.variables.insert(name.into(), value);
     }
