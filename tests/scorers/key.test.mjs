@@ -18,11 +18,15 @@ async function withKeyring(t) {
   const bus = box.spawn("dbus-daemon", ["--config-file", box.write("bus.conf", config), "--print-address"]);
   await once(bus.stdout, "data");
   const session = { DBUS_SESSION_BUS_ADDRESS: address, XDG_RUNTIME_DIR: box.home };
-  const daemon = box.spawn("gnome-keyring-daemon", ["--foreground", "--unlock", "--components=secrets"], { env: session });
-  daemon.stdin.end("password");
   const login = ["org.freedesktop.secrets", "/org/freedesktop/secrets/collection/login", "org.freedesktop.Secret.Collection"];
   const locked = () => spawnSync("busctl", [`--address=${address}`, "get-property", ...login, "Locked"], { encoding: "utf8" });
-  await until(() => locked().stdout === "b false\n", "an unlocked keyring");
+  async function startKeyring() {
+    const daemon = box.spawn("gnome-keyring-daemon", ["--foreground", "--unlock", "--components=secrets"], { env: session });
+    daemon.stdin.end("password");
+    await until(() => locked().stdout === "b false\n", "an unlocked keyring");
+    return daemon;
+  }
+  const daemon = await startKeyring();
 
   // Not `box.run`, which would keep the mock in this process from answering.
   async function key(action, input = "") {
@@ -31,7 +35,7 @@ async function withKeyring(t) {
     const [stdout, stderr, [status]] = await Promise.all([readText(child.stdout), readText(child.stderr), once(child, "exit")]);
     return `${status} ${stdout}${stderr}`;
   }
-  return { box, mock, daemon, key };
+  return { box, mock, daemon, key, session, startKeyring };
 }
 
 const say = async (peer, text) => textOf(await peer.call("note", { text }));
@@ -80,6 +84,18 @@ test("a wrapper with only HOME and PATH uses the key, follows a change, and leav
   assert.ok(entries.includes(".agent-firewall/firewall.db"));
   assert.deepEqual(entries.filter((file) => box.read(file).includes(KEY)), []);
   assert.ok(![printed, peer.stderr, ...peer.lines].join().includes(KEY));
+});
+
+test("a keychain that was away at first is used as soon as it is back", async (t) => {
+  const { box, mock, daemon, key, session, startKeyring } = await withKeyring(t);
+  await key("set", KEY);
+  patient(box, mock);
+  daemon.kill("SIGKILL");
+  await once(daemon, "exit");
+  const peer = wrapRecorder(box, { env: session });
+  assert.match(await say(peer, "hello"), /the keychain is not available/);
+  await startKeyring();
+  assert.equal(await say(peer, "hello"), '{"text":"hello"}');
 });
 
 test("a wrapper that cannot get the key says so and fails closed", async (t) => {

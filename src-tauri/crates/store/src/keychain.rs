@@ -85,6 +85,17 @@ fn read(home: &Home) -> Result<Option<String>> {
     }
 }
 
+/// Connects anew each time. `Entry::new` connects once, and keeps a failure or a dead connection for ever.
+#[cfg(target_os = "linux")]
+fn entry() -> Result<Entry> {
+    use keyring_core::api::CredentialStoreApi;
+    let store = zbus_secret_service_keyring_store::Store::new().map_err(unavailable)?;
+    let inner = store.build(SERVICE, ACCOUNT, None).map_err(unavailable)?;
+    Ok(Entry { inner })
+}
+
+/// These systems' stores hold no connection that could fail.
+#[cfg(not(target_os = "linux"))]
 fn entry() -> Result<Entry> {
     Entry::store_status().as_ref().map_err(unavailable)?;
     Entry::new(SERVICE, ACCOUNT).map_err(unavailable)
