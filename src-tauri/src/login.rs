@@ -1,4 +1,4 @@
-//! Start at login.
+//! Starting at login or from the desktop, where no shell has set the environment.
 
 use std::env;
 use std::path::Path;
@@ -22,6 +22,27 @@ pub fn set_autostart(home: State<Home>, enabled: bool) -> Result<(), Failure> {
         true => entry.enable().map_err(failed),
         false if entry.is_enabled().map_err(failed)? => entry.disable().map_err(failed),
         false => Ok(()),
+    }
+}
+
+/// Replaces this process with one that has what the login shell adds, if it adds anything.
+/// Changing our own environment would not be safe beside other threads.
+#[cfg(unix)]
+pub fn restart_with_shell_variables() {
+    use std::io::IsTerminal;
+    use std::os::unix::process::CommandExt;
+
+    if std::io::stdin().is_terminal() || std::io::stderr().is_terminal() {
+        return;
+    }
+    let variables = af_control::login_shell::missing_variables();
+    if let Some(program) = env::current_exe().ok().filter(|_| !variables.is_empty()) {
+        let error = std::process::Command::new(program)
+            .args(env::args_os().skip(1))
+            .arg("--has-shell-variables")
+            .envs(variables)
+            .exec();
+        tracing::warn!("some servers may not be found, as the login shell's PATH cannot be used: {error}");
     }
 }
 

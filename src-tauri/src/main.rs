@@ -33,6 +33,9 @@ struct Args {
     /// The folder for settings, policy and log [default: $AGENT_FIREWALL_HOME, or ~/.agent-firewall]
     #[arg(long, value_name = "DIR")]
     home: Option<PathBuf>,
+    /// Set when the app has started itself again with the login shell's variables
+    #[arg(long, hide = true)]
+    has_shell_variables: bool,
 }
 
 fn main() -> ExitCode {
@@ -53,13 +56,23 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(Args { hidden, home }: Args) -> Result<(), Box<dyn Error>> {
+fn run(
+    Args {
+        hidden,
+        home,
+        has_shell_variables,
+    }: Args,
+) -> Result<(), Box<dyn Error>> {
     if cfg!(target_os = "linux")
         && ["DISPLAY", "WAYLAND_DISPLAY"]
             .iter()
             .all(|name| env::var_os(name).is_none())
     {
         return Err("there is no display. `agent-firewall serve --ui :8081` serves the same UI to a browser".into());
+    }
+    if !has_shell_variables {
+        #[cfg(unix)]
+        login::restart_with_shell_variables();
     }
     let home = Home::locate(home)?;
     let cli = env::current_exe()?.with_file_name(format!("agent-firewall{}", env::consts::EXE_SUFFIX));

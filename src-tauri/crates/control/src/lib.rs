@@ -16,6 +16,8 @@ mod editing;
 mod evidence;
 mod export;
 mod failure;
+#[cfg(unix)]
+pub mod login_shell;
 mod names;
 mod policy;
 mod questions;
