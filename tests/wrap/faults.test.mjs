@@ -3,13 +3,24 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 
 import { Peer, RECORDER, textOf, toolCall, wrapRecorder } from "../support/peer.mjs";
 import { CLI, PYTHON, reloaded, scratch, until } from "../support/scratch.mjs";
 
 const MIB = 1 << 20;
 const peakMemory = (pid) => 1024 * /VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))[1];
+
+/** Waits until every thread of these processes sleeps, and none has written since the last look. */
+function standstill(pids) {
+  const proc = (...parts) => fs.readFileSync(["/proc", ...parts].join("/"), "utf8");
+  const isAsleep = (pid) => fs.readdirSync(`/proc/${pid}/task`).every((task) => /^State:\sS/m.test(proc(pid, "task", task, "status")));
+  let written;
+  return until(() => {
+    const earlier = written;
+    written = pids.map((pid) => /wchar: \d+/.exec(proc(pid, "io"))).join();
+    return pids.every(isAsleep) && written === earlier;
+  }, "the flood to stall");
+}
 
 async function assertEnforcing(peer) {
   assert.match(textOf(await peer.call("read", { path: "~/.ssh/id_rsa" })), /^firewall BLOCK \[hard_rule\]: secret_leak/);
@@ -95,10 +106,12 @@ test("a policy broken or deleted while running leaves the last good one, and a n
 test("a flooding server and a stalled reader leave memory bounded, and nothing is lost", async (t) => {
   const box = scratch(t);
   const line = JSON.stringify({ jsonrpc: "2.0", method: "notifications/message", params: { data: "word ".repeat(200) } });
-  const child = box.spawn(CLI, ["wrap", "--", "sh", "-c", 'yes "$1" | head -n 20000; touch sent; read -r _', "--", line]);
+  box.write("flood", `${line}\n`.repeat(20_000));
+  const server = "sh -c 'echo $$ > writer; exec cat flood'; touch sent; read -r _";
+  const child = box.spawn(CLI, ["wrap", "--", "sh", "-c", server]);
   await until(() => child.stdout.read(0) === null && child.stdout.readableLength > 0);
   const before = peakMemory(child.pid);
-  await sleep(1000);
+  await standstill([child.pid, Number(box.read("writer"))]);
   assert.ok(!fs.existsSync(box.path("sent")), "the server waits for the reader");
   let size = 0;
   child.stdout.on("data", (data) => (size += data.length));
