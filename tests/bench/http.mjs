@@ -1,8 +1,9 @@
 // @ts-check
-// What each listener adds to a loopback call, and what open event streams cost.
+// What the bridge and each listener add to a loopback call, and what open event streams cost.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import http from "node:http";
+import readline from "node:readline";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 
@@ -10,6 +11,7 @@ import { BIN, median, memory, rounded, scratchHome } from "./lib/bench.mjs";
 
 const SELF = fileURLToPath(import.meta.url);
 const [WARM_UP, CALLS, STREAMS] = [300, 3000, 200];
+const STARTS = 11;
 const [MAX_ADDED_MS, MAX_STREAMS_MIB] = [0.5, 50];
 
 /** The upstream, which runs in a process of its own so that it does not share the client's thread. */
@@ -62,13 +64,31 @@ async function time(url, message) {
   return elapsed;
 }
 
+/** @param {NodeJS.ProcessEnv} env @param {string} url */
+function bridgeTo(env, url) {
+  const child = spawn(BIN, ["connect", url], { env, stdio: ["pipe", "pipe", "inherit"] });
+  children.push(child);
+  const lines = readline.createInterface({ input: child.stdout });
+  /** @param {object} message */
+  async function timeCall(message) {
+    const line = `${JSON.stringify(message)}\n`;
+    const started = performance.now();
+    child.stdin.write(line);
+    const [reply] = await once(lines, "line");
+    const elapsed = performance.now() - started;
+    if (!reply.includes("sunny")) throw new Error(`unexpected reply: ${reply}`);
+    return elapsed;
+  }
+  return { pid: child.pid, timeCall };
+}
+
 /** Alternates the two, so that a change in the machine's load falls on both.
- * @param {string} direct @param {string} through @param {(id: number) => object} message */
+ * @param {string} direct @param {string | ((message: object) => Promise<number>)} through @param {(id: number) => object} message */
 async function compare(direct, through, message) {
   const [near, far] = [[0], [0]];
   for (let id = 1; id < WARM_UP + CALLS; id++) {
     near.push(await time(direct, message(id)));
-    far.push(await time(through, message(id)));
+    far.push(await (typeof through === "string" ? time(through, message(id)) : through(message(id))));
   }
   const [base, ours] = [median(near.slice(WARM_UP)), median(far.slice(WARM_UP))];
   return { "direct p50 ms": rounded(base), "through p50 ms": rounded(ours), "added ms": rounded(ours - base), target: MAX_ADDED_MS };
@@ -84,11 +104,23 @@ async function measure() {
   const call = (id) => ({ jsonrpc: "2.0", id, method: "tools/call", params: { name: "weather", arguments: { city: "Oslo" } } });
   /** @param {number} id */
   const post = (id) => ({ id, title: "Weekly notes", text: "The release went out on time, and nobody was paged." });
+  const bridges = { json: bridgeTo(env, `${upstream.origin}/mcp`), events: bridgeTo(env, `${upstream.origin}/mcp?events`) };
   console.table({
+    "Bridge, JSON reply": await compare(`${upstream.origin}/mcp`, bridges.json.timeCall, call),
+    "Bridge, SSE reply": await compare(`${upstream.origin}/mcp?events`, bridges.events.timeCall, call),
     "MCP proxy, JSON reply": await compare(`${upstream.origin}/mcp`, `${proxy.origin}/mcp`, call),
     "MCP proxy, SSE reply": await compare(`${upstream.origin}/mcp?events`, `${proxy.origin}/mcp?events`, call),
     "REST gateway": await compare(`${upstream.origin}/posts`, `${gateway.origin}/posts`, post),
   });
+
+  const starts = [];
+  for (let id = 1; id <= STARTS; id++) {
+    const started = performance.now();
+    await bridgeTo(env, `${upstream.origin}/mcp`).timeCall(call(id));
+    starts.push(performance.now() - started);
+  }
+  const resident = rounded(memory(bridges.json.pid, "VmRSS"));
+  console.table({ Bridge: { "start to first reply p50 ms": rounded(median(starts)), "RSS after the calls MiB": resident } });
 
   const before = rounded(memory(proxy.pid, "VmRSS"));
   for (let index = 0; index < STREAMS; index++) {
