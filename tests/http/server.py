@@ -1,4 +1,4 @@
-"""A server of the official Python SDK, for both protocol eras: server.py streamable-http|sse"""
+"""A server of the official Python SDK, for both protocol eras: server.py streamable-http|sse|stdio"""
 
 import sys
 from typing import Annotated, Any
@@ -65,7 +65,9 @@ async def await_cancellation() -> str:
     return "cancelled"
 
 
-if sys.argv[1] == "sse":
+if sys.argv[1] == "stdio":
+    server.run()
+elif sys.argv[1] == "sse":
     server.run("sse", host="127.0.0.1", port=0)
 else:
     server.run("streamable-http", host="127.0.0.1", port=0)

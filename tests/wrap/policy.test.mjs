@@ -35,8 +35,9 @@ test("denied items leave the lists, and all else stays", async (t) => {
     "resources/list": { resources: [{ uri: "file:///public/a" }, { uri: SECRET }] },
     "resources/templates/list": { resourceTemplates: [{ uriTemplate: "file:///private/{name}" }] },
   });
-  assert.deepEqual((await peer.request("tools/list")).result, { tools: [good], ...page });
-  assert.deepEqual((await peer.request("prompts/list")).result, { prompts: [], ...page });
+  const uncached = { ...page, ttlMs: 0, cacheScope: "private" };
+  assert.deepEqual((await peer.request("tools/list")).result, { tools: [good], ...uncached });
+  assert.deepEqual((await peer.request("prompts/list")).result, { prompts: [], ...uncached });
   assert.deepEqual((await peer.request("resources/list")).result.resources, [{ uri: "file:///public/a" }]);
   assert.deepEqual((await peer.request("resources/templates/list")).result.resourceTemplates, []);
 });

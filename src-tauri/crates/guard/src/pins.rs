@@ -1,6 +1,6 @@
 //! The pinned tool definitions, in the database.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use af_engine::mcp::{Pin, Pins};
 use af_store::{Db, Home, StoreError};
@@ -39,6 +39,20 @@ impl PinBook {
             self.of(origin).load();
         }
         look().flatten()
+    }
+
+    /// The tools that waited for the user when the database was last read.
+    pub fn withheld_tools(&self, origin: &Origin) -> BTreeSet<String> {
+        let memory = self.memory();
+        let withheld = memory.get(&origin.server_id());
+        withheld.into_iter().flat_map(HashMap::keys).cloned().collect()
+    }
+
+    /// Reads the database again if a tool is withheld, as the user may have accepted it.
+    pub fn notice_acceptances(&self, origin: &Origin) {
+        if !self.withheld_tools(origin).is_empty() {
+            self.of(origin).load();
+        }
     }
 
     fn memory(&self) -> parking_lot::MutexGuard<'_, HashMap<String, Withheld>> {

@@ -2,6 +2,7 @@
 //!
 //! Results are recognised by their shape, never by their id, so no trick with ids gets one through unfiltered.
 
+use super::lists::{List, forbid_caching};
 use super::pinning::{self, Pins};
 use super::resources::{REMOVED, Removal};
 use super::{Message, with_notice};
@@ -15,12 +16,17 @@ const HIDING: &str = "the policy denies";
 
 type ByName = fn(&Judge, &str) -> Verdict;
 
-/// Each list, the key that names its items, and how that name is judged.
-const LISTS: [(&str, &str, ByName); 4] = [
-    ("tools", "name", |judge, name| judge.tool(name)),
-    ("prompts", "name", |judge, name| judge.prompt(name)),
-    ("resources", "uri", |judge, uri| judge.resource(uri)),
-    ("resourceTemplates", "uriTemplate", |judge, uri| judge.resource(uri)),
+/// Each list, the key that names its items, how that name is judged, and whose rules those are.
+const LISTS: [(&str, &str, ByName, List); 4] = [
+    ("tools", "name", |judge, name| judge.tool(name), List::Tools),
+    ("prompts", "name", |judge, name| judge.prompt(name), List::Prompts),
+    ("resources", "uri", |judge, uri| judge.resource(uri), List::Resources),
+    (
+        "resourceTemplates",
+        "uriTemplate",
+        |judge, uri| judge.resource(uri),
+        List::Resources,
+    ),
 ];
 
 /// The message without those items, if it had any, and an event for each thing worth telling, as if enforced.
@@ -75,19 +81,27 @@ impl Filter<'_> {
     fn lists(&mut self, pins: &dyn Pins, result: Value) {
         let judge = self.judge;
         for (name, items) in result.pairs().filter(|(_, items)| items.is_array()) {
-            let Some((list, key, verdict)) = LISTS.into_iter().find(|(list, ..)| name.is_key(list)) else {
+            let Some((list, key, verdict, kind)) = LISTS.into_iter().find(|(list, ..)| name.is_key(list)) else {
                 continue;
             };
             let mut review = (list == "tools").then(|| pinning::Review::new(judge, pins));
             let mut hidden = Vec::new();
+            let mut has_withheld = false;
             self.edits.retain(items, |item| {
                 let name = item.get_str(key).unwrap_or_default();
                 if item.clash().is_some() || verdict(judge, &name).action == Action::Block {
                     hidden.push(name);
                     return false;
                 }
-                review.as_mut().is_none_or(|review| review.admits(&name, item))
+                let is_admitted = review.as_mut().is_none_or(|review| review.admits(&name, item));
+                has_withheld |= !is_admitted;
+                is_admitted
             });
+            // Clients take the hints of a list from its first page, and a later one may be filtered.
+            let is_continued = result.get_str("nextCursor").is_some() && kind.is_restricted(judge.policy);
+            if has_withheld || !hidden.is_empty() || is_continued {
+                forbid_caching(&mut self.edits, result);
+            }
             self.events.extend(review.into_iter().flat_map(pinning::Review::finish));
             if !hidden.is_empty() {
                 let reason = format!("{HIDING} {} of the listed {list}", hidden.len());

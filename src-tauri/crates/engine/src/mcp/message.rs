@@ -8,6 +8,9 @@ use crate::json::Value;
 /// From 2026-07-28 on, each request names its revision under this key of its `_meta`.
 pub const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 
+pub const CANCELLED: &str = "notifications/cancelled";
+pub const LISTEN: &str = "subscriptions/listen";
+
 const ENVELOPE: [&str; 6] = ["jsonrpc", "id", "method", "params", "result", "error"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

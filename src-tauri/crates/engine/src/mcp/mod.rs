@@ -6,6 +6,7 @@
 
 mod filter;
 mod inspection;
+mod lists;
 mod message;
 mod notice;
 mod pending;
@@ -16,7 +17,8 @@ mod resources;
 
 pub use filter::{filter, hidden_tools};
 pub use inspection::{Content, source};
-pub use message::{Kind, Malformed, Message, RequestSummary, VERSION_KEY};
+pub use lists::List;
+pub use message::{CANCELLED, Kind, LISTEN, Malformed, Message, RequestSummary, VERSION_KEY};
 pub use notice::with_notice;
 pub use pending::Pending;
 pub use pinning::{Pin, Pins, withheld};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::RequestSummary;
+use super::{LISTEN, RequestSummary};
 use crate::json::Value;
 
 /// Past this, requests go unremembered. Their responses are inspected all the same.
@@ -42,7 +42,7 @@ impl Pending {
 
     /// Whether a response is still due. A subscription has none coming.
     pub fn is_waiting(&self) -> bool {
-        self.calls.values().any(|call| call.method != "subscriptions/listen")
+        self.calls.values().any(|call| call.method != LISTEN)
     }
 
     /// Gives up on every request, and returns their ids as JSON.

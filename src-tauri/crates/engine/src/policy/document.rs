@@ -256,7 +256,7 @@ impl Masking {
 }
 
 /// Lifts one rule where every condition that is given holds.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an exception with a rule")]
 pub struct Exception {
     pub rule: String,

@@ -6,7 +6,7 @@ use super::server::set;
 use super::uri::Uri;
 use crate::verdict::{Action, Layer, Offence, Verdict};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct NameRules {
     /// The policy key that holds these lists.
     section: &'static str,
@@ -44,7 +44,7 @@ impl NameRules {
         self.weigh(name, &[name], allowed, ["matched deny list", "not in allow list"])
     }
 
-    fn is_open(&self) -> bool {
+    pub(crate) fn is_open(&self) -> bool {
         !self.strict && self.allow.is_empty() && self.deny.is_empty() && self.ask.is_empty()
     }
 
@@ -95,7 +95,7 @@ impl NameRules {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct ResourceRules {
     pub uris: NameRules,
     pub allow_schemes: Vec<Glob>,
@@ -126,10 +126,14 @@ impl ResourceRules {
         set(&mut self.allow_in_results, keys.allow_in_results);
     }
 
+    pub(crate) fn is_open(&self) -> bool {
+        self.uris.is_open() && self.allow_schemes.is_empty() && self.deny_schemes.is_empty()
+    }
+
     /// Every list that objects to `text`, however a server might read it.
     pub fn objections(&self, text: &str) -> Vec<Verdict> {
         let uris = &self.uris;
-        if uris.is_open() && self.allow_schemes.is_empty() && self.deny_schemes.is_empty() {
+        if self.is_open() {
             return Vec::new();
         }
         let uri = Uri::new(text);

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use af_engine::mcp::List;
 use axum::http::{HeaderValue, Method, StatusCode};
 use bytes::Bytes;
 use serde_json::{Value, json};
@@ -62,9 +63,11 @@ impl Bridge {
         let setup = self.setup.lock().clone();
         if let Some(greeting) = &setup.greeting {
             self.repeat_setup(&session, greeting, &setup).await?;
-            self.started.send(Arc::clone(&session)).ok();
         }
         session.mark_started();
+        if setup.greeting.is_some() {
+            self.start_listening(&session).await;
+        }
         Ok(session)
     }
 
@@ -101,7 +104,7 @@ impl Bridge {
             return Ok(());
         }
         let outcome = self.exchange(&session, message, &Awaited::default()).await;
-        self.started.send(session).ok();
+        self.start_listening(&session).await;
         outcome
     }
 
@@ -151,10 +154,9 @@ impl Bridge {
             self.ask(session, SUBSCRIBE, &json!({"uri": uri})).await.ok();
         }
         // Whatever changed meanwhile was announced to nobody.
-        for list in ["tools", "prompts", "resources"] {
-            if result["capabilities"][list]["listChanged"] == true {
-                let notice = json!({"jsonrpc": "2.0", "method": format!("notifications/{list}/list_changed")});
-                self.tell_client(notice.to_string().as_bytes()).await;
+        for list in List::ALL {
+            if result["capabilities"][list.name()]["listChanged"] == true {
+                self.tell_client(list.changed(None).as_bytes()).await;
             }
         }
         Ok(())

@@ -18,8 +18,18 @@ use crate::http::upstream;
 /// A stream that lasted this long was no failure, so the next one is opened at once.
 pub const STEADY: Duration = Duration::from_secs(10);
 const WAIT_FOR_ENDPOINT: Duration = Duration::from_secs(15);
+/// Short, because some servers send a stream's headers only with its first event.
+const WAIT_FOR_STREAM: Duration = Duration::from_millis(250);
 
 impl Bridge {
+    /// A server drops what it sends while no stream is open, so the first request should not overtake the stream.
+    pub(super) async fn start_listening(&self, session: &Arc<Session>) {
+        self.started.send(Arc::clone(session)).ok();
+        if !session.is_channel && session.can_expire() {
+            timeout(WAIT_FOR_STREAM, session.stream_tried.wait()).await.ok();
+        }
+    }
+
     /// Listens in each session that starts, and starts the next when the server has ended one.
     pub(super) async fn keep_listening(self: &Arc<Self>, mut sessions: UnboundedReceiver<Arc<Session>>) {
         let mut resumption = Resumption::default();
@@ -64,7 +74,9 @@ impl Bridge {
         session.set_has_stream(true);
         loop {
             let began = Instant::now();
-            match self.open_stream(session.headers(), resumption.last_id.clone()).await {
+            let opened = self.open_stream(session.headers(), resumption.last_id.clone()).await;
+            session.stream_tried.set(()).ok();
+            match opened {
                 Ok(events) => {
                     was_open = true;
                     self.read_stream(events, &mut resumption).await;

@@ -21,6 +21,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
+use af_engine::mcp::LISTEN;
 use af_guard::{Guard, Origin};
 use bytes::Bytes;
 use parking_lot::Mutex;
@@ -32,7 +33,7 @@ use calls::Calls;
 use failure::{Failure, Reporter};
 use handshake::Setup;
 use mirror::Mirror;
-use outgoing::{LISTEN, Outgoing};
+use outgoing::Outgoing;
 use session::Session;
 pub use target::{HttpTransport, Target, TargetError};
 

@@ -1,15 +1,13 @@
 //! What the bridge needs to know of a message for the server.
 
 use af_engine::json::{Document, Skimmer};
-use af_engine::mcp::{Pending, RequestSummary};
+use af_engine::mcp::{CANCELLED, Pending, RequestSummary};
 use bytes::Bytes;
 
 use crate::http::reply::elements;
 
 pub const INITIALIZE: &str = "initialize";
 pub const INITIALIZED: &str = "notifications/initialized";
-pub const CANCELLED: &str = "notifications/cancelled";
-pub const LISTEN: &str = "subscriptions/listen";
 
 #[derive(Default)]
 pub struct Outgoing {

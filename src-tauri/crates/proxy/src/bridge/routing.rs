@@ -5,6 +5,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use af_engine::mcp::{CANCELLED, LISTEN};
 use serde_json::json;
 
 use super::Bridge;
@@ -12,7 +13,7 @@ use super::calls::Awaited;
 use super::events::Resumption;
 use super::failure::Failure;
 use super::listening::STEADY;
-use super::outgoing::{CANCELLED, INITIALIZE, INITIALIZED, LISTEN, Outgoing};
+use super::outgoing::{INITIALIZE, INITIALIZED, Outgoing};
 
 const HEADER_MISMATCH: i64 = -32_020;
 const MOST_PAGES: usize = 100;

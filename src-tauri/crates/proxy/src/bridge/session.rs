@@ -18,6 +18,8 @@ pub struct Session {
     pub version: OnceLock<HeaderValue>,
     is_started: AtomicBool,
     has_stream: AtomicBool,
+    /// Set when the server has answered our first GET, in either way.
+    pub stream_tried: SetOnce<()>,
     ended: SetOnce<()>,
 }
 
@@ -38,6 +40,7 @@ impl Session {
             version: OnceLock::new(),
             is_started: AtomicBool::new(false),
             has_stream: AtomicBool::new(is_channel),
+            stream_tried: SetOnce::new(),
             ended: SetOnce::new(),
         })
     }

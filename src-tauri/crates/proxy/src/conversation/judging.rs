@@ -221,12 +221,11 @@ impl<'a> Judging<'a> {
             );
         }
         if self.direction == Direction::ToClient {
-            return if self.snapshot.on {
-                self.review(&message, &call)
-            } else {
-                Delivery::default()
-            };
+            let delivery = self.snapshot.on.then(|| self.review(&message, &call));
+            self.conversation.note_answer(&message, &call, self.snapshot);
+            return delivery.unwrap_or_default();
         }
+        self.conversation.note_request(&message, self.snapshot);
         if let Some(id) = self.cancelled_id(&message) {
             self.conversation.pending().take(id);
         } else if let (Kind::Request, Some(id)) = (message.kind(), message.id) {

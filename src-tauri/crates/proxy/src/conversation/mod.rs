@@ -3,6 +3,7 @@
 mod held;
 mod inspection;
 mod judging;
+mod lists;
 mod retries;
 
 use std::sync::Arc;
@@ -16,6 +17,8 @@ use parking_lot::{Mutex, MutexGuard};
 use held::Tickets;
 pub use held::{Canceller, Held};
 use judging::Judging;
+pub use lists::LOOK_AT_LISTS;
+use lists::Lists;
 
 use af_guard::session::ServerSide;
 use af_guard::{Guard, Origin, Scope};
@@ -66,6 +69,7 @@ pub struct Conversation {
     /// The client's requests. A server's need no memory, as their answers are judged alone.
     pending: Mutex<Pending>,
     tickets: Tickets,
+    lists: Lists,
 }
 
 impl Conversation {
@@ -86,6 +90,7 @@ impl Conversation {
             origin,
             pending: Mutex::default(),
             tickets: Tickets::default(),
+            lists: Lists::default(),
         })
     }
 

@@ -10,6 +10,7 @@ use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until};
 
 use super::body::Decoder;
 use super::checkpoint::{Judged, Outcome, judge};
@@ -19,6 +20,7 @@ use super::reply::{messages, relay_unread};
 use super::sessions::{Channel, Channels};
 use super::sse::{Event, Parser};
 use super::upstream::{self, UPSTREAM_ERROR, UpstreamError};
+use crate::conversation::LOOK_AT_LISTS;
 
 /// Events that may wait for a classifier, and replies of ours that may wait for the client.
 const BACKLOG: usize = 64;
@@ -40,6 +42,7 @@ pub fn relay(mut exchange: Exchange, response: Response) -> Response {
         held: JoinSet::new(),
         channel: None,
         failure: None,
+        next_look: Instant::now() + LOOK_AT_LISTS,
     };
     let events = stream::unfold(Box::new(pump), async |mut pump| {
         pump.next().await.transpose().map(|item| (item, pump))
@@ -68,6 +71,8 @@ struct Pump {
     stopping: Pin<Box<dyn Future<Output = ()> + Send>>,
     /// Why the upstream broke off. The client learns it after the events that came before.
     failure: Option<UpstreamError>,
+    /// When to see whether the client's lists are outdated.
+    next_look: Instant,
 }
 
 impl Pump {
@@ -89,6 +94,13 @@ impl Pump {
                 Some(decided) = self.held.join_next() => {
                     let (event, outcome) = decided.map_err(|error| self.error(error))?;
                     return Ok(Some(self.apply(&event, outcome)));
+                }
+                () = sleep_until(self.next_look) => {
+                    self.next_look = Instant::now() + LOOK_AT_LISTS;
+                    let changes = self.exchange.conversation.changed_lists();
+                    if !changes.is_empty() {
+                        return Ok(Some(changes.iter().flat_map(|change| Event::message(change.as_bytes())).collect()));
+                    }
                 }
                 // A POST's stream ends with its answer, so it gets the time to finish. A GET's never would.
                 () = &mut self.stopping, if self.exchange.method == axum::http::Method::GET => return Ok(None),

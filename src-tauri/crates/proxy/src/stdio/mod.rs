@@ -17,7 +17,7 @@ use outlet::Outlet;
 use pump::Pump;
 pub use supervise::supervise;
 
-use crate::conversation::Conversation;
+use crate::conversation::{Conversation, LOOK_AT_LISTS};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Framings {
@@ -67,12 +67,25 @@ impl Link {
             to_server.receiver.lock().close();
             on_end();
         })?;
+        thread::Builder::new().spawn(move || announce_changed_lists(&conversation, &client))?;
         Ok(Self { to_client })
     }
 
     fn abandon(&self, reason: &str) {
         for error in self.to_client.conversation.abandon(reason) {
             self.to_client.receiver.send_now(&error);
+        }
+    }
+}
+
+/// Runs until the process ends. It looks once a second, as watching the files would take one of the 128 inotify
+/// instances that Linux allows a user, for each server.
+fn announce_changed_lists(conversation: &Conversation, client: &Outlet) {
+    conversation.wait_for_a_list();
+    loop {
+        thread::sleep(LOOK_AT_LISTS);
+        for notification in conversation.changed_lists() {
+            client.send_now(notification.as_bytes());
         }
     }
 }
