@@ -77,6 +77,20 @@ test("a server that wants OAuth stays with its host, and is covered where a hook
   assert.deepEqual([(await box.says()).state, box.read(CURSOR)], ["hooked", original]);
 });
 
+test("a token that was refused stops showing once the server has started with a new one", async (t) => {
+  const box = machine(t);
+  const server = await upstream(t, (request, response) =>
+    request.headers.authorization === "Bearer renewed" ? echo(request, response) : response.writeHead(401).end(),
+  );
+  box.write(CURSOR, config({ docs: { url: server.url, headers } }));
+  await box.hosts("protect");
+  await (await box.start(CURSOR, "docs")).end();
+  assert.match((await box.says()).reason, /refused the credentials/);
+  box.write(CURSOR, box.read(CURSOR).replace("canary-token", "renewed"));
+  await box.start(CURSOR, "docs");
+  assert.equal((await box.says()).state, "protected");
+});
+
 test("a bridged server that asks for a sign-in later is handed back in one step, for good", async (t) => {
   const box = machine(t);
   const challenge = { "www-authenticate": 'Bearer realm="crm"' };

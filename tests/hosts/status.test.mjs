@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { serve, upstream } from "../http/support.mjs";
 import { classifier, saveSettings, typesafe } from "../scorers/mocks.mjs";
 import { Peer, RECORDER, textOf, wrapRecorder } from "../support/peer.mjs";
-import { freePort, reloaded } from "../support/scratch.mjs";
+import { CLI, freePort, reloaded } from "../support/scratch.mjs";
 import { config, DESKTOP, machine } from "./support.mjs";
 
 async function withServer(t, entry) {
@@ -37,6 +37,13 @@ test("a server whose program is missing", async (t) => {
     const { status } = await assertState(await withServer(t, { command }), "failing", "failed", /was not found/);
     assert.equal(status.coverage.protectedServers, 0);
   }
+});
+
+test("a server that a broken policy keeps from starting", async (t) => {
+  const box = await withServer(t);
+  box.policy("tools: {denny: []}");
+  const { status } = await assertState(box, "failing", "failed", /policy is broken/);
+  assert.deepEqual(status.concerns.map(({ kind }) => kind), ["policy"]);
 });
 
 test("a container that Contain refuses to start", async (t) => {
@@ -117,6 +124,10 @@ test("what runs outside any config counts in the mode that it really has", async
   assert.equal(await state(), "observing");
   await observer.end();
   assert.equal(await state(), "unprotected");
+  const switchedOff = new Peer(box.spawn(CLI, ["--enabled-file", "absent", "--", process.execPath, RECORDER, "record"]));
+  await switchedOff.request("ping");
+  assert.equal(await state(), "observing");
+  await switchedOff.end();
   await serve(box, ["--upstream", (await upstream(t)).url]);
   assert.equal(await state(), "enforcing");
 });

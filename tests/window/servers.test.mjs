@@ -148,7 +148,7 @@ test("a server that asks for a sign-in is handed back with one click, and a hook
   await page.find("[data-server=crm][data-state=hooked]");
   assert.equal(box.read(CONFIG), original);
   await page.click("[data-hook=cursor] > button");
-  await page.shows("Registered in");
+  await page.shows("What they cannot do");
 
   // With no file left to change, removing still turns automatic protection off.
   await desk.run(CLI, ["hosts", "unprotect"]);

@@ -4,7 +4,7 @@ use af_engine::Mode;
 use af_hosts::{FileScope, HookStatus, HostScan, Protection, ServerStatus};
 
 use crate::api::{Concern, ConcernKind};
-use crate::evidence::{Assessment, sandbox_of, stale_sandbox};
+use crate::evidence::{Assessment, POLICY_BROKEN, sandbox_of, stale_sandbox};
 use crate::text::counted;
 
 /// More servers than this with one fault are counted, not named.
@@ -54,14 +54,14 @@ pub(crate) fn of(assessment: &Assessment) -> Vec<Concern> {
 fn servers_in(assessment: &Assessment, state: Protection, summary: &str) -> Vec<String> {
     let is_told = |reason: &String| {
         let overall = assessment.overall.as_ref().map(|(_, reason)| reason);
-        [overall, assessment.scorer_failure.as_ref()].contains(&Some(reason))
+        [overall, assessment.scorer_failure.as_ref()].contains(&Some(reason)) || reason == POLICY_BROKEN
     };
     let servers = assessment
         .scan
         .servers()
         .filter(|(.., server)| server.state == state && !is_told(&server.reason));
     let named: Vec<_> = servers
-        .map(|(host, _, server)| format!("{} in {}: {}", server.name, host.name, server.reason))
+        .map(|(host, _, server)| format!("The server {} in {}: {}", server.name, host.name, server.reason))
         .collect();
     if named.len() > NAMED {
         vec![format!("{} {summary}.", counted(named.len(), "server"))]
@@ -78,7 +78,7 @@ fn unprotected(assessment: &Assessment) -> impl Iterator<Item = String> {
     let may_change_projects = assessment.evidence.settings.protect_projects;
     let (waiting, others): (Vec<_>, Vec<_>) =
         open.partition(|(_, file, _)| file.scope == FileScope::Project && !may_change_projects);
-    let switch = "in project files not protected, as \"Protect project files too\" is off in Settings";
+    let switch = "in projects not protected yet: turn on \"Protect project files too\" in Settings";
     let counts = [(others.len(), "not protected yet"), (waiting.len(), switch)];
     let counts = counts.into_iter().filter(|(count, _)| *count > 0);
     counts.map(|(count, what)| format!("{} {what}.", counted(count, "server")))

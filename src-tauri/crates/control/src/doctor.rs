@@ -3,8 +3,6 @@
 use std::process::{Command, Stdio};
 
 use af_engine::Mode;
-use af_engine::inspect::Source;
-use af_guard::scorers::{Classifier, ScoreError, Scorer};
 use af_hosts::{FileScope, HookStatus, HostScan, Protection, ServerStatus};
 use af_proxy::http::proof::{Answerer, who_answers};
 use af_store::{ScorerKind, Settings};
@@ -38,7 +36,10 @@ impl Control {
         let scorers = self.check_scorers(&settings);
         let mut assessment = self.assess(&self.rescan());
         if assessment.overall.is_none() && scorers.iter().any(|Finding(health, ..)| *health == Health::Failed) {
-            assessment.apply_to_all(Protection::Failing, "Calls are blocked for want of a score.");
+            assessment.apply_to_all(
+                Protection::Failing,
+                "Calls are blocked while the scorer or the classifier fails.",
+            );
         }
         let scan = &assessment.scan;
         let checks = [
@@ -209,18 +210,15 @@ impl Control {
     /// Sends each service that the settings name a harmless sample. With none, there is nothing to say.
     fn check_scorers(&self, settings: &Settings) -> Vec<Finding> {
         const FIX: &str = "Check its address and key under Settings, or switch it off there.";
-        const SAMPLE: &str = "git status";
-        let scorer = Scorer::configure(&settings.scorer, &self.home);
-        let classifier = Classifier::configure(&settings.classifier);
         let tests = [
-            scorer.map(|scorer| ("scorer", scorer.score(SAMPLE).err())),
-            classifier.map(|classifier| ("classifier", classifier.classify(Source::Tool, SAMPLE).err())),
+            (settings.scorer.kind != ScorerKind::Offline).then(|| ("scorer", self.test_scorer(None))),
+            (!settings.classifier.url.is_empty()).then(|| ("classifier", self.test_classifier())),
         ];
-        let finding = |(name, error): (&str, Option<ScoreError>)| match error {
-            None => fine(format!("the {name} answers")),
-            Some(error) => fault(
+        let finding = |(name, outcome): (&str, Result<String>)| match outcome {
+            Ok(_) => fine(format!("the {name} answers")),
+            Err(error) => fault(
                 Health::Failed,
-                format!("the {name} gives no score, so calls are blocked: {error}"),
+                format!("the {name} fails a harmless sample: {error}"),
                 FIX,
             ),
         };
@@ -281,13 +279,14 @@ fn check_hosts(assessment: &Assessment) -> Vec<Finding> {
         };
         let hand_back = format!(
             "Run `agent-firewall hosts unprotect --host {} --server {}`.",
-            host.id, server.name
+            host.id,
+            shell_word(&server.name)
         );
         let (health, what, fix) = match (server.state, server.status) {
             (Protection::Failing, ServerStatus::Broken) => (Health::Failed, "is not protected", protect),
             (Protection::Failing, _) => (Health::Failed, "does not work", "Put that right, and restart the host."),
             (Protection::NeedsSignIn, _) => (Health::Failed, "does not work", &*hand_back),
-            (Protection::Bypassed, _) => (Health::Warning, "is not protected yet", "Restart the host."),
+            (Protection::Bypassed, _) => (Health::Warning, "is not protected yet", "Check again after that."),
             (Protection::Observing, _) => (Health::Warning, "is only observed", "Start it without that flag."),
             (Protection::Unprotected, ServerStatus::Unprotected) => (Health::Warning, "is not protected", protect),
             (Protection::Unprotected, _) => (
@@ -318,13 +317,22 @@ fn check_hosts(assessment: &Assessment) -> Vec<Finding> {
             findings.push(fault(
                 failed_if(*state == Protection::Failing),
                 reason,
-                "See the settings and scorer checks.",
+                "See the checks of the settings, the policy and the scorer.",
             ));
         }
         _ if protected > 0 || findings.is_empty() => findings.push(fine(summary)),
         _ => {}
     }
     findings
+}
+
+/// The user may paste the command, and whoever wrote a project's file chose the name.
+fn shell_word(name: &str) -> String {
+    if name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) {
+        name.into()
+    } else {
+        format!("'{}'", name.replace('\'', r"'\''"))
+    }
 }
 
 fn check_hooks(scan: &HostScan) -> Vec<Finding> {
@@ -339,14 +347,14 @@ fn check_hooks(scan: &HostScan) -> Vec<Finding> {
                 (HookStatus::Outdated, _) => fault(Health::Warning, format!("{name}: installed only in part"), fix),
                 (_, Protection::Partial) => fault(
                     Health::Warning,
-                    format!("{name}: installed, but not active everywhere"),
+                    format!("{name}: installed, but only partly active"),
                     fix,
                 ),
                 (HookStatus::Active, Protection::Protected) => fine(format!("{name}: installed{note}")),
                 (HookStatus::Active, state) => fault(
                     failed_if(state == Protection::Failing),
                     format!("{name}: installed{note}"),
-                    "See the settings and scorer checks.",
+                    "See the checks of the settings, the policy and the scorer.",
                 ),
                 (HookStatus::NeedsUser, _) => fault(Health::Warning, format!("{name}: installed, but not active"), fix),
                 (HookStatus::Missing, _) => fault(Health::Warning, format!("{name}: not installed"), fix),

@@ -85,10 +85,19 @@ pub(crate) fn entries<'a>(file: &'a ConfigFile, document: &'a ConfigText) -> Vec
                 let listed = section.filter(|_| file.plugin.is_some()).map_or(&[][..], Node::items);
                 let servers = section.into_iter().chain(listed).flat_map(|map| maps(Some(map)));
                 servers.for_each(|node| add(node, &node.key, None));
+                for bundle in section.filter(|_| file.plugin.is_some()).into_iter().chain(listed) {
+                    bundle_name(bundle).into_iter().for_each(|name| add(bundle, name, None));
+                }
             }
         }
     }
     entries
+}
+
+/// The name of a packed server, which a plugin gives by its path or URL.
+fn bundle_name(node: &Node) -> Option<&str> {
+    let file = node.text()?.rsplit('/').next()?;
+    file.strip_suffix(".mcpb").or(file.strip_suffix(".dxt"))
 }
 
 fn maps(section: Option<&Node>) -> impl Iterator<Item = &Node> {

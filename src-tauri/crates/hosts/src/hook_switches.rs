@@ -15,30 +15,38 @@ use crate::{HookReport, HookStatus, Hosts, Protection};
 const NAMED: usize = 3;
 
 impl Hosts {
-    /// What keeps the hook from running anywhere, as what the user must do. `positions` has our place in each event's list.
-    pub(crate) fn hook_stopped(&self, hook: &Hook, document: &ConfigText, positions: &[usize]) -> Option<String> {
+    /// What keeps the hook from running in any project: the state that leaves, and what the user must do.
+    /// `positions` has our place in each event's list.
+    pub(crate) fn hook_stopped(
+        &self,
+        hook: &Hook,
+        document: &ConfigText,
+        positions: &[usize],
+    ) -> Option<(Protection, String)> {
         let no_projects = BTreeSet::new();
         if let Some((_, remedy)) = self.switched_off(hook, &no_projects).into_iter().next() {
-            return Some(format!("Hooks are switched off. {remedy}"));
+            return Some((Protection::Unprotected, format!("Hooks are switched off. {remedy}")));
         }
         match hook.trust.as_ref()? {
             Trust::Hashes { place, keys, todo } => {
                 let settings = self.read_settings(&[*place], &no_projects);
                 let states = settings.first().and_then(|settings| settings.document.at(keys));
-                let mut events = hook.events.iter().zip(positions);
-                let is_trusted = events.all(|((event, _), &position)| {
-                    states.is_some_and(|states| is_trusted(states, document, event, position))
-                });
-                (!is_trusted).then(|| (*todo).into())
+                let untrusted = hook.events.iter().zip(positions).position(|((event, _), &position)| {
+                    !states.is_some_and(|states| is_trusted(states, document, event, position))
+                })?;
+                // The first event is the one before a tool.
+                Some(match untrusted {
+                    0 => (Protection::Unprotected, (*todo).into()),
+                    _ => (
+                        Protection::Partial,
+                        format!("Calls are judged, but not all of their results are seen. {todo}"),
+                    ),
+                })
             }
             Trust::Folders(trust) => {
                 let trusts_some = self.folder_rules(trust)?.iter().any(|rule| rule.trusts);
-                (!trusts_some).then(|| {
-                    format!(
-                        "It runs hooks only in folders that you trust, and you trust none. {}",
-                        trust.todo
-                    )
-                })
+                let todo = format!("{}, and you trust none yet. {}", trust.limit, trust.todo);
+                (!trusts_some).then_some((Protection::Unprotected, todo))
             }
         }
     }
@@ -50,15 +58,15 @@ impl Hosts {
         projects: &BTreeSet<PathBuf>,
         report: &mut HookReport,
     ) {
-        if report.status != HookStatus::Active {
+        if !matches!(report.state, Protection::Protected | Protection::Partial) {
             return;
         }
         let mut without = self.switched_off(hook, projects);
         if let Some(Trust::Folders(trust)) = &hook.trust
             && let Some(rules) = self.folder_rules(trust)
         {
-            report.note = Some("It runs hooks only in folders that you have trusted.".into());
-            let remedy = format!("It runs hooks only in folders that you trust. {}", trust.todo);
+            report.note = Some(format!("{}.", trust.limit));
+            let remedy = format!("{}. {}", trust.limit, trust.todo);
             without.extend(
                 self.untrusted(&rules)
                     .into_iter()
@@ -81,7 +89,9 @@ impl Hosts {
             folders.join(", ")
         ));
         report.not_in = without.into_iter().map(|(folder, _)| folder).collect();
-        report.status = HookStatus::NeedsUser;
+        if report.status == HookStatus::Active {
+            report.status = HookStatus::NeedsUser;
+        }
         report.state = Protection::Partial;
     }
 

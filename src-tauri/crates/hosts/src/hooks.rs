@@ -66,28 +66,25 @@ impl Hosts {
 
     pub(crate) fn hook_report(&self, hook: &Hook) -> Option<HookReport> {
         let path = self.system.paths(hook.place).into_iter().next()?;
-        let (status, todo) = match disk::document(&path) {
+        let missing = |todo| (HookStatus::Missing, Protection::Unprotected, todo);
+        let (status, state, todo) = match disk::document(&path) {
             Ok(document) if has_hook(hook, &document) => self.hook_status(hook, &document),
-            Ok(_) => (HookStatus::Missing, None),
-            Err(problem) => (HookStatus::Missing, Some(format!("Fix {problem}"))),
-        };
-        let state = match status {
-            HookStatus::Active => Protection::Protected,
-            HookStatus::Outdated => Protection::Partial,
-            HookStatus::NeedsUser | HookStatus::Missing => Protection::Unprotected,
-            HookStatus::Broken => Protection::Failing,
+            Ok(_) => missing(None),
+            Err(problem) => missing(Some(format!("Fix {problem}"))),
         };
         Some(HookReport {
             path,
             status,
             state,
             note: None,
+            covers: Vec::new(),
+            gaps: Vec::new(),
             not_in: Vec::new(),
             todo,
         })
     }
 
-    fn hook_status(&self, hook: &Hook, document: &ConfigText) -> (HookStatus, Option<String>) {
+    fn hook_status(&self, hook: &Hook, document: &ConfigText) -> (HookStatus, Protection, Option<String>) {
         let found = hook
             .events
             .iter()
@@ -100,14 +97,16 @@ impl Hosts {
         if !(is_whole || is_outdated) || !self.home.stable_binary().is_file() {
             return (
                 HookStatus::Broken,
+                Protection::Failing,
                 Some("The hook was changed, or its program is gone. Protect again.".into()),
             );
         }
         match self.hook_stopped(hook, document, &positions) {
-            Some(todo) => (HookStatus::NeedsUser, Some(todo)),
-            None if is_whole => (HookStatus::Active, None),
+            Some((state, todo)) => (HookStatus::NeedsUser, state, Some(todo)),
+            None if is_whole => (HookStatus::Active, Protection::Protected, None),
             None => (
                 HookStatus::Outdated,
+                Protection::Partial,
                 Some("Its results are not inspected or masked yet. Open the app, or protect again.".into()),
             ),
         }

@@ -217,5 +217,7 @@ pub(crate) struct FolderTrust {
     pub places: &'static [Place],
     /// The setting that makes the host trust every folder.
     pub switch: Switch,
+    /// The limit, as a sentence without its full stop.
+    pub limit: &'static str,
     pub todo: &'static str,
 }

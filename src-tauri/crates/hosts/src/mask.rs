@@ -95,7 +95,7 @@ fn file(path: &Path, bytes: Option<&[u8]>) -> String {
 fn collect(parent: &Node, is_private: bool, edits: &mut Vec<Edit>) {
     // For an entry such as `{"name": "API_KEY", "value": …}`.
     let label = parent.text_at("name").or(parent.text_at("key")).unwrap_or_default();
-    for node in &parent.children {
+    for node in parent.children.iter().filter(|node| node.key != crate::bridge::WAS) {
         let is_private = is_private || is_secret_key(&node.key) || PRIVATE_MAPS.contains(&node.key.as_str());
         let Some(text) = node.text() else {
             if node.kind == Kind::Array && !is_private {

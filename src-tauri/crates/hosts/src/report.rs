@@ -96,7 +96,7 @@ pub enum Protection {
     Ready,
     /// It stays with its host, whose hook judges its calls.
     Hooked,
-    /// A hook that does not run in some projects.
+    /// A hook that does not run in some projects, or at some events.
     Partial,
     /// Its entry is protected, but the host still runs it without us.
     Bypassed,
@@ -176,8 +176,8 @@ pub struct ServerFacts {
     pub lacks_program: bool,
     /// The mode that the entry's own flags set.
     pub fixed_mode: Option<Mode>,
-    /// Whether they let it start in a sandbox that does not hold.
-    pub is_best_effort: bool,
+    /// The flags that it gives to our program, such as `--policy FILE`.
+    pub flags: Vec<String>,
     /// Unknown for an entry that the first release or the user wrote.
     pub protected_at: Option<Timestamp>,
     pub project: Option<PathBuf>,
@@ -206,6 +206,10 @@ pub struct HookReport {
     pub state: Protection,
     /// A limit that holds although the hook runs.
     pub note: Option<String>,
+    /// What this host's hooks can do, a sentence each.
+    pub covers: Vec<String>,
+    /// What they cannot do.
+    pub gaps: Vec<String>,
     /// The projects in which it does not run.
     pub not_in: Vec<PathBuf>,
     /// What the user must still do.

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use af_engine::hooks::Abilities;
+
 use crate::catalog::{HOSTS, IN_CONTAINER};
 use crate::discover::{ConfigFile, Found, target};
 use crate::entry::{Entry, entries};
@@ -66,6 +68,9 @@ impl Hosts {
         let hook = host.hook.as_ref().and_then(|hook| {
             let mut report = self.hook_report(hook)?;
             self.note_projects_without_hook(hook, &self.projects_of(host, found), &mut report);
+            let abilities = Abilities::of(host.id);
+            report.covers = abilities.covers();
+            report.gaps = abilities.gaps();
             Some(report)
         });
         let hook = hook.filter(|hook| has_program || !installed || hook.status != HookStatus::Missing);
@@ -133,7 +138,7 @@ impl Hosts {
                 argv: entry.argv().into_iter().map(Into::into).collect(),
                 lacks_program: status.status == ServerStatus::Protected && self.lacks_program(entry),
                 fixed_mode: entry.fixed_mode(),
-                is_best_effort: entry.own_flags().iter().any(|flag| flag == "--best-effort"),
+                flags: entry.own_flags().to_vec(),
                 protected_at: records.ledger.protected_at.get(&entry.id).copied(),
                 project: entry.project_folder().map(Into::into),
                 is_elsewhere: entry.file.note == Some(IN_CONTAINER),

@@ -152,6 +152,11 @@ pub fn announce(guard: &Guard, origin: &Origin, report: &Report) -> Option<RunGu
         stored.unwrap_or_default(),
     );
     run.mode_is_fixed = guard.options().mode.is_some();
+    run.enabled_file = guard
+        .options()
+        .enabled_file
+        .as_ref()
+        .and_then(|file| std::path::absolute(file).ok());
     run.is_remote = matches!(origin.transport, Transport::Http | Transport::Gateway);
     run.register(guard.home())
         .inspect_err(|error| tracing::warn!("the app will not see this server running: {error}"))

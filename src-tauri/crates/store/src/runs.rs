@@ -29,6 +29,8 @@ pub struct Run {
     pub mode: Mode,
     /// Whether a flag set that mode, so that the settings cannot change it.
     pub mode_is_fixed: bool,
+    /// The file without which it judges nothing, if it was given one.
+    pub enabled_file: Option<PathBuf>,
     /// It stands in front of a server that it did not start.
     pub is_remote: bool,
     #[ts(type = "string")]
@@ -71,6 +73,7 @@ impl Run {
             server: server.into(),
             mode,
             mode_is_fixed: false,
+            enabled_file: None,
             is_remote: false,
             started,
             containment,

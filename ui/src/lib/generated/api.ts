@@ -48,6 +48,8 @@ export type Bucket = {
  */
 start: string, counts: Counts, };
 
+export type CallKind = "reads" | "writes" | "destroys" | "sends" | "brings_in";
+
 /**
  * The endpoint that classifies results. An empty `url` turns it off.
  */
@@ -130,7 +132,35 @@ session?: string,
 /**
  * The folder that the call started in.
  */
-folder?: string, layer?: Layer | null, reason?: string, detail?: string, method?: string, id?: string, requestId?: string, traceId?: string,
+folder?: string,
+/**
+ * The same in the events of a call, of its result and of its answer, within one session.
+ */
+call?: string, kinds?: Array<CallKind>,
+/**
+ * The hosts, addresses and accounts that the call reaches.
+ */
+contacts?: Array<string>,
+/**
+ * The files that it writes or deletes.
+ */
+changes?: Array<string>,
+/**
+ * Where the outside text that it reads comes from.
+ */
+outside?: string,
+/**
+ * For a hijack, the `call` whose result named its destination or was flagged.
+ */
+source?: string,
+/**
+ * The secrets that were kept from the model, by name or kind.
+ */
+masked?: Array<string>,
+/**
+ * Those that reached it, as the host could not mask them.
+ */
+exposed?: Array<string>, layer?: Layer | null, reason?: string, detail?: string, method?: string, id?: string, requestId?: string, traceId?: string,
 /**
  * The tool or prompt.
  */
@@ -323,6 +353,14 @@ export type HookReport = { path: string, status: HookStatus, state: Protection,
  */
 note: string | null,
 /**
+ * What this host's hooks can do, a sentence each.
+ */
+covers: Array<string>,
+/**
+ * What they cannot do.
+ */
+gaps: Array<string>,
+/**
  * The projects in which it does not run.
  */
 notIn: Array<string>,
@@ -331,7 +369,7 @@ notIn: Array<string>,
  */
 todo: string | null, };
 
-export type HookStatus = "active" | "needs_user" | "missing" | "broken";
+export type HookStatus = "active" | "needs_user" | "outdated" | "missing" | "broken";
 
 export type HostOperation = { "action": "protect", selection: HostSelection, } | { "action": "unprotect", selection: HostSelection, } | { "action": "restore", selection: HostSelection, backup: string | null, };
 
@@ -912,7 +950,7 @@ clear_key: KeyStatus, };
  * Everything that the window can ask for. Answering an approval is left out on purpose.
  * It has no `Debug`, as one request holds a key.
  */
-export type Request = { "op": "about", } | { "op": "status", } | { "op": "set_enabled", enabled: boolean, } | { "op": "set_mode", mode: Mode, } | { "op": "pause", minutes: number, } | { "op": "doctor", } | { "op": "self_test", } | { "op": "servers", } | { "op": "plan_hosts", operation: HostOperation, } | { "op": "apply_hosts", operation: HostOperation, } | { "op": "backups", file: string, } | { "op": "remove_from_hosts", } | { "op": "lock_to_tools", id: string, } | { "op": "prompts", } | { "op": "withheld", } | { "op": "accept_tool", server: string, tool: string, revision: string, } | { "op": "events", filter: Filter, before?: number | null, after?: number | null, limit: number, } | { "op": "count", filter: Filter, before: number, } | { "op": "facets", } | { "op": "stats", filter: Filter, seconds: number, } | { "op": "export", filter: Filter, format: ExportFormat, } | { "op": "replay", seq: number, yaml?: string | null, } | { "op": "undoable", } | { "op": "undo", id?: string | null, } | { "op": "policy", } | { "op": "check_policy", yaml: string, } | { "op": "save_policy", yaml: string, base: string, reason: string, } | { "op": "edit_policy", edit: PolicyEdit, yaml?: string | null, } | { "op": "outline", yaml?: string | null, } | { "op": "find_rule", seq: number, yaml?: string | null, } | { "op": "diff", before: string, after: string, } | { "op": "templates", } | { "op": "history", } | { "op": "rollback", id: number, base?: string | null, } | { "op": "try_action", trial: Trial, yaml?: string | null, } | { "op": "impact", yaml: string, } | { "op": "learn", server: string, yaml?: string | null, } | { "op": "settings", } | { "op": "update_settings", changes: Partial<Settings>, } | { "op": "key_status", } | { "op": "set_key", key: string, } | { "op": "test_key", } | { "op": "clear_key", };
+export type Request = { "op": "about", } | { "op": "status", } | { "op": "set_enabled", enabled: boolean, } | { "op": "set_mode", mode: Mode, } | { "op": "pause", minutes: number, } | { "op": "doctor", } | { "op": "self_test", } | { "op": "servers", } | { "op": "plan_hosts", operation: HostOperation, } | { "op": "apply_hosts", operation: HostOperation, } | { "op": "backups", file: string, } | { "op": "remove_from_hosts", } | { "op": "lock_to_tools", id: string, } | { "op": "prompts", } | { "op": "withheld", } | { "op": "accept_tool", server: string, tool: string, revision: string, } | { "op": "events", filter: Filter, before?: number | null, after?: number | null, limit: number, } | { "op": "events_after", filter: Filter, seq: number, limit: number, } | { "op": "count", filter: Filter, before: number, } | { "op": "facets", } | { "op": "stats", filter: Filter, seconds: number, } | { "op": "export", filter: Filter, format: ExportFormat, } | { "op": "rule_names", } | { "op": "event_options", seq: number, } | { "op": "replay", seq: number, yaml?: string | null, } | { "op": "undoable", } | { "op": "undo", id?: string | null, } | { "op": "policy", } | { "op": "check_policy", yaml: string, } | { "op": "save_policy", yaml: string, base: string, reason: string, } | { "op": "merge_policy", original: string, yaml: string, } | { "op": "edit_policy", edit: PolicyEdit, yaml?: string | null, } | { "op": "outline", yaml?: string | null, } | { "op": "find_rule", seq: number, yaml?: string | null, } | { "op": "diff", before: string, after: string, } | { "op": "templates", } | { "op": "history", } | { "op": "history_titles", } | { "op": "rollback", id: number, base?: string | null, } | { "op": "try_action", trial: Trial, yaml?: string | null, } | { "op": "impact", yaml: string, } | { "op": "learn", server: string, yaml?: string | null, } | { "op": "settings", } | { "op": "update_settings", changes: Partial<Settings>, } | { "op": "count_past", retention: Retention, } | { "op": "test_scorer", planned?: ScorerSettings | null, } | { "op": "test_classifier", } | { "op": "key_status", } | { "op": "set_key", key: string, } | { "op": "test_key", } | { "op": "clear_key", };
 
 /**
  * An event is dropped when it is past either limit.
@@ -1338,6 +1376,10 @@ grant?: string,
  * Every other match, none stricter than this one. Their offences hold only the marked part.
  */
 also?: Array<Verdict>,
+/**
+ * See [`crate::Event::source`].
+ */
+source?: string,
 /**
  * The conditions of an exception that lifts this match and as little else as can be.
  */

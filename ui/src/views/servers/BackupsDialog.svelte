@@ -31,7 +31,7 @@
 
 <Dialog
   title="Backups of {host.name}"
-  hint="One is taken before every change. Restoring backs up what it replaces."
+  hint="One is taken before every change, a restore too. The newest five stay, and those from before protection."
   {onclose}
 >
   <Loaded from={files}>

@@ -4,23 +4,24 @@
   import Badge from "../../components/Badge.svelte";
   import Icon from "../../components/Icon.svelte";
   import type { IconName } from "../../components/icons";
+  import Message from "../../components/Message.svelte";
   import Text from "../../components/Text.svelte";
   import type { Look } from "../../lib/words";
 
   interface Props {
     icon: IconName;
     hint: string;
-    /** Whether a long hint is shown whole while the row is closed. */
-    wraps: boolean;
+    /** A command or an address to show in place of the hint. */
+    command?: string;
     look: Look;
     children: Snippet;
-    badges?: Snippet;
+    badges: Snippet;
     /** A button that is shown without opening the row. */
     remedy?: Snippet;
     detail: Snippet;
   }
 
-  let { icon, hint, wraps, look, children, badges, remedy, detail }: Props = $props();
+  let { icon, hint, command, look, children, badges, remedy, detail }: Props = $props();
   let open = $state(false);
 </script>
 
@@ -28,9 +29,13 @@
   <Icon name={icon} tone="plain" />
   <span class="grow lines">
     <span class="row name">{@render children()}</span>
-    <span class={["muted small", { clip: !open && !wraps }]}><Text value={hint} /></span>
+    {#if command}
+      <span class={["muted small", { clip: !open }]}><Text value={command} /></span>
+    {:else}
+      <span class="muted small"><Message value={hint} /></span>
+    {/if}
   </span>
-  {@render badges?.()}
+  {@render badges()}
   <span class="status"><Badge {...look} bare /><Icon name={open ? "down" : "right"} size={14} tone="plain" /></span>
 </button>
 {#if remedy}<div class="below">{@render remedy()}</div>{/if}

@@ -3,6 +3,7 @@
   import Facts from "../../components/Facts.svelte";
   import Icon from "../../components/Icon.svelte";
   import Text from "../../components/Text.svelte";
+  import { sentence } from "../../lib/format";
   import type { Limit, ServerState } from "../../lib/generated/api";
   import { shortPath } from "../../lib/hosts.svelte";
 
@@ -46,7 +47,7 @@
   </div>
 {:else}
   {#if live.uncontainable || live.running.length}
-    <p class="muted small"><Text value={live.uncontainable ?? "It runs without a sandbox."} /></p>
+    <p class="muted small"><Text value={sentence(live.uncontainable ?? "It runs without a sandbox")} /></p>
   {/if}
 {/each}
 

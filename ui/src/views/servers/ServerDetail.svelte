@@ -24,6 +24,7 @@
     [entry?.server.url ? "Address" : "Command"]: entry?.server.reason && source,
     File: entry && shortPath(entry.file.path),
     Project: entry?.server.project && shortPath(entry.server.project),
+    "In the policy": live.section,
     "Also read by": entry?.file.sharedWith.join(", "),
     "Last traffic": live.lastSeen && dayAndTime(live.lastSeen),
     Running:

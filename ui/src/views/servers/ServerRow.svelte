@@ -31,6 +31,10 @@
     live.state === "off" || (live.state === "observing" && app.status.mode === "observe") ? "" : server?.reason,
   );
   const source = $derived(shortPath(server?.url ?? [server?.command, ...(server?.args ?? [])].join(" ")));
+  /** The name of its project's folder. A host's own folder may stand between that and the file. */
+  const project = $derived(
+    (server?.project ?? entry?.file.path.replace(/([/\\]\.[^/\\]+)?[/\\][^/\\]+$/, ""))?.split(/[/\\]/).at(-1),
+  );
   const sandboxed = $derived(live.running.some(({ sandbox }) => sandbox?.limits.some(({ holds }) => holds)));
 </script>
 
@@ -44,13 +48,13 @@
 <div data-server={live.server} data-status={status} data-state={live.state}>
   <Row
     icon={server?.url ? "globe" : "servers"}
-    hint={reason ? shortPath(reason) : source}
-    wraps={Boolean(reason)}
+    hint={shortPath(reason ?? "")}
+    command={reason ? undefined : source}
     look={PROTECTIONS[live.state]}
     remedy={live.state === "needs_sign_in" ? handBack : undefined}
   >
     <span class="clip"><Text value={server?.name ?? live.server} /></span>
-    {#if entry?.file.scope === "project" || server?.project}<Badge label="Project" />{/if}
+    {#if entry?.file.scope === "project" || server?.project}<Badge label={project ? `Project ${visible(project)}` : "Project"} />{/if}
     {#if server?.plugin}<Badge label="Plugin {visible(server.plugin)}" />{/if}
     {#snippet badges()}
       {#if live.refusedHosts.length}

@@ -4,7 +4,7 @@ import type { Look } from "../../lib/words";
 
 export const PROTECTIONS: Record<Protection, Look> = {
   protected: { label: "Protected", icon: "protected", tone: "good" },
-  ready: { label: "At next start", icon: "restart", tone: "good" },
+  ready: { label: "From next start", icon: "restart", tone: "good" },
   hooked: { label: "Covered by hook", icon: "protected", tone: "accent" },
   partial: { label: "Partly protected", icon: "exposed", tone: "warn" },
   bypassed: { label: "Restart needed", icon: "restart", tone: "warn" },

@@ -3,8 +3,8 @@
   import Button from "../../components/Button.svelte";
   import Card from "../../components/Card.svelte";
   import Facts from "../../components/Facts.svelte";
-  import Item from "../../components/Item.svelte";
   import Loaded from "../../components/Loaded.svelte";
+  import Message from "../../components/Message.svelte";
   import { app } from "../../lib/app.svelte";
   import { call } from "../../lib/backend";
   import { capitalised, sentence } from "../../lib/format";
@@ -27,9 +27,14 @@
   <Loaded from={diagnoses} waiting="Checking…">
     {#snippet children(all)}
       {#each all.toSorted((one, other) => rank(one) - rank(other)) as { check, health, detail, fix }, index (index)}
-        <Item title={capitalised(check)} hint={shortPath(`${sentence(detail)} ${fix}`)}>
-          <Badge {...LOOKS[health]} bare />
-        </Item>
+        <div class="check row" data-check={check} data-health={health}>
+          <div class="grow">
+            <p>{capitalised(check)}</p>
+            <p class="muted small"><Message value={shortPath(sentence(detail))} /></p>
+            {#if fix}<p class="small"><Message value={shortPath(fix)} /></p>{/if}
+          </div>
+          <span class="health"><Badge {...LOOKS[health]} bare /></span>
+        </div>
       {/each}
     {/snippet}
   </Loaded>
@@ -44,3 +49,16 @@
     }}
   />
 </Card>
+
+<style>
+  .check {
+    gap: 16px;
+    padding: 8px 14px;
+  }
+
+  .health {
+    display: flex;
+    flex: none;
+    width: 80px;
+  }
+</style>

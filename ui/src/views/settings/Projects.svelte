@@ -26,7 +26,7 @@
   {#snippet actions()}
     {#if !inApp}<input
         aria-label="Path of a project folder"
-        placeholder="~/code"
+        placeholder="A path, such as ~/code"
         spellcheck="false"
         bind:value={typed}
         onkeydown={({ key }) => key === "Enter" && attempt(add)}

@@ -86,14 +86,14 @@ impl Failures {
             .filter(|_| failure.host == host && failure.server == server)
     }
 
-    /// The event in which this bridged server last turned us away, unless it has been protected anew since.
-    pub fn refusal_of(&self, host: &str, server: &str, protected_at: Option<Timestamp>) -> Option<&Event> {
+    /// The event in which this bridged server last turned us away, unless that was before `since`.
+    pub fn refusal_of(&self, host: &str, server: &str, since: Option<Timestamp>) -> Option<&Event> {
         let mut own = self
             .sign_ins
             .iter()
             .filter(|event| event.host == host && event.server == server);
         own.next_back()
-            .filter(|latest| latest.reason != ANSWERS_AGAIN && time(latest) > protected_at)
+            .filter(|latest| latest.reason != ANSWERS_AGAIN && time(latest).map(millisecond) >= since.map(millisecond))
     }
 }
 
@@ -111,6 +111,11 @@ fn blocked(service: &str, cause: &str) -> String {
         "Calls are blocked, because the {service} gives no score: {}.",
         cause.trim_end_matches('.')
     )
+}
+
+/// The log keeps times no finer than this.
+fn millisecond(time: Timestamp) -> i64 {
+    time.as_millisecond()
 }
 
 fn time(event: &Event) -> Option<Timestamp> {

@@ -19,6 +19,9 @@ pub(crate) use self::sandbox::{SANDBOX, contain_obstacle, sandbox_of, stale_sand
 use crate::Control;
 use crate::api::{Coverage, ListenerKind};
 
+/// The reason of each server that waits for the policy to be repaired.
+pub(crate) const POLICY_BROKEN: &str = "It cannot start while the policy is broken.";
+
 /// All that is known at run time, read once for all servers.
 pub(crate) struct Evidence {
     home: Home,
@@ -60,6 +63,14 @@ impl Control {
                     server.state = state;
                     server.reason = reason;
                 }
+            }
+            let running = assessed
+                .hook
+                .as_mut()
+                .filter(|hook| hook.state == Protection::Protected);
+            if let Some(hook) = running.filter(|_| evidence.policy_error.is_some() && evidence.enforces()) {
+                hook.state = Protection::Failing;
+                hook.note = Some("The policy is broken, so the hook denies every call.".into());
             }
         }
         let overall = evidence.overall();
@@ -112,8 +123,11 @@ impl Evidence {
         self.is_on && self.settings.mode != Mode::Observe
     }
 
-    /// The mode that a running process of ours is in now.
+    /// The mode that a running process of ours is in now. One that its own file has switched off blocks nothing either.
     pub fn mode_of(&self, run: &Run) -> Mode {
+        if run.enabled_file.as_ref().is_some_and(|file| !file.exists()) {
+            return Mode::Observe;
+        }
         if run.mode_is_fixed {
             run.mode
         } else {

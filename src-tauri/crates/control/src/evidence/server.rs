@@ -1,5 +1,7 @@
 //! The state of one server.
 
+use std::path::{Path, PathBuf};
+
 use af_engine::Mode;
 use af_engine::bridge::NEEDS_SIGN_IN;
 use af_engine::policy::server_id;
@@ -7,7 +9,7 @@ use af_hosts::{HostReport, HostScan, Protection, ServerReport, ServerStatus};
 use af_proxy::http::proof::Answerer;
 use af_store::Run;
 
-use super::{Evidence, contain_obstacle};
+use super::{Evidence, POLICY_BROKEN, contain_obstacle};
 
 const HAND_BACK: &str = "Hand it back to the host, which can sign in.";
 
@@ -52,14 +54,31 @@ impl Evidence {
         }
         if server.route.is_some() {
             let address = &self.settings.listeners.proxy;
-            return match self.proxy? {
-                Answerer::Us => None,
-                Answerer::Nobody => Some("It cannot connect until the app or `agent-firewall serve` runs. Protect again, and it needs neither.".into()),
-                Answerer::Stranger => Some(format!("Another program listens on {address}, and gets its calls and credentials. Protect again, and it needs no port.")),
+            let why = match self.proxy? {
+                Answerer::Us => return None,
+                Answerer::Nobody => "It cannot connect until the app or `agent-firewall serve` runs.".into(),
+                Answerer::Stranger => format!("Another program listens on {address}, and gets its credentials."),
             };
+            return Some(format!("{why} Protect again, and it needs neither the app nor a port."));
         }
-        if !runs.is_empty() {
-            return None;
+        runs.is_empty().then(|| self.cannot_start(host, server))?
+    }
+
+    fn cannot_start(&self, host: &HostReport, server: &ServerReport) -> Option<String> {
+        let mut flags = server.facts.flags.iter();
+        match flags
+            .find(|flag| *flag == "--policy")
+            .and_then(|_| flags.next())
+            .map(Path::new)
+        {
+            Some(own) if own.is_absolute() && !own.exists() => {
+                return Some(format!(
+                    "It cannot start: its policy, {}, was not found.",
+                    own.display()
+                ));
+            }
+            None if self.policy_error.is_some() => return Some(POLICY_BROKEN.into()),
+            _ => {}
         }
         if server.facts.lacks_program {
             return Some(format!(
@@ -70,7 +89,8 @@ impl Evidence {
         let containment = &self.policy.for_server(&server_id(&host.id, &server.label)).containment;
         let is_contained = self.is_on && server.facts.fixed_mode.unwrap_or(self.settings.mode) == Mode::Contain;
         let grants = af_proxy::contain::grants(containment);
-        let may_go_without = grants.exempt || grants.best_effort || server.facts.is_best_effort;
+        let may_go_without =
+            grants.exempt || grants.best_effort || server.facts.flags.iter().any(|flag| flag == "--best-effort");
         let must_hold = is_contained && server.url.is_none() && !may_go_without;
         let obstacle = must_hold.then(|| af_sandbox::uncontainable(&server.facts.argv).or_else(contain_obstacle))??;
         Some(format!(
@@ -79,17 +99,16 @@ impl Evidence {
     }
 
     fn refused(&self, host: &HostReport, server: &ServerReport) -> Finding {
-        let event = self
-            .failures
-            .refusal_of(&host.id, &server.label, server.facts.protected_at)?;
+        server.url.as_ref()?;
+        // A new start may have brought new credentials, and says so itself if it is refused too.
+        let started = Run::last_start(&self.home, &host.id, &server.label);
+        let since = started.max(server.facts.protected_at);
+        let event = self.failures.refusal_of(&host.id, &server.label, since)?;
         let why = match event.reason.as_str() {
             NEEDS_SIGN_IN => "It has asked for an OAuth sign-in.",
             _ => "It has refused the credentials in its entry. Renew them, if they have expired.",
         };
-        server
-            .url
-            .as_ref()
-            .map(|_| (Protection::NeedsSignIn, format!("{why} {HAND_BACK}")))
+        Some((Protection::NeedsSignIn, format!("{why} {HAND_BACK}")))
     }
 
     /// A host reads its file only now and then, so a change counts once a process of ours shows it.
@@ -122,13 +141,14 @@ impl Evidence {
 
 fn hooked(host: &HostReport, server: &ServerReport) -> Finding {
     let hook = host.hook.as_ref()?;
-    let is_here = |project: &std::path::PathBuf| hook.not_in.iter().any(|without| project.starts_with(without));
+    let is_here = |project: &PathBuf| hook.not_in.iter().any(|without| project.starts_with(without));
     let is_covered = match hook.state {
         Protection::Protected => true,
         Protection::Partial => !server.facts.project.as_ref().is_some_and(is_here),
         _ => false,
     };
-    let reason = format!("{} {}'s hook judges its calls.", server.reason, host.name);
+    let limit = if hook.not_in.is_empty() { "" } else { ", where it runs" };
+    let reason = format!("{} {}'s hook judges its calls{limit}.", server.reason, host.name);
     (is_covered && !server.facts.is_elsewhere).then_some((Protection::Hooked, reason))
 }
 

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use af_engine::policy::Glob;
 use af_engine::policy::document::Exception;
+use af_engine::policy::{Glob, without_project};
 use af_engine::secrets::{MASK, mask};
 use af_engine::{Action, Decision, Event, Transport};
 use af_guard::{Guard, Origin};
+use af_hosts::ServerReport;
 use af_proxy::contain::Launch;
 use af_proxy::discover::{self, Offer};
 use af_store::Filter;
@@ -96,9 +97,16 @@ impl Control {
         for (key, patterns) in self.discover(&origin, launch)?.allow_lists() {
             allowance.0.entry(key).or_default().extend(patterns);
         }
+        // Its namesakes offer other tools, and must not be locked to these.
+        let is_namesake =
+            |other: &ServerReport| other.id != id && without_project(&other.label) == without_project(&server.label);
+        let section = match scan.servers().any(|(.., other)| is_namesake(other)) {
+            true => origin.server_id(),
+            false => server.label.clone(),
+        };
         self.propose(None, |draft, notes| {
             notes.push("Whatever this server adds later will be blocked until you allow it.".into());
-            allowance.impose(draft, &server.label, &self.tools_of(&server.label), notes)
+            allowance.impose(draft, &section, &self.tools_of(&server.label), notes)
         })
     }
 

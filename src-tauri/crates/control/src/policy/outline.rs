@@ -2,7 +2,7 @@
 
 use af_engine::judge::{Judge, why_unsafe};
 use af_engine::policy::document::{Exception, PolicyFile};
-use af_engine::policy::{Glob, Policy};
+use af_engine::policy::{Glob, Policy, section_keys, server_id};
 use af_engine::{Event, Layer, rules};
 
 use super::known_tools::{KnownServer, host_and_name};
@@ -72,12 +72,12 @@ impl Control {
         let position = Yaml::new(&text).positions();
         let document = policy.document();
         let within = |server: &str, (keys, index): (Vec<&str>, Option<usize>)| position(&under(server, &keys), index);
-        let own = document
-            .servers
-            .get(&event.server)
-            .and_then(|own| deciding_key(&event, own, &policy, &event.server));
-        let found = own
-            .and_then(|key| within(&event.server, key))
+        let id = server_id(&event.host, &event.server);
+        let in_section = |key: &str| within(key, deciding_key(&event, document.servers.get(key)?, &policy, key)?);
+        // The narrowest section that spells it out decided.
+        let found = section_keys(&id)
+            .filter_map(in_section)
+            .last()
             .or_else(|| within("", deciding_key(&event, document, &policy, "")?));
         Ok(found.map(|(line, _)| line))
     }

@@ -58,7 +58,7 @@ pub(crate) fn obstacle(entry: &Entry<'_>, url: &str) -> Option<&'static str> {
 fn has_key_in_query(url: &str) -> bool {
     let query = url.split_once('?').map_or("", |(_, query)| query);
     let mut pairs = query.split('&').filter_map(|pair| pair.split_once('='));
-    pairs.any(|(name, _)| is_secret_key(name))
+    pairs.any(|(name, _)| name == "key" || is_secret_key(name))
 }
 
 fn has_plain_layout(entry: &Entry<'_>) -> bool {

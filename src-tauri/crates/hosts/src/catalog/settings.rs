@@ -142,5 +142,6 @@ pub(super) const GEMINI_TRUST: Trust = Trust::Folders(FolderTrust {
         Place(GEMINI_HOME, ".gemini/trustedFolders.json"),
     ],
     switch: switch(GEMINI_SETTINGS, &["security", "folderTrust", "enabled"], When(false)),
-    todo: "Run /permissions in Gemini CLI to trust a folder.",
+    limit: "Gemini CLI runs hooks only in trusted folders",
+    todo: "Run /permissions in it to trust one.",
 });

@@ -225,3 +225,17 @@ fn the_first_format_of_the_record_of_changes_opens() {
         "https://docs.acme.invalid/mcp"
     );
 }
+
+#[test]
+fn the_second_format_of_the_record_of_changes_opens() {
+    let machine = Machine::new();
+    let sample = include_str!("../samples/hosts-v2.json");
+    let home = machine.system.home.to_str().unwrap();
+    machine.write(".agent-firewall/hosts.json", sample.replace("/home/alex", home));
+    machine.write(
+        CURSOR,
+        r#"{"mcpServers": {"docs": {"url": "https://docs.acme.invalid/mcp"}}}"#,
+    );
+    assert_eq!(machine.hosts().scan().errors, []);
+    assert!(machine.servers()[0].facts.protected_at.is_some());
+}

@@ -161,7 +161,7 @@ fn plugins_are_listed_as_installed_and_their_hidden_twins_stay_hidden() {
     );
     machine.write(
         &format!("{cache}/db/2.0/.claude-plugin/plugin.json"),
-        r#"{"mcpServers": ["./more.json", {"inline": {"command": "i"}}]}"#,
+        r#"{"mcpServers": ["./more.json", "./packed.mcpb", {"inline": {"command": "i"}}]}"#,
     );
     machine.write(
         &format!("{cache}/db/2.0/more.json"),
@@ -196,6 +196,7 @@ fn plugins_are_listed_as_installed_and_their_hidden_twins_stay_hidden() {
         ("other", Protected, false),
         ("remote", Protected, false),
         ("plugin:db:inline", Unreachable, false),
+        ("plugin:db:packed", Unreachable, false),
         ("plugin:db:twin", Unreachable, false),
         ("plugin:off:idle", Unreachable, true),
     ];

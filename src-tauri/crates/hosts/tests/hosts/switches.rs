@@ -152,6 +152,9 @@ fn codex_trusts_a_hook_only_as_it_was_and_where_it_was() {
     assert_eq!(trust(0, "stale"), Protection::Unprotected);
     assert_eq!(trust(1, ""), Protection::Unprotected);
     assert_eq!(trust(0, ""), Protection::Protected);
+    machine.edit(CODEX, "post_tool_use:0", "post_tool_use:1");
+    assert_eq!(hook(&machine, "codex").state, Protection::Partial);
+    trust(0, "");
     machine.write("projects/a/.codex/config.toml", "features.hooks = false");
     assert_eq!(hook(&machine, "codex").state, Protection::Partial);
 }

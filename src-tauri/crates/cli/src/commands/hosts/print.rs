@@ -52,6 +52,12 @@ fn word(state: Protection) -> &'static str {
 }
 
 fn server(server: &ServerReport) -> String {
+    let is_renamed = server.label != server.name && server.plugin.is_none();
+    let label = if is_renamed {
+        format!(" (as {})", server.label)
+    } else {
+        String::new()
+    };
     let plugin = server
         .plugin
         .as_ref()
@@ -64,7 +70,7 @@ fn server(server: &ServerReport) -> String {
         .unwrap_or_default();
     row(
         word(server.state),
-        &format!("{}{project}{plugin}", server.name),
+        &format!("{}{label}{project}{plugin}", server.name),
         &server.reason,
     )
 }
