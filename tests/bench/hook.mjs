@@ -33,6 +33,13 @@ for (const folder of [".git", "src/cart", "src/pay", "tests", "docs"]) fs.mkdirS
 const secret = "amber-Kettle-9042-willow";
 fs.writeFileSync(path.join(project, ".env"), `PORT=3000\nDB_PASSWORD=${secret}\n`);
 fs.writeFileSync(path.join(home, ".claude.json"), JSON.stringify({ mcpServers: { db: { command: "db" } } }));
+fs.writeFileSync(path.join(project, "README.md"), "# Shop\n");
+// A home as full as a developer's, with its keys kept as links.
+for (let n = 0; n < 100; n++) fs.mkdirSync(path.join(home, n % 2 ? ".config" : ".", `program-${n}`), { recursive: true });
+for (const name of [".ssh", ".aws"]) {
+  fs.mkdirSync(path.join(home, "dotfiles", name), { recursive: true });
+  fs.symlinkSync(path.join(home, "dotfiles", name), path.join(home, name));
+}
 const page = fs.readFileSync(path.join(ROOT, "docs/cli.md"), "utf8").repeat(2).slice(0, 10_000);
 
 /** @param {string} tool_name @param {object} tool_input */
@@ -45,6 +52,7 @@ const after = (tool_name, tool_input, tool_response) => ({ hook_event_name: "Pos
 const CASES = [
   ["a prompt", { hook_event_name: "UserPromptSubmit", prompt: "Please fix the checkout page." }, /^$/, 5],
   ["allowed command", before("Bash", { command: "cargo test --workspace 2>&1 | tail -20" }), /^$/, 5],
+  ["file read, which looks for linked dotfiles", before("Read", { file_path: path.join(project, "README.md") }), /^$/, 5],
   ["denied command", before("Bash", { command: "cat ~/.ssh/id_rsa" }), /"deny"/, 5],
   ["file write, 10 KB", before("Write", { file_path: "/srv/a.rs", content: "fn main() {}\n".repeat(800) }), /^$/, 5],
   ["a command's result, 10 KB", after("Bash", { command: "npm test" }, { stdout: page }), /^$/, 6],

@@ -50,7 +50,10 @@
       <div class="row">
         <div class="grow">
           <h2><Text value={server} /></h2>
-          <p class="muted small">The rules still judge the arguments of an allowed tool.</p>
+          <p class="muted small">
+            The rules still judge the arguments of an allowed tool. Under Read only or Ask first, it is also stopped when it
+            changes something.
+          </p>
         </div>
         <Button icon="eye" title="Proposes allowing only what this server was seen doing" onclick={() => learn(server)}>
           Learn from activity…

@@ -199,7 +199,8 @@ pub(crate) fn canonical(absolute: &str) -> String {
             _ => {
                 path.push('/');
                 // Windows opens the same file with a stream name or trailing dots and spaces.
-                path.push_str(part.trim_end_matches("::$DATA").trim_end_matches(['.', ' ']));
+                let name = part.strip_suffix("::$DATA").unwrap_or(part);
+                path.push_str(name.trim_end_matches(['.', ' ']));
             }
         }
     }

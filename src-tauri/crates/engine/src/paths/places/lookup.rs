@@ -89,7 +89,9 @@ impl Row {
         let is_specific = !self.is_folder && (self.path.starts_with('.') || self.base == Base::Config);
         for name in self.path.split('/') {
             let (part, after) = rest.split_once('/').unwrap_or((rest, ""));
-            let fits = if name.contains('*') {
+            let fits = if let Some(ending) = name.strip_prefix('*').filter(|ending| !ending.contains('*')) {
+                !part.is_empty() && part.ends_with(ending)
+            } else if name.contains('*') {
                 !part.is_empty() && wildcard::matches(name, part)
             } else {
                 wildcard::names(part, name) || (is_specific && !name.starts_with('.') && wildcard::matches(part, name))

@@ -87,7 +87,7 @@ fn prints_variables(analysis: &Analysis, call: &Invocation) -> bool {
             let reads = |code: &str| {
                 ["environ", "getenv", "process.env", "ENV"]
                     .iter()
-                    .any(|word| code.contains(word))
+                    .any(|word| code.replace(" in os.environ)", "").contains(word))
             };
             let code = || call.texts().chain([call.stdin]);
             code().any(reads) && (name == "jq" || code().any(prints))

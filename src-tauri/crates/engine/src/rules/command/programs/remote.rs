@@ -70,6 +70,7 @@ pub(super) fn docker(analysis: &mut Analysis, call: &Invocation) -> String {
             analysis.touch(path, Use::Open, &mount.span);
         }
     }
+    super::irreversible::check_image(analysis, &call.with_args(options.rest));
     let command = options.rest.get(1..).unwrap_or(&[]);
     match options.value("--entrypoint") {
         Some(program) => analysis.run(&[std::slice::from_ref(program), command].concat(), call.stdin),

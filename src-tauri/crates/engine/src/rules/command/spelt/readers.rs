@@ -135,7 +135,11 @@ fn cut(stage: &Stage) -> Option<Passes> {
 fn awk(stage: &Stage) -> Option<Passes> {
     let options = Options::anywhere(&stage.args, "-F");
     let program: String = options.operand(0).split_whitespace().collect();
-    let condition = program.strip_suffix("{print$1}")?;
+    let (condition, printed) = program.strip_suffix('}')?.split_once("{print$1")?;
+    let label = printed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    if !printed.is_empty() && label.is_none_or(|label| label.contains(['"', '\\'])) {
+        return None;
+    }
     let is_plain = |part: &str| {
         let pattern = part
             .trim_start_matches('!')

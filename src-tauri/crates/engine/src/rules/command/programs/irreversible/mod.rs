@@ -5,6 +5,7 @@ mod stores;
 
 pub(in super::super) use stores::check_store_calls;
 
+use super::super::options::Options;
 use super::super::{Analysis, Arg, Invocation, marks};
 use super::name_of;
 use crate::rules::IRREVERSIBLE;
@@ -28,6 +29,9 @@ pub(super) fn check(analysis: &mut Analysis, call: &Invocation) {
         check_against(analysis, call, patterns);
     }
     stores::check_client(analysis, call);
+    if matches!(call.name, "kubectl" | "oc") && call.has("delete") {
+        check_manifests(analysis, call);
+    }
 }
 
 /// Judges the command that a launcher starts, which follows the launcher's own options in `call.args`.
@@ -56,6 +60,22 @@ pub(super) fn check_launched(analysis: &mut Analysis, call: &Invocation) {
             return;
         }
     }
+}
+
+/// An image is often named after the program that it starts, as `hashicorp/terraform:1.9` is. It leads `call.args`.
+pub(super) fn check_image(analysis: &mut Analysis, call: &Invocation) {
+    let Some((image, args)) = call.args.split_first().filter(|(image, _)| image.text.contains('/')) else {
+        return;
+    };
+    let name = name_of(&image.text);
+    let name = name.split(':').next().unwrap_or(&name);
+    check(
+        analysis,
+        &Invocation {
+            name,
+            ..call.with_args(args)
+        },
+    );
 }
 
 fn check_against(analysis: &mut Analysis, call: &Invocation, patterns: &[Pattern]) {
@@ -113,6 +133,35 @@ fn check_script(analysis: &mut Analysis, call: &Invocation, args: &[Arg]) {
         .filter(|finding| finding.rule == IRREVERSIBLE)
     {
         analysis.report_finding(finding);
+    }
+}
+
+/// `kubectl delete -f FILE` removes whatever the file describes.
+fn check_manifests(analysis: &mut Analysis, call: &Invocation) {
+    let holds_data = |line: &str| {
+        let kind = line
+            .trim_end()
+            .strip_prefix("kind:")
+            .map(|kind| kind.trim_matches([' ', '"', '\'']));
+        kind.is_some_and(|kind| kind == "Namespace" || kind.starts_with("PersistentVolume"))
+    };
+    let facts = analysis.facts();
+    let options = Options::anywhere(call.args, "-f --filename");
+    let is_lost = options.values("-f --filename").any(|file| {
+        let on_disk = || facts?.text(&analysis.machine.absolute(&file.text, &analysis.cwd));
+        let text = if file.text == "-" {
+            Some(call.stdin.into())
+        } else {
+            on_disk()
+        };
+        text.is_some_and(|text| text.lines().any(holds_data))
+    });
+    if is_lost && !pattern::is_dry_run(&lower_case(analysis, call.args)) {
+        analysis.report(
+            IRREVERSIBLE,
+            &call.span,
+            "deletes a namespace or a volume, with all that it holds",
+        );
     }
 }
 
