@@ -15,10 +15,10 @@ const LINES = ROWS.map((row) => JSON.stringify(row));
 const decisions = (stdout) => jsonLines(stdout).map((row) => row.decision);
 
 test("a verdict is explained, with the offending part marked", (t) => {
-  const { status, stdout } = scratch(t).run(["check", "cd app && sudo rm -fr build"]);
+  const { status, stdout } = scratch(t).run(["check", "cd /srv && sudo rm -fr app"]);
   assert.equal(status, 1);
   const page = fs.readFileSync(new URL("../../docs/rules.md", import.meta.url), "utf8");
-  assert.match(stdout, /^BLOCK \[hard_rule\]: rm_rf\n.*\n {17}\^{12}\nWhy: .*\nSafer: /);
+  assert.match(stdout, /^BLOCK \[hard_rule\]: rm_rf\n.*\n {18}\^{10}\nWhy: .*\nSafer: /);
   assert.ok(page.includes(stdout), "the docs show this output");
 });
 
@@ -45,9 +45,9 @@ test("--json has the same four keys for every verdict", (t) => {
   const box = scratch(t);
   const check = (input) => JSON.parse(box.run(["check", "--json", "-"], { input }).stdout);
   assert.deepEqual(check("ls"), { decision: "allow", layer: null, rule: null, score: null });
-  const { decision, layer, rule, score, offence } = check("ls\ncat .env | wc");
+  const { decision, layer, rule, score, offence } = check("ls\ncat .env | nl");
   assert.deepEqual([decision, layer, rule, score], ["block", "hard_rule", "secret_leak", null]);
-  assert.deepEqual([offence.before, offence.marked, offence.after], ["ls\ncat ", ".env", " | wc"]);
+  assert.deepEqual([offence.before, offence.marked, offence.after], ["ls\ncat ", ".env", " | nl"]);
 });
 
 test("nothing is run or written", (t) => {

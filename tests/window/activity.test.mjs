@@ -46,11 +46,11 @@ test("activity", async (t) => {
   });
 
   await t.test("from an allowed row to the call being blocked", async () => {
-    assert.equal(await client.run("npm publish"), "passed");
-    await page.click(row("npm publish"));
+    assert.equal(await client.run("npm outdated"), "passed");
+    await page.click(row("npm outdated"));
     await page.press("Block this…");
     await page.press("Save policy");
-    await until(async () => (await client.run("npm publish")).startsWith("firewall BLOCK [policy]"));
+    await until(async () => (await client.run("npm outdated")).startsWith("firewall BLOCK [policy]"));
   });
 
   await t.test("export holds the filtered rows, and CSV cells stay text", async () => {
