@@ -286,7 +286,7 @@ fn check_hosts(assessment: &Assessment) -> Vec<Finding> {
             (Protection::Failing, ServerStatus::Broken) => (Health::Failed, "is not protected", protect),
             (Protection::Failing, _) => (Health::Failed, "does not work", "Put that right, and restart the host."),
             (Protection::NeedsSignIn, _) => (Health::Failed, "does not work", &*hand_back),
-            (Protection::Bypassed, _) => (Health::Warning, "is not protected yet", "Check again after that."),
+            (Protection::Bypassed, _) => (Health::Warning, "is not protected yet", &*host.restart),
             (Protection::Observing, _) => (Health::Warning, "is only observed", "Start it without that flag."),
             (Protection::Unprotected, ServerStatus::Unprotected) => (Health::Warning, "is not protected", protect),
             (Protection::Unprotected, _) => (
@@ -296,7 +296,12 @@ fn check_hosts(assessment: &Assessment) -> Vec<Finding> {
             ),
             _ => continue,
         };
-        let detail = format!("{}: {} {what}. {}", host.name, server.name, server.reason);
+        let detail = format!(
+            "{}: {} {what}. {}",
+            host.name,
+            server.name,
+            server.reason.trim_end_matches(fix)
+        );
         findings.push(fault(health, detail.trim_end(), fix));
     }
     let count = |fits: fn(Protection) -> bool| scan.servers().filter(|(.., server)| fits(server.state)).count();

@@ -20,7 +20,7 @@
       : "A hook checks the commands that it runs and the files that it opens.",
   );
   const lists = $derived([
-    { title: "What its hooks do", lines: hook.covers, covered: true },
+    { title: "What its hooks can do", lines: hook.covers, covered: true },
     { title: "What they cannot do", lines: hook.gaps, covered: false },
   ]);
   const canInstall = $derived(hook.status !== "active" && hook.status !== "needs_user");

@@ -6,6 +6,7 @@
   import Diff from "../../components/Diff.svelte";
   import Empty from "../../components/Empty.svelte";
   import Loaded from "../../components/Loaded.svelte";
+  import Message from "../../components/Message.svelte";
   import Text from "../../components/Text.svelte";
   import { app } from "../../lib/app.svelte";
   import { call, type Operation } from "../../lib/backend";
@@ -27,7 +28,7 @@
     {#snippet children({ changes, errors })}
       {#if remark}<Banner>{remark}</Banner>{/if}
       {#each errors as problem, index (index)}<Banner tone="warn">
-          Left alone: <Text value={describeProblem(problem)} />
+          Left alone: <Message value={describeProblem(problem)} />
         </Banner>{/each}
       {#each changes as { host, path, warning, revived, dropped, diff }, index (index)}
         <div class="stack tight">

@@ -2,6 +2,7 @@
   import Banner from "../../components/Banner.svelte";
   import Button from "../../components/Button.svelte";
   import Facts from "../../components/Facts.svelte";
+  import ReadOnly from "../../components/ReadOnly.svelte";
   import Text from "../../components/Text.svelte";
   import { app } from "../../lib/app.svelte";
   import { call } from "../../lib/backend";
@@ -57,6 +58,7 @@
   {/each}
   <Facts {facts} />
   <Sandbox {live} />
+  <ReadOnly what="Locking its tools or changing its sandbox" />
   <div class="row wrap small">
     {#if entry}
       {const { id, status } = $derived(entry.server)}

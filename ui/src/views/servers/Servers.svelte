@@ -4,8 +4,8 @@
   import Card from "../../components/Card.svelte";
   import Empty from "../../components/Empty.svelte";
   import Loaded from "../../components/Loaded.svelte";
+  import Message from "../../components/Message.svelte";
   import Page from "../../components/Page.svelte";
-  import Text from "../../components/Text.svelte";
   import { app } from "../../lib/app.svelte";
   import { list } from "../../lib/format";
   import { describeProblem, isPresent, preview, protect, run, unprotect } from "../../lib/hosts.svelte";
@@ -43,7 +43,7 @@
       {const present = $derived(scan.hosts.filter(isPresent))}
       {const absent = $derived(list(scan.hosts.filter((host) => !isPresent(host)).map(({ name }) => name)))}
       {#each scan.errors as problem, index (index)}<Banner tone="warn">
-          <Text value={describeProblem(problem)} />
+          <Message value={describeProblem(problem)} />
         </Banner>{/each}
       {#if isPassing}
         {const { icon, tone, headline } = $derived(STATES[app.status.state])}

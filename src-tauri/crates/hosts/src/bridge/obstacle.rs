@@ -17,7 +17,6 @@ const OAUTH_KEYS: [&str; 6] = [
     "scopes",
 ];
 const HELPER_KEYS: [&str; 2] = ["headersHelper", "http_headers_helper"];
-const HTTP_TYPES: [&str; 5] = ["http", "sse", "streamable-http", "streamableHttp", "remote"];
 
 pub(crate) fn obstacle(entry: &Entry<'_>, url: &str) -> Option<&'static str> {
     let host = entry.file.host;
@@ -36,11 +35,7 @@ pub(crate) fn obstacle(entry: &Entry<'_>, url: &str) -> Option<&'static str> {
         Some(OAUTH)
     } else if HELPER_KEYS.iter().any(|key| holder.get(key).is_some()) {
         Some("A helper makes its headers, and only the host runs that.")
-    } else if !is_http
-        || entry
-            .type_field()
-            .is_some_and(|kind| !HTTP_TYPES.contains(&entry.document.word(kind)))
-    {
+    } else if !is_http || !entry.type_field().is_none_or(is_http_type) {
         Some("Only http and https addresses can go through the firewall.")
     } else if has_variable && !entry.sends_credentials() && !has_key_in_query(url) {
         Some("Only the host can fill in the variable in its URL, so we cannot tell whether it needs a sign-in.")
@@ -53,6 +48,16 @@ pub(crate) fn obstacle(entry: &Entry<'_>, url: &str) -> Option<&'static str> {
     } else {
         None
     }
+}
+
+/// Hosts, and the snippets that users paste, spell streamable HTTP in many ways.
+fn is_http_type(kind: &Node) -> bool {
+    let kind = kind
+        .text()
+        .unwrap_or_default()
+        .to_ascii_lowercase()
+        .replace(['-', '_'], "");
+    ["http", "sse", "streamablehttp", "httpstream", "remote", "url"].contains(&kind.as_str())
 }
 
 fn has_key_in_query(url: &str) -> bool {

@@ -67,6 +67,7 @@ fn every_hosts_shape_comes_back_from_the_entry_alone() {
     let headers = json!({"Authorization": "${input:token}"});
     let cline = ".cline/data/settings/cline_mcp_settings.json";
     for (file, section, entry) in [
+        (CURSOR, "mcpServers", json!({"type": "streamable_http", "url": URL})),
         (
             VSCODE,
             "servers",
