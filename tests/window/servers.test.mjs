@@ -69,16 +69,15 @@ test("the Contain switch sandboxes a restarted server, and a refused host can be
 
   await page.click('//button[starts-with(normalize-space(), "Allow 127.0.0.1")]');
   await page.press("Save policy");
-  await page.shows("Restart needed");
-  await contained.end();
-  assert.equal(await status(await launch(box, "web")), "200");
-  await page.find('//*[@data-server="web"][contains(., "Can reach")][not(contains(., "Restart needed"))]');
+  await until(async () => (await status(contained)) === "200", "the grant to reach the running server");
 
   await page.press("Sandbox access…");
   await page.type('[aria-label="Folders it may change"]', "~/notes");
   await page.press("Review…");
   await page.press("Save policy");
   await until(() => box.read(".agent-firewall/policy.yaml").includes("~/notes"));
+  assert.match(box.read(".agent-firewall/policy.yaml"), /cursor\/web/);
+  await page.shows("Restart needed");
 
   await page.click("aside [role=switch]");
   await page.find("aside [role=switch][aria-checked=false]");
