@@ -1,5 +1,6 @@
 // `agent-firewall hosts`, with real clients and servers started from the files that it writes.
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
@@ -10,7 +11,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 
 import { textOf } from "../support/peer.mjs";
-import { CLI, npmBin, scratch } from "../support/scratch.mjs";
+import { CLI, npmBin, PYTHON, scratch } from "../support/scratch.mjs";
 
 const CURSOR = ".cursor/mcp.json";
 const DESKTOP = ".config/Claude/claude_desktop_config.json";
@@ -116,6 +117,21 @@ test("restore first names the servers that it brings back and removes, and reach
   const backup = JSON.parse(hosts(box, "backups", "--json")).find(({ beforeProtection }) => beforeProtection);
   hosts(box, "restore", "--backup", backup.path);
   assert.equal(box.read(DESKTOP), original);
+});
+
+test("in a terminal, a restore that removes a server waits for a yes", (t) => {
+  const box = scratch(t);
+  const original = config({ old: { command: "a" } });
+  box.write(DESKTOP, original);
+  hosts(box, "protect");
+  const newer = config({ newer: { command: "b" } });
+  box.write(DESKTOP, newer);
+  const inTerminal = ["-c", "import pty, sys; pty.spawn(sys.argv[1:])", CLI, "hosts", "restore"];
+  for (const [input, expected] of [["\n", newer], ["y\n", original]]) {
+    const { stdout } = spawnSync(PYTHON, inTerminal, { input, env: box.env, cwd: box.home, encoding: "utf8" });
+    assert.match(stdout, /removes newer[^]*\[y\/N\]/);
+    assert.equal(box.read(DESKTOP), expected);
+  }
 });
 
 test("project files change only under a root, with a warning", (t) => {
