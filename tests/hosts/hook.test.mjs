@@ -32,6 +32,8 @@ const gemini = (tool_name, tool_input, more) => ({ hook_event_name: "BeforeTool"
 const nested = (permissionDecision, permissionDecisionReason) => ({
   hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision, permissionDecisionReason },
 });
+/** The headline, and the command that allows the call if there is one. */
+const forUser = (reason) => reason.split("\n")[0] + (/running (`.*`)/.exec(reason)?.[1].replace(/^/, "\nTo allow it, run ") ?? "");
 const patch = (file) => `*** Begin Patch\n*** Update File: ${file}\n@@\n+x\n*** End Patch`;
 
 const HOSTS = {
@@ -48,7 +50,7 @@ const HOSTS = {
     read: (file_path) => cursor("beforeReadFile", { file_path, content: "x" }),
     write: (file_path) => cursor("preToolUse", { tool_name: "Write", tool_input: { file_path, content: "x" } }),
     mcp: (tool_name, args) => cursor("beforeMCPExecution", { tool_name, tool_input: JSON.stringify(args), command: "db-mcp" }),
-    reply: (permission, reason) => ({ permission, user_message: reason.split("\n")[0], agent_message: reason }),
+    reply: (permission, reason) => ({ permission, user_message: forUser(reason), agent_message: reason }),
     silence: '{"permission":"allow"}\n',
   },
   vscode: {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use af_engine::Event;
-use af_store::{Facets, Filter, Page, Stats};
+use af_store::{Facets, Filter, Highlights, Page, Stats};
 
 use crate::Control;
 use crate::api::{EventPage, ExportFormat, Failure};
@@ -57,6 +57,14 @@ impl Control {
 
     pub fn count(&self, filter: Filter, before: i64) -> Result<u32> {
         Ok(self.db()?.count_before(&self.with_names(filter)?, before)?)
+    }
+
+    pub fn event(&self, seq: i64) -> Result<Option<Event>> {
+        Ok(self.db()?.event(seq)?)
+    }
+
+    pub fn highlights(&self, filter: Filter) -> Result<Highlights> {
+        Ok(self.db()?.highlights(&self.with_names(filter)?)?)
     }
 
     pub fn facets(&self) -> Result<Facets> {

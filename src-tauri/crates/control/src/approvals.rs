@@ -10,23 +10,29 @@ use crate::failure::Result;
 use crate::text::revision;
 
 impl Control {
+    /// Makes this process the one that is asked about held calls. It fails while another is.
+    pub fn take_questions(&self) -> Result<()> {
+        self.questions.open(&self.home).map_err(Failure::failed)
+    }
+
     pub fn prompts(&self) -> Result<Vec<Prompt>> {
         Ok(self.questions.prompts())
     }
 
-    /// Answers a prompt. This is not a `Request`, so that only the app's own window can reach it.
-    /// If "always" cannot be saved, the prompt stays for another answer.
+    /// Answers a prompt. This is not a `Request`, so that only the app's own window and `watch` can reach it.
+    /// If its exception cannot be saved, the prompt stays for another answer.
     pub fn answer(&self, id: u64, answer: Answer) -> Result<()> {
         let gone = || Failure::not_found("That call is no longer waiting: it timed out or was cancelled");
-        if answer == Answer::Always {
+        let writes_exception = matches!(answer, Answer::Project | Answer::Always);
+        if writes_exception {
             let exemption = self
                 .questions
-                .exemption(id)
+                .exemption(id, answer)
                 .ok_or_else(gone)?
                 .map_err(Failure::invalid)?;
             self.save_exemption(&exemption)?;
         }
-        if self.questions.settle(id, answer) || answer == Answer::Always {
+        if self.questions.settle(id, answer) || writes_exception {
             Ok(())
         } else {
             Err(gone())

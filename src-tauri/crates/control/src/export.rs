@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::api::ExportFormat;
 
 /// Named as in the JSON form.
-const COLUMNS: [&str; 22] = [
+const COLUMNS: [&str; 24] = [
     "seq",
     "ts",
     "decision",
@@ -31,6 +31,8 @@ const COLUMNS: [&str; 22] = [
     "requestId",
     "offence",
     "arguments",
+    "session",
+    "folder",
 ];
 
 impl ExportFormat {

@@ -5,6 +5,7 @@
 //! Every method blocks, and none of them takes part in enforcement: wrappers read what is saved here.
 
 mod activity;
+mod allowing;
 pub mod api;
 mod approvals;
 mod background;
@@ -25,6 +26,7 @@ mod requests;
 mod self_test;
 mod servers;
 mod services;
+mod sessions;
 mod settings;
 mod status;
 mod text;
@@ -32,7 +34,9 @@ mod undo;
 
 pub use af_engine as engine;
 pub use af_store as store;
+pub use allowing::Allowed;
 pub use control::{Control, Options, Role};
 pub use export::{visible, visible_json};
 pub use requests::{Replies, Request};
 pub use self_test::judge_self_test;
+pub use text::counted;

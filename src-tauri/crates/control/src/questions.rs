@@ -76,8 +76,12 @@ impl Questions {
     }
 
     pub fn open(self: &Arc<Self>, home: &Home) -> io::Result<()> {
+        // Or two that start together would each replace the other's socket.
+        let _lock = af_store::lock(&home.socket()).map_err(io::Error::other)?;
         if is_open(home) {
-            return Err(io::Error::other("another copy of the app is taking them"));
+            return Err(io::Error::other(
+                "the app or `agent-firewall watch` is already taking the questions",
+            ));
         }
         let listener = ListenerOptions::new()
             .name(socket_name(home)?)
@@ -119,14 +123,14 @@ impl Questions {
         self.state.lock().cases.iter().map(Case::prompt).collect()
     }
 
-    /// What "Always allow" would write for a prompt that is still there.
-    pub fn exemption(&self, id: u64) -> Option<Result<Exemption, &'static str>> {
+    /// What `answer` would write for a prompt that is still there.
+    pub fn exemption(&self, id: u64, answer: Answer) -> Option<Result<Exemption, &'static str>> {
         self.state
             .lock()
             .cases
             .iter()
             .find(|case| case.id == id)
-            .map(Case::exemption)
+            .map(|case| case.exemption(answer))
     }
 
     /// Returns whether the prompt was still there.
@@ -211,7 +215,7 @@ impl Questions {
     }
 }
 
-/// Whether an app takes questions for this home folder.
+/// Whether the app or `watch` takes questions for this home folder.
 pub(crate) fn is_open(home: &Home) -> bool {
     socket_name(home).and_then(Stream::connect).is_ok()
 }
@@ -219,6 +223,7 @@ pub(crate) fn is_open(home: &Home) -> bool {
 impl Case {
     fn prompt(&self) -> Prompt {
         let question = self.inquiry.question.clone();
+        let in_words = |answer| self.exemption(answer).ok().map(|exemption| exemption.to_string());
         Prompt {
             id: self.id,
             host: question.host,
@@ -236,13 +241,18 @@ impl Case {
                 .max()
                 .unwrap_or_default(),
             waiting: self.waiters.len(),
-            always: self.exemption().ok().map(|exemption| exemption.to_string()),
+            always: in_words(Answer::Always),
+            project: in_words(Answer::Project),
         }
     }
 
-    fn exemption(&self) -> Result<Exemption, &'static str> {
+    fn exemption(&self, answer: Answer) -> Result<Exemption, &'static str> {
         let question = &self.inquiry.question;
-        Exemption::lifting(&question.verdict, &question.server, &question.method, &question.name)
+        let exemption = Exemption::lifting(&question.verdict, &question.server, &question.method, &question.name)?;
+        match answer {
+            Answer::Project => exemption.held_to_project(""),
+            _ => Ok(exemption),
+        }
     }
 
     fn settle(self, approval: Approval) {

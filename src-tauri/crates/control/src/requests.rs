@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use af_engine::{Event, Mode, Verdict};
 use af_hosts::{Backup, HostOperation, HostOutcome};
-use af_store::{Facets, Filter, PolicyVersion, Retention, ScorerSettings, Settings, Stats};
+use af_store::{Facets, Filter, Highlights, PolicyVersion, Retention, ScorerSettings, SessionSummary, Settings, Stats};
 use serde::Deserialize;
 use ts_rs::TS;
 
@@ -101,6 +101,15 @@ requests! {
     EventOptions = event_options(seq: i64) -> EventOptions;
     /// Judges a logged event again, under a draft or else the saved policy.
     Replay = replay(seq: i64, #[ts(optional = nullable)] yaml: Option<String>) -> Replay;
+
+    /// One event, if it is still in the log.
+    Event = event(seq: i64) -> Option<Event>;
+    /// How many of the matches saved work, kept secrets from the model, or were held as hijacks.
+    Highlights = highlights(filter: Filter) -> Highlights;
+    /// The agent sessions, the most recently active first.
+    Sessions = sessions(limit: u32) -> Vec<SessionSummary>;
+    /// What one session did. The start of its id is enough.
+    Session = session(id: String) -> SessionStory;
 
     /// What was saved before calls destroyed it, newest first.
     Undoable = undoable() -> Vec<Undoable>;

@@ -14,7 +14,7 @@ use crate::failure::Result;
 use crate::text::counted;
 use crate::{Control, concerns};
 
-const MAX_PAUSE_MINUTES: u32 = 24 * 60;
+const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 60 * 60);
 
 impl Control {
     /// Never fails: what cannot be read becomes a concern.
@@ -130,7 +130,12 @@ impl Control {
     }
 
     pub fn pause(&self, minutes: u32) -> Result<Status> {
-        if minutes > MAX_PAUSE_MINUTES {
+        self.pause_for(Duration::from_secs(60 * u64::from(minutes)))
+    }
+
+    /// No time at all resumes.
+    pub fn pause_for(&self, time: Duration) -> Result<Status> {
+        if time > LONGEST_PAUSE {
             return Err(Failure::invalid(
                 "A pause lasts at most a day. To stop for longer, turn protection off",
             ));
@@ -140,14 +145,13 @@ impl Control {
                 "Protection is off, so there is nothing to pause or resume",
             ));
         }
-        let until = (minutes > 0).then(|| Timestamp::now() + Duration::from_secs(60 * u64::from(minutes)));
+        let until = (!time.is_zero()).then(|| Timestamp::now() + time);
         Settings::update(&self.home, |settings| settings.paused_until = until)?;
-        let paused = |until| {
-            format!(
-                "Protection paused for {}, until {until:.0}",
-                counted(minutes as usize, "minute")
-            )
+        let length = match time.as_secs() as usize {
+            seconds if seconds % 60 == 0 => counted(seconds / 60, "minute"),
+            seconds => counted(seconds, "second"),
         };
+        let paused = |until| format!("Protection paused for {length}, until {until:.0}");
         self.switched(
             "pause",
             until.map_or_else(|| "Protection resumed".into(), paused),

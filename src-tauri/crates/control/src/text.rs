@@ -31,7 +31,7 @@ pub(crate) fn revision(content: impl AsRef<[u8]>) -> String {
 }
 
 /// "1 call", "5,000 calls".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 

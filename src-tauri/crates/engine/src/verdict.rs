@@ -165,6 +165,9 @@ pub struct Verdict {
     /// Keys for the session's memory, to note if the call goes on.
     #[serde(skip)]
     pub notes: Vec<String>,
+    /// For a block that is logged, the command by which the user lets the call pass next time.
+    #[serde(skip)]
+    pub allow_command: String,
     /// See [`crate::Event::source`].
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub source: String,
@@ -316,7 +319,13 @@ impl Verdict {
         if !self.safer.is_empty() {
             lines.push(format!("Safer: {}", self.safer));
         }
-        lines.push("Do not retry this or work round it. Tell the user, who can allow it in Agent Firewall.".into());
+        let how = match self.allow_command.as_str() {
+            "" => String::new(),
+            command => format!(", or by running `{command}` in their own terminal"),
+        };
+        lines.push(format!(
+            "Do not retry this or work round it. Tell the user, who can allow it in Agent Firewall{how}."
+        ));
         lines.join("\n")
     }
 }

@@ -1,5 +1,7 @@
 //! From the engine's verdict to what happens: the remote scorer, the mode, the user's answer, the log.
 
+mod allowing;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -132,10 +134,16 @@ impl Guard {
             });
         }
 
+        let is_unblocked =
+            snapshot.enforces() && verdict.action == Action::Block && self.is_allowed_once(&event, &mut verdict);
+        if is_unblocked {
+            verdict.action = Action::Ask;
+        }
         // Before the question, which must say if there will be no undo.
         self.save_for_undo(snapshot, origin, &mut event, &mut verdict);
         if snapshot.enforces() && verdict.action == Action::Ask {
             let approval = match asking {
+                _ if is_unblocked || self.is_allowed_once(&event, &mut verdict) => Approval::Approved,
                 Asking::Host => Approval::Deferred,
                 Asking::Answered => Approval::Approved,
                 Asking::App(time) => self.ask(&event, &verdict, time.saturating_sub(started.elapsed()), cancelled),
@@ -157,7 +165,7 @@ impl Guard {
         event.score = verdict.score.or(score);
         verdict.score = event.score.filter(|_| verdict.action < Action::Ask).or(verdict.score);
         self.remember(snapshot, origin, &event, &verdict);
-        self.record(event);
+        self.record_call(event, &mut verdict);
         verdict
     }
 
@@ -211,7 +219,9 @@ fn answer(verdict: &mut Verdict, approval: Approval) {
         Approval::Approved => return verdict.action = Action::Allow,
         Approval::Denied => "The user denied it.",
         Approval::TimedOut => "It needs the user's approval, and nobody answered in time.",
-        Approval::Unanswerable => "It needs the user's approval, and the Agent Firewall app is not running.",
+        Approval::Unanswerable => {
+            "It needs the user's approval, and the Agent Firewall app is not running, nor `agent-firewall watch`."
+        }
         Approval::Withdrawn => "It was cancelled while it waited for the user's approval.",
     };
     verdict.action = Action::Block;

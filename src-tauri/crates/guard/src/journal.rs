@@ -43,6 +43,23 @@ impl Journal {
     }
 
     pub fn record(&self, mut event: Event) {
+        self.name_and_copy(&mut event);
+        // A hook's process ends at once, so a thread for batches would only slow it.
+        if event.decision == Decision::Blocked || event.transport == Transport::Hook {
+            self.log.write_now(event);
+        } else {
+            self.log.push(event);
+        }
+    }
+
+    /// Stores the event at once, and returns its `seq` if the database took it.
+    pub fn record_numbered(&self, mut event: Event) -> Option<i64> {
+        self.name_and_copy(&mut event);
+        self.log.write_numbered(event)
+    }
+
+    /// Gives the event its ids, and writes it to the file of JSON lines.
+    fn name_and_copy(&self, event: &mut Event) {
         if event.transport != Transport::System {
             event.request_id = format!("req-{:08}", self.events.fetch_add(1, Ordering::Relaxed) + 1);
             event.trace_id = if event.id.is_empty() {
@@ -53,13 +70,7 @@ impl Journal {
             .clone();
         }
         if let Some(lines) = &self.lines {
-            lines.lock().write(&event);
-        }
-        // A hook's process ends at once, so a thread for batches would only slow it.
-        if event.decision == Decision::Blocked || event.transport == Transport::Hook {
-            self.log.write_now(event);
-        } else {
-            self.log.push(event);
+            lines.lock().write(event);
         }
     }
 

@@ -10,6 +10,7 @@ mod files;
 mod home;
 pub mod keychain;
 mod log;
+pub mod once;
 pub mod places;
 mod routes;
 mod runs;
@@ -18,7 +19,9 @@ mod scrub;
 mod settings;
 mod versioned;
 
-pub use db::{Bucket, Counts, Db, Facets, Filter, Page, Pin, PolicyVersion, Stats, Tally, Traffic};
+pub use db::{
+    Bucket, Counts, Db, Facets, Filter, Highlights, Page, Pin, PolicyVersion, SessionSummary, Stats, Tally, Traffic,
+};
 pub use error::StoreError;
 pub use files::{keep_damaged, lock, write_atomic};
 pub use home::{HOME_ENV, Home};

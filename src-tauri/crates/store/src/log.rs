@@ -51,6 +51,8 @@ struct Queue {
 struct Writer {
     db: Option<Db>,
     backlog: Vec<Row>,
+    /// Of the last row that reached the database.
+    last_seq: Option<i64>,
     /// When the database last failed, if it has not worked since.
     failed_at: Option<Instant>,
 }
@@ -87,10 +89,20 @@ impl EventLog {
     pub fn write_now(&self, event: Event) {
         self.shared.enqueue(event);
         self.shared.write_unless_failing();
+        self.keep_trying_if_failing();
+    }
+
+    /// The same, and returns the event's `seq`. It has none yet if it must wait for the database.
+    pub fn write_numbered(&self, event: Event) -> Option<i64> {
         if self.is_failing() {
-            self.start_thread();
-            self.shared.wake.notify_one();
+            self.write_now(event);
+            return None;
         }
+        let mut writer = self.shared.writer.lock();
+        writer.last_seq = None;
+        self.shared.write_with(&mut writer, Some(event));
+        self.keep_trying_if_failing();
+        writer.last_seq
     }
 
     /// Stores all that is queued, trying once more if the log is failing.
@@ -101,6 +113,13 @@ impl EventLog {
     /// Whether the last write failed.
     pub fn is_failing(&self) -> bool {
         self.shared.failing.load(Relaxed)
+    }
+
+    fn keep_trying_if_failing(&self) {
+        if self.is_failing() {
+            self.start_thread();
+            self.shared.wake.notify_one();
+        }
     }
 
     fn start_thread(&self) {
@@ -171,6 +190,11 @@ impl Shared {
     }
 
     fn write(&self, writer: &mut Writer) {
+        self.write_with(writer, None);
+    }
+
+    /// `last` is stored after everything else, whatever other threads queue meanwhile.
+    fn write_with(&self, writer: &mut Writer, last: Option<Event>) {
         let events = {
             let mut queue = self.queue.lock();
             queue.bytes = 0;
@@ -180,17 +204,22 @@ impl Shared {
             .backlog
             .extend(events.into_iter().map(|(at, event)| Row::new(at, event)));
         let dropped = self.dropped.swap(0, Relaxed);
-        if writer.backlog.is_empty() && dropped == 0 {
+        if writer.backlog.is_empty() && dropped == 0 && last.is_none() {
             return;
         }
-        let waiting = writer.backlog.len();
+        let notice_at = writer.backlog.len();
+        let ending = (dropped > 0).then(|| gap_notice(dropped)).into_iter().chain(last);
         writer
             .backlog
-            .extend((dropped > 0).then(|| Row::new(Timestamp::now(), gap_notice(dropped))));
+            .extend(ending.map(|event| Row::new(Timestamp::now(), event)));
         match writer.store_or_spool(&self.home) {
             Ok(()) => self.failing.store(false, Relaxed),
             Err(error) => {
-                writer.backlog.truncate(waiting.min(MAX_BACKLOG));
+                if dropped > 0 {
+                    writer.backlog.remove(notice_at);
+                }
+                let waiting = writer.backlog.len();
+                writer.backlog.truncate(MAX_BACKLOG);
                 self.dropped
                     .fetch_add(dropped + waiting - writer.backlog.len(), Relaxed);
                 if !self.failing.swap(true, Relaxed) {
@@ -243,6 +272,7 @@ impl Writer {
             Ok(()) => {}
         }
         let last = db.insert(&self.backlog)?;
+        self.last_seq = Some(last);
         let count = i64::try_from(self.backlog.len()).unwrap_or(last);
         let has_grown = last / PRUNE_EVERY != (last - count) / PRUNE_EVERY;
         if (has_grown || db.is_pruning_due().unwrap_or(false))

@@ -30,6 +30,8 @@ pub struct Prompt {
     pub waiting: usize,
     /// What "Always allow" would let through, in words; null when no narrow exception can be written.
     pub always: Option<String>,
+    /// The same for the answer `project`; null also where the call is in no project.
+    pub project: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -39,6 +41,8 @@ pub enum Answer {
     Once,
     /// This exact call, from this host and server, for an hour or until the app quits.
     Hour,
+    /// Writes a narrow exception into the policy, held to the call's project.
+    Project,
     /// Writes a narrow exception into the policy.
     Always,
 }

@@ -5,6 +5,7 @@ mod activity;
 mod approvals;
 mod policy;
 mod servers;
+mod sessions;
 mod status;
 mod undo;
 
@@ -16,6 +17,7 @@ pub use self::activity::*;
 pub use self::approvals::*;
 pub use self::policy::*;
 pub use self::servers::*;
+pub use self::sessions::*;
 pub use self::status::*;
 pub use self::undo::*;
 

@@ -41,6 +41,10 @@ impl Services {
         (listeners, concerns)
     }
 
+    pub fn withdraw(&self, kind: ConcernKind) {
+        self.troubles.lock().retain(|trouble| trouble.kind != kind);
+    }
+
     pub fn report(&self, kind: ConcernKind, message: String) {
         tracing::warn!("{message}");
         self.troubles.lock().push(Concern { kind, message });

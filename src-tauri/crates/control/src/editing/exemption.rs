@@ -111,6 +111,11 @@ impl Exemption {
         exception.rule == self.rule && self.patterns().map(|(_, patterns)| patterns) == written
     }
 
+    /// Each exception on one line, as the policy could hold it.
+    pub fn lines(&self) -> Vec<String> {
+        self.each().map(|one| super::yaml::flow(&one.to_yaml())).collect()
+    }
+
     pub(super) fn to_yaml(&self) -> Value {
         let mut keys = Map::from_iter([("rule".to_owned(), self.rule.clone().into())]);
         for (key, mut patterns) in self.patterns().into_iter().filter(|(_, patterns)| !patterns.is_empty()) {

@@ -7,6 +7,7 @@ mod listeners;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::thread;
+use std::time::Duration;
 
 use crate::api::ConcernKind;
 use crate::background::Change;
@@ -28,12 +29,7 @@ impl Control {
             tracing::warn!("old events stay for now: {error}");
         }
         if self.options.role == Role::App {
-            if let Err(error) = self.questions.open(&self.home) {
-                services.report(
-                    ConcernKind::Approvals,
-                    format!("This window cannot take approvals: {error}"),
-                );
-            }
+            self.take_questions_when_free();
             if let Some(cli) = self.options.cli.as_ref().filter(|_| self.home.stable_binary().exists())
                 && let Err(error) = af_hosts::install_binary(&self.home, cli)
             {
@@ -59,6 +55,28 @@ impl Control {
                 ConcernKind::Log,
                 format!("Changes will not show by themselves: {error}"),
             );
+        }
+    }
+
+    /// While `watch` has the questions, the status says so; they come here when it ends.
+    fn take_questions_when_free(self: &Arc<Self>) {
+        let Err(error) = self.take_questions() else { return };
+        self.services.report(
+            ConcernKind::Approvals,
+            format!("This window cannot take approvals: {error}"),
+        );
+        let control = Arc::clone(self);
+        let retry = move || {
+            while control.services.is_running() {
+                if control.take_questions().is_ok() {
+                    control.services.withdraw(ConcernKind::Approvals);
+                    return control.services.feed.ring(Change::Home);
+                }
+                thread::sleep(Duration::from_secs(1));
+            }
+        };
+        if let Err(error) = thread::Builder::new().name("takeover".into()).spawn(retry) {
+            tracing::warn!("approvals will not come to this window: {error}");
         }
     }
 

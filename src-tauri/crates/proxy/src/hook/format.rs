@@ -184,7 +184,11 @@ impl HookFormat {
                 "permissionDecisionReason": reason,
             }}),
             Self::Cursor => {
-                json!({"permission": decision, "user_message": verdict.headline(), "agent_message": reason})
+                let mut message = verdict.headline();
+                if !verdict.allow_command.is_empty() {
+                    message.push_str(&format!("\nTo allow it, run `{}`", verdict.allow_command));
+                }
+                json!({"permission": decision, "user_message": message, "agent_message": reason})
             }
             Self::Copilot => json!({"permissionDecision": decision, "permissionDecisionReason": reason}),
             Self::Gemini => json!({"decision": decision, "reason": reason}),

@@ -14,17 +14,22 @@ use super::row::{EVENT_COLUMNS, read_event};
 use super::{Db, Row, search};
 use crate::error::Result;
 
-/// Our own notices and the user's switches, such as "Policy saved", which are no decisions on traffic. The first tests
-/// are for speed, and only the last is beyond a peer's reach.
-const OWN_NOTICE: &str = r#"(server = '' AND (decision = 'allowed' OR method GLOB 'firewall/*')
-    AND instr(rest, '"transport":"system"'))"#;
-/// Handshakes, lists and notifications that passed.
-pub(super) const ROUTINE: &str = "(decision = 'allowed' AND (
+/// Our own notices and the user's switches, such as "Policy saved", and a host's report of an answer. None is a decision
+/// on traffic. A peer can choose the method but not the transport, which is tested last as it is slow.
+const OWN_NOTICE: &str = r#"(
+    (server = '' AND (decision = 'allowed' OR method GLOB 'firewall/*') AND instr(rest, '"transport":"system"'))
+    OR (method = 'answer' AND instr(rest, '"transport":"hook"')))"#;
+/// Handshakes, lists and notifications that passed, and answers, which their calls show.
+const ROUTINE: &str = r#"(decision = 'allowed' AND (
     method IN ('initialize', 'server/discover', 'ping', 'logging/setLevel', 'subscriptions/listen')
-    OR method GLOB '*/list' OR method GLOB 'notifications/*'))";
+    OR method GLOB '*/list' OR method GLOB 'notifications/*'
+    OR (method = 'answer' AND instr(rest, '"transport":"hook"'))))"#;
 /// A quote inside a JSON string is escaped, so these match only our own keys.
 pub(super) const SAVED: &str = r#"instr(rest, '"saved":')"#;
 pub(super) const MASKED: &str = r#"instr(rest, '"masked":')"#;
+/// One that was only flagged or observed was not held.
+pub(super) const HIJACK_HELD: &str = r#"(rule != '' AND (rule = 'hijack' OR instr(rest, '"rule":"hijack"'))
+    AND (decision = 'blocked' OR instr(rest, '"approval":')))"#;
 
 /// Every part that is set must match. An empty text or list matches everything.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -54,6 +59,8 @@ pub struct Filter {
     pub saved: bool,
     /// Only results in which secrets were masked.
     pub masked: bool,
+    /// Only calls that were held as hijacks.
+    pub hijacks: bool,
     #[ts(type = "string | null")]
     pub since: Option<Timestamp>,
     /// Not included.
@@ -88,7 +95,7 @@ impl Filter {
         if self.hide_routine {
             sql += &format!(" AND NOT {ROUTINE}");
         }
-        for (is_wanted, test) in [(self.saved, SAVED), (self.masked, MASKED)] {
+        for (is_wanted, test) in [(self.saved, SAVED), (self.masked, MASKED), (self.hijacks, HIJACK_HELD)] {
             if is_wanted {
                 sql += &format!(" AND {test}");
             }

@@ -7,6 +7,7 @@ mod pins;
 mod retention;
 mod row;
 mod search;
+mod sessions;
 pub(crate) mod spool;
 mod stats;
 
@@ -24,6 +25,7 @@ pub use self::history::PolicyVersion;
 pub use self::pins::Pin;
 use self::retention::Expired;
 pub(crate) use self::row::Row;
+pub use self::sessions::{Highlights, SessionSummary};
 pub use self::stats::{Bucket, Counts, Facets, Stats, Tally, Traffic};
 use crate::error::{Result, StoreError};
 use crate::{Home, Retention, files};

@@ -2,7 +2,8 @@
 
 use std::mem::take;
 
-use af_engine::{Decision, Event};
+use af_engine::event::ANSWER;
+use af_engine::{Approval, Decision, Event, Transport};
 use jiff::Timestamp;
 use rusqlite::types::Type;
 use rusqlite::{Connection, params};
@@ -63,7 +64,27 @@ impl Row {
             self.arguments,
             self.rest
         ];
-        db.prepare_cached(sql)?.execute(values).map(drop)
+        db.prepare_cached(sql)?.execute(values)?;
+        if self.method == ANSWER {
+            self.settle_its_call(db)?;
+        }
+        Ok(())
+    }
+
+    /// A call that went to a host's own prompt gets the real answer, and reads like one that we asked about.
+    fn settle_its_call(&self, db: &Connection) -> rusqlite::Result<()> {
+        let answer: Event = serde_json::from_str(&self.rest).unwrap_or_default();
+        let (approval, decision) = match (answer.transport, answer.approval) {
+            (Transport::Hook, Some(Approval::Approved)) => ("approved", Decision::Allowed),
+            (Transport::Hook, Some(Approval::Denied)) => ("denied", Decision::Blocked),
+            _ => return Ok(()),
+        };
+        // A no is only inferred from silence, so a late yes corrects it.
+        let sql = "UPDATE events SET decision = ?1, rest = json_set(rest, '$.decision', ?1, '$.approval', ?2)
+                   WHERE seq = (SELECT seq FROM events WHERE session = ?3 AND method != ?4 AND rest ->> 'call' = ?5
+                                AND rest ->> 'approval' IN ('deferred', 'denied') ORDER BY seq DESC LIMIT 1)";
+        let values = params![decision.as_str(), approval, answer.session, ANSWER, answer.call];
+        db.execute(sql, values).map(drop)
     }
 }
 

@@ -21,9 +21,11 @@ fn scrubbed(json: &str) -> (String, bool) {
 #[test]
 fn no_field_of_a_stored_event_holds_a_secret() {
     let fields = "host server reason detail method id requestId traceId name uri normalized arguments policyRule \
-                  policyPattern suspicionExcerpt classifier diff";
+                  policyPattern suspicionExcerpt classifier diff folder outside";
     let mut event: Value = fields.split(' ').map(|field| (field, token())).collect();
-    event["suspicionFlags"] = json!([token()]);
+    for list in ["suspicionFlags", "contacts", "changes"] {
+        event[list] = json!([token()]);
+    }
     event["offence"] = json!(Offence::new(&token(), 6..12));
     let (_dir, home) = scratch_home();
     EventLog::start(home.clone()).write_now(serde_json::from_value::<Event>(event).unwrap());

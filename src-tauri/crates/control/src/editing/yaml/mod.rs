@@ -287,7 +287,7 @@ fn block(value: &Value, indent: usize) -> String {
     }
 }
 
-fn flow(value: &Value) -> String {
+pub(super) fn flow(value: &Value) -> String {
     match value {
         Value::Object(entries) => {
             let entries: Vec<_> = entries
