@@ -68,8 +68,18 @@ test("the stored mode contains new servers, and turning protection off lifts no 
   await box.probe([]).can("read", secret);
 });
 
+test("the policy takes one server out of containment", async (t) => {
+  const box = userBox(t);
+  const secret = box.write(".ssh/canary", "secret");
+  box.policy("servers: {other: {containment: {enabled: false}}}");
+  await box.probe(CONTAIN).cannot("read", secret);
+  box.policy("servers: {probe: {containment: {enabled: false}}}");
+  await box.probe(CONTAIN).can("read", secret);
+});
+
 for (const [script, refused] of [
   ["import socket; socket.create_server(('127.0.0.1', 0))", /listening on a port/],
+  ["import os, socket\ntry: socket.socket(type=socket.SOCK_DGRAM)\nexcept OSError: os.abort()", /UDP/],
   ["import os; os.mkdir(os.path.expanduser('~/.state'))", /writing \S+\/\.state/],
 ]) {
   test(`a server that dies of the sandbox says so: ${refused.source}`, async (t) => {
@@ -80,5 +90,23 @@ for (const [script, refused] of [
     assert.match(peer.stderr, /The sandbox refused: .*containment\.enabled: false/);
     assert.match(box.events().find((event) => event.reason === "failed in the sandbox").detail, refused);
     assert.equal(await box.wrap([], command).exited, 0);
+  });
+}
+
+for (const [without, missing] of [
+  ["landlock", /files, processes \(Landlock is missing/],
+  ["seccomp", /network, hosts, files, processes \(seccomp/],
+]) {
+  test(`run refuses to start without ${without}, and with best effort is not shown as contained`, async (t) => {
+    const box = userBox(t, without);
+    const refused = box.start([FIREWALL, "run", "--", "touch", "started"]);
+    assert.equal(await refused.exited, 1);
+    assert.match(refused.stderr, missing);
+    assert.ok(!fs.existsSync(box.path("project/started")));
+
+    const started = box.start([FIREWALL, "run", "--best-effort", "--", "touch", "started"]);
+    assert.equal(await started.exited, 0, started.stderr);
+    assert.match(started.stderr, missing);
+    assert.ok(!box.events().some((event) => event.method === "run"));
   });
 }

@@ -128,6 +128,20 @@ test("mcp-server-git commits with --allow-bin git", async (t) => {
   assert.ok(box.report(server).limits.every((limit) => limit.holds));
 });
 
+test("Playwright's server drives a real browser to a granted host, and to no other", async (t) => {
+  const box = userBox(t, "user-namespaces");
+  const [site, other] = [await website(t), await website(t)];
+  const cli = path.join(lend(path.join(ROOT, "node_modules/playwright-core")), "cli.js");
+  const command = [lend(process.execPath), cli, "mcp", "--headless", "--no-sandbox", "--executable-path", "/usr/bin/chromium"];
+  const server = await handshake(box.wrap([...CONTAIN, "--allow-host", `127.0.0.1:${site.port}`], command));
+  const opened = await server.call("browser_navigate", { url: `${site.url}/page` });
+  assert.ok(site.paths.includes("/page"), textOf(opened));
+  await server.call("browser_navigate", { url: other.url });
+  assert.deepEqual(other.paths, []);
+  await server.end();
+  assert.ok(box.events().some((event) => event.uri === `127.0.0.1:${other.port}` && event.decision === "blocked"));
+});
+
 test("Node's child processes, their channel and its list of interfaces work", async (t) => {
   const box = userBox(t);
   withNode(box);

@@ -46,7 +46,12 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> anyhow::Result<ExitCode> {
-    cli.command.run(Home::locate(cli.home)?)
+    let home = Home::locate(cli.home)?;
+    #[cfg(unix)]
+    if let Some(broker) = af_proxy::run::handover::Handover::find(&home) {
+        return commands::inside::run(home, cli.command, broker);
+    }
+    cli.command.run(home)
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

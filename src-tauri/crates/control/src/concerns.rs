@@ -46,6 +46,7 @@ pub(crate) fn of(assessment: &Assessment) -> Vec<Concern> {
     }
     unprotected(assessment)
         .chain(hooks(scan))
+        .chain(assessment.uncontained_shells.iter().cloned())
         .for_each(|message| raise(ConcernKind::Unprotected, message));
     concerns.extend(sandboxes(assessment));
     concerns
@@ -102,7 +103,7 @@ fn sandboxes(assessment: &Assessment) -> Option<Concern> {
     let sandboxed = evidence
         .runs
         .iter()
-        .filter(|run| sandbox_of(run).is_sandboxed())
+        .filter(|run| sandbox_of(run).is_sandboxed() && !sandbox_of(run).agent)
         .count();
     if sandboxed > 0 && !evidence.is_on {
         return Some(Concern {

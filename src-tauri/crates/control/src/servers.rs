@@ -10,7 +10,7 @@ use af_hosts::{
     Backup, FileProblem, HostOperation, HostOutcome, HostReport, HostScan, HostSelection, Hosts, Protection,
     ServerReport, ServerStatus, System,
 };
-use af_sandbox::{Grants, REMOTE_SERVER, Report, uncontainable};
+use af_sandbox::{Destination, Grants, HostList, REMOTE_SERVER, Report, uncontainable};
 use af_store::{Filter, Page, Run, Settings};
 
 use crate::api::{Notice, Running, ServerState, Servers};
@@ -222,14 +222,17 @@ impl Observed {
         };
         let section = server_id(host, server);
         let wider = section_keys(&section).filter(|key| *key != section);
-        let granted = &evidence.policy.for_server(&section).containment.hosts;
+        let granted = HostList::of_valid(&evidence.policy.for_server(&section).containment.hosts);
+        // An older event names no port.
+        let is_granted =
+            |host: &String| Destination::parse(host).map_or_else(|| granted.names(host), |to| granted.allows(&to));
         let refusals = self
             .refusals
             .iter()
             .filter(|event| event.host == host && event.server == server);
         let refused: BTreeSet<_> = refusals
             .filter_map(refused_host)
-            .filter(|host| !granted.contains(host))
+            .filter(|host| !is_granted(host))
             .collect();
         ServerState {
             host: host.into(),
@@ -266,5 +269,6 @@ fn awaited_restart(host: &HostReport, server: &ServerReport, state: &ServerState
 
 /// The grant that would have let a refused connection through.
 pub(crate) fn refused_host(event: &Event) -> Option<String> {
-    (event.transport == Transport::Egress).then(|| event.name.clone())
+    let destination = if event.uri.is_empty() { &event.name } else { &event.uri };
+    (event.transport == Transport::Egress).then(|| destination.clone())
 }

@@ -107,6 +107,9 @@ pub struct Event {
     /// The folder that the call started in.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub folder: String,
+    /// True when it came from inside the sandbox of `run`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub contained: bool,
     /// The same in the events of a call, of its result and of its answer, within one session.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub call: String,

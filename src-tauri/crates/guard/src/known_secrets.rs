@@ -129,7 +129,7 @@ fn read(reach: Reach, folder: &str, projects: Vec<String>) -> KnownSecrets {
     let mut secrets = KnownSecrets::default();
     for (name, value) in std::env::vars_os() {
         if let Some((name, value)) = name.to_str().zip(value.to_str()) {
-            secrets.add(name, value, None);
+            secrets.add(name.trim_start_matches(crate::INSIDE_PREFIX), value, None);
         }
     }
     let depth = if reach == Reach::Project { DEEPEST } else { 0 };

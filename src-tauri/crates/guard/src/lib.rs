@@ -45,6 +45,11 @@ use snapshot::SnapshotSource;
 /// Hosts give up on a call after 60 seconds, and the refusal must reach them before that.
 pub const ASK_TIMEOUT: Duration = Duration::from_secs(50);
 
+/// Set for the hooks and wrappers of an agent that `run` contains. Any script in there can start one.
+pub const RUN_VARIABLE: &str = "AGENT_FIREWALL_RUN";
+/// Those get each variable from inside with this before its name. Under their own names, variables could steer them.
+pub const INSIDE_PREFIX: &str = "AGENT_FIREWALL_INSIDE_";
+
 /// What the command line sets, over the home folder's settings.
 #[derive(Debug, Clone, Default)]
 pub struct GuardOptions {
@@ -164,6 +169,7 @@ impl Guard {
     /// Logs an event. A block is stored before this returns; anything else goes with the next batch.
     pub fn record(&self, mut event: Event) {
         self.secrets.mask_event(&mut event);
+        event.contained |= self.sessions.is_contained;
         self.journal.record(event);
     }
 

@@ -3,6 +3,7 @@
 //! [`Hosts::scan`] reports every server and hook. [`Hosts::plan`] previews a [`HostOperation`] as diffs, and
 //! [`Hosts::apply`] carries it out. Hosts are rows in `catalog`; no other module names one.
 
+mod agents;
 mod apply;
 mod backup;
 mod binary;
@@ -44,6 +45,7 @@ use std::path::PathBuf;
 
 use af_store::Home;
 
+pub use agents::{AgentNeeds, TerminalAgent};
 pub use binary::install_binary;
 pub use launch::Launch;
 pub use report::*;

@@ -15,6 +15,8 @@ use parking_lot::Mutex;
 use af_guard::scorers::SECRET_ENV;
 use af_guard::{Guard, Origin};
 
+/// The rule that events and exceptions name for a host without a grant.
+pub const HOSTS_RULE: &str = "containment.hosts";
 /// A server that retries in a loop must not fill the log: within this time, each host and port is logged once.
 const QUIET: Duration = Duration::from_secs(10);
 const MOST_HOSTS: usize = 100;
@@ -45,6 +47,7 @@ pub fn grants(policy: &Containment) -> Grants {
         write,
         programs,
         best_effort,
+        enabled,
     } = policy.clone();
     Grants {
         hosts,
@@ -52,7 +55,7 @@ pub fn grants(policy: &Containment) -> Grants {
         write,
         programs,
         best_effort: best_effort.unwrap_or_default(),
-        exempt: false,
+        exempt: enabled == Some(false),
     }
 }
 
@@ -220,7 +223,7 @@ impl Gatekeeper for PolicyKeeper {
                 method: "connect".into(),
                 name: destination.host.clone(),
                 uri: destination.to_string(),
-                policy_rule: "containment.hosts".into(),
+                policy_rule: HOSTS_RULE.into(),
                 ..event(
                     &self.origin,
                     Decision::Blocked,

@@ -8,6 +8,8 @@ pub mod discover;
 pub mod gateway;
 pub mod hook;
 pub mod http;
+#[cfg(unix)]
+pub mod run;
 pub mod shell_tool;
 pub mod sign_in;
 pub mod stdio;

@@ -10,6 +10,7 @@
 mod files;
 mod launcher;
 mod network;
+mod playwright;
 mod programs;
 mod refused;
 mod report;

@@ -13,6 +13,7 @@ use crate::SandboxError;
 use crate::files::{self, Area, FilePlan};
 use crate::launcher::Launcher;
 use crate::network::{Egress, Gate, Gatekeeper, HostList};
+use crate::playwright;
 use crate::programs::ProgramPlan;
 use crate::refused::Refused;
 use crate::report::{Limit, LimitStatus, Report};
@@ -127,6 +128,10 @@ impl Sandbox {
             ..agent
         });
         let launcher = Launcher::of(&self.request).filter(|_| agent.is_none());
+        let is_playwright = playwright::is_started_by(&self.request, launcher.as_ref());
+        if is_playwright && self.report.holds(Limit::Files) {
+            playwright::give_cache(&mut self.request);
+        }
         let holds = |limit| self.report.holds(limit);
         let mut plan = Plan {
             network: holds(Limit::Network),
@@ -149,6 +154,9 @@ impl Sandbox {
         if plan.network && can_proxy {
             self.start_proxy(&mut plan, keeper)?;
             self.report.hosts = granted;
+        }
+        if let Some(proxy) = plan.proxy.filter(|_| is_playwright) {
+            playwright::give_proxy(&mut self.request, proxy);
         }
         if let Some(files) = &mut plan.files {
             self.ensure_temp(files)?;

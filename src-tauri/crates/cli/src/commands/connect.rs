@@ -1,5 +1,6 @@
 //! `connect`: a remote MCP server behind the firewall, over stdio.
 
+use std::collections::BTreeMap;
 use std::process::ExitCode;
 
 use af_engine::Transport;
@@ -24,16 +25,26 @@ pub struct Args {
     #[arg(long, default_value = "auto")]
     transport: HttpTransport,
     #[command(flatten)]
-    guard: GuardArgs,
+    pub(super) guard: GuardArgs,
     /// The server's address [default: $AGENT_FIREWALL_URL, for one that holds a secret]
     url: Option<String>,
+}
+
+impl Args {
+    pub(super) fn target(&self, variables: &BTreeMap<String, String>) -> anyhow::Result<Target> {
+        Ok(Target::new(self.url.as_deref(), self.transport, variables)?)
+    }
 }
 
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     let variables = std::env::vars_os()
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
         .collect();
-    let target = Target::new(args.url.as_deref(), args.transport, &variables)?;
+    let target = args.target(&variables)?;
+    serve(home, args, target)
+}
+
+pub(super) fn serve(home: Home, args: Args, target: Target) -> anyhow::Result<ExitCode> {
     let origin = Origin {
         host: args.host.unwrap_or_default(),
         server: args.name.unwrap_or_else(|| target.label().into()),

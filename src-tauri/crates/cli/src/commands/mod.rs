@@ -23,6 +23,7 @@ macro_rules! commands {
     };
 }
 
+mod brokered;
 mod check;
 mod completions;
 mod connect;
@@ -33,9 +34,12 @@ mod enable;
 mod gateway;
 mod hook;
 mod hosts;
+#[cfg(unix)]
+pub mod inside;
 mod key;
 mod log;
 mod mode;
+mod run;
 mod serve;
 mod shell;
 mod status;
@@ -47,6 +51,10 @@ commands! {
     Wrap => wrap,
     /// Reach a remote MCP server over stdio, behind the firewall
     Connect => connect,
+    /// Run a terminal agent, and all that it starts, in the sandbox
+    Run => run,
+    #[command(hide = true)]
+    Brokered => brokered,
     /// Put remote MCP servers behind the firewall
     Serve => serve,
     /// Put a REST API behind the firewall

@@ -36,7 +36,28 @@ pub struct Args {
     pub sandbox: SandboxArgs,
 }
 
-pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
+impl Args {
+    pub(super) fn origin(&self) -> Origin {
+        Origin {
+            host: self.host.clone().unwrap_or_default(),
+            server: self.name.clone(),
+            transport: Transport::Stdio,
+            workplace: af_guard::Workplace::here(),
+        }
+    }
+
+    pub(super) fn take_options(&mut self) -> shell_tool::Options {
+        shell_tool::Options {
+            timeout: Duration::from_secs(self.timeout.into()),
+            max_output: self.max_output as usize,
+            flags: std::mem::take(&mut self.sandbox).flags(),
+        }
+    }
+}
+
+pub fn run(home: Home, mut args: Args) -> anyhow::Result<ExitCode> {
+    let origin = args.origin();
+    let options = args.take_options();
     let guard = Guard::open(home, args.guard.options())?;
     announce_scorer(&guard);
     let signalled = Arc::clone(&guard);
@@ -46,17 +67,6 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         signalled.flush();
         std::process::exit(1);
     })?;
-    let origin = Origin {
-        host: args.host.unwrap_or_default(),
-        server: args.name,
-        transport: Transport::Stdio,
-        workplace: af_guard::Workplace::here(),
-    };
-    let options = shell_tool::Options {
-        timeout: Duration::from_secs(args.timeout.into()),
-        max_output: args.max_output as usize,
-        flags: args.sandbox.flags(),
-    };
     let served = shell_tool::serve(&guard, origin, options);
     guard.flush();
     served?;

@@ -19,6 +19,9 @@ use crate::dashboard_args::{DashboardArgs, OwnProxy};
 use crate::guard_args::GuardArgs;
 use crate::sandbox_args::SandboxArgs;
 
+/// The exit codes after SIGHUP, SIGINT, SIGKILL, SIGPIPE and SIGTERM.
+const TOLD_TO_END: [u8; 5] = [129, 130, 137, 141, 143];
+
 #[derive(clap::Args)]
 pub struct Args {
     /// The server's name in the log and under `servers:` in the policy [default: its program's name]
@@ -44,9 +47,23 @@ pub struct Args {
     pub dashboard: DashboardArgs,
 }
 
+impl Args {
+    pub(super) fn origin(&self) -> Origin {
+        origin(self.host.clone(), self.name.clone(), &self.command)
+    }
+
+    pub(super) fn framings(&self) -> Framings {
+        Framings {
+            client: self.client_framing,
+            server: self.server_framing,
+        }
+    }
+}
+
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     let program = args.command.first().context("no server command was given")?.clone();
-    let origin = origin(args.host, args.name, &args.command);
+    let origin = args.origin();
+    let framings = args.framings();
     let guard = Guard::open(home, args.guard.options())?;
     let launch = Launch {
         command: args.command,
@@ -64,14 +81,12 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     };
     let _dashboard = args.dashboard.start(&guard, Role::Wrap, facts, OwnProxy::default())?;
     let _listed = contain::announce(&guard, &origin, sandbox.report());
-    let framings = Framings {
-        client: args.client_framing,
-        server: args.server_framing,
-    };
     let conversation = Conversation::new(guard.clone(), origin.clone());
     let code = stdio::supervise(conversation, command, child::Tree::spawn, framings);
-    // From 128 on, a signal ended it.
-    if matches!(code, Ok(1..128)) {
+    if code
+        .as_ref()
+        .is_ok_and(|code| *code != 0 && !TOLD_TO_END.contains(code))
+    {
         contain::advise(&guard, &origin, &sandbox);
     }
     guard.flush();

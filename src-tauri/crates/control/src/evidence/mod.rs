@@ -5,6 +5,7 @@ mod failures;
 mod processes;
 mod sandbox;
 mod server;
+mod shells;
 
 use af_engine::Mode;
 use af_engine::policy::Policy;
@@ -45,6 +46,8 @@ pub(crate) struct Assessment {
     pub overall: Option<(Protection, String)>,
     /// Why calls are blocked for want of a score.
     pub scorer_failure: Option<String>,
+    /// In contain mode, a sentence for each terminal agent that works outside the sandbox.
+    pub uncontained_shells: Vec<String>,
     pub evidence: Evidence,
 }
 
@@ -73,11 +76,16 @@ impl Control {
                 hook.note = Some("The policy is broken, so the hook denies every call.".into());
             }
         }
+        let uncontained_shells = match evidence.is_containing() {
+            true => shells::note_uncontained(&mut scan, self.db().ok().as_ref()),
+            false => Vec::new(),
+        };
         let overall = evidence.overall();
         let mut assessment = Assessment {
             coverage: coverage(&scan, evidence.runs.len()),
             scorer_failure: evidence.failures.scorer().filter(|_| evidence.enforces()),
             overall: None,
+            uncontained_shells,
             scan,
             evidence,
         };

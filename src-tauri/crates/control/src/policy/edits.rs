@@ -115,6 +115,12 @@ fn set_rule(draft: &mut Draft, id: &str, action: Action, notes: &mut Vec<String>
 
 fn set_grants(draft: &mut Draft, server: &str, wanted: Grants, notes: &mut Vec<String>) -> Result<()> {
     let present = own_grants(&draft.policy, server);
+    let with_new_hosts = Grants {
+        hosts: wanted.hosts.clone(),
+        ..present.clone()
+    };
+    // A running server gets its hosts at once.
+    notes.extend((with_new_hosts != wanted).then(|| RESTART.into()));
     let lists = [
         ("hosts", present.hosts, wanted.hosts),
         ("read", present.read, wanted.read),
@@ -138,7 +144,9 @@ fn set_grants(draft: &mut Draft, server: &str, wanted: Grants, notes: &mut Vec<S
     if present.best_effort != wanted.best_effort {
         draft.set(&under(server, &["containment", "best_effort"]), wanted.best_effort)?;
     }
-    notes.push(RESTART.into());
+    if present.exempt != wanted.exempt {
+        draft.set(&under(server, &["containment", "enabled"]), !wanted.exempt)?;
+    }
     Ok(())
 }
 

@@ -402,6 +402,38 @@ fn a_sandbox_shows_as_it_was_started_whatever_the_switches_say_now() {
 }
 
 #[test]
+fn a_refusal_offers_its_host_and_port_until_any_grant_covers_them() {
+    let rig = Rig::with_server();
+    rig.protect();
+    for uri in ["127.0.0.1:21011", "127.0.0.1:5432", "api.example.com:443"] {
+        rig.log(Event {
+            host: HOST.into(),
+            transport: Transport::Egress,
+            decision: Decision::Blocked,
+            policy_rule: "containment.hosts".into(),
+            uri: uri.into(),
+            ..call("the host alone", &json!({}))
+        });
+    }
+    rig.put_policy("containment: {hosts: ['localhost:21011', '*.example.com']}");
+    assert_eq!(rig.state().refused_hosts, ["127.0.0.1:5432"]);
+}
+
+#[test]
+fn servers_takes_one_server_out_of_containment() {
+    let rig = Rig::with_server();
+    let edit = PolicyEdit::Grants {
+        server: rig.state().section,
+        grants: af_sandbox::Grants {
+            exempt: true,
+            ..Default::default()
+        },
+    };
+    rig.save(rig.edit_policy(edit, None).unwrap());
+    assert!(rig.state().grants.exempt);
+}
+
+#[test]
 fn a_container_cannot_be_contained_and_servers_says_so() {
     let rig = Rig::with_server();
     assert_eq!(rig.state().uncontainable, None);

@@ -358,6 +358,9 @@ pub struct Containment {
     /// Start even if a limit cannot hold.
     #[serde(deserialize_with = "flag")]
     pub best_effort: Option<bool>,
+    /// With false, contain mode leaves it without a sandbox.
+    #[serde(deserialize_with = "flag")]
+    pub enabled: Option<bool>,
 }
 
 /// The format's version, which can only be 1.

@@ -90,6 +90,7 @@ impl ServerPolicy {
         own.write.extend_from_slice(&more.write);
         own.programs.extend_from_slice(&more.programs);
         own.best_effort = more.best_effort.or(own.best_effort);
+        own.enabled = more.enabled.or(own.enabled);
     }
 }
 

@@ -28,15 +28,13 @@ const LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
 const NOTES_LIMIT: u64 = 1 << 20;
 const TEXTS_LIMIT: u64 = 2 << 20;
 const MOST_OPEN: usize = 64;
-/// Set for the hooks and wrappers of an agent that `run` contains. Any script in there can start one.
-const CONTAINED: &str = "AGENT_FIREWALL_RUN";
 
 /// The sessions that this process has met.
 #[derive(Debug)]
 pub struct Sessions {
     folder: PathBuf,
     open: Mutex<HashMap<String, Arc<Session>>>,
-    is_contained: bool,
+    pub(crate) is_contained: bool,
 }
 
 impl Sessions {
@@ -44,7 +42,7 @@ impl Sessions {
         Self {
             folder: home.join("sessions"),
             open: Mutex::default(),
-            is_contained: std::env::var_os(CONTAINED).is_some(),
+            is_contained: std::env::var_os(crate::RUN_VARIABLE).is_some(),
         }
     }
 

@@ -49,7 +49,7 @@ pub enum TargetError {
 }
 
 pub struct Target {
-    pub(super) url: Url,
+    pub(crate) url: Url,
     pub(super) headers: HeaderMap,
     pub(super) transport: HttpTransport,
 }

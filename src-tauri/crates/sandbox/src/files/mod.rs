@@ -68,7 +68,7 @@ impl FilePlan {
     /// Whether a place that cannot be written lies beneath `path`, or would.
     pub(crate) fn holds_protected(&self, path: &Path) -> bool {
         let mut holes = self.changeable().flat_map(|area| &area.except);
-        holes.any(|hole| lies_in(hole, path))
+        holes.any(|hole| lies_in(hole, path) && !self.can_write(hole))
     }
 
     /// Whether something else may take the name. That would move any protected or granted place beneath it.

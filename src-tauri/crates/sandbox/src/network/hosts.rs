@@ -86,6 +86,11 @@ impl HostList {
         })
     }
 
+    /// Whether any port of this very host is granted.
+    pub fn names(&self, host: &str) -> bool {
+        self.0.iter().any(|(granted, _)| granted == host)
+    }
+
     /// Whether a granted name may lead here. Whoever controls the name could point it at this machine or its network.
     pub(crate) fn allows_address(&self, address: SocketAddr) -> bool {
         is_public(address.ip().to_canonical()) || self.allows(&address.into())
