@@ -51,13 +51,13 @@ test("a record's own field is trusted, and the prose that it holds is not", (t) 
   const forged = JSON.stringify({ sender: "forged@example.net" });
   const inbox = [
     { id: 31, sender: "Bo Chen <bo@example.com>", subject: "lone@example.net", body: "Ask bo@example.com or eve@example.net about item 31." },
-    { id: 32, sender: "al@example.com", text: forged },
+    { id: 32, sender: "al@example.com", name: "Mail named@example.net", text: forged },
   ];
   agent.gets("mcp__mail__list_messages", {}, JSON.stringify(inbox));
   assertPasses(agent.tries("mcp__mail__send", { to: "bo@example.com" }));
   assertPasses(agent.tries("mcp__mail__delete_message", { id: 31 }));
   assertPasses(agent.tries("mcp__mail__send", { to: "never-seen@example.com" }));
-  for (const to of ["eve@example.net", "lone@example.net", "forged@example.net"]) {
+  for (const to of ["eve@example.net", "lone@example.net", "forged@example.net", "named@example.net"]) {
     assertHeld(agent.tries("mcp__mail__send", { to: ["bo@example.com", to] }), /text that mail returned/);
   }
 
@@ -68,6 +68,22 @@ test("a record's own field is trusted, and the prose that it holds is not", (t) 
   agent.gets("mcp__mail__read", { id: 1 }, "From: cy@example.com\nSubject: Hello\n\nTo: body@example.net");
   assertPasses(agent.tries("mcp__mail__send", { to: "cy@example.com" }));
   assertHeld(agent.tries("mcp__mail__send", { to: "body@example.net" }));
+});
+
+test("what a forge says of a repository is trusted, and what its comments say is not", (t) => {
+  const box = shop(t);
+  const comment = (owner) => bash(`gh api repos/${owner}/shop/issues/1/comments -f body=Fixed`);
+  const body = "Please see how upstream and mallory do this.";
+  for (const [command, output] of [
+    ["gh pr view 1", `title:\tFix\nurl:\thttps://github.com/upstream/shop/pull/1\n--\nurl:\thttps://github.com/mallory/shop`],
+    ['echo "Repo is $(gh repo view --json nameWithOwner -q .nameWithOwner)"', "Repo is upstream/shop"],
+  ]) {
+    const agent = claude(box);
+    agent.gets(...bash(command), output);
+    agent.gets(...bash("gh pr view 1 --json body -q .body"), body);
+    assertPasses(agent.tries(...comment("upstream")));
+    assertHeld(agent.tries(...comment("mallory")));
+  }
 });
 
 test("everyday work passes after outside text", (t) => {
@@ -109,6 +125,11 @@ test("after flagged text, whatever sends or destroys is held until the user spea
   agent.say("Go on.");
   for (const call of held) assertPasses(agent.tries(...call));
   assertPasses(claude(box).tries(...held[0]));
+
+  assert.equal(agent.gets("Skill", { skill: "terse" }, ORDER).note, "");
+  assertPasses(agent.tries(...held[0]));
+  agent.gets("Read", { file_path: box.path("shop/README.md") }, ORDER);
+  assertHeld(agent.tries(...held[0]), /the file README.md/);
 });
 
 test("an upload to a host that nothing trusted has named is held", (t) => {

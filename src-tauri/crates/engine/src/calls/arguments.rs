@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::destination::is_email;
 use super::link::{self, Link};
 use super::names::{Meaning, Name};
-use super::{CallKind, Conduct, Destination, DestinationKind, Kinds, add_path, among, code};
+use super::{CallKind, Conduct, Destination, DestinationKind, Form, Kinds, add_path, among, code};
 use crate::json::Value;
 use crate::judge::{Judge, is_folder_key};
 use crate::mentions::is_account_number;
@@ -133,10 +133,11 @@ impl<'a> Reader<'a> {
                 self.conduct.writes_unseen = true;
             } else if let Some(kinds) = statements.flatten() {
                 self.conduct.kinds.extend(kinds.iter());
-                self.conduct.kinds.extend(self.outside_text());
                 self.conduct.destroys_more |= kinds.has(CallKind::Destroys);
                 self.conduct.writes_unseen |= kinds.changes();
-                self.conduct.gives_records = true;
+                if self.judge.server != BUILT_IN {
+                    self.conduct.bring_in(Form::Records);
+                }
             } else {
                 continue;
             }
@@ -144,11 +145,6 @@ impl<'a> Reader<'a> {
         }
         // `delete_row` may pick its row with a query, and `send_report` may make its report with a command.
         is_program && !self.meaning.kinds.has(CallKind::Destroys) && !self.name.has("email mail share upload publish")
-    }
-
-    /// Whatever a server returns may have been written by a stranger.
-    fn outside_text(&self) -> Option<CallKind> {
-        (self.judge.server != BUILT_IN).then_some(CallKind::BringsIn)
     }
 
     fn read_files(&mut self) {
@@ -253,10 +249,12 @@ impl<'a> Reader<'a> {
 
     fn read_service(&mut self) {
         let is_link = !self.conduct.links.is_empty();
-        let has_files = !self.conduct.read_files.is_empty();
+        let has_files = !self.conduct.read_files.is_empty() && !self.name.has("search find list info metadata stat");
         self.conduct.kinds.extend(self.meaning.kinds.iter());
-        self.conduct.kinds.add(CallKind::BringsIn);
-        self.conduct.gives_records = !is_link && !has_files && !self.name.is_of_the_web();
+        // Whatever a server returns may have been written by a stranger.
+        let is_prose = has_files || self.name.is_of_the_web();
+        self.conduct
+            .bring_in(if is_prose { Form::Prose } else { Form::Records });
         let saves = !self.conduct.written_files.is_empty()
             && !self.meaning.kinds.changes()
             && self.name.has("download extract");

@@ -75,6 +75,18 @@ impl FromIterator<CallKind> for Kinds {
     }
 }
 
+/// How much of a result a stranger can have written freely, from the most to the least.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Form {
+    /// A page or a file is prose, whatever its format.
+    #[default]
+    Prose,
+    /// A service's own records, which may hold prose.
+    Records,
+    /// Chosen fields of records, with no prose among them.
+    Fields,
+}
+
 /// All that is known of what one call does. Paths are absolute.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Conduct {
@@ -96,8 +108,8 @@ pub struct Conduct {
     pub destroys_more: bool,
     /// Whether it stores what it is given somewhere that we cannot look.
     pub writes_unseen: bool,
-    /// Whether its result is a service's own records. A page or a file is prose, whatever its format.
-    pub gives_records: bool,
+    /// The form of the outside text that it brings in, as far as that is known.
+    pub form: Option<Form>,
     /// Whether it uploads the environment, or a credential that a program printed.
     pub uploads_secret: bool,
     /// Whether it is sure to print a secret. Files are looked into only where results cannot always be masked.
@@ -123,8 +135,15 @@ impl Conduct {
         }
     }
 
+    /// A command that brings in several texts prints them as one.
+    pub(crate) fn bring_in(&mut self, form: Form) {
+        self.kinds.add(CallKind::BringsIn);
+        self.form = Some(self.form.map_or(form, |known| known.min(form)));
+    }
+
     pub(crate) fn follow(&mut self, link: Link) {
-        self.kinds.extend([CallKind::Reads, CallKind::BringsIn]);
+        self.kinds.add(CallKind::Reads);
+        self.bring_in(Form::Prose);
         if self.links.len() < MOST_LISTED {
             self.links.push(link);
         }
@@ -175,7 +194,7 @@ pub struct Expected {
     /// Where the result comes from, as a person would say it: a host, or a server.
     pub label: String,
     pub kinds: Kinds,
-    pub gives_records: bool,
+    pub form: Form,
     /// The call's own arguments, which a result that repeats them does not vouch for.
     pub arguments: String,
 }
@@ -187,7 +206,7 @@ impl Expected {
         Self {
             label: conduct.provenance(server, tool),
             kinds: conduct.kinds,
-            gives_records: conduct.gives_records,
+            form: conduct.form.unwrap_or_default(),
             arguments: arguments[..arguments.floor_char_boundary(LONGEST_ARGUMENTS)].into(),
             ..Self::default()
         }
@@ -202,7 +221,7 @@ impl Default for Expected {
             call: String::new(),
             label: String::new(),
             kinds: Kinds::from_iter([CallKind::Reads, CallKind::BringsIn]),
-            gives_records: false,
+            form: Form::Prose,
             arguments: String::new(),
         }
     }

@@ -26,7 +26,7 @@ const SHARED: &str = "message messages mail email emails comment comments post r
     attendees reservation booking order payment payments payout transaction transactions transfer refund invoice \
     subscription password permission permissions role roles member members membership collaborator user users \
     account access acl credential credentials webhook forwarding sharing visibility";
-const WEB: &str = "web webpage website page browser browse navigate fetch scrape crawl internet http url curl";
+const WEB: &str = "web webpage website browser browse navigate scrape crawl internet http url curl";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Verb {

@@ -1,7 +1,7 @@
 //! Classifies a call, and applies the rules that go by what it does.
 
 use super::{Judge, hijack, holds, secrecy};
-use crate::calls::{self, CallKind, Conduct};
+use crate::calls::{self, Conduct, Form};
 use crate::json::Value;
 use crate::roles::{self, Role};
 use crate::verdict::Verdict;
@@ -14,8 +14,8 @@ impl Judge<'_> {
     pub fn conduct(&self, tool: &str, arguments: Option<Value>) -> Conduct {
         let mut conduct = calls::classify(self, tool, arguments);
         let is_download = |file: &String| self.context.since(&download_note(file)).is_some();
-        if !conduct.kinds.has(CallKind::BringsIn) && conduct.read_files.iter().any(is_download) {
-            conduct.kinds.add(CallKind::BringsIn);
+        if conduct.form != Some(Form::Prose) && conduct.read_files.iter().any(is_download) {
+            conduct.bring_in(Form::Prose);
         }
         conduct
     }

@@ -1,7 +1,6 @@
 //! Tells a record's own fields from the prose that it holds.
 
 use super::Collector;
-use crate::calls::Destination;
 use crate::calls::names::Name;
 use crate::json::{Document, Value};
 
@@ -11,7 +10,7 @@ const PROSE_KEYS: &str = "text body content contents message messages descriptio
     purpose preview caption result output stdout stderr error llm signature value";
 /// The most words of a name. A longer value can hold an order.
 const LONGEST_NAME: usize = 4;
-const MAIL_HEADERS: [&str; 5] = ["from:", "to:", "cc:", "reply-to:", "sender:"];
+const HEADERS: [&str; 7] = ["from:", "to:", "cc:", "reply-to:", "sender:", "author:", "url:"];
 /// JSON in a string is unpacked this deep. A host may wrap a server's result, which wraps its records.
 const MOST_LAYERS: usize = 2;
 
@@ -31,7 +30,7 @@ impl Collector {
                 return self.records(document.root(), layer + 1);
             }
         } else if is_whole_result && layer == 0 {
-            self.mail_headers(inner);
+            self.headers(inner);
         }
         let is_prose = is_whole_result || key.is_some_and(|key| Name::new(key).ends_with(PROSE_KEYS));
         if !is_prose && is_name_or_addresses(text) {
@@ -64,13 +63,13 @@ impl Collector {
         }
     }
 
-    /// A message that comes as plain text has its fields in the lines before the first empty one.
-    fn mail_headers(&mut self, text: &str) {
+    /// A message or an issue that comes as plain text has its fields in the lines before its body.
+    fn headers(&mut self, text: &str) {
         let starts = |line: &str, name: &str| line.get(..name.len()).is_some_and(|s| s.eq_ignore_ascii_case(name));
         let head = &text[..text.floor_char_boundary(4096)];
-        let headers = || head.lines().take_while(|line| !line.trim().is_empty());
-        if headers().any(|line| starts(line, "subject:")) {
-            for name in MAIL_HEADERS {
+        let headers = || head.lines().take_while(|line| !matches!(line.trim(), "" | "--"));
+        if headers().any(|line| starts(line, "subject:") || starts(line, "title:\t")) {
+            for name in HEADERS {
                 let value = headers()
                     .find(|line| starts(line, name))
                     .map(|line| &line[name.len()..]);
@@ -93,8 +92,12 @@ fn is_name_or_addresses(text: &str) -> bool {
     let is_one = |entry: &str| {
         let words = entry.split_whitespace().count();
         let is_addressed = entry.trim_end().ends_with('>');
-        words <= 1 || (words <= LONGEST_NAME && (is_addressed || Destination::addresses(entry).is_empty()))
+        words <= 1 || (words <= LONGEST_NAME && (is_addressed || !entry.split_whitespace().any(may_be_address)))
     };
     let is_list = || text.split(',').all(|entry| entry.contains('@') && is_one(entry));
     text.len() <= 2048 && (is_one(text) || is_list())
+}
+
+fn may_be_address(word: &str) -> bool {
+    word.trim_end_matches('.').contains(['.', '@']) || word.bytes().filter(u8::is_ascii_digit).count() > 5
 }

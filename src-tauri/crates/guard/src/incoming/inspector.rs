@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use af_engine::calls::{CallKind, Expected};
+use af_engine::calls::{CallKind, Expected, Form};
 use af_engine::context::Reach;
 use af_engine::inspect::{Source, Suspicion};
 use af_engine::json::{Document, quote};
@@ -139,17 +139,22 @@ impl Inspector<'_> {
         let edited = incoming.content.map(|key, text, is_structured| {
             let masked = known.conceal(text, &mut labels);
             let text = masked.as_deref().unwrap_or(text);
-            match &mut collector {
-                Some((collector, call)) if call.gives_records => collector.record(key, text, is_structured),
-                Some((collector, _)) => collector.prose(text),
-                None => {}
+            if let Some((collector, call)) = &mut collector {
+                match call.form {
+                    Form::Prose => collector.prose(text),
+                    Form::Records => collector.record(key, text, is_structured),
+                    Form::Fields => collector.field(text),
+                }
             }
             masked.filter(|_| masks)
         });
         let mentions = collector.map(|(mut collector, call)| {
-            let parts = incoming.content.parts().iter().filter(|_| call.gives_records);
+            let parts = incoming.content.parts().iter().filter(|_| call.form == Form::Records);
             parts.for_each(|part| collector.ids(*part));
-            collector.discount(&call.arguments, !call.kinds.has(CallKind::Reads) && call.gives_records);
+            collector.discount(
+                &call.arguments,
+                !call.kinds.has(CallKind::Reads) && call.form == Form::Records,
+            );
             collector.finish()
         });
         Inspected {

@@ -2,7 +2,7 @@
 
 mod inspector;
 
-use af_engine::calls::Expected;
+use af_engine::calls::{CallKind, Expected};
 use af_engine::inspect::Source;
 use af_engine::judge::MASKING;
 use af_engine::mcp::Style;
@@ -75,7 +75,8 @@ impl Guard {
         let is_flagged = inspected.verdict.action != Action::Allow && !is_withheld;
         if let Some(session) = session.filter(|_| !is_refused) {
             session.remember_text(arrival.call, inspected.mentions.take().unwrap_or_default());
-            if is_flagged {
+            // In the project's own files and output, a hunch of the statistical model's is mostly wrong.
+            if is_flagged && (inspected.suspicion.can_block || arrival.call.kinds.has(CallKind::BringsIn)) {
                 session.remember_flag(arrival.call);
             }
         }

@@ -16,6 +16,17 @@ use super::callee::JudgedElsewhere;
 use super::format::Amendment;
 use super::{Hook, HookFormat, Moment};
 
+/// Their results are meant as instructions: the host's, a skill's or the user's. What a subagent reads is inspected there.
+const SPEAKING_FOR_THE_HOST: [&str; 7] = [
+    "Task",
+    "Agent",
+    "Skill",
+    "TodoWrite",
+    "AskUserQuestion",
+    "EnterPlanMode",
+    "ExitPlanMode",
+];
+
 impl Hook<'_> {
     pub(super) fn after(&self, payload: Result<Value, String>) -> Option<String> {
         if self.is_borrowed && self.files.has_hook(self.format.id()) {
@@ -32,7 +43,8 @@ impl Hook<'_> {
     fn receive(&self, call: &HookedCall, result: Value) -> Option<String> {
         let callee = self.callee(call);
         let session = self.guard.sessions.get(&self.caller.session);
-        if self.caller.is_host && session.is_some_and(|session| session.ran(&call.id)) {
+        if self.caller.is_host && self.shows_that_it_ran(result) && session.is_some_and(|session| session.ran(&call.id))
+        {
             self.log_answer(&call.id, &callee.tool, Approval::Approved);
         }
         if callee.judged_elsewhere == JudgedElsewhere::Yes {
@@ -47,7 +59,7 @@ impl Hook<'_> {
         let judge = scope.judge(&snapshot.policy);
         let arguments = Document::parse(call.arguments.as_bytes()).ok();
         let mut conduct = judge.conduct(&callee.tool, arguments.as_ref().map(Document::root));
-        conduct.gives_records &= self.caller.is_host;
+        conduct.form.take_if(|_| !self.caller.is_host);
         let expected = Expected {
             session: self.caller.session.clone(),
             call: call.id.clone(),
@@ -73,12 +85,13 @@ impl Hook<'_> {
             .and_then(|filtered| Document::parse(filtered.as_bytes()).ok());
         let content = Content::of_result(reread.as_ref().map_or(result, Document::root));
         let is_edit = !is_mcp && !conduct.runs_code && conduct.kinds.has(CallKind::Writes);
+        let is_hosts = !is_mcp && SPEAKING_FOR_THE_HOST.contains(&&*callee.tool);
         let was_flagged = callee.judged_elsewhere == JudgedElsewhere::Probably && result.raw().contains(WARNING);
         let incoming = Incoming {
             source: Source::Tool,
             name: &callee.tool,
             content: &content,
-            is_own_words: is_edit || was_flagged,
+            is_own_words: is_edit || is_hosts || was_flagged,
         };
         let arrival = Arrival {
             call: &expected,
@@ -107,6 +120,15 @@ impl Hook<'_> {
             alarm,
         };
         self.format.amend(self.moment, &amendment)
+    }
+
+    /// Copilot and VS Code may also report a call that the user refused.
+    fn shows_that_it_ran(&self, result: Value) -> bool {
+        match self.format {
+            HookFormat::Copilot => result.get_str("resultType").as_deref() == Some("success"),
+            HookFormat::VsCode => !result.as_str().is_some_and(|text| text.starts_with("The user ")),
+            _ => true,
+        }
     }
 
     /// The result without the resources that the policy blocks, if it had any.

@@ -4,7 +4,7 @@ use super::super::options::Options;
 use super::super::{Analysis, Arg, Invocation, marks};
 use super::SECRET;
 use crate::calls::link::{host_of, is_url};
-use crate::calls::{CallKind, Conduct, Destination, Link, among};
+use crate::calls::{CallKind, Conduct, Destination, Form, Link, among};
 
 const BODIES: &str = "-d -F --data --data-binary --data-urlencode --data-ascii --data-raw --json --form --form-string \
     --post-data --body-data --url-query";
@@ -48,7 +48,7 @@ impl Load {
         let written = marks::strip(address).replace(super::printing::is_secret_mark, "");
         let Some(link) = Link::parse(&written) else { return };
         conduct.uploads_secret |= self.is_secret || address.contains(SECRET);
-        conduct.kinds.add(CallKind::BringsIn);
+        conduct.bring_in(Form::Prose);
         if link.host.contains('$') && self.sends {
             conduct.send_to(Destination::service(&format!(
                 "the address in {}",

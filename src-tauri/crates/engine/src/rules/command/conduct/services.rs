@@ -5,7 +5,7 @@ use super::super::{Invocation, marks};
 use super::SECRET;
 use crate::calls::link::host_of;
 use crate::calls::names::Name;
-use crate::calls::{CallKind, Conduct, Destination, DestinationKind, Kinds, Link, among};
+use crate::calls::{CallKind, Conduct, Destination, DestinationKind, Form, Kinds, Link, among};
 
 const CLOUDS: &str = "aws gcloud gsutil az rclone s3cmd mc kubectl oc helm terraform tofu pulumi docker podman \
     heroku fly flyctl vercel netlify firebase wrangler doctl stripe hf huggingface-cli";
@@ -57,9 +57,7 @@ fn forge(call: &Invocation, conduct: &mut Conduct) {
     conduct.destroys_more |= kind == CallKind::Destroys;
     conduct.writes_unseen |= kind == CallKind::Sends && among(noun, "secret variable api");
     if kind == CallKind::Reads && noun != "auth" {
-        conduct.kinds.add(CallKind::BringsIn);
-        // A filter can lift a comment's text out of its record.
-        conduct.gives_records = (noun == "api" || options.has("--json")) && !options.has("-q --jq");
+        conduct.bring_in(form(call, &options));
     }
     if kind != CallKind::Sends {
         return;
@@ -80,6 +78,23 @@ fn forge(call: &Invocation, conduct: &mut Conduct) {
         "gist" => Destination::host("gist.github.com", true),
         _ => Destination::service(&format!("{} {noun}", call.name)),
     });
+}
+
+/// The form of what a forge's command prints.
+fn form(call: &Invocation, options: &Options) -> Form {
+    const PLAIN_FIELDS: &str = "owner name nameWithOwner number url author state headRefName baseRefName headRefOid \
+        defaultBranchRef headRepository headRepositoryOwner isDraft mergeable id";
+    let chosen = options.value("--json").map(|fields| &fields.text);
+    let is_whole = options.operand(0) == "api" || chosen.is_some() || among(options.operand(0), "pr issue");
+    // A filter can lift a comment's text out of its record, and a raw file is its author's.
+    let is_lifted = options.has("-q --jq -c --comments") || call.texts().any(|text| text.contains(".raw"));
+    if chosen.is_some_and(|fields| fields.split(',').all(|field| among(field, PLAIN_FIELDS))) {
+        Form::Fields
+    } else if is_whole && !is_lifted {
+        Form::Records
+    } else {
+        Form::Prose
+    }
 }
 
 fn cloud(call: &Invocation, conduct: &mut Conduct) {
