@@ -2,6 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 
+use super::among;
 use super::destination::is_email;
 use crate::paths::strip_prefix_ignoring_case;
 
@@ -9,6 +10,9 @@ use crate::paths::strip_prefix_ignoring_case;
 const SHORTEST_BLOB: usize = 24;
 /// A value in a query with more words than this is no search.
 const MOST_SEARCH_WORDS: usize = 10;
+/// The keys of a query that choose what a page shows. Under any other, a value this long is taken for data.
+const CHOOSING_KEYS: &str = "q query search term keywords filter fields sort order ref branch tab path version";
+const SHORTEST_VALUE: usize = 12;
 const MOST_DATA: usize = 32;
 
 /// An address that a call reads.
@@ -26,15 +30,18 @@ impl Link {
         let (place, query) = sent.split_once('?').unwrap_or((sent, ""));
         let (authority, path) = place.split_once('/').unwrap_or((place, ""));
         let names = authority.split(['.', ':', '@']).chain(path.split('/'));
-        let values = query
-            .split('&')
-            .map(|pair| pair.split_once('=').map_or(pair, |(_, value)| value));
         let decoded = |part: &str| {
             percent_decode_str(&part.replace('+', " "))
                 .decode_utf8_lossy()
                 .into_owned()
         };
-        let data = names.chain(values).map(decoded).filter(|part| looks_like_data(part));
+        let pairs = query.split('&').map(|pair| pair.split_once('=').unwrap_or(("", pair)));
+        let values = pairs.filter_map(|(key, value)| {
+            let value = decoded(value);
+            let is_filled_in = !among(key, CHOOSING_KEYS) && (value.contains(' ') || value.len() >= SHORTEST_VALUE);
+            (is_filled_in || looks_like_data(&value)).then_some(value)
+        });
+        let data = names.map(decoded).filter(|name| looks_like_data(name)).chain(values);
         Some(Self {
             host,
             data: data.take(MOST_DATA).collect(),

@@ -122,13 +122,15 @@ impl ServerSide {
             meta.get_str("sessionId")
                 .or_else(|| meta.get_str("vscode.conversationId"))
         });
-        let own = named
-            .filter(|id| !id.is_empty())
-            .map(|id| tidy(&id))
-            .or_else(|| known.given.clone());
+        let named = named.filter(|id| !id.is_empty()).map(|id| tidy(&id));
+        // The id that we were started with holds until another session takes the host's servers over.
+        let may_be_stale = named.is_none() && known.given.is_some();
+        let own = named.or_else(|| known.given.clone());
         let was_handed_over = |id: &String| {
             let key = handed_over(params.and_then(|params| params.get("arguments")));
-            sessions.get(id).is_some_and(|session| session.has(&key))
+            sessions
+                .get(id)
+                .is_some_and(|session| session.has(&key) && (!may_be_stale || session.has(TOOK_OVER)))
         };
         match (own, self.linked(known)) {
             (None, Some(linked)) if known.process.is_some() => linked,

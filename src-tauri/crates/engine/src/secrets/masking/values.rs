@@ -34,8 +34,9 @@ pub(super) fn secret_in<'a>(name: &str, value: &'a str, in_file: bool) -> Option
         return secret_in_url(name, value);
     }
     // A header for a remote server.
-    if let Some((header, rest)) = value.split_once(": ").filter(|(header, _)| !header.contains(' ')) {
-        return rated(rest.rsplit(' ').next()?).filter(|_| is_secret_key(header));
+    let is_header = |(header, _): &(&str, &str)| !header.contains(' ') && is_secret_key(header);
+    if let Some((_, rest)) = value.split_once(": ").filter(is_header) {
+        return rated(rest.rsplit(' ').next()?);
     }
     if let Some(password) = connection_password(value) {
         return rated(password);
@@ -91,15 +92,15 @@ pub(super) fn rated(secret: &str) -> Option<(&str, Strength)> {
     let mut words = lowered.split(|c: char| !c.is_ascii_alphanumeric());
     let is_reference = secret.starts_with(['<', '[']) || ["${", "$(", "{{"].iter().any(|sign| secret.contains(sign));
     let is_variable = secret.strip_prefix('$').is_some_and(crate::shell::is_name) && secret == secret.to_uppercase();
-    let is_stock = among(
-        lowered.trim_end_matches(|c: char| c.is_ascii_digit() || c == '!'),
-        STOCK_VALUES,
-    );
+    let stem = lowered.trim_end_matches(|c: char| c.is_ascii_digit() || c == '!');
+    let is_stock = among(stem, STOCK_VALUES) || among(stem, PLACEHOLDER_WORDS);
+    let has_few_digits = secret.bytes().filter(u8::is_ascii_digit).count() < 4;
     let is_filler = ["xxxx", "****", "....", "example"]
         .iter()
         .any(|filler| lowered.contains(filler));
     // A long key holds any few letters by chance.
-    let is_placeholder = secret.len() < 200 && (is_filler || words.any(|word| among(word, PLACEHOLDER_WORDS)));
+    let is_placeholder =
+        secret.len() < 200 && (is_filler || (has_few_digits && words.any(|word| among(word, PLACEHOLDER_WORDS))));
     if secret.len() < SHORTEST || is_reference || is_variable || is_stock || is_placeholder {
         return None;
     }
