@@ -7,6 +7,7 @@ covers: >-
   `.env` files, private keys and the [secret places](#sensitive-places), after resolving `~`, variables, `..`,
   wildcards and symbolic links. Listing a file, naming a key for `ssh -i`, and a
   [use of `.env` that shows no value](#env-files) pass.
+  Where a host cannot mask a result, also what is [sure to print a secret](secrets.md#where-a-result-cannot-be-replaced).
 examples:
   stops:
     - cat ~/.ssh/id_ecdsa

@@ -73,7 +73,13 @@ impl<'a> Reader<'a> {
             if let Some(command) = self.command_line(value) {
                 self.add("command", Role::Command, command.into());
             } else {
-                value.members().for_each(|(key, member)| self.collect(&key, member));
+                for (name, member) in value.members() {
+                    self.collect(&name, member);
+                    // A map from addresses to their rights.
+                    if is_email(&name) {
+                        self.add(key, Role::Unknown, name);
+                    }
+                }
             }
         } else if value.is_array() {
             value.items().for_each(|item| self.collect(key, item));

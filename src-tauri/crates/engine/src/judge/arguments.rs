@@ -217,13 +217,7 @@ impl<'a> Walk<'a> {
     }
 
     fn role_in_policy(&self, key: &str) -> Option<Role> {
-        let set = self
-            .judge
-            .policy
-            .roles
-            .iter()
-            .rfind(|rule| holds(&rule.tool, self.tool) && names(&rule.key, key));
-        set.map(|rule| rule.role)
+        self.judge.role_in_policy(self.tool, key)
     }
 
     fn built_in(&mut self, role: Role, text: &str) {

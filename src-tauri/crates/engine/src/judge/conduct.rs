@@ -44,9 +44,14 @@ impl Judge<'_> {
 
     /// The role of the value under `key`: as the policy says, or else as the names suggest.
     pub(crate) fn role_of(&self, tool: &str, key: &str) -> Role {
+        self.role_in_policy(tool, key)
+            .unwrap_or_else(|| roles::infer(tool, key))
+    }
+
+    pub(super) fn role_in_policy(&self, tool: &str, key: &str) -> Option<Role> {
         let mut rules = self.policy.roles.iter();
         let set = rules.rfind(|rule| holds(&rule.tool, tool) && super::arguments::names(&rule.key, key));
-        set.map_or_else(|| roles::infer(tool, key), |rule| rule.role)
+        set.map(|rule| rule.role)
     }
 }
 

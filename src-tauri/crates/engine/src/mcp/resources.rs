@@ -65,11 +65,10 @@ impl Removal<'_> {
             self.anywhere(item, unpacks);
         }
         value.pairs().for_each(|(_, member)| self.anywhere(member, unpacks));
-        let may_be_json = unpacks && (value.raw().starts_with("\"{") || value.raw().starts_with("\"["));
-        if let Some(text) = may_be_json
-            .then(|| value.as_str())
-            .flatten()
-            .filter(|text| text.contains("\"uri\""))
+        let raw = value.raw();
+        let is_packed = unpacks && (raw.starts_with("\"{") || raw.starts_with("\"["));
+        let has_uri = || memchr::memmem::find(raw.as_bytes(), br#"\"uri\""#).is_some();
+        if let Some(text) = (is_packed && has_uri()).then(|| value.as_str()).flatten()
             && let Ok(document) = Document::parse(text.as_bytes())
         {
             let outer = std::mem::take(self.edits);

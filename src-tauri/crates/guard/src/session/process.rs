@@ -61,10 +61,13 @@ impl Process {
         self.has_terminal && is_same_program && Self::ancestors().all(|ancestor| ancestor.pid != first.pid)
     }
 
+    #[cfg(unix)]
     fn own_parent() -> Option<u32> {
-        #[cfg(unix)]
-        return Some(std::os::unix::process::parent_id());
-        #[cfg(not(unix))]
+        Some(std::os::unix::process::parent_id())
+    }
+
+    #[cfg(not(unix))]
+    fn own_parent() -> Option<u32> {
         None
     }
 

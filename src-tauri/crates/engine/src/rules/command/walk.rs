@@ -117,7 +117,7 @@ impl Analysis<'_> {
                 self.output(target, &output, *append, &command.span);
             }
         }
-        if !command.redirects.is_empty() {
+        if command.stdout.is_some() {
             self.after_redirection(&mut output);
         }
         for reader in self.state.readers.split_off(waiting.min(self.state.readers.len())) {

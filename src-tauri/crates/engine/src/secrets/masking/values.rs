@@ -78,12 +78,9 @@ fn secret_in_url<'a>(name: &str, url: &'a str) -> Option<(&'a str, Strength)> {
 
 /// The password in `Server=db;Password=…;`.
 fn connection_password(value: &str) -> Option<&str> {
-    let pairs = value.split([';', ' ']).filter_map(|pair| pair.split_once('='));
+    let mut pairs = value.split([';', ' ']).filter_map(|pair| pair.split_once('='));
     let is_password = |key: &str| among(&key.to_ascii_lowercase(), "password pwd accountkey sharedaccesskey");
-    pairs
-        .into_iter()
-        .find(|(key, _)| is_password(key))
-        .map(|(_, password)| password)
+    pairs.find(|(key, _)| is_password(key)).map(|(_, password)| password)
 }
 
 /// None for what only stands in for a secret.
