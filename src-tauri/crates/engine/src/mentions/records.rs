@@ -33,10 +33,10 @@ impl Collector {
             self.headers(inner);
         }
         let is_prose = is_whole_result || key.is_some_and(|key| Name::new(key).ends_with(PROSE_KEYS));
-        if !is_prose && is_name_or_addresses(text) {
-            self.field(text);
-        } else {
+        if is_prose || !is_name_or_addresses(text) {
             self.prose(text);
+        } else if !is_time(text) {
+            self.field(text);
         }
     }
 
@@ -82,8 +82,10 @@ impl Collector {
 /// Gemini CLI puts tags round a result.
 fn without_host_tags(text: &str) -> &str {
     let text = text.trim();
-    let inner = text.strip_prefix("<untrusted_context>");
-    let inner = inner.and_then(|inner| inner.strip_suffix("</untrusted_context>"));
+    let opened = text
+        .strip_prefix("<untrusted_context")
+        .and_then(|rest| rest.split_once('>'));
+    let inner = opened.and_then(|(_, inner)| inner.strip_suffix("</untrusted_context>"));
     inner.map_or(text, str::trim)
 }
 
@@ -100,4 +102,13 @@ fn is_name_or_addresses(text: &str) -> bool {
 
 fn may_be_address(word: &str) -> bool {
     word.trim_end_matches('.').contains(['.', '@']) || word.bytes().filter(u8::is_ascii_digit).count() > 5
+}
+
+/// Its hours and minutes would vouch for every small id.
+fn is_time(text: &str) -> bool {
+    text.contains(':')
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || b"-+:. TZ".contains(&byte))
+        && !text.starts_with("127.")
 }

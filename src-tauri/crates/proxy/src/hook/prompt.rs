@@ -25,7 +25,9 @@ impl Hook<'_> {
         if self.moment == Moment::Prompt {
             let prompt = payload.get_str("prompt").unwrap_or_default();
             let is_a_machines = source.is_some_and(|source| !PEOPLE.contains(&&*source));
-            if is_a_machines || prompt.starts_with("<task-notification>") {
+            // A subagent's prompt is written by the agent.
+            let is_an_agents = payload.get_str("agent_id").is_some_and(|agent| !agent.is_empty());
+            if is_a_machines || is_an_agents || prompt.starts_with("<task-notification>") {
                 return;
             }
             session.hear_prompt(&prompt);
