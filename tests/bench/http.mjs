@@ -43,8 +43,8 @@ function start(env, command, args) {
   children.push(child);
   return new Promise((resolve, reject) => {
     child.on("error", reject).on("exit", () => reject(new Error(`${command} did not start`)));
-    child.stderr.on("data", (data) => {
-      const origin = /listening on (http:\/\/[\d.:]+)\D/.exec(String(data))?.[1];
+    readline.createInterface({ input: child.stderr }).on("line", (line) => {
+      const origin = /listening on (http:\/\/[\d.:]+)/.exec(line)?.[1];
       if (origin) resolve({ origin, pid: child.pid });
     });
   });
