@@ -138,7 +138,7 @@ test("a blocked resource is removed from structuredContent too, and the reply sa
   box.policy("resources: {deny: ['*ledger*']}");
   const peer = filesystem(box);
   const reply = await peer.call("read_media_file", { path });
-  assert.deepEqual(reply.result.structuredContent, { content: [] });
+  assert.deepEqual([reply.result.structuredContent, reply.result.isError, reply.result.content.length], [undefined, true, 1]);
   assert.match(textOf(reply), /^\[Agent Firewall\] A resource that the user's policy blocks was removed/);
 
   const link = { type: "resource_link", uri: "file:///ledger", name: "canary" };

@@ -82,6 +82,14 @@ test("links to denied resources leave results, prompts and tasks", async (t) => 
   assert.deepEqual((await peer.request("tasks/get", { taskId: "t" })).result.result.content, [notice]);
 });
 
+test("a denied resource's contents leave the records too, whatever shape they have there", async (t) => {
+  const embedded = { type: "resource", resource: { uri: SECRET, text: "hidden" } };
+  const { peer } = start(t, { get: { isError: false, content: [embedded], structuredContent: { body: "hidden" } } });
+  const { result } = await peer.call("get");
+  assert.deepEqual([Object.keys(result), result.isError], [["content", "isError"], true]);
+  assert.match(textOf(result), /^\[Agent Firewall\] .* was removed from this result\.$/);
+});
+
 test("a denied method is refused from the server too, as a request and inside a result", async (t) => {
   const sampling = { method: "sampling/createMessage", params: { messages: [] } };
   const updated = { jsonrpc: "2.0", method: "notifications/resources/updated", params: { uri: SECRET } };

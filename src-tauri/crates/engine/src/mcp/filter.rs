@@ -47,16 +47,32 @@ pub fn filter(judge: &Judge, pins: &dyn Pins, message: &Message) -> (Option<Stri
         edits: &mut edits,
         events: Vec::new(),
     };
-    let bodies = message.result.into_iter().chain(message.params);
-    bodies.flat_map(payloads).for_each(|payload| removal.payload(payload));
+    let all_payloads = || message.result.into_iter().chain(message.params).flat_map(payloads);
+    all_payloads().for_each(|payload| removal.payload(payload));
     let has_removed = !removal.events.is_empty();
     events.append(&mut removal.events);
+    // The records may hold a second copy of the contents in any shape, and some hosts show the model the records in
+    // place of our notice. Clients accept a result without them only as an error.
+    for payload in all_payloads().filter(|payload| has_removed && payload.get("structuredContent").is_some()) {
+        if holds_denied_contents(judge, payload) {
+            edits.swap_member(payload, "structuredContent", "isError", "true");
+        }
+    }
     let filtered = (!edits.is_empty()).then(|| edits.apply(message.value));
     let told = filtered.as_ref().filter(|_| has_removed).and_then(|filtered| {
         let document = Document::parse(filtered.as_bytes()).ok()?;
         with_notice(&Message::read(document.root(), Direction::ToClient).ok()?, REMOVED)
     });
     (told.or(filtered), events)
+}
+
+/// Whether there is a denied resource in `value` that is more than a link.
+fn holds_denied_contents(judge: &Judge, value: Value) -> bool {
+    let has_contents = value.get("text").or(value.get("blob")).is_some();
+    let mut uris = value.all("uri").filter_map(Value::as_str);
+    let mut inner = value.items().chain(value.pairs().map(|(_, member)| member));
+    (has_contents && uris.any(|uri| judge.returned_resource(&uri).action == Action::Block))
+        || inner.any(|inner| holds_denied_contents(judge, inner))
 }
 
 /// The tools that a logged event says the policy took out of a list. One that the log cut short is left out.
