@@ -38,7 +38,8 @@ test("--project writes an exception that holds from now on, in that project only
   assert.match(box.read(".agent-firewall/policy.yaml"), /^# Mine\.\n[^]*project: .*atelier/);
   assert.deepEqual([push(box.folder), push(`${box.folder}/src`)], ["allow", "allow"]);
   box.write("code/other/.git/HEAD", "ref: refs/heads/main\n");
-  assert.equal(push(box.path("code/other")), "ask");
+  const call = { hook_event_name: "PreToolUse", cwd: box.path("code/other"), tool_name: "Bash", tool_input: { command: "git push origin main" } };
+  assert.match(box.run(["hook", "claude-code"], { input: JSON.stringify(call), env: { CLAUDE_PROJECT_DIR: call.cwd } }).stdout, /"ask"/);
 });
 
 test("of calls that nobody could be asked about, one passes, also in a moved home folder", async (t) => {

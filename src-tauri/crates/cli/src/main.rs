@@ -2,10 +2,13 @@
 
 mod commands;
 mod dashboard_args;
+mod event_line;
 mod guard_args;
 mod legacy;
 mod listening;
 mod sandbox_args;
+mod tail;
+mod time;
 
 use std::io;
 use std::path::PathBuf;

@@ -198,12 +198,12 @@ impl Control {
 
     fn check_approvals(&self) -> Finding {
         if questions::is_open(&self.home) {
-            return fine("the app is running");
+            return fine("the app or `agent-firewall watch` takes the questions");
         }
         fault(
             Health::Warning,
             "the app is not running, so what needs approval is blocked",
-            "Start the app.",
+            "Start the app, or run `agent-firewall watch` in a terminal.",
         )
     }
 

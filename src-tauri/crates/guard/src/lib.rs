@@ -167,10 +167,14 @@ impl Guard {
     }
 
     /// Logs an event. A block is stored before this returns; anything else goes with the next batch.
-    pub fn record(&self, mut event: Event) {
+    pub fn record(&self, event: Event) {
+        self.journal.record(self.ready_to_log(event));
+    }
+
+    fn ready_to_log(&self, mut event: Event) -> Event {
         self.secrets.mask_event(&mut event);
         event.contained |= self.sessions.is_contained;
-        self.journal.record(event);
+        event
     }
 
     /// Stores every event so far. Call it before leaving the process without dropping the guard.

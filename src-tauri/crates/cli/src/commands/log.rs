@@ -6,14 +6,14 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use af_control::api::ExportFormat;
-use af_control::visible;
-use af_engine::{Decision, Event, Offence};
-use af_store::{Db, Filter, Home, Page};
+use af_control::{Control, Options};
+use af_engine::Decision;
+use af_store::{Filter, Home, Timestamp};
 
-const BATCH: u32 = 1000;
+use crate::event_line::line;
+use crate::tail::Tail;
+
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(100);
-/// The most characters of arguments in a line for people.
-const SHOWN: usize = 160;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,6 +38,12 @@ pub struct Args {
     /// Only this server
     #[arg(long)]
     server: Option<String>,
+    /// Only this agent session; the start of its id is enough
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Only the last 10m, 1h or 2d, say, or from a time such as 2026-01-31T09:00:00Z
+    #[arg(long, value_name = "TIME", value_parser = crate::time::moment)]
+    since: Option<Timestamp>,
     /// Only events that hold all these words
     #[arg(long, value_name = "WORDS")]
     search: Option<String>,
@@ -48,7 +54,16 @@ fn decision(text: &str) -> Result<Decision, serde_json::Error> {
 }
 
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
+    let session = match args.session {
+        // One that is not in the log yet may still be followed.
+        Some(start) => Control::new(home.clone(), Options::default())
+            .session_id(&start)?
+            .unwrap_or(start),
+        None => String::new(),
+    };
     let filter = Filter {
+        session,
+        since: args.since,
         decisions: args.decision,
         host: args.host.unwrap_or_default(),
         server: args.server.unwrap_or_default(),
@@ -60,71 +75,20 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         .then_some(ExportFormat::Jsonl)
         .or(args.csv.then_some(ExportFormat::Csv));
     let mut out = BufWriter::new(io::stdout().lock());
-    let mut db = Db::open_log(&home)?;
-    let mut seq = match args.last {
-        Some(limit) => {
-            let newest = db.last_seq()?;
-            db.events(&filter, Page::Latest { limit })?
-                .last()
-                .map_or(newest, |oldest| oldest.seq - 1)
-        }
-        None => 0,
-    };
+    let mut tail = Tail::open(home, filter, args.last)?;
     format.map_or(Ok(()), |format| format.write_header(&mut out))?;
     loop {
-        let newest = db.last_seq()?;
-        let events = db.events(&filter, Page::After { seq, limit: BATCH })?;
+        let events = tail.read()?;
         match format {
             Some(format) => format.write(&mut out, &events)?,
             None => events.iter().try_for_each(|event| writeln!(out, "{}", line(event)))?,
         }
         out.flush()?;
-        if let Some(last) = events.last() {
-            seq = last.seq;
-            continue;
+        if events.is_empty() {
+            if !args.follow {
+                return Ok(ExitCode::SUCCESS);
+            }
+            sleep(FOLLOW_INTERVAL);
         }
-        if !args.follow {
-            return Ok(ExitCode::SUCCESS);
-        }
-        seq = newest;
-        sleep(FOLLOW_INTERVAL);
-        if !db.is_current(&home) {
-            db = Db::open_log(&home)?;
-            seq = 0;
-        }
-        db.refresh_log(&home)?;
     }
-}
-
-fn line(event: &Event) -> String {
-    let origin: Vec<_> = [&event.host, &event.server]
-        .into_iter()
-        .filter(|part| !part.is_empty())
-        .cloned()
-        .collect();
-    let mut subject = event
-        .offence
-        .as_ref()
-        .map_or_else(|| event.arguments.clone(), Offence::text);
-    if let Some((cut, _)) = subject.char_indices().nth(SHOWN) {
-        subject.replace_range(cut.., "…");
-    }
-    let cause = event.layer.map_or_else(
-        || event.reason.clone(),
-        |layer| format!("[{}] {}", layer.as_str(), event.reason),
-    );
-    let parts = [
-        &origin.join("/"),
-        &event.method,
-        &event.name,
-        &event.uri,
-        &cause,
-        &subject,
-    ];
-    let parts: Vec<_> = parts
-        .into_iter()
-        .filter(|part| !part.is_empty())
-        .map(|part| visible(part))
-        .collect();
-    format!("{}  {:<11}  {}", event.ts, event.decision.as_str(), parts.join("  "))
 }

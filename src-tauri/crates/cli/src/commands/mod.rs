@@ -23,6 +23,7 @@ macro_rules! commands {
     };
 }
 
+mod allow;
 mod brokered;
 mod check;
 mod completions;
@@ -39,11 +40,14 @@ pub mod inside;
 mod key;
 mod log;
 mod mode;
+mod pause;
 mod run;
 mod serve;
+mod sessions;
 mod shell;
 mod status;
 mod undo;
+mod watch;
 mod wrap;
 
 commands! {
@@ -73,6 +77,12 @@ commands! {
     Hosts => hosts,
     /// Print the log of decisions
     Log => log,
+    /// List the agent sessions, or tell what one of them did
+    Sessions => sessions,
+    /// Show the live log, and answer questions, in this terminal
+    Watch => watch,
+    /// Let a stopped call pass next time
+    Allow => allow,
     /// Put back what a call deleted or overwrote
     Undo => undo,
     /// Say what is protected, and what needs attention
@@ -81,6 +91,8 @@ commands! {
     Enable => enable,
     /// Turn protection off
     Disable => disable,
+    /// Turn protection off for a while
+    Pause => pause,
     /// Choose observe, enforce or contain
     Mode => mode,
     /// Check the installation, and give the fix for each fault

@@ -5,7 +5,9 @@ use std::process::ExitCode;
 
 use af_control::api::Undoable;
 use af_control::{Control, Options, visible, visible_json};
-use af_store::{Home, Timestamp};
+use af_store::Home;
+
+use crate::time::ago;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,17 +48,5 @@ fn listing(entries: &[Undoable]) -> String {
     match entries {
         [] => "Nothing is saved. Files and commits are saved just before a call destroys them.".into(),
         _ => entries.iter().map(lines).collect::<Vec<_>>().join("\n"),
-    }
-}
-
-fn ago(time: &str) -> String {
-    let minutes = time
-        .parse()
-        .map_or(0, |time| Timestamp::now().duration_since(time).as_mins());
-    match minutes {
-        ..1 => "just now".into(),
-        1..120 => format!("{minutes} min ago"),
-        120..2880 => format!("{} hours ago", minutes / 60),
-        _ => format!("{} days ago", minutes / 1440),
     }
 }

@@ -30,13 +30,12 @@ impl Guard {
     }
 
     /// Logs a call. If it is blocked and can be allowed, the verdict gets the command that does so.
-    pub(crate) fn record_call(&self, mut event: Event, verdict: &mut Verdict) {
+    pub(crate) fn record_call(&self, event: Event, verdict: &mut Verdict) {
         let is_blocked = event.decision == Decision::Blocked && event.direction == Direction::ToServer;
         if !is_blocked || Objections::to(&event, verdict).is_none() {
             return self.record(event);
         }
-        self.secrets.mask_event(&mut event);
-        if let Some(seq) = self.journal.record_numbered(event) {
+        if let Some(seq) = self.journal.record_numbered(self.ready_to_log(event)) {
             verdict.allow_command = command_line(&self.home, &format!("allow {seq} --once"));
         }
     }

@@ -1,0 +1,58 @@
+//! An event as one line for people.
+
+use af_control::visible;
+use af_engine::{Approval, Decision, Event, Offence};
+
+/// The most characters of arguments in a line.
+const SHOWN: usize = 160;
+
+pub fn line(event: &Event) -> String {
+    let mut subject = event
+        .offence
+        .as_ref()
+        .map_or_else(|| event.arguments.clone(), Offence::text);
+    if let Some((cut, _)) = subject.char_indices().nth(SHOWN) {
+        subject.replace_range(cut.., "…");
+    }
+    let cause = match event.layer {
+        Some(layer) => format!("[{}] {}", layer.as_str(), event.reason),
+        None => event.reason.clone(),
+    };
+    let answer = event.approval.map(|approval| format!("({})", answer(approval)));
+    // `allow` takes this number.
+    let was_stopped = matches!(event.decision, Decision::Blocked | Decision::WouldBlock);
+    let number = was_stopped.then(|| format!("#{}", event.seq));
+    let parts = [
+        &origin(&event.host, &event.server),
+        &event.method,
+        &event.name,
+        &event.uri,
+        &cause,
+        &subject,
+        &answer.unwrap_or_default(),
+        &number.unwrap_or_default(),
+    ];
+    let parts: Vec<_> = parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .map(|part| visible(part))
+        .collect();
+    format!("{}  {:<11}  {}", event.ts, event.decision.as_str(), parts.join("  "))
+}
+
+/// `cursor/files`, or whichever of the two is known.
+pub fn origin(host: &str, server: &str) -> String {
+    let known: Vec<_> = [host, server].into_iter().filter(|part| !part.is_empty()).collect();
+    known.join("/")
+}
+
+pub fn answer(approval: Approval) -> &'static str {
+    match approval {
+        Approval::Approved => "you approved it",
+        Approval::Denied => "you refused it",
+        Approval::TimedOut => "nobody answered in time",
+        Approval::Unanswerable => "nobody could be asked",
+        Approval::Withdrawn => "cancelled while it waited",
+        Approval::Deferred => "the host asked you",
+    }
+}
