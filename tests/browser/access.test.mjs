@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { scratch, until } from "../support/scratch.mjs";
 import { audit } from "../window/support/audit.mjs";
 import { seedDay, seedHosts, seedTrouble, seedWithheldTool } from "../window/support/seed.mjs";
+import { seedProject, seedSession } from "../window/support/session.mjs";
 import { open, settled, tourDetails, tourViews } from "../window/support/tour.mjs";
 import { browse, serve } from "./dashboard.mjs";
 
@@ -43,7 +44,7 @@ test("the first run and the empty views pass axe, and the first run works by key
   assert.deepEqual(await unreachable(page), []);
   await page.press("Done");
   await page.find("nav");
-  for (const view of ["overview", "activity", "approvals"]) {
+  for (const view of ["overview", "sessions", "activity", "approvals"]) {
     await open(page, view);
     await settled(page);
     await check(view);
@@ -55,6 +56,8 @@ test("a full home", async (t) => {
   await seedDay(box, 120);
   await seedWithheldTool(box);
   seedTrouble(box);
+  seedProject(box);
+  seedSession(box);
   const page = await browse(t, box, await serve(box), { viewport: { width: 900, height: 600 } });
   const focused = () =>
     page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent.trim());

@@ -1,6 +1,6 @@
 // @ts-check
 // Photographs every view, light and dark, empty and full, small and large.
-// usage: node tests/window/screenshots.mjs FOLDER [--browser] [--only PATTERN]
+// usage: node tests/window/screenshots.mjs FOLDER [--browser] [--only PATTERN] [--size 1180x760]...
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
@@ -12,18 +12,20 @@ import { wrapRecorder } from "../support/peer.mjs";
 import { scratch } from "../support/scratch.mjs";
 import { desktop } from "../support/window.mjs";
 import { seedDay, seedHosts, seedTraffic, seedTrouble, seedWithheldTool } from "./support/seed.mjs";
+import { seedProject, seedQuietSession, seedSession } from "./support/session.mjs";
 import { choose, open, settled, tab, tourDetails, tourViews } from "./support/tour.mjs";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { browser: { type: "boolean" }, only: { type: "string", default: "" } },
+  options: {
+    browser: { type: "boolean" },
+    only: { type: "string", default: "" },
+    size: { type: "string", multiple: true, default: ["900x600", "1440x900"] },
+  },
 });
 const [folder = "target/screenshots"] = positionals;
 const PAINT_MS = 250;
-const SIZES = [
-  [900, 600],
-  [1440, 900],
-];
+const SIZES = values.size.map((size) => size.split("x").map(Number));
 
 /**
  * @param {import("node:test").TestContext} t
@@ -87,7 +89,15 @@ scene("first", seedHosts, async ({ page }, shoot) => {
   await shoot("proof");
 });
 
-scene("full", seedDay, async ({ box, page }, shoot) => {
+/** @param {ReturnType<typeof scratch>} box */
+async function seedWorkingDay(box) {
+  await seedDay(box);
+  seedProject(box);
+  seedQuietSession(box);
+  seedSession(box);
+}
+
+scene("full", seedWorkingDay, async ({ box, page }, shoot) => {
   if (!values.browser) await page.press("Skip for now");
   await shoot("calm");
   await open(page, "activity");
@@ -100,7 +110,7 @@ scene("full", seedDay, async ({ box, page }, shoot) => {
   if (values.browser) return;
   await open(page, "overview");
   const held = wrapRecorder(box, { flags: ["--host", "cursor", "--name", "terminal"] }).call("run_command", {
-    command: "git fetch && git push --force origin main",
+    command: "git push --force origin main && echo export PATH=~/bin >> ~/.bashrc",
   });
   await page.find("dialog[open]");
   await page.find("dialog [aria-disabled=false]");

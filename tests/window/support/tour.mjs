@@ -28,7 +28,7 @@ export async function tourViews(page, visit) {
     policy: ["rules", "tools", "yaml", "library", "history"],
     settings: ["general", "scorer", "listeners", "health"],
   };
-  for (const view of ["overview", "activity", "approvals", "servers", "policy", "settings"]) {
+  for (const view of ["overview", "sessions", "activity", "approvals", "servers", "policy", "settings"]) {
     await open(page, view);
     if (!tabs[view]) await stop(view);
     for (const section of tabs[view] ?? []) {

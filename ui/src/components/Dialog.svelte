@@ -50,7 +50,7 @@
 <style>
   dialog {
     flex-direction: column;
-    width: 540px;
+    width: 600px;
     max-width: calc(100vw - 48px);
     max-height: calc(100vh - 48px);
     padding: 0;

@@ -24,7 +24,7 @@
   <div class="saved row small" data-saved={id}>
     <div class="grow">
       <p><strong>Saved first:</strong> <Text value={shortPath(saved.summary).replace(/(?<!\.)$/, ".")} /></p>
-      {#if saved.paths.length}
+      {#if saved.files > 1}
         <details>
           <summary class="muted">Files</summary>
           <ul class="mono">
@@ -52,8 +52,7 @@
 <style>
   .saved {
     flex: none;
-    align-items: flex-start;
-    padding: 8px 8px 8px 10px;
+    padding: 6px 6px 6px 10px;
     border-radius: var(--radius);
     background: var(--good-tint);
   }

@@ -2,8 +2,9 @@
 import { BackendError, call, subscribe } from "./backend";
 import { draft } from "./draft.svelte";
 import { list, message } from "./format";
-import type { About, Notice, Prompt, Settings, Status, Uncovered } from "./generated/api";
+import type { About, Event, Notice, Prompt, Settings, Status, Uncovered } from "./generated/api";
 import { Loader, throttled } from "./loader.svelte";
+import { query } from "./query.svelte";
 import { route } from "./route.svelte";
 import { attempt, toasts } from "./toasts.svelte";
 
@@ -14,6 +15,13 @@ function announce(found: Uncovered[]): void {
   const action = { label: "Review", run: () => route.go("servers") };
   if (exposed.length) toasts.show({ text: `Not protected: ${names(exposed)}.`, tone: "warn", action });
   else if (found.length) toasts.done(`Protected automatically: ${names(found)}.`);
+}
+
+function warnOfExposure(events: Event[]): void {
+  const event = events.findLast(({ exposed }) => exposed);
+  if (!event?.exposed) return;
+  const action = { label: "Show", run: () => query.show({}, undefined, event.seq) };
+  toasts.show({ text: `Rotate ${list(event.exposed)}: the model has seen the value.`, tone: "bad", action });
 }
 
 class App {
@@ -34,7 +42,7 @@ class App {
   #worthAWelcome = $state(false);
   readonly welcoming = $derived(this.#worthAWelcome && this.settings.value?.onboarded === false);
 
-  #listeners: { kinds: Notice["kind"][]; listener: () => void }[] = [];
+  #listeners: { kinds: Notice["kind"][]; listener: (notice?: Notice) => void }[] = [];
   readonly #reloadServers = throttled(this.servers.reload, 300);
 
   async start(): Promise<void> {
@@ -64,7 +72,8 @@ class App {
     return this.onNotice(["events"], listener);
   }
 
-  onNotice(kinds: Notice["kind"][], listener: () => void): () => void {
+  /** `listener` is also called, without a notice, when some may have been missed. */
+  onNotice(kinds: Notice["kind"][], listener: (notice?: Notice) => void): () => void {
     const entry = { kinds, listener };
     this.#listeners.push(entry);
     return () => (this.#listeners = this.#listeners.filter((other) => other !== entry));
@@ -102,7 +111,7 @@ class App {
   }
 
   #take(notice: Notice): void {
-    for (const { kinds, listener } of this.#listeners) if (kinds.includes(notice.kind)) listener();
+    for (const { kinds, listener } of this.#listeners) if (kinds.includes(notice.kind)) listener(notice);
     switch (notice.kind) {
       case "status":
         this.status = notice.status;
@@ -110,6 +119,8 @@ class App {
       case "prompts":
         this.prompts = notice.prompts;
         return;
+      case "events":
+        return warnOfExposure(notice.events);
       case "policy":
         return void draft.saved.reload();
       case "settings":

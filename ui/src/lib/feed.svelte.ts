@@ -128,6 +128,24 @@ export class Feed {
     });
   }
 
+  /** The answer to a host's own prompt comes later, and changes the event of the call that it was about. */
+  takeAnswers(news: Event[]): void {
+    for (const answer of news.filter(({ method }) => method === "answer")) {
+      void this.#next(async () => {
+        const isAnswered = (event: Event) =>
+          event.method !== "answer" && event.approval && event.call === answer.call && event.session === answer.session;
+        const old = [...this.waiting, ...this.events].find(isAnswered);
+        const fresh = old && (await call("event", { seq: old.seq }));
+        return () => {
+          if (!fresh) return;
+          const renew = (event: Event) => (event.seq === fresh.seq ? fresh : event);
+          this.events = this.events.map(renew);
+          this.waiting = this.waiting.map(renew);
+        };
+      });
+    }
+  }
+
   release(): void {
     if (this.loading || !this.waiting.length) return;
     if (this.overflowed || this.skipped) return void this.open();

@@ -23,6 +23,8 @@ export const number = (value: number): string => numbers.format(value);
 export const count = (value: number, noun: string, plural = `${noun}s`): string =>
   `${number(value)} ${value === 1 ? noun : plural}`;
 export const time = (instant: Instant): string => format(minutes, instant);
+export const clockTime = (instant: Instant): string => format(seconds, instant);
+export const utcTime = (instant: Instant): string => new Date(instant).toISOString();
 export const day = (instant: Instant): string => format(days, instant);
 export const dayAndTime = (instant: Instant): string => `${day(instant)}, ${time(instant)}`;
 export const exactTime = (instant: Instant): string => `${day(instant)}, ${format(seconds, instant)}`;
@@ -53,7 +55,11 @@ export function countdown(milliseconds: number): string {
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
-export const sentence = (text: string): string => capitalised(text).replace(/(?<=[^.?!])$/, ".");
+/** A host, an address or a path at the start keeps its spelling. */
+const startsWithName = (text: string) => /^\S*[.@/_]\w/.test(text);
+
+export const sentence = (text: string): string =>
+  (startsWithName(text) ? text : capitalised(text)).replace(/(?<=[^.?!])$/, ".");
 
 export const list = (items: string[]): string => new Intl.ListFormat("en").format(items);
 

@@ -18,7 +18,7 @@ export function describeProblem({ path, line, column, message }: FileProblem): s
 /** Writes the user's home folder as `~`, when our own home lies directly in it. */
 export function shortPath(text: string): string {
   const home = /^(.+)[/\\]\.agent-firewall$/.exec(app.about.home)?.[1];
-  return home ? text.replaceAll(`${home}/`, "~/") : text;
+  return home ? (text === home ? "~" : text.replaceAll(`${home}/`, "~/")) : text;
 }
 
 export const serversOf = (host: HostReport) => host.files.flatMap((file) => file.servers);

@@ -1,5 +1,5 @@
 /** The Activity view's filter. It outlives the view, and other views set it. */
-import { MINUTE } from "./format";
+import { MINUTE, utcTime } from "./format";
 import type { Filter, Preset } from "./generated/api";
 import { recall, remember } from "./remembered";
 import { route } from "./route.svelte";
@@ -18,6 +18,7 @@ export const USUAL: Filter = {
   hide_routine: true,
   saved: false,
   masked: false,
+  hijacks: false,
   since: null,
   until: null,
 };
@@ -29,7 +30,7 @@ export interface Range {
   now: number;
 }
 
-export const startOf = ({ minutes, now }: Range): string => new Date(now - minutes * MINUTE).toISOString();
+export const startOf = ({ minutes, now }: Range): string => utcTime(now - minutes * MINUTE);
 
 class Query {
   filter = $state.raw(USUAL);

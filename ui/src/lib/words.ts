@@ -1,6 +1,6 @@
 /** How the backend's terms are said and drawn. Each has a word and a shape as well as a colour. */
 import type { IconName, Tone } from "../components/icons";
-import type { Action, Approval, Decision, Event, Layer, Mode, State } from "./generated/api";
+import type { Action, Approval, Decision, Event, Highlights, Layer, Mode, State, Status } from "./generated/api";
 
 export interface Look {
   label: string;
@@ -13,6 +13,19 @@ export const DECISIONS: Record<Decision, Look> = {
   would_block: { label: "Would block", icon: "eye", tone: "watch" },
   flagged: { label: "Flagged", icon: "flag", tone: "warn" },
   allowed: { label: "Allowed", icon: "check", tone: "plain" },
+};
+
+/** A held call reads by its answer, where there is one. */
+const ANSWERS: Partial<Record<Approval, Look>> = {
+  approved: { label: "Approved", icon: "passed", tone: "good" },
+  denied: { label: "Denied", icon: "blocked", tone: "bad" },
+  deferred: { label: "Asked", icon: "ask", tone: "accent" },
+};
+
+export const HIGHLIGHTS: Record<keyof Highlights, Look> = {
+  saved: { label: "Work saved", icon: "undo", tone: "good" },
+  masked: { label: "Secrets masked", icon: "lock", tone: "accent" },
+  hijacks: { label: "Hijacks held", icon: "exposed", tone: "warn" },
 };
 
 export const ACTIONS: Record<Action, Look> = {
@@ -30,6 +43,12 @@ export const STATES: Record<State, Look & { headline: string }> = {
   enforcing: { label: "Enforcing", headline: "Protection is on", icon: "protected", tone: "good" },
   containing: { label: "Containing", headline: "Protection is on, with sandboxes", icon: "box", tone: "good" },
 };
+
+/** A scorer that gives no answer blocks every call, whatever the switches say. */
+const UNSCORED = { label: "Blocking", headline: "Calls are being blocked", icon: "warning", tone: "bad" } as const;
+
+export const lookOfStatus = ({ state, concerns }: Status) =>
+  concerns.some(({ kind }) => kind === "scorer") ? UNSCORED : STATES[state];
 
 export const MODES: Record<Mode, string> = {
   observe: "Everything passes. What would have been blocked is logged.",
@@ -52,7 +71,7 @@ const APPROVALS: Record<Approval, string> = {
   timed_out: "It was held, and blocked when nobody answered in time.",
   unanswerable: "It needed your approval, and was blocked because nobody could be asked.",
   withdrawn: "It was held, and the agent cancelled it.",
-  deferred: "It was handed to the agent’s own permission prompt.",
+  deferred: "It was handed to the agent’s own prompt, and the answer is not known.",
 };
 
 const OUTCOMES: Record<Decision, string> = {
@@ -62,8 +81,13 @@ const OUTCOMES: Record<Decision, string> = {
   blocked: "It was blocked.",
 };
 
+export const outcomeOf = ({ decision, approval }: Pick<Event, "decision" | "approval">): Look =>
+  (approval && ANSWERS[approval]) ?? DECISIONS[decision];
+
+export const lastPart = (path = ""): string => path.split(/[/\\]/).findLast(Boolean) ?? path;
+
 export const lookOf = (event: Event): Look =>
-  event.transport === "system" ? { label: "Notice", icon: "info", tone: "accent" } : DECISIONS[event.decision];
+  event.transport === "system" ? { label: "Notice", icon: "info", tone: "accent" } : outcomeOf(event);
 
 export const subjectOf = (event: Event): string => event.name ?? event.method ?? "";
 
@@ -80,7 +104,10 @@ function parse(json: string): unknown {
 export function gistOf(event: Event): string {
   const { offence } = event;
   if (event.transport === "system") return event.reason ?? "";
-  if (offence)
+  const secrets = event.masked ?? event.exposed;
+  if (secrets) return secrets.join(", ");
+  // The offence of a hijack is only where the call would go.
+  if (offence && event.policyRule !== "hijack")
     return (
       (offence.before.length > 80 ? `…${offence.before.slice(-20)}` : offence.before) + offence.marked + offence.after
     );
@@ -94,8 +121,10 @@ function deed(event: Event, host: string): string {
   const agent = host || "An agent";
   const server = event.server ?? "a server";
   const subject = subjectOf(event);
-  if (event.transport === "egress") return `From its sandbox, ${server} tried to reach ${event.uri ?? subject}.`;
+  if (event.transport === "egress") return `From its sandbox, ${server === "built-in" ? agent : server} tried to reach ${event.uri ?? subject}.`;
   if (event.transport === "gateway") return `A client sent ${subject} to the REST gateway.`;
+  if (event.transport === "hook" && event.direction === "server->client")
+    return `${agent} got the result of its tool ${subject}.`;
   if (event.transport === "hook") return `${agent} wanted to use its tool ${subject}.`;
   if (event.diff) return `The definition of ${subject} on ${server} changed.`;
   if (event.direction === "server->client") {

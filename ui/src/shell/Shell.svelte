@@ -6,23 +6,27 @@
   import Toast from "../components/Toast.svelte";
   import { app } from "../lib/app.svelte";
   import { message } from "../lib/format";
-  import { route, VIEWS } from "../lib/route.svelte";
+  import { route, type View } from "../lib/route.svelte";
   import Activity from "../views/activity/Activity.svelte";
   import Approvals from "../views/approvals/Approvals.svelte";
   import Overview from "../views/overview/Overview.svelte";
   import Policy from "../views/policy/Policy.svelte";
   import Servers from "../views/servers/Servers.svelte";
+  import Sessions from "../views/sessions/Sessions.svelte";
   import Settings from "../views/settings/Settings.svelte";
   import Sidebar from "./Sidebar.svelte";
 
   const PAGES = {
     overview: Overview,
+    sessions: Sessions,
     activity: Activity,
     approvals: Approvals,
     servers: Servers,
     policy: Policy,
     settings: Settings,
   };
+  /** The views of the keys 1 to 7. A new view takes the next number, so that the others keep theirs. */
+  const BY_NUMBER: View[] = ["overview", "activity", "approvals", "servers", "policy", "settings", "sessions"];
   const Current = $derived(PAGES[route.view]);
 
   async function shortcut(event: KeyboardEvent) {
@@ -31,7 +35,7 @@
     const typing =
       target instanceof HTMLElement &&
       (target.isContentEditable || target.matches("textarea, input:not([type=radio], [type=checkbox])"));
-    const view = event.ctrlKey || event.metaKey || event.altKey ? VIEWS[Number(event.key) - 1] : undefined;
+    const view = event.ctrlKey || event.metaKey || event.altKey ? BY_NUMBER[Number(event.key) - 1] : undefined;
     if (view) {
       event.preventDefault();
       route.go(view);

@@ -7,17 +7,18 @@
   import { draft } from "../lib/draft.svelte";
   import { capitalised } from "../lib/format";
   import { route, VIEWS, type View } from "../lib/route.svelte";
-  import { STATES } from "../lib/words";
+  import { lookOfStatus } from "../lib/words";
 
   const ICONS: Record<View, IconName> = {
     overview: "overview",
+    sessions: "clock",
     activity: "activity",
     approvals: "bell",
     servers: "servers",
     policy: "policy",
     settings: "settings",
   };
-  const look = $derived(STATES[app.status.state]);
+  const look = $derived(lookOfStatus(app.status));
   const waiting = $derived(app.prompts.length + app.status.withheldTools);
 
   function step(event: KeyboardEvent & { currentTarget: HTMLElement }) {

@@ -25,7 +25,7 @@ policyWritable: boolean, };
  */
 export type Action = "allow" | "flag" | "ask" | "block";
 
-export type Answer = "deny" | "once" | "hour" | "always";
+export type Answer = "deny" | "once" | "hour" | "project" | "always";
 
 /**
  * How an `ask` verdict ended.
@@ -133,6 +133,10 @@ session?: string,
  * The folder that the call started in.
  */
 folder?: string,
+/**
+ * True when it came from inside the sandbox of `run`.
+ */
+contained?: boolean,
 /**
  * The same in the events of a call, of its result and of its answer, within one session.
  */
@@ -339,13 +343,34 @@ saved: boolean,
 /**
  * Only results in which secrets were masked.
  */
-masked: boolean, since: string | null,
+masked: boolean,
+/**
+ * Only calls that were held as hijacks.
+ */
+hijacks: boolean, since: string | null,
 /**
  * Not included.
  */
 until: string | null, };
 
 export type Health = "ok" | "warning" | "failed";
+
+/**
+ * Each is the number of events that the [`Filter`] key of the same name selects.
+ */
+export type Highlights = {
+/**
+ * Calls whose losses were saved first.
+ */
+saved: number,
+/**
+ * Results in which secrets were kept from the model.
+ */
+masked: number,
+/**
+ * Calls that were held because outside text chose them.
+ */
+hijacks: number, };
 
 export type HookReport = { path: string, status: HookStatus, state: Protection,
 /**
@@ -684,7 +709,11 @@ waiting: number,
 /**
  * What "Always allow" would let through, in words; null when no narrow exception can be written.
  */
-always: string | null, };
+always: string | null,
+/**
+ * The same for the answer `project`; null also where the call is in no project.
+ */
+project: string | null, };
 
 /**
  * A draft that has not been saved.
@@ -841,6 +870,22 @@ event_options: EventOptions,
  */
 replay: Replay,
 /**
+ * One event, if it is still in the log.
+ */
+event: Event | null,
+/**
+ * How many of the matches saved work, kept secrets from the model, or were held as hijacks.
+ */
+highlights: Highlights,
+/**
+ * The agent sessions, the most recently active first.
+ */
+sessions: Array<SessionSummary>,
+/**
+ * What one session did. The start of its id is enough.
+ */
+session: SessionStory,
+/**
  * What was saved before calls destroyed it, newest first.
  */
 undoable: Array<Undoable>,
@@ -950,7 +995,7 @@ clear_key: KeyStatus, };
  * Everything that the window can ask for. Answering an approval is left out on purpose.
  * It has no `Debug`, as one request holds a key.
  */
-export type Request = { "op": "about", } | { "op": "status", } | { "op": "set_enabled", enabled: boolean, } | { "op": "set_mode", mode: Mode, } | { "op": "pause", minutes: number, } | { "op": "doctor", } | { "op": "self_test", } | { "op": "servers", } | { "op": "plan_hosts", operation: HostOperation, } | { "op": "apply_hosts", operation: HostOperation, } | { "op": "backups", file: string, } | { "op": "remove_from_hosts", } | { "op": "lock_to_tools", id: string, } | { "op": "prompts", } | { "op": "withheld", } | { "op": "accept_tool", server: string, tool: string, revision: string, } | { "op": "events", filter: Filter, before?: number | null, after?: number | null, limit: number, } | { "op": "events_after", filter: Filter, seq: number, limit: number, } | { "op": "count", filter: Filter, before: number, } | { "op": "facets", } | { "op": "stats", filter: Filter, seconds: number, } | { "op": "export", filter: Filter, format: ExportFormat, } | { "op": "rule_names", } | { "op": "event_options", seq: number, } | { "op": "replay", seq: number, yaml?: string | null, } | { "op": "undoable", } | { "op": "undo", id?: string | null, } | { "op": "policy", } | { "op": "check_policy", yaml: string, } | { "op": "save_policy", yaml: string, base: string, reason: string, } | { "op": "merge_policy", original: string, yaml: string, } | { "op": "edit_policy", edit: PolicyEdit, yaml?: string | null, } | { "op": "outline", yaml?: string | null, } | { "op": "find_rule", seq: number, yaml?: string | null, } | { "op": "diff", before: string, after: string, } | { "op": "templates", } | { "op": "history", } | { "op": "history_titles", } | { "op": "rollback", id: number, base?: string | null, } | { "op": "try_action", trial: Trial, yaml?: string | null, } | { "op": "impact", yaml: string, } | { "op": "learn", server: string, yaml?: string | null, } | { "op": "settings", } | { "op": "update_settings", changes: Partial<Settings>, } | { "op": "count_past", retention: Retention, } | { "op": "test_scorer", planned?: ScorerSettings | null, } | { "op": "test_classifier", } | { "op": "key_status", } | { "op": "set_key", key: string, } | { "op": "test_key", } | { "op": "clear_key", };
+export type Request = { "op": "about", } | { "op": "status", } | { "op": "set_enabled", enabled: boolean, } | { "op": "set_mode", mode: Mode, } | { "op": "pause", minutes: number, } | { "op": "doctor", } | { "op": "self_test", } | { "op": "servers", } | { "op": "plan_hosts", operation: HostOperation, } | { "op": "apply_hosts", operation: HostOperation, } | { "op": "backups", file: string, } | { "op": "remove_from_hosts", } | { "op": "lock_to_tools", id: string, } | { "op": "prompts", } | { "op": "withheld", } | { "op": "accept_tool", server: string, tool: string, revision: string, } | { "op": "events", filter: Filter, before?: number | null, after?: number | null, limit: number, } | { "op": "events_after", filter: Filter, seq: number, limit: number, } | { "op": "count", filter: Filter, before: number, } | { "op": "facets", } | { "op": "stats", filter: Filter, seconds: number, } | { "op": "export", filter: Filter, format: ExportFormat, } | { "op": "rule_names", } | { "op": "event_options", seq: number, } | { "op": "replay", seq: number, yaml?: string | null, } | { "op": "event", seq: number, } | { "op": "highlights", filter: Filter, } | { "op": "sessions", limit: number, } | { "op": "session", id: string, } | { "op": "undoable", } | { "op": "undo", id?: string | null, } | { "op": "policy", } | { "op": "check_policy", yaml: string, } | { "op": "save_policy", yaml: string, base: string, reason: string, } | { "op": "merge_policy", original: string, yaml: string, } | { "op": "edit_policy", edit: PolicyEdit, yaml?: string | null, } | { "op": "outline", yaml?: string | null, } | { "op": "find_rule", seq: number, yaml?: string | null, } | { "op": "diff", before: string, after: string, } | { "op": "templates", } | { "op": "history", } | { "op": "history_titles", } | { "op": "rollback", id: number, base?: string | null, } | { "op": "try_action", trial: Trial, yaml?: string | null, } | { "op": "impact", yaml: string, } | { "op": "learn", server: string, yaml?: string | null, } | { "op": "settings", } | { "op": "update_settings", changes: Partial<Settings>, } | { "op": "count_past", retention: Retention, } | { "op": "test_scorer", planned?: ScorerSettings | null, } | { "op": "test_classifier", } | { "op": "key_status", } | { "op": "set_key", key: string, } | { "op": "test_key", } | { "op": "clear_key", };
 
 /**
  * An event is dropped when it is past either limit.
@@ -1202,6 +1247,91 @@ others: Array<ServerState>,
  */
 sandbox: SandboxSupport, };
 
+/**
+ * One event, in short. Empty fields are left out.
+ */
+export type SessionStep = { seq: number,
+/**
+ * RFC 3339 in UTC.
+ */
+ts: string, kind: StepKind,
+/**
+ * The command, or the tool and what it was used on.
+ */
+text: string, server: string, tool: string, decision: Decision,
+/**
+ * The answer, if the user was asked. `deferred` means that the host has not told us.
+ */
+approval?: Approval | null, rule?: string, detail?: string,
+/**
+ * The files that it changes, if it goes on.
+ */
+changes?: Array<string>, contacts?: Array<string>,
+/**
+ * Where the outside text that it reads comes from.
+ */
+outside?: string,
+/**
+ * The secrets that were kept from the model, by name or kind.
+ */
+masked?: Array<string>,
+/**
+ * Those that reached it.
+ */
+exposed?: Array<string>,
+/**
+ * What was saved first, for as long as it is kept.
+ */
+undo?: StepUndo | null,
+/**
+ * For a hijack, the `seq` of the step that brought in the text behind it.
+ */
+source?: number | null, };
+
+export type SessionStory = { summary: SessionSummary,
+/**
+ * The files that calls which went on wrote or deleted, each once.
+ */
+changes: Array<string>,
+/**
+ * The hosts that they reached, each once.
+ */
+contacts: Array<string>,
+/**
+ * Oldest first, without handshakes and lists.
+ */
+steps: Array<SessionStep>, };
+
+export type SessionSummary = { id: string, host: string,
+/**
+ * The project, or else the folder, in which it began.
+ */
+project: string,
+/**
+ * The times of its first and last events, in RFC 3339.
+ */
+started: string, ended: string, calls: number,
+/**
+ * What was blocked, or refused when the user was asked.
+ */
+stopped: number,
+/**
+ * Whether `run` started it, and every call came from inside the sandbox.
+ */
+contained: boolean,
+/**
+ * Calls whose losses were saved first.
+ */
+saved: number,
+/**
+ * Results in which secrets were kept from the model.
+ */
+masked: number,
+/**
+ * Calls that were held because outside text chose them.
+ */
+hijacks: number, };
+
 export type Settings = { version: number, enabled: boolean, mode: Mode,
 /**
  * A pause is a time, not a timer, so it ends even if the app has quit.
@@ -1267,6 +1397,10 @@ concerns: Array<Concern>, pendingApprovals: number, withheldTools: number,
  * The listeners that this process runs.
  */
 listeners: Array<ListenerStatus>, };
+
+export type StepKind = "command" | "change" | "read" | "call" | "connection" | "result" | "notice";
+
+export type StepUndo = { id: string, summary: string, is_undone: boolean, };
 
 export type Tally = { key: string, count: number, };
 

@@ -6,10 +6,11 @@
   import Page from "../../components/Page.svelte";
   import Search from "../../components/Search.svelte";
   import { app } from "../../lib/app.svelte";
-  import { exportEvents } from "../../lib/backend";
+  import { call, exportEvents } from "../../lib/backend";
   import { Feed } from "../../lib/feed.svelte";
   import { count } from "../../lib/format";
   import type { ExportFormat, Filter } from "../../lib/generated/api";
+  import { derive } from "../../lib/loader.svelte";
   import { query } from "../../lib/query.svelte";
   import { route } from "../../lib/route.svelte";
   import { toasts } from "../../lib/toasts.svelte";
@@ -24,8 +25,11 @@
   query.restore();
   const feed = new Feed();
   let list = $state<EventList>();
+  /** The event that another view opened, which may lie beyond the rows that are loaded. */
+  const opened = query.selected;
+  const linked = derive(async () => (opened === undefined ? null : call("event", { seq: opened })));
   const selected = $derived(
-    query.selected === undefined ? undefined : feed.events.find(({ seq }) => seq === query.selected),
+    query.selected === undefined ? undefined : [...feed.events, linked.value].find((event) => event?.seq === query.selected),
   );
 
   $effect(() => {
@@ -39,12 +43,17 @@
     return () => clearInterval(timer);
   });
   $effect(() => app.onEvents(() => feed.fetchNewer()));
+  $effect(() =>
+    app.onNotice(["events"], (notice) => {
+      if (notice?.kind === "events") feed.takeAnswers(notice.events);
+    }),
+  );
   $effect(() => () => (query.selected = undefined));
 
   async function show(filter: Filter) {
     list?.scrollToTop();
     await feed.open(filter);
-    if (!selected && !feed.loading) query.selected = undefined;
+    if (!selected && !feed.loading && !linked.loading) query.selected = undefined;
   }
 
   async function advance() {
@@ -96,7 +105,7 @@
         <Button onclick={() => feed.open()}>Try again</Button>
       </Empty>
     {:else if feed.events.length || feed.waiting.length}
-      <EventList bind:this={list} {feed} reading={selected !== undefined} />
+      <EventList bind:this={list} {feed} reading={Boolean(selected)} />
       {#if selected}{#key selected.seq}<EventDetail event={selected} onclose={closeDetail} />{/key}{/if}
     {:else if feed.total === undefined}
       <span class="unseen" role="status" data-loading>Loading…</span>

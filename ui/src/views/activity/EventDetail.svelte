@@ -6,6 +6,7 @@
   import Facts from "../../components/Facts.svelte";
   import Message from "../../components/Message.svelte";
   import OtherMatches from "../../components/OtherMatches.svelte";
+  import Secrets from "../../components/Secrets.svelte";
   import Text from "../../components/Text.svelte";
   import Undo from "../../components/Undo.svelte";
   import { app } from "../../lib/app.svelte";
@@ -16,7 +17,7 @@
   import { shortPath } from "../../lib/hosts.svelte";
   import { indented } from "../../lib/json";
   import { derive } from "../../lib/loader.svelte";
-  import { route } from "../../lib/route.svelte";
+  import { route, sessionAddress } from "../../lib/route.svelte";
   import { attempt } from "../../lib/toasts.svelte";
   import { LAYERS, lookOf, storyOf } from "../../lib/words";
   import EventActions from "./EventActions.svelte";
@@ -27,6 +28,11 @@
   const host = $derived(app.hostName(event.host));
   const options = derive(() => (void draft.saved.value, call("event_options", { seq: event.seq })));
   const undoable = derive(async () => (event.saved ? call("undoable") : []));
+  const source = derive(async () => {
+    if (!event.source || !event.session) return undefined;
+    const { steps } = await call("session", { id: event.session });
+    return steps.find(({ seq }) => seq === event.seq)?.source;
+  });
   const awaitsReview = $derived(
     event.diff && app.withheld.value?.some(({ server, tool }) => server === event.server && tool === event.name),
   );
@@ -37,6 +43,8 @@
     Method: event.transport === "gateway" ? undefined : event.method,
     Name: event.name,
     URI: event.uri,
+    Changes: event.changes?.map(shortPath).join(", "),
+    Contacts: event.contacts?.join(", "),
     Rule: event.policyRule,
     Pattern: event.policyPattern,
     Score: event.score?.toFixed(2),
@@ -72,6 +80,7 @@
         />{/if}
     </p>
     {#if event.offence}<Code {...event.offence} />{/if}
+    <Secrets masked={event.masked} exposed={event.exposed} />
     {#if event.saved}<Undo id={event.saved} from={undoable} />{/if}
     {#if event.layer}
       <div>
@@ -94,6 +103,12 @@
       {/if}
     {:else if event.detail}
       <p class="muted"><Message value={event.detail} /></p>
+    {/if}
+    {#if event.session}
+      <p class="row wrap small links">
+        {#if source.value}<a href={sessionAddress(event.session, source.value)}>Show where it came from</a>{/if}
+        <a href={sessionAddress(event.session, event.seq)}>Show in its session</a>
+      </p>
     {/if}
     {#if options.value?.replay}<Replay seq={event.seq} />{/if}
     {#if event.suspicionExcerpt}<div>
@@ -153,6 +168,10 @@
 
   .source {
     margin-top: 4px;
+  }
+
+  .links {
+    gap: 4px 16px;
   }
 
   .story {

@@ -4,13 +4,16 @@
   import Avatar from "../../components/Avatar.svelte";
   import Badge from "../../components/Badge.svelte";
   import Button from "../../components/Button.svelte";
+  import Icon from "../../components/Icon.svelte";
   import Message from "../../components/Message.svelte";
   import Text from "../../components/Text.svelte";
   import { app } from "../../lib/app.svelte";
   import type { Feed } from "../../lib/feed.svelte";
   import { count, isToday, number, shortTime } from "../../lib/format";
+  import { shortPath } from "../../lib/hosts.svelte";
   import { query } from "../../lib/query.svelte";
-  import { gistOf, lookOf, subjectOf } from "../../lib/words";
+  import { visible } from "../../lib/visible";
+  import { gistOf, lastPart, lookOf, subjectOf } from "../../lib/words";
 
   let { feed, reading }: { feed: Feed; reading: boolean } = $props();
 
@@ -111,11 +114,10 @@
   }
 </script>
 
-<div class="list" style:--time={spansDays ? "84px" : "56px"}>
+<div class="list" style:--time={spansDays ? "92px" : "58px"}>
   <div class="columns head muted small" aria-hidden="true">
-    <span>Time</span><span>Decision</span><span class="host">Host</span><span class="server">Server</span><span>
-      Action
-    </span><span class="rule">Rule</span>
+    <span>Time</span><span>Decision</span><span class="host">Host</span><span class="server">Server</span>
+    <span class="folder">Folder</span><span>Action</span><span class="rule">Rule</span>
   </div>
   <div
     class="scroller"
@@ -153,12 +155,18 @@
             {#if event.host}<Avatar name={host} size={16} /><span class="clip"><Text value={host} /></span>{/if}
           </span>
           <span class="server clip"><Text value={event.server ?? ""} /></span>
+          <span class="folder muted clip" title={visible(event.folder ?? "")}>
+            <Text value={lastPart(shortPath(event.folder ?? ""))} />
+          </span>
           <span class="clip">
             {#if event.transport === "system"}
               <Message value={gistOf(event)} />
             {:else}
+              {#if event.saved}<span class="saved" title="Saved first, and can be undone">
+                  <Icon name="undo" tone="good" size={12} />
+                </span>{/if}
               <span class="subject"><Text value={subjectOf(event).slice(0, GIST_LENGTH)} /></span>
-              <span class="muted"><Text value={gistOf(event).slice(0, GIST_LENGTH)} /></span>
+              <span class="muted"><Text value={shortPath(gistOf(event)).slice(0, GIST_LENGTH)} /></span>
             {/if}
           </span>
           <span class="rule muted clip"><Text value={app.ruleName(event.policyRule)} /></span>
@@ -199,7 +207,7 @@
 
   .columns {
     display: grid;
-    grid-template-columns: var(--time) 92px 124px 96px minmax(0, 1fr) 20%;
+    grid-template-columns: var(--time) 92px 118px 72px 72px minmax(0, 1fr) 17%;
     align-items: center;
     gap: 12px;
     padding: 0 12px 0 var(--gutter);
@@ -235,6 +243,11 @@
     gap: 6px;
   }
 
+  .saved {
+    display: inline-block;
+    vertical-align: -1px;
+  }
+
   .subject {
     margin-right: 5px;
     font-weight: 500;
@@ -249,10 +262,21 @@
 
   @container (width < 940px) {
     .columns {
-      grid-template-columns: var(--time) 92px 124px 76px minmax(0, 1fr);
+      grid-template-columns: var(--time) 92px 118px 64px 64px minmax(0, 1fr);
     }
 
     .rule {
+      display: none;
+    }
+  }
+
+  @container (width < 700px) {
+    .columns {
+      grid-template-columns: var(--time) 92px 118px minmax(0, 1fr);
+    }
+
+    .server,
+    .folder {
       display: none;
     }
   }
@@ -263,8 +287,7 @@
       gap: 8px;
     }
 
-    .host,
-    .server {
+    .host {
       display: none;
     }
   }

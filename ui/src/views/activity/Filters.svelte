@@ -7,7 +7,7 @@
   import type { Decision } from "../../lib/generated/api";
   import { derive, throttled } from "../../lib/loader.svelte";
   import { query, RANGES, USUAL } from "../../lib/query.svelte";
-  import { DECISIONS } from "../../lib/words";
+  import { DECISIONS, HIGHLIGHTS } from "../../lib/words";
 
   const facets = derive(() => call("facets"));
   $effect(() => app.onEvents(throttled(facets.reload, 5000)));
@@ -27,8 +27,9 @@
   /** Filters that only other views set. */
   const MARKS = [
     { key: "session", label: "One session" },
-    { key: "saved", label: "Work saved" },
-    { key: "masked", label: "Secrets masked" },
+    { key: "saved", label: HIGHLIGHTS.saved.label },
+    { key: "masked", label: HIGHLIGHTS.masked.label },
+    { key: "hijacks", label: HIGHLIGHTS.hijacks.label },
   ] as const;
 
   const filter = $derived(query.filter);

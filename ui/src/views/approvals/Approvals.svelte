@@ -27,7 +27,9 @@
 
 <Page title="Approvals">
   {#if !app.about.desktop}
-    <Banner>Only the desktop app can approve a held call. While it is not running, such calls are blocked.</Banner>
+    <Banner>
+      Held calls are answered in the desktop app, or with <code>agent-firewall watch</code>. With neither, they are blocked.
+    </Banner>
   {/if}
   {#if app.prompts.length}
     <Card title="Held calls" hint="Each waits for your answer. Other calls go on meanwhile.">

@@ -3,6 +3,7 @@
   import { desktop } from "../../lib/backend";
   import type { Answer, Prompt } from "../../lib/generated/api";
   import { Arming } from "./arming.svelte";
+  import { isConnection } from "./headline";
 
   let { prompt }: { prompt: Prompt } = $props();
   const arming = new Arming();
@@ -16,6 +17,18 @@
 
 <Button kind="danger" onclick={() => desktop.answer(prompt.id, "deny")}>Deny</Button>
 <span class="grow"></span>
-{#if prompt.always}<Button aria-disabled={!arming.armed} onclick={() => allow("always")}>Always allow</Button>{/if}
-<Button aria-disabled={!arming.armed} onclick={() => allow("hour")}>Allow for an hour</Button>
-<Button kind="primary" aria-disabled={!arming.armed} onclick={() => allow("once")}>Allow once</Button>
+{#if isConnection(prompt)}
+  {#if prompt.project}{@render choice("project", "Keep for the project")}{/if}
+  {@render choice("once", "Allow for this run")}
+{:else}
+  {#if prompt.always}{@render choice("always", "Always allow")}{/if}
+  {#if prompt.project}{@render choice("project", "Keep for the project")}{/if}
+  {@render choice("hour", "Allow for an hour")}
+  {@render choice("once", "Allow once")}
+{/if}
+
+{#snippet choice(answer: Answer, label: string)}
+  <Button kind={answer === "once" ? "primary" : "normal"} aria-disabled={!arming.armed} onclick={() => allow(answer)}>
+    {label}
+  </Button>
+{/snippet}

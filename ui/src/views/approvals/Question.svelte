@@ -9,10 +9,14 @@
   import { nowInSeconds } from "../../lib/clock";
   import { countdown } from "../../lib/format";
   import type { Prompt } from "../../lib/generated/api";
+  import { shortPath } from "../../lib/hosts.svelte";
   import { indented } from "../../lib/json";
+  import { isConnection } from "./headline";
 
   let { prompt }: { prompt: Prompt } = $props();
   const verdict = $derived(prompt.verdict);
+  const always = $derived(isConnection(prompt) ? null : prompt.always);
+  const keeping = $derived(always && prompt.project ? "The same, in this project alone" : prompt.project);
   const left = $derived(prompt.expiresAt - nowInSeconds());
 </script>
 
@@ -21,9 +25,16 @@
   />{/if}
 <p><Message value={verdict.detail || verdict.reason} /></p>
 <OtherMatches also={verdict.also} />
-<Facts facts={{ Rule: app.ruleName(verdict.rule), "Always allow": prompt.always }} />
-{#if verdict.offence && prompt.arguments}
-  <details>
+<Facts
+  facts={{
+    Rule: app.ruleName(verdict.rule),
+    "Always allow": always && shortPath(always),
+    "Keep for the project": keeping && shortPath(keeping),
+  }}
+/>
+{#if verdict.offence && prompt.arguments && !isConnection(prompt)}
+  <!-- For a hijack, the marked part is only where the call would go. -->
+  <details open={verdict.rule === "hijack"}>
     <summary class="muted small">All arguments</summary>
     <Code before={indented(prompt.arguments)} />
   </details>

@@ -141,7 +141,7 @@
     grid-template-rows: 100%;
     gap: 3px;
     /* Takes what the rest of Overview leaves, so that a calm day needs no scrolling. */
-    height: clamp(72px, 100vh - 676px, 200px);
+    height: clamp(72px, 100vh - 754px, 200px);
     border-bottom: 1px solid var(--line-strong);
   }
 

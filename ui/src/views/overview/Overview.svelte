@@ -11,6 +11,7 @@
   import { recall, remember } from "../../lib/remembered";
   import Chart from "./Chart.svelte";
   import Concerns from "./Concerns.svelte";
+  import Highlights from "./Highlights.svelte";
   import LatestBlocks from "./LatestBlocks.svelte";
   import Protection from "./Protection.svelte";
   import TopBlocked from "./TopBlocked.svelte";
@@ -23,29 +24,31 @@
     const { minutes, bucketSeconds: seconds } = choice;
     const range = { minutes, now: nowInMinutes() };
     const filter = { ...USUAL, since: startOf(range) };
-    const [stats, latest] = await Promise.all([
+    const [highlights, stats, latest] = await Promise.all([
+      call("highlights", { filter }),
       call("stats", { filter, seconds }),
       call("events", { filter: { ...filter, decisions: ["blocked", "would_block"] }, limit: 5 }),
     ]);
-    return { stats, latest: latest.events, range, seconds };
+    return { highlights, stats, latest: latest.events, range, seconds };
   });
   $effect(() => app.onEvents(throttled(summary.reload, 2000)));
 </script>
 
 <Page title="Overview">
+  {#snippet actions()}
+    <Select
+      label="Time range"
+      value={choice.label}
+      options={RANGES.map(({ label }) => ({ value: label, label }))}
+      onchange={(label) => (chosen = label)}
+    />
+  {/snippet}
   <Protection />
   <Concerns />
   <Loaded from={summary}>
-    {#snippet children({ stats, latest, range, seconds })}
+    {#snippet children({ highlights, stats, latest, range, seconds })}
+      <Highlights {highlights} {range} />
       <Card title="Decisions" padded>
-        {#snippet actions()}
-          <Select
-            label="Time range"
-            value={choice.label}
-            options={RANGES.map(({ label }) => ({ value: label, label }))}
-            onchange={(label) => (chosen = label)}
-          />
-        {/snippet}
         <Chart {stats} {range} {seconds} />
       </Card>
       <div class="pair">

@@ -11,11 +11,10 @@
   import { capitalised, countdown } from "../../lib/format";
   import type { Mode } from "../../lib/generated/api";
   import { route } from "../../lib/route.svelte";
-  import { MODES, STATES } from "../../lib/words";
+  import { lookOfStatus, MODES } from "../../lib/words";
 
   const status = $derived(app.status);
-  const UNSCORED = { headline: "Calls are being blocked", icon: "warning", tone: "bad" } as const;
-  const look = $derived(status.concerns.some(({ kind }) => kind === "scorer") ? UNSCORED : STATES[status.state]);
+  const look = $derived(lookOfStatus(status));
   const modes = $derived(
     (Object.keys(MODES) as Mode[]).map((value) => ({
       value,

@@ -63,7 +63,8 @@
 
   .time {
     flex: none;
-    width: 84px;
+    width: 92px;
+    white-space: nowrap;
   }
 
   .after {

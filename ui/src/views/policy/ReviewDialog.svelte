@@ -10,6 +10,7 @@
   import { app } from "../../lib/app.svelte";
   import { call } from "../../lib/backend";
   import { draft } from "../../lib/draft.svelte";
+  import { shortPath } from "../../lib/hosts.svelte";
   import { derive } from "../../lib/loader.svelte";
   import { review, type Change } from "../../lib/review.svelte";
   import { route } from "../../lib/route.svelte";
@@ -63,7 +64,7 @@
   }
 </script>
 
-<Dialog title={change.title} hint={change.summary} wide onclose={review.close}>
+<Dialog title={change.title} hint={shortPath(change.summary)} wide onclose={review.close}>
   {#if overtaken}
     <Banner tone="warn">
       The policy file was changed elsewhere. Saving undoes that change, as the diff below shows.

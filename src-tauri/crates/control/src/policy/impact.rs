@@ -21,10 +21,11 @@ const SERVER_REQUESTS: [&str; 3] = ["sampling/createMessage", "elicitation/creat
 /// A replay shows all that these keys do.
 const ON_NAMES: [&str; 5] = ["version", "metadata", "methods", "tools", "prompts"];
 /// It shows what these do to a call whose arguments were logged whole.
-const ON_ARGUMENTS: [&str; 7] = [
+const ON_ARGUMENTS: [&str; 8] = [
     "rules",
     "arguments",
     "roles",
+    "kinds",
     "tool_kinds",
     "exceptions",
     "semantic",
