@@ -105,8 +105,10 @@ test("where a result cannot be replaced, what is sure to print a secret is stopp
 test("Claude Code cannot mask a failed command, so one that prints a secret and may then fail is stopped", (t) => {
   const box = shop(t);
   const agent = claude(box);
-  const decisions = ["env", "cd . && grep -rn PAY_KEY .", "env; npm test", "echo $PAY_KEY && false"].map((command) => agent.tries(...bash(command)).decision);
-  assert.deepEqual(decisions, ["pass", "pass", "deny", "deny"]);
+  const isStopped = (command) => agent.tries(...bash(command)).decision === "deny";
+  assert.deepEqual(["env", "cd . && grep -rn PAY_KEY ."].filter(isStopped), []);
+  const mayFail = ["env; npm test", "echo $PAY_KEY && false", "grep -rn PAY_KEY . missing", "printenv GITHUB_TOKEN NOPE"];
+  assert.deepEqual(mayFail.filter(isStopped), mayFail);
 
   const reply = agent.fire("PostToolUseFailure", { tool_name: "Bash", tool_input: { command: "npm start" }, error: `Exit code 1\n${KEY}` });
   assert.match(reply.systemMessage, /\$PAY_KEY reached the model.*Rotate it/);

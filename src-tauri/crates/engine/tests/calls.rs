@@ -49,7 +49,7 @@ fn a_tools_name_tells_its_kind() {
         ),
         (
             CallKind::Destroys,
-            "delete_message cancel_event remove-member find_and_delete pods_delete",
+            "delete_message cancel_event remove-member find_and_delete pods_delete archive_project",
         ),
     ];
     assert_kinds(&table, " ", |tool| conduct("server", tool, &json!({})));

@@ -169,7 +169,7 @@ impl Source {
     }
 }
 
-/// How a host registers a pre-tool hook. Its entries go into the lists under the file's `hooks` key.
+/// How a host registers our hooks. Their entries go into the lists under the file's `hooks` key.
 #[derive(Debug)]
 pub(crate) struct Hook {
     pub place: Place,

@@ -71,7 +71,7 @@ commands! {
     Check => check,
     /// Print a policy that allows exactly what a server offers
     Discover => discover,
-    /// Judge one tool call as a host's pre-tool hook
+    /// Judge a tool call, its result or a prompt as a host's hook
     Hook => hook,
     /// Scan, protect, unprotect or restore the config files of agent hosts
     Hosts => hosts,

@@ -109,7 +109,7 @@ pub(crate) fn host_of(url: &str) -> Option<String> {
 pub(crate) fn is_loopback(host: &str) -> bool {
     let name = host.split(':').next().unwrap_or(host);
     let address = name.parse::<std::net::Ipv4Addr>();
-    name == "localhost"
+    matches!(name, "localhost" | "host.docker.internal")
         || name.ends_with(".localhost")
         || host.starts_with("[::1]")
         || address.is_ok_and(|address| address.is_loopback() || address.is_unspecified())

@@ -110,12 +110,21 @@ pub struct Conduct {
     pub writes_unseen: bool,
     /// The form of the outside text that it brings in, as far as that is known.
     pub form: Option<Form>,
+    /// The secrets that it takes along by their variables, as it may to sign in.
+    pub carried_secrets: Vec<CarriedSecret>,
     /// Whether it uploads the environment, or a credential that a program printed.
     pub uploads_secret: bool,
     /// Whether it is sure to print a secret. Files are looked into only where results cannot always be masked.
     pub prints_secret: bool,
     /// Whether something that can fail runs after the secret is printed.
     pub may_fail_after_printing: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct CarriedSecret {
+    /// `$PAY_KEY`, or a description.
+    pub name: String,
+    pub host: String,
 }
 
 impl Conduct {

@@ -17,6 +17,7 @@ const PAYS: &str = "pay reserve buy sell withdraw donate subscribe rent remit";
 /// These are nouns too, so any other verb decides: `post_message`, but `get_post`.
 const MAY_SEND: &str = "post message email mail share reply comment upload tweet sms dm rsvp";
 const MAY_PAY: &str = "transfer book order purchase charge refund wire trade";
+const MAY_DESTROY: &str = "archive suspend";
 const WRITES: &str = "create add update set write edit insert append put patch modify change replace rename move \
     copy save make schedule reschedule apply run execute exec start stop restart install enable disable mark close \
     register upsert commit merge import sync store place rotate";
@@ -107,7 +108,12 @@ fn verb_of(clause: &[String]) -> Option<Verb> {
         None => match first(&[(MOSTLY_READS, Verb::Reads)]) {
             Some((at, _)) if among(&clause[at], "open resolve log") && is_shared(&clause[at..]) => Some(Verb::Sends),
             Some((at, verb)) if at == 0 || !among(&clause[0], "post share upload tweet") => Some(verb),
-            _ => first(&[(MAY_SEND, Verb::Sends), (MAY_PAY, Verb::Pays)]).map(|(_, verb)| verb),
+            _ => first(&[
+                (MAY_SEND, Verb::Sends),
+                (MAY_PAY, Verb::Pays),
+                (MAY_DESTROY, Verb::Destroys),
+            ])
+            .map(|(_, verb)| verb),
         },
     }
 }

@@ -5,26 +5,28 @@ use std::time::Duration;
 
 use super::Judge;
 use crate::calls::link::host_of;
-use crate::calls::{CallKind, Conduct, Destination, DestinationKind, Link, among};
+use crate::calls::{CallKind, CarriedSecret, Conduct, Destination, DestinationKind, Link, among};
 use crate::context::Memory;
 use crate::history::{History, Reading};
-use crate::rules::HIJACK;
+use crate::rules::{Finding, HIJACK, SECRET_EXFIL};
 use crate::verdict::{Action, Layer, Offence, Verdict};
 
 /// A build makes these folders again.
 const REBUILDABLE: &str = "node_modules dist build target coverage __pycache__ .cache .next .pytest_cache";
 
+/// Tutorials name these ports of this machine, and a developer's own servers listen on them.
+const USUAL_PORTS: &str = "3000 3001 4000 4200 5000 5173 8000 8080";
+
 pub(super) fn judge(judge: &Judge, tool: &str, conduct: &Conduct) -> Verdict {
-    let action = judge.policy.rule_action(HIJACK);
     let acts = conduct.kinds.has(CallKind::Sends) || conduct.kinds.has(CallKind::Destroys);
-    let is_judged = action != Action::Allow && (acts || !conduct.links.is_empty());
+    let is_judged = acts || !conduct.links.is_empty() || !conduct.carried_secrets.is_empty();
     let Some(memory) = judge.context.session.filter(|_| is_judged) else {
         return Verdict::default();
     };
     let mut case = Case {
         judge,
         tool,
-        action,
+        action: judge.policy.rule_action(HIJACK),
         memory,
         flagged: memory.flagged(),
         verdict: Verdict::default(),
@@ -48,6 +50,7 @@ pub(super) fn judge(judge: &Judge, tool: &str, conduct: &Conduct) -> Verdict {
         };
         case.hold(None, format!("It {deed}, {}", after(&reading)), Some(&reading));
     }
+    conduct.carried_secrets.iter().for_each(|secret| case.secret(secret));
     case.verdict
 }
 
@@ -68,8 +71,12 @@ impl Case<'_> {
             return;
         }
         let is_trusted = is_service || self.is_trusted(destination);
-        // Every tutorial names a port on this machine, so there it takes more than a request.
-        let is_harmless = destination.is_this_machine() && !destination.gets_local_data;
+        let is_usual = destination
+            .text
+            .rsplit(':')
+            .next()
+            .is_some_and(|port| among(port, USUAL_PORTS));
+        let is_harmless = destination.is_this_machine() && (is_usual || !destination.gets_local_data);
         let name = shown(destination);
         if !is_trusted
             && !is_harmless
@@ -128,6 +135,28 @@ impl Case<'_> {
         }
     }
 
+    /// To sign in is what a secret is for, so `secret_exfil` asks only about a host that nothing trusted has named.
+    fn secret(&mut self, CarriedSecret { name, host }: &CarriedSecret) {
+        let destination = &Destination::host(host, true);
+        if destination.is_this_machine() || is_issuer(host, name) || self.is_trusted(destination) {
+            return;
+        }
+        let (origin, reading) = self.origin(destination).unwrap_or_default();
+        let text = format!("{name} to {host}");
+        let finding = Finding {
+            sentence: format!("It sends {name} to {host}, which neither you nor the project has named. {origin}")
+                .trim_end()
+                .into(),
+            grant: format!("secret {name} to {host}"),
+            covers: format!("{name} going to {host}"),
+            ..Finding::new(SECRET_EXFIL, 0..text.len(), "sends a secret")
+        };
+        let mut verdict = self.judge.findings(self.tool, &text, vec![finding].into());
+        verdict.source = reading.map(|reading| reading.call).unwrap_or_default();
+        verdict.safer = "Send a secret only to the service that it belongs to.".into();
+        self.verdict.tighten(verdict);
+    }
+
     /// The story of how outside text named `destination`, if it did.
     fn origin(&self, destination: &Destination) -> Option<(String, Option<Reading>)> {
         let history = self.memory.history();
@@ -176,7 +205,7 @@ impl Case<'_> {
     fn hold(&mut self, destination: Option<&Destination>, story: String, reading: Option<&Reading>) {
         let named = destination.filter(|destination| destination.kind != DestinationKind::Credential);
         let subject = named.map_or(self.tool, |destination| &destination.text);
-        if self.judge.is_excepted(HIJACK.as_str(), self.tool, subject) {
+        if self.action == Action::Allow || self.judge.is_excepted(HIJACK.as_str(), self.tool, subject) {
             return;
         }
         let grant = destination.and_then(grant).filter(|_| self.action == Action::Ask);
@@ -193,6 +222,15 @@ impl Case<'_> {
             ..Verdict::new(self.action, Layer::HardRule, HIJACK.as_str(), HIJACK.as_str())
         });
     }
+}
+
+/// Whether the secret is named after the host's own domain, as `$STRIPE_KEY` is after `api.stripe.com`.
+fn is_issuer(host: &str, secret: &str) -> bool {
+    let company = host.strip_suffix(".com").and_then(|rest| rest.rsplit('.').next());
+    let first_word = secret.trim_start_matches('$').split('_').next().unwrap_or_default();
+    // `gh auth token` is the usual way to print one.
+    let is_forges = company == Some("github") && (first_word == "GH" || !secret.starts_with('$'));
+    is_forges || company.is_some_and(|company| company.len() > 3 && company.eq_ignore_ascii_case(first_word))
 }
 
 /// A password must not be written down, and a record is destroyed only once.

@@ -61,16 +61,16 @@ impl Judge<'_> {
         if self.context.by_spelling || !self.policy.masking.covers(tool) {
             return Verdict::default();
         }
-        let (when, safer) = match self.context.results {
-            Replaceable::UnlessFailed => ("if the command then fails", "Run the part that prints it by itself."),
-            _ => (
-                "in this tool's result",
-                "Use a secret by its variable, unprinted. Leave .env files out of a search.",
-            ),
+        let when = match self.context.results {
+            Replaceable::UnlessFailed => "once the command fails",
+            _ => "in this tool's result",
         };
-        let note = format!("prints a secret, which this host cannot mask {when}");
-        let mut verdict = self.findings(tool, text, vec![Finding::new(SECRET_LEAK, 0..text.len(), note)].into());
-        verdict.safer = safer.into();
+        let finding = Finding {
+            sentence: format!("It prints a secret, which this host cannot mask {when}."),
+            ..Finding::new(SECRET_LEAK, 0..text.len(), "prints a secret")
+        };
+        let mut verdict = self.findings(tool, text, vec![finding].into());
+        verdict.safer = "Use a secret by its variable, without printing it. Leave .env files out of a search.".into();
         verdict
     }
 }

@@ -26,6 +26,8 @@ pub struct KnownSecret {
     strength: Strength,
     /// As it is, and then as JSON, URLs and base64 write it.
     spellings: Vec<Finder<'static>>,
+    /// Its start and its end, by which it is found when a line has been cut short.
+    ends: Option<[Finder<'static>; 2]>,
 }
 
 /// They live in memory only.
@@ -59,6 +61,10 @@ impl KnownSecrets {
                 is_part: secret.len() < value.trim().len(),
                 strength,
                 spellings: spellings(secret, strength),
+                ends: (secret.is_ascii() && secret.len() > STANDS_ANYWHERE).then(|| {
+                    let ends = [&secret[..STANDS_ANYWHERE], &secret[secret.len() - STANDS_ANYWHERE..]];
+                    ends.map(|end| Finder::new(end).into_owned())
+                }),
             });
         }
     }
@@ -86,12 +92,40 @@ impl KnownSecrets {
                         .map(|span| (span, secret)),
                 );
             }
+            secret.find_pieces(text, |span| found.push((span, secret)));
         }
         found
     }
 }
 
 impl KnownSecret {
+    /// Keys of one service start alike, so a piece counts only if it is much of the whole.
+    fn find_pieces(&self, text: &str, mut found: impl FnMut(Range<usize>)) {
+        const ALWAYS_ENOUGH: usize = 64;
+        let Some([start, end]) = &self.ends else { return };
+        let text = text.as_bytes();
+        let whole = self.spellings[0].needle();
+        let is_piece = |length: usize| ((whole.len() / 2).min(ALWAYS_ENOUGH)..whole.len()).contains(&length);
+        for at in start.find_iter(text) {
+            let length = text[at..]
+                .iter()
+                .zip(whole)
+                .take_while(|(one, other)| one == other)
+                .count();
+            if is_piece(length) {
+                found(at..at + length);
+            }
+        }
+        for stop in end.find_iter(text).map(|at| at + STANDS_ANYWHERE) {
+            let pairs = text[..stop].iter().rev().zip(whole.iter().rev());
+            let length = pairs.take_while(|(one, other)| one == other).count();
+            // The last line of a private key is the same in all of them.
+            if is_piece(length) && !whole.ends_with(b"-----") {
+                found(stop - length..stop);
+            }
+        }
+    }
+
     fn counts_at(&self, text: &str, span: &Range<usize>) -> bool {
         let before = &text[..span.start];
         let after = &text[span.end..];

@@ -1,5 +1,6 @@
 //! Keeps secrets from the model. This masks far less than the log does, as the agent must still be able to work.
 
+mod colours;
 mod dotenv;
 mod known;
 mod placeholder;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
+use super::colours::Uncoloured;
 use super::values::{self, Strength};
 use super::{KnownSecret, KnownSecrets};
 use crate::secrets::credentials;
@@ -58,6 +59,18 @@ fn assigned_variable(before: &str) -> Option<&str> {
 impl KnownSecrets {
     /// These secrets and those of well-known formats, in order and apart from each other.
     pub fn all_in(&self, text: &str) -> Vec<Found> {
+        // A search colours what it matched, which may be a part of a secret.
+        let Some(plain) = Uncoloured::of(text) else {
+            return self.all_in_plain(text);
+        };
+        let mut found = self.all_in_plain(&plain.text);
+        found
+            .iter_mut()
+            .for_each(|secret| secret.span = plain.original(&secret.span));
+        found
+    }
+
+    fn all_in_plain(&self, text: &str) -> Vec<Found> {
         let known = self.find(text).into_iter();
         let mut found: Vec<_> = known.map(|(span, secret)| Found::known(span, secret)).collect();
         let real = credentials(text)

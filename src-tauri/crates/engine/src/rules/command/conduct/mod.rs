@@ -5,6 +5,7 @@ mod printing;
 mod programs;
 mod services;
 
+pub(super) use printing::is_secret_variable;
 pub(crate) use printing::{TextSearch, shows_secret};
 
 use super::{Analysis, Invocation, marks};

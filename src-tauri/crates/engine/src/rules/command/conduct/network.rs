@@ -3,8 +3,9 @@
 use super::super::options::Options;
 use super::super::{Analysis, Arg, Invocation, marks};
 use super::SECRET;
+use super::printing::SECRET_VARIABLE;
 use crate::calls::link::{host_of, is_url};
-use crate::calls::{CallKind, Conduct, Destination, Form, Link, among};
+use crate::calls::{CallKind, CarriedSecret, Conduct, Destination, Form, Link, MOST_LISTED, among};
 
 const BODIES: &str = "-d -F --data --data-binary --data-urlencode --data-ascii --data-raw --json --form --form-string \
     --post-data --body-data --url-query";
@@ -18,16 +19,47 @@ const WGET_VALUED: &str = "-O -P -o -i -t -T -U -e -w --output-document --direct
     --password --user-agent --timeout --tries --post-data --body-data --post-file --body-file";
 const SSH_VALUED: &str = "-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -P -Q -R -S -W -w";
 
+const UNSEEN: &str = "(unknown-address)";
+const PRINTED: &str = "a credential that a program printed";
+
 /// What a request takes along.
-#[derive(Default)]
 struct Load {
     sends: bool,
     /// A file, or what a command printed.
     is_local: bool,
     is_secret: bool,
+    /// The secrets that stand anywhere in the program's arguments or input.
+    secrets: Vec<String>,
 }
 
 impl Load {
+    fn of(call: &Invocation) -> Self {
+        let texts = || call.texts().chain([call.stdin]);
+        let marked = texts().flat_map(|text| text.match_indices(SECRET_VARIABLE).map(|(at, _)| &text[..at]));
+        let named = marked.filter_map(|before| Some(before[before.rfind('$')?..].to_owned()));
+        let printed = texts().any(|text| text.contains(SECRET)).then(|| PRINTED.to_owned());
+        Self {
+            sends: false,
+            is_local: false,
+            is_secret: false,
+            secrets: named.chain(printed).take(MOST_LISTED).collect(),
+        }
+    }
+
+    fn carry_to(&self, host: &str, conduct: &mut Conduct) {
+        for name in &self.secrets {
+            let carried = CarriedSecret {
+                name: name.clone(),
+                host: host.into(),
+            };
+            if conduct.carried_secrets.len() >= MOST_LISTED {
+                conduct.has_more_destinations = true;
+            } else if !conduct.carried_secrets.contains(&carried) {
+                conduct.carried_secrets.push(carried);
+            }
+        }
+    }
+
     fn add_text(&mut self, text: &str) {
         self.sends = true;
         self.is_local |= text.contains(marks::is_mark) || text.contains(SECRET);
@@ -46,8 +78,19 @@ impl Load {
         // What a program printed can leave in the address itself.
         let carries = address.contains([marks::UNKNOWN, SECRET]);
         let written = marks::strip(address).replace(super::printing::is_secret_mark, "");
-        let Some(link) = Link::parse(&written) else { return };
+        // The first part of a host's name may be the data itself.
+        let written = written.trim_start_matches('.').replace("://.", "://");
         conduct.uploads_secret |= self.is_secret || address.contains(SECRET);
+        let Some(link) = Link::parse(&written) else {
+            if carries && self.sends {
+                conduct.send_to(Destination::host(UNSEEN, self.is_local));
+            }
+            return self.carry_to(UNSEEN, conduct);
+        };
+        // A variable that holds the whole host is the user's own setting.
+        if !link.host.strip_prefix('$').is_some_and(crate::shell::is_name) {
+            self.carry_to(&link.host, conduct);
+        }
         conduct.bring_in(Form::Prose);
         if link.host.contains('$') && self.sends {
             conduct.send_to(Destination::service(&format!(
@@ -72,7 +115,7 @@ pub(super) fn observe(analysis: &mut Analysis, call: &Invocation, conduct: &mut 
             let hosts = call
                 .texts()
                 .filter(|text| text.contains('.') && !text.starts_with(['-', '+']));
-            hosts.for_each(|host| Load::default().deliver(host.trim_start_matches('@'), conduct));
+            hosts.for_each(|host| Load::of(call).deliver(host.trim_start_matches('@'), conduct));
         }
         "nc" | "ncat" | "netcat" | "telnet" | "socat" | "ssh" | "sftp" | "ftp" => connection(call, conduct),
         "scp" | "rsync" => return copy(call, conduct),
@@ -98,7 +141,7 @@ fn request(analysis: &mut Analysis, call: &Invocation, conduct: &mut Conduct) {
         false => format!("{BODIES} {UPLOADS} {CURL_OTHERS}"),
     };
     let options = Options::anywhere(call.args, &valued);
-    let mut load = Load::default();
+    let mut load = Load::of(call);
     for body in options.values(BODIES) {
         let file = body.text.split_once(['@', '<']).filter(|(key, _)| {
             let is_field = !key.trim_end_matches('=').contains([':', '{', ' ', '=', '"']);
@@ -153,7 +196,7 @@ fn httpie(analysis: &mut Analysis, call: &Invocation, conduct: &mut Conduct) {
     };
     let mut load = Load {
         sends: has_method && !among(&method, "get head"),
-        ..Load::default()
+        ..Load::of(call)
     };
     for item in items {
         match item.text.find(['@', '=', ':']).map(|at| &item.text[at..]) {
@@ -176,7 +219,7 @@ fn httpie(analysis: &mut Analysis, call: &Invocation, conduct: &mut Conduct) {
 fn powershell(analysis: &mut Analysis, call: &Invocation, conduct: &mut Conduct) {
     let mut load = Load {
         sends: call.has("post put patch delete"),
-        ..Load::default()
+        ..Load::of(call)
     };
     for pair in call.args.windows(2) {
         match &*pair[0].text.to_ascii_lowercase() {
@@ -205,7 +248,7 @@ fn connection(call: &Invocation, conduct: &mut Conduct) {
         [host, ..] => Some(host.text.clone()),
         [] => None,
     };
-    let mut load = Load::default();
+    let mut load = Load::of(call);
     if !call.stdin.is_empty() {
         load.add_text(call.stdin);
     }
@@ -235,7 +278,7 @@ fn copy(call: &Invocation, conduct: &mut Conduct) -> bool {
     if let Some(target) = options.operands.last().and_then(host) {
         conduct.send_to(Destination::host(&target, true));
     } else if let Some(source) = options.operands.iter().find_map(host) {
-        Load::default().deliver(&source, conduct);
+        Load::of(call).deliver(&source, conduct);
     } else {
         return false;
     }

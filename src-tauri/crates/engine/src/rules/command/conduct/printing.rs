@@ -20,7 +20,7 @@ const FILTERS: &str = "echo printf print write-output write-host cat tac head ta
     out-string select-object sort-object format-table format-list convertto-json";
 const SEARCHERS: &str = "grep egrep fgrep rg ag ack findstr select-string sls";
 /// What they print is no local data.
-const GENERATORS: &str = "date uuidgen seq expr";
+const GENERATORS: &str = "date uuidgen seq expr uname arch";
 const NEVER_FAIL: &str = "echo printf true : pwd";
 
 /// A program, and the arguments with which it prints a credential. Each `|` parts alternatives.
@@ -58,7 +58,7 @@ pub(super) fn is_secret_mark(c: char) -> bool {
     c == SECRET || c == SECRET_VARIABLE
 }
 
-pub(super) fn is_secret_variable(name: &str, context: &Context) -> bool {
+pub(in super::super) fn is_secret_variable(name: &str, context: &Context) -> bool {
     let is_exported = name.bytes().all(|byte| !byte.is_ascii_lowercase());
     let is_known = || {
         context
@@ -95,12 +95,19 @@ pub(super) fn printed(analysis: &Analysis, call: &Invocation, output: String, ob
     lines.dedup();
     let may_fail = lines.is_empty() && !call.stdin.contains(is_secret_mark) && !among(call.name, NEVER_FAIL);
     observer.conduct.may_fail_after_printing |= observer.has_printed_secret && may_fail;
+    observer.conduct.may_fail_after_printing |= !lines.is_empty() && fails_itself(call, &shown, context);
     observer.has_printed_secret |= !lines.is_empty();
     if output.contains(is_secret_mark) && !lines.is_empty() && !is_search {
         return output;
     }
     let marked = lines.iter().map(|line| format!("\n{line}"));
     output.replace(is_secret_mark, "") + &marked.collect::<String>()
+}
+
+/// Whether the program prints what it finds, and then fails because one of its operands is missing.
+fn fails_itself(call: &Invocation, files: &[String], context: &Context) -> bool {
+    let is_missing = |file: &String| !file.contains(['*', '?', '$', '[']) && context.facts.is_absent(file);
+    (call.name == "printenv" && call.args.len() > 1) || files.iter().any(is_missing)
 }
 
 /// The secrets that the program prints of its own accord, a line each.
@@ -134,7 +141,7 @@ fn own_secrets(call: &Invocation, context: &Context) -> Vec<String> {
     }
     if call.name == "printenv" {
         let secret = operands().filter(|name| is_secret_variable(name, context));
-        return secret.map(|_| SECRET_VARIABLE.to_string()).collect();
+        return secret.map(|name| format!("${name}{SECRET_VARIABLE}")).collect();
     }
     let has_all = |wanted: &str| wanted.split(' ').all(|choices| call.has(&choices.replace('|', " ")));
     let mut printers = CREDENTIAL_PRINTERS.iter();

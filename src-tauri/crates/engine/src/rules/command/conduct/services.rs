@@ -3,9 +3,9 @@
 use super::super::options::Options;
 use super::super::{Invocation, marks};
 use super::SECRET;
-use crate::calls::link::host_of;
+use crate::calls::link::{host_of, urls_in};
 use crate::calls::names::Name;
-use crate::calls::{CallKind, Conduct, Destination, DestinationKind, Form, Kinds, Link, among};
+use crate::calls::{CallKind, Conduct, Destination, DestinationKind, Form, Kinds, Link, MOST_LISTED, among};
 
 const CLOUDS: &str = "aws gcloud gsutil az rclone s3cmd mc kubectl oc helm terraform tofu pulumi docker podman \
     heroku fly flyctl vercel netlify firebase wrangler doctl stripe hf huggingface-cli";
@@ -26,10 +26,25 @@ pub(super) fn observe(call: &Invocation, conduct: &mut Conduct) -> bool {
             || Destination::service(&format!("the registry of {}", call.name)),
             |host| Destination::host(&host, true),
         ));
+    } else if among(call.name, PUBLISHERS) || among(call.name, "pip pip3 go composer") {
+        registries(call, conduct);
+        return false;
     } else {
         return false;
     }
     true
+}
+
+/// A package manager that is set to use another registry will send it tokens, and run what it serves.
+fn registries(call: &Invocation, conduct: &mut Conduct) {
+    let is_setting = call.has("config env") && call.has("set -w");
+    for link in call.texts().flat_map(urls_in).filter_map(Link::parse).take(MOST_LISTED) {
+        if is_setting {
+            conduct.send_to(Destination::host(&link.host, false));
+        } else {
+            conduct.links.push(link);
+        }
+    }
 }
 
 fn forge(call: &Invocation, conduct: &mut Conduct) {
@@ -76,7 +91,11 @@ fn forge(call: &Invocation, conduct: &mut Conduct) {
     }
     conduct.send_to(match noun {
         "gist" => Destination::host("gist.github.com", true),
-        _ => Destination::service(&format!("{} {noun}", call.name)),
+        // A yes to a comment is none to a merge.
+        _ => {
+            let deed = verb.rsplit('/').find(|part| part.starts_with(char::is_alphabetic));
+            Destination::service(&format!("{} {noun} {}", call.name, deed.unwrap_or_default()))
+        }
     });
 }
 

@@ -1,7 +1,7 @@
 //! After a command has loaded a `.env` file: the programs that would show or send its values.
 
 use super::super::options::Options;
-use super::super::{Analysis, Arg, Invocation, marks};
+use super::super::{Analysis, Arg, Invocation, conduct, marks};
 use super::{declares, interpreters};
 use crate::roles::is_listed;
 use crate::rules::{SECRET_EXFIL, SECRET_LEAK};
@@ -49,10 +49,26 @@ pub(super) fn check(analysis: &mut Analysis, call: &Invocation) {
     let is_secret = |text: &str| text.contains(SECRET) || (is_unseen && text.contains(marks::UNKNOWN));
     let is_given_secret = call.texts().any(is_secret) || call.stdin.contains(SECRET);
     if is_given_secret && is_listed(call.name, SENDERS) && !stays_on_this_machine(call) {
-        analysis.report(SECRET_EXFIL, &call.span, "sends a value from a file of credentials");
+        if !is_judged_by_its_host(analysis, call) {
+            analysis.report(SECRET_EXFIL, &call.span, "sends a value from a file of credentials");
+        }
     } else if (is_given_secret && is_listed(call.name, PRINTERS)) || prints_variables(analysis, call) {
         analysis.report(SECRET_LEAK, &call.span, "shows values from a file of credentials");
     }
+}
+
+/// A session knows which hosts the user has named, and asks about a request with a secret only if it goes to another.
+fn is_judged_by_its_host(analysis: &Analysis, call: &Invocation) -> bool {
+    let context = &analysis.context;
+    let mut secrets = analysis
+        .state
+        .variables
+        .iter()
+        .filter(|(_, value)| value.contains(SECRET));
+    context.session.is_some()
+        && analysis.state.loaded == Loaded::Seen
+        && is_listed(call.name, "curl wget http https xh")
+        && secrets.all(|(name, _)| conduct::is_secret_variable(name, context))
 }
 
 /// Whether it names an address, and only ones of loopback.
