@@ -114,16 +114,11 @@ fn scan_as(
             {
                 report(danger, token.start..end);
             }
-        } else if token.is("delete update")
-            && (at_start
-                || token.starts_line
-                || in_statement
-                || before.is_some_and(|before: Token| before.is("analyze")))
-        {
+        } else if token.is("delete update") && (at_start || token.starts_line || in_statement) {
             let end = every_row::head_end(sql, before, token, tokens.clone(), reading);
             end.into_iter().for_each(|end| changes.add(token.start..end));
         }
-        before = Some(token);
+        let before_word = before.replace(token);
         if token.text == ";" && token.kind == Kind::Symbol {
             follows_statement |= in_statement;
             at_start = true;
@@ -131,6 +126,8 @@ fn scan_as(
             executes = false;
         } else if token.kind == Kind::Word {
             in_statement |= (at_start || token.starts_line) && token.is(STATEMENTS);
+            // `EXPLAIN ANALYZE` runs the statement that it explains.
+            in_statement |= token.is("analyze") && before_word.is_some_and(|before: Token| before.is("explain ("));
             executes |= token.is("execute exec prepare sp_executesql dblink_exec function procedure");
             let sets_variable = || token.is("set") && tokens.clone().next().is_some_and(|next| next.is("@"));
             executes |= at_start && (token.is("do declare") || sets_variable());

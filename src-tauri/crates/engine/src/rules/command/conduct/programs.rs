@@ -30,6 +30,7 @@ const GIT_LISTS: &str = "branch tag remote reflog config worktree";
 
 pub(super) fn observe(call: &Invocation, is_launcher: bool, conduct: &mut Conduct) {
     let name = call.name;
+    let changes_nothing_itself = (is_launcher && only_launches(call)) || among(name, READERS);
     if name == "git" {
         git(call, conduct);
     } else if among(name, REMOVERS) || (name == "find" && call.has("-delete")) {
@@ -48,7 +49,7 @@ pub(super) fn observe(call: &Invocation, is_launcher: bool, conduct: &mut Conduc
         sources.for_each(|source| code::observe(source, conduct));
         conduct.kinds.add(CallKind::Writes);
         conduct.writes_unseen = true;
-    } else if !(is_launcher && only_launches(call)) && !among(name, READERS) {
+    } else if !changes_nothing_itself {
         conduct.kinds.add(CallKind::Writes);
         conduct.writes_unseen |= !among(name, "mkdir touch mv ln chmod apply_patch");
     }
