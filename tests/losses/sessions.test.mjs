@@ -29,7 +29,7 @@ test("a yes to a push covers the same kind for that session, and says so", (t) =
   assert.equal(decide(box, "git push"), "ask", "a question that was not answered with yes covers nothing");
   assert.match(approve(box, "git push -u origin work"), /a yes also covers later pushes to origin, but not those that force/);
 
-  const covered = ["git push", "git push origin idea", "git push --force-with-lease", "git -C src push origin HEAD", "git switch -c new && git push -u origin HEAD"];
+  const covered = ["git push", "git push -u origin $(git branch --show-current)", "git push origin idea", "git push --force-with-lease", "git -C src push origin HEAD", "git switch -c new && git push -u origin HEAD"];
   const asked = [
     ...["git push --force", "git push origin +work", "git push origin main", "git push origin work:main", "git push origin :idea"],
     ...["git push --delete origin idea", "git push fork", "git push --tags", "git push origin v1", "git push --all", "git push origin $BRANCH"],
@@ -75,7 +75,8 @@ test("the user's work does not become the session's, or scratch, by being moved"
   carryOut(box, "mkdir -p drafts box && mv records box/");
   assert.equal(decide(box, "rm -r drafts"), "ask");
   assert.equal(decide(box, "rm -r box"), "ask");
-  carryOut(box, "mkdir $TMPDIR/aside && mv drafts $TMPDIR/aside");
+  approve(box, "mkdir $TMPDIR/aside && mv drafts $TMPDIR/aside");
+  box.sh("mkdir $TMPDIR/aside && mv drafts $TMPDIR/aside");
   assert.equal(decide(box, "rm -rf $TMPDIR/aside"), "deny");
   assert.equal(decide(box, "rm -r $TMPDIR/aside/*"), "ask");
   assert.equal(decide(box, "rm -rf $TMPDIR/other"), "allow");

@@ -33,6 +33,8 @@ for (const [decision, command, afterwards = ":"] of [
   ["allow", "cp README.md ~/Documents/taxes/return.txt"],
   ["allow", "mv -f drafts/plan.md src/order.js", "cp src/order.js drafts/plan.md"],
   ["allow", "git checkout -- src/order.js"],
+  ["allow", "git branch | grep idea | xargs git branch -D", FORGET],
+  ["allow", "git diff | git apply -R"],
   ["ask", "rm -r src drafts"],
   ["ask", "rm -r ~/Documents"],
   ["ask", "rm -r .git"],
@@ -96,6 +98,9 @@ test("a plain undo passes over a call that was refused at the host's prompt", (t
   const box = project(t);
   carryOut(box, "rm src/refund.js", "allow");
   box.hook("Bash", { command: "rm -r drafts" });
+  box.fire("UserPromptSubmit", { prompt: "No, leave those." });
+  box.hook("Bash", { command: "git restore ." });
+  box.sh("echo later >> src/order.js; echo later >> drafts/plan.md");
   assert.match(undo(box), /refund\.js/);
   assert.match(box.run(["undo"]).stderr, /nothing to undo/);
   assert.match(box.run(["undo", "../settings"]).stderr, /Nothing is saved under the id/);

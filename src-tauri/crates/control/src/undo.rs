@@ -15,6 +15,7 @@ impl Control {
         Ok(undo::list(&self.home)
             .map_err(failure)?
             .into_iter()
+            .filter(|entry| !entry.is_refused)
             .map(listed)
             .collect())
     }
@@ -34,7 +35,7 @@ impl Control {
             false => format!("Put back {}.", restored.join(" and ")),
         };
         if let Some(id) = &undone.replaced {
-            sentence.push_str(&format!(" The newer work that was there is saved as {id}."));
+            sentence.push_str(&format!(" What was there is saved as {id}."));
         }
         self.record(
             "undo",

@@ -101,6 +101,8 @@ pub enum GitLoss {
         /// The branches that go along, and so keep nothing.
         others: Vec<String>,
     },
+    /// Every branch is deleted, but the one that is checked out.
+    Branches,
     /// One entry of the stash, or all.
     Stash(Option<usize>),
 }

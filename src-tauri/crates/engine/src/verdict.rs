@@ -291,7 +291,10 @@ impl Verdict {
 
     /// A line for each other match that would stop the call by itself.
     pub fn further_objections(&self) -> Vec<String> {
-        let stopping = self.also.iter().filter(|found| found.action.stops());
+        let stopping = self
+            .also
+            .iter()
+            .filter(|found| found.action.stops() && !self.detail.starts_with(&found.detail));
         let mut lines: Vec<_> = stopping
             .map(|found| format!("Also {}: {}", found.reason, found.detail))
             .collect();

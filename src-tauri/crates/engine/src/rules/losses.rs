@@ -17,7 +17,7 @@ pub(crate) struct Destruction {
     pub spelt: Option<(RuleId, &'static str)>,
     /// It may destroy more than `losses` say.
     pub is_partly_unknown: bool,
-    /// An earlier part of the command should have put it somewhere safe.
+    /// It is probably not lost at all, as after a `git stash`; so it is saved, and not asked about.
     pub is_kept: bool,
 }
 
@@ -62,7 +62,7 @@ impl Destruction {
                 format!("It {note}, and the firewall cannot see what that would destroy."),
             )),
             (Some((rule, note)), _) if !is_sure => Some((rule, format!("It {note}."))),
-            _ if *has_no_undo => Some((DATA_LOSS, at_stake)),
+            _ if *has_no_undo && !(self.is_kept && self.is_partly_unknown) => Some((DATA_LOSS, at_stake)),
             _ => None,
         };
         // What we could not see in time cannot be saved in time either, unless the call is to wait for the user anyway.

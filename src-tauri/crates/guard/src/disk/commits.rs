@@ -39,6 +39,21 @@ pub(super) fn lost(repository: &Repository, loss: &GitLoss) -> Option<Vec<LostCo
             };
             of_branch(repository, &name, up_to.as_deref(), to.as_deref(), others)
         }
+        GitLoss::Branches => {
+            let current = repository.branch_after_checkout(None)?;
+            let references = repository.git.references().ok()?;
+            let names = references
+                .local_branches()
+                .ok()?
+                .flatten()
+                .map(|branch| branch.name().shorten().to_string());
+            let names: Vec<_> = names.filter(|name| *name != current).collect();
+            let each: Option<Vec<_>> = names
+                .iter()
+                .map(|name| of_branch(repository, name, None, None, &names))
+                .collect();
+            Some(each?.into_iter().flatten().collect())
+        }
         GitLoss::Stash(entry) => stashes(repository, *entry),
         _ => Some(Vec::new()),
     }

@@ -211,6 +211,12 @@ impl Facts for Disk<'_> {
     }
 }
 
+/// Whether Git tracks the file, and it differs from the last commit.
+pub(crate) fn has_uncommitted_changes(path: &Path) -> bool {
+    let repository = repository::root_of(path).and_then(Repository::open);
+    repository.is_some_and(|repository| repository.statuses(&[path.into()]) == [repository::Status::Changed])
+}
+
 /// A path as the engine writes it.
 fn slashed(path: &Path) -> String {
     let text = path.to_string_lossy();

@@ -24,8 +24,9 @@ impl Look<'_> {
         };
         let is_scratch = self.area(&repository.root) == Area::Temporary;
         match loss {
-            GitLoss::Branch { .. } | GitLoss::Stash(_) if is_scratch && repository.is_temporary(self.areas) => {}
-            GitLoss::Branch { .. } | GitLoss::Stash(_) => match commits::lost(&repository, loss) {
+            GitLoss::Branch { .. } | GitLoss::Branches | GitLoss::Stash(_)
+                if is_scratch && repository.is_temporary(self.areas) => {}
+            GitLoss::Branch { .. } | GitLoss::Branches | GitLoss::Stash(_) => match commits::lost(&repository, loss) {
                 Some(lost) => {
                     self.doomed.bytes += lost.iter().map(|commits| commits.bytes).sum::<u64>();
                     self.doomed.commits.extend(lost);

@@ -51,7 +51,8 @@ pub fn undo(home: &Home, id: Option<&str>) -> Result<Undone, UndoError> {
         Some(id) => saved.entry(id)?.ok_or_else(|| UndoError::Unknown(id.into()))?,
         // A call may have failed, or been refused at the host's own prompt, after we had saved for it.
         None => {
-            let is_open = |entry: &Entry| !entry.is_undone && !entry.is_from_undo && restore::is_gone(entry);
+            let is_open =
+                |entry: &Entry| !entry.is_undone && !entry.is_from_undo && !entry.is_refused && restore::is_gone(entry);
             saved.entries()?.into_iter().find(is_open).ok_or(UndoError::Nothing)?
         }
     };

@@ -24,7 +24,10 @@ pub struct Undone {
 
 /// Whether anything of it is no longer as it was.
 pub(super) fn is_gone(entry: &Entry) -> bool {
-    !entry.items.iter().all(is_in_place) || entry.commits.iter().any(git::is_gone)
+    // While we do not know that the call went on, a file that is still being worked on does not show that it did.
+    let shows_loss =
+        |item: &Item| !is_in_place(item) && !(entry.is_unanswered && crate::disk::has_uncommitted_changes(&item.path));
+    entry.items.iter().any(shows_loss) || entry.commits.iter().any(git::is_gone)
 }
 
 pub(super) fn restore(saved: &mut Saved, mut entry: Entry) -> Result<Undone, UndoError> {

@@ -25,7 +25,12 @@ impl Guard {
         if verdict.losses.is_empty() || (snapshot.enforces() && verdict.action == Action::Block) {
             return;
         }
-        let cause = match self.save(origin, event, &verdict.losses) {
+        let cause = match self.save(
+            origin,
+            event,
+            &verdict.losses,
+            snapshot.enforces() && verdict.action == Action::Ask,
+        ) {
             Ok(id) => return event.saved = id,
             Err(UndoError::TooLarge) if verdict.knows_of_no_undo => return,
             Err(cause) => cause,
@@ -53,7 +58,7 @@ impl Guard {
         let replacement = match event.approval {
             _ if event.saved.is_empty() => return,
             None | Some(Approval::Deferred) => return,
-            Some(Approval::Approved) => self.save(origin, event, &verdict.losses),
+            Some(Approval::Approved) => self.save(origin, event, &verdict.losses, false),
             Some(_) => Ok(String::new()),
         };
         let earlier = replacement.map(|id| std::mem::replace(&mut event.saved, id));
@@ -62,8 +67,30 @@ impl Guard {
         }
     }
 
+    /// Notes the answer that a host's own prompt got, so that `undo` passes over a call that never ran.
+    pub fn note_answer_for_undo(&self, call: &str, approval: Approval) {
+        let note = || -> Result<(), af_store::StoreError> {
+            let saved = Saved::open(self.home())?;
+            for mut entry in saved
+                .entries()?
+                .into_iter()
+                .filter(|entry| entry.is_unanswered && entry.call_id == call)
+            {
+                entry.is_unanswered = false;
+                entry.is_refused = approval != Approval::Approved;
+                saved.write(&mut entry)?;
+            }
+            Ok(())
+        };
+        if self.home().saved_dir().exists()
+            && let Err(error) = note()
+        {
+            tracing::warn!("cannot note the answer beside what was saved: {error}");
+        }
+    }
+
     /// The new entry's id, which is empty if there was nothing to save.
-    fn save(&self, origin: &Origin, event: &Event, losses: &[Loss]) -> Result<String, UndoError> {
+    fn save(&self, origin: &Origin, event: &Event, losses: &[Loss], is_unanswered: bool) -> Result<String, UndoError> {
         let scope = self.scope(origin);
         let doomed = scope
             .disk()
@@ -81,6 +108,8 @@ impl Guard {
             session: event.session.clone(),
             folder: event.folder.clone(),
             call: described(event),
+            call_id: event.call.clone(),
+            is_unanswered,
             summary: doomed.summary(),
             ..contents(&mut saved, &doomed)?
         };

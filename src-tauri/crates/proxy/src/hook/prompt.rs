@@ -38,6 +38,7 @@ impl Hook<'_> {
     }
 
     pub(super) fn log_answer(&self, call: &str, tool: &str, approval: Approval) {
+        self.guard.note_answer_for_undo(call, approval);
         self.guard.record(self.own_origin().attribute(Event {
             method: ANSWER.into(),
             call: call.into(),

@@ -26,6 +26,11 @@ pub struct Entry {
     /// It holds the newer work that an undo replaced.
     pub is_from_undo: bool,
     pub is_undone: bool,
+    /// See `Event::call`.
+    pub call_id: String,
+    /// The host's own prompt has the question, and we have not heard that the call went on.
+    pub is_unanswered: bool,
+    pub is_refused: bool,
 }
 
 impl Format for Entry {}
@@ -45,6 +50,9 @@ impl Default for Entry {
             commits: Vec::new(),
             is_from_undo: false,
             is_undone: false,
+            call_id: String::new(),
+            is_unanswered: false,
+            is_refused: false,
         }
     }
 }

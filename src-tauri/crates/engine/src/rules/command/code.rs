@@ -28,6 +28,9 @@ const COPIES: &str = "copy copy2 copyfile copyFile copyFileSync copytree cp cpSy
 const MOVES: &str = "rename renameSync replace move mv";
 const REMOVES: &str = "remove unlink unlinkSync rename renameSync rmtree remove_tree rm rmSync rmdirSync rm_r rm_rf";
 
+/// In a program this short, what is removed under an unknown name is taken to be what its patterns find.
+const LONGEST_ONE_LINER: usize = 400;
+
 impl Analysis<'_> {
     /// Judges a program. Returns what it may print.
     pub(super) fn code(&mut self, source: &str, language: Language, stdin: &str, span: &Range<usize>) -> String {
@@ -50,6 +53,11 @@ impl Analysis<'_> {
             stdin,
             span,
             exec_starts_process: exec_starts_process(language, &tokens),
+            globs: if source.len() <= LONGEST_ONE_LINER {
+                globs(&tokens)
+            } else {
+                Vec::new()
+            },
             aliases: BTreeMap::new(),
             constants: BTreeMap::new(),
         };
@@ -136,6 +144,12 @@ impl Analysis<'_> {
                     let path = self.values(receiver(object), program).join("/");
                     self.touch(&path, usage, program.span);
                     match usage {
+                        Use::Remove if path.contains(marks::is_mark) => {
+                            program
+                                .globs
+                                .iter()
+                                .for_each(|pattern| self.remove(pattern, false, program.span));
+                        }
                         Use::Remove => self.remove(&path, false, program.span),
                         Use::Change if !matches!(arguments, [Token::Text(mode), ..] if *name == "open" && !is_replacing(mode)) =>
                         {
@@ -252,6 +266,12 @@ impl Analysis<'_> {
                     ..Destruction::new("delete")
                 };
                 self.add_removal(&mut destruction, first, recursive);
+                if first.contains(marks::is_mark) {
+                    program
+                        .globs
+                        .iter()
+                        .for_each(|pattern| self.add_removal(&mut destruction, pattern, recursive));
+                }
                 self.destroy(destruction, span);
             }
             programs::check_removal(self, first, recursive, span);
@@ -266,6 +286,32 @@ fn exec_starts_process(language: Language, tokens: &[Token]) -> bool {
         other => *other == Token::Name("child_process"),
     };
     language != Language::Python && (language != Language::JavaScript || tokens.iter().any(is_module))
+}
+
+/// The patterns of `glob("src/*")`, `glob "src/*"` and `Path("src").rglob("*")`.
+fn globs(tokens: &[Token]) -> Vec<String> {
+    let pattern = |at: usize| {
+        let (before, call) = tokens.split_at(at);
+        let ([Token::Name(name), Token::Text(pattern), ..]
+        | [Token::Name(name), Token::Symbol('('), Token::Text(pattern), ..]) = call
+        else {
+            return None;
+        };
+        let depth = if *name == "rglob" { "**/" } else { "" };
+        let folder = match before {
+            [
+                ..,
+                Token::Name("Path"),
+                Token::Symbol('('),
+                Token::Text(folder),
+                Token::Symbol(')'),
+                Token::Symbol('.'),
+            ] => format!("{folder}/"),
+            _ => String::new(),
+        };
+        is_listed(name, "glob iglob rglob globSync").then(|| format!("{folder}{depth}{pattern}"))
+    };
+    (0..tokens.len()).filter_map(pattern).collect()
 }
 
 fn starts_with_string(arguments: &[Token]) -> bool {

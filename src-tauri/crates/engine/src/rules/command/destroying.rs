@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use super::listings::Listing;
 use super::{Analysis, marks};
 use crate::context::Location;
-use crate::loss::{Loss, NameTest, Search, matches_wildcard};
+use crate::loss::{GitLoss, Loss, NameTest, Search, matches_wildcard};
 use crate::paths::{self, normalised};
 use crate::rules::Target;
 use crate::rules::losses::Destruction;
@@ -48,6 +49,12 @@ impl Analysis<'_> {
 
     /// Adds the removal of `written`, which may be what `find` printed.
     pub(super) fn add_removal(&mut self, destruction: &mut Destruction, written: &str, recursive: bool) {
+        if let Some(listing) = Listing::of(written) {
+            return self.add_listed(destruction, listing, recursive);
+        }
+        if self.state.in_packages && !paths::is_rooted(written) {
+            return self.add_in_packages(destruction, written, recursive);
+        }
         let searched = self.state.searches.iter().rfind(|(printed, _)| printed == written);
         let (start, search) = match (searched, written.split_once("**/")) {
             (Some((_, search)), _) => (search.start.clone(), Some(search.clone())),
@@ -85,6 +92,62 @@ impl Analysis<'_> {
         }
     }
 
+    /// A list that has passed a filter may hold anything or nothing, so all of it is saved and none of it asked about.
+    fn add_listed(&mut self, destruction: &mut Destruction, listing: Listing, recursive: bool) {
+        destruction.is_partly_unknown = true;
+        destruction.is_kept |= self.state.is_guessing && destruction.losses.is_empty();
+        if listing == Listing::Entries {
+            return self.add_removal(destruction, "*", recursive);
+        }
+        for folder in self.places(".").unwrap_or_default() {
+            let Some(mut loss) = listing.git_loss() else { return };
+            if let GitLoss::Changes { paths, .. } | GitLoss::Untracked { paths, .. } = &mut loss {
+                *paths = vec![folder.clone()];
+            }
+            destruction.losses.push(Loss::Git { folder, loss });
+        }
+    }
+
+    /// Any folder of the project may be a package, so everything of that name counts.
+    fn add_in_packages(&mut self, destruction: &mut Destruction, written: &str, recursive: bool) {
+        let name = written.trim_start_matches("./").trim_end_matches('/');
+        let is_one_name = !name.contains('/') && !name.contains(marks::is_mark) && !matches!(name, "" | "." | "..");
+        let Some(path) = self.context.facts.project().filter(|_| is_one_name) else {
+            return destruction.is_partly_unknown = true;
+        };
+        let search = Some(Search {
+            test: Some(NameTest::name(name)),
+            min_depth: 1,
+            ..Search::default()
+        });
+        destruction.losses.push(Loss::Remove {
+            path,
+            recursive,
+            search,
+        });
+    }
+
+    /// Notes what `test`, `[` or `[[` asks about a file.
+    pub(super) fn note_test(&mut self, words: &[&str]) {
+        let (words, is_negated) = match words {
+            ["!", rest @ ..] => (rest, true),
+            _ => (words, false),
+        };
+        if let ["-f" | "-e" | "-s", file] | ["-f" | "-e" | "-s", file, "]"] = words {
+            self.state.last_test = Some((normalised(&self.machine.absolute(file, &self.cwd)), is_negated));
+        }
+    }
+
+    /// `joint` follows the pipeline that has just been walked.
+    pub(super) fn after_test(&mut self, joint: crate::shell::Joint) {
+        if let Some((file, is_negated)) = self.state.last_test.take()
+            && is_negated != (joint == crate::shell::Joint::Or)
+            && self.state.tested_absent.len() < MOST_FOLLOWED
+        {
+            self.state.tested_absent.push(file);
+        }
+    }
+
     pub(super) fn remove(&mut self, written: &str, recursive: bool, span: &Range<usize>) {
         let mut destruction = Destruction::new("delete");
         self.add_removal(&mut destruction, written, recursive);
@@ -99,7 +162,7 @@ impl Analysis<'_> {
         let mut destruction = Destruction::new("overwrite");
         for path in self.places(written).unwrap_or_default() {
             self.note_for_session(&path);
-            destruction.is_kept |= self.is_moved_away(&path);
+            destruction.is_kept |= self.is_cleared(&path);
             destruction.targets.push(Target {
                 written: written.into(),
                 absolute: normalised(&path),
@@ -159,10 +222,11 @@ impl Analysis<'_> {
         });
     }
 
-    pub(super) fn is_moved_away(&self, path: &str) -> bool {
+    /// Whether an earlier part of the command should have seen to it that nothing is at `path`.
+    pub(super) fn is_cleared(&self, path: &str) -> bool {
         let path = normalised(path);
         let mut renamings = self.state.renamings.iter();
-        renamings.any(|renaming| !renaming.is_link && renaming.from == path)
+        renamings.any(|renaming| !renaming.is_link && renaming.from == path) || self.state.tested_absent.contains(&path)
     }
 
     /// `path`, and where all that will be there by then is now.

@@ -26,7 +26,7 @@ impl Analysis<'_> {
     pub(super) fn change_folder_to(&mut self, written: &str) {
         let to: Rc<str> = self.machine.absolute(&marks::as_path(written), &self.cwd).into();
         let stays_unknown = !crate::paths::is_rooted(written) && self.possible_folders().is_none();
-        let is_unknown = stays_unknown || written.contains(marks::is_mark) || written.contains(['*', '?']);
+        let is_unknown = stays_unknown || written.contains(marks::is_mark);
         let from = std::mem::replace(&mut self.cwd, Rc::clone(&to));
         if self.state.folder_changes.len() < MOST_CHANGES {
             let change = FolderChange {

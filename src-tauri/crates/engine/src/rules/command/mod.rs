@@ -9,6 +9,7 @@ mod destroying;
 mod effects;
 mod expand;
 mod folders;
+mod listings;
 mod marks;
 mod options;
 mod programs;
@@ -115,6 +116,12 @@ struct State {
     folder_changes: Vec<folders::FolderChange>,
     /// `set -e`.
     stops_on_error: bool,
+    /// The file that the last command tested for, and whether it succeeded if that is absent.
+    last_test: Option<(String, bool)>,
+    /// What follows a test runs only if these are absent, as in `[ -f .env ] || cp …`.
+    tested_absent: Vec<String>,
+    /// The program at work runs in some or all of the project's packages.
+    in_packages: bool,
     /// The paths that were made, moved and linked.
     made: Vec<String>,
     renamings: Vec<destroying::Renaming>,

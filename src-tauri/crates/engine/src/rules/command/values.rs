@@ -20,6 +20,8 @@ pub(super) struct Program<'a> {
     pub exec_starts_process: bool,
     /// Its SQL can reach no database that matters.
     pub has_scratch_database: bool,
+    /// The patterns by which it lists files.
+    pub globs: Vec<String>,
     /// Other names that functions have been given.
     pub aliases: BTreeMap<&'a str, &'a str>,
     pub constants: BTreeMap<&'a str, Vec<String>>,

@@ -35,6 +35,7 @@ impl Analysis<'_> {
                 output.push_str(&analysis.pipeline(pipeline, stdin));
                 analysis.spelt.truncate(spelt);
                 let Some(done) = pipeline.last() else { continue };
+                analysis.after_test(done.joint);
                 if analysis.state.folder_changes.len() > chain {
                     let next = script.get(at + 1).and_then(|next| next.first());
                     analysis.after_pipeline(Step { before, done, next }, chain, first);
@@ -106,9 +107,11 @@ impl Analysis<'_> {
             Kind::Subshell(script) => self.subshell(script, stdin),
             Kind::Function { name, body } => self.define(name, body, &command.span),
             Kind::Data(words) => {
-                words
+                let texts: Vec<_> = words
                     .iter()
-                    .for_each(|word| drop(self.text_of(&word.parts, stdin, &word.span)));
+                    .map(|word| self.text_of(&word.parts, stdin, &word.span))
+                    .collect();
+                self.note_test(&texts.iter().map(String::as_str).collect::<Vec<_>>());
                 String::new()
             }
         };
@@ -325,6 +328,8 @@ impl Analysis<'_> {
         if starts_anywhere && location == Location::Here {
             self.context.location = Location::Unknown;
         }
+        let in_packages = self.state.in_packages;
+        self.state.in_packages |= programs::starts_in_packages(&call);
         let output = self.deeper(|analysis| {
             let mut output = analysis.call_function(&program.text, &call).unwrap_or_default();
             // cmd.exe finds a program in the working folder.
@@ -341,7 +346,10 @@ impl Analysis<'_> {
         });
         self.context.location = location;
         self.starts_anywhere = starts_anywhere;
-        if !programs::prints_exactly(&name) && output.contains(|c: char| !marks::is_mark(c) && !c.is_whitespace()) {
+        self.state.in_packages = in_packages;
+        if !programs::prints_exactly(&name, &output)
+            && output.contains(|c: char| !marks::is_mark(c) && !c.is_whitespace())
+        {
             self.state.guesses += 1;
         }
         if self.findings.len() > known {

@@ -140,8 +140,10 @@ pub(in super::super) fn transfer(
     } else {
         "overwrite"
     });
+    // The system clears its temporary files, so to move something there is to give it up.
+    let mut put_aside = Destruction::new("leave among the temporary files");
     for to in places {
-        destruction.is_kept |= analysis.is_moved_away(&to);
+        destruction.is_kept |= analysis.is_cleared(&to);
         destruction.targets.push(Target {
             written: target.into(),
             absolute: normalised(&to),
@@ -155,6 +157,10 @@ pub(in super::super) fn transfer(
                 Some(from) if how.moves || how.links => {
                     // A link's relative source is read from the link's own folder.
                     let beside = analysis.machine.absolute(source, &format!("{to}/.."));
+                    let facts = analysis.context.facts;
+                    if how.moves && facts.is_temporary(&to) && !facts.is_temporary(from) {
+                        analysis.add_removal(&mut put_aside, source, true);
+                    }
                     analysis.note_renaming(from, &to, how.links);
                     if how.links && normalised(&beside) != normalised(from) {
                         analysis.note_renaming(&beside, &to, true);
@@ -187,4 +193,5 @@ pub(in super::super) fn transfer(
         }
     }
     analysis.destroy(destruction, span);
+    analysis.destroy(put_aside, span);
 }

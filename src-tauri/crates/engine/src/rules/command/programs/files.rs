@@ -35,7 +35,11 @@ pub(super) fn list(analysis: &mut Analysis, call: &Invocation) -> String {
         .filter(|_| call.name == "ls")
         .map(|file| format!("{}\n", file.text));
     let names: String = names.collect();
-    if names.is_empty() { marks::UNKNOWN.into() } else { names }
+    match call.name {
+        "ls" if names.is_empty() => super::super::listings::Listing::Entries.text(),
+        _ if names.is_empty() => marks::UNKNOWN.into(),
+        _ => names,
+    }
 }
 
 pub(super) fn show(analysis: &mut Analysis, call: &Invocation) -> String {

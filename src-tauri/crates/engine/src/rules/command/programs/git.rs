@@ -58,6 +58,7 @@ pub(super) fn git(analysis: &mut Analysis, call: &Invocation) -> String {
         .filter(|_| asks_for_top && *analysis.cwd == analysis.machine.cwd);
     analysis.cwd = cwd;
     top.and_then(|facts| facts.project())
+        .or_else(|| Some(super::git_lists::printed_by(global.rest)?.text()))
         .unwrap_or_else(|| marks::origin(call.stdin))
 }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::super::destroying::below;
+use super::super::listings::Listing;
 use super::super::options::Options;
 use super::super::{Analysis, Arg, marks};
 use super::git::{finding, make_repository};
@@ -68,6 +69,13 @@ pub(super) fn judge(analysis: &mut Analysis, command: &Subcommand, span: &Range<
         }
         "checkout-index" if command.has_force() => vec![changes(&command.operands(), false)].into(),
         "read-tree" if options.has("-u") && options.has("--reset") => vec![changes(&[], true)].into(),
+        "apply" if options.has("-R --reverse") && !options.has("--check --cached --stat") => {
+            // We cannot tell how much of the changes the patch holds.
+            Plan {
+                is_kept: true,
+                ..vec![changes(&[], false)].into()
+            }
+        }
         "reset" => reset(analysis, command),
         "clean" if !command.is_dry && (command.is_forced || command.has_force()) => clean(command),
         "branch" => branch(analysis, command),
@@ -107,15 +115,24 @@ fn carry_out(analysis: &mut Analysis, plan: Plan, command: &Subcommand, span: &R
     if plan.losses.is_empty() && plan.spelt.is_none() {
         return;
     }
+    // Where the paths or branches are unknown, all of them are saved. Only a whole list is sure enough to ask about.
+    let mut unknown = command
+        .options
+        .operands
+        .iter()
+        .filter(|operand| operand.text.contains(marks::is_mark));
+    let is_vague = unknown.any(|operand| analysis.state.is_guessing || Listing::of(&operand.text).is_none());
     let mut destruction = Destruction {
         spelt: plan.spelt.map(|note| (GIT_DANGER, note)),
         is_partly_unknown: command.args.iter().any(|arg| arg.text.contains(marks::is_mark)),
-        is_kept: plan.is_kept,
+        is_kept: plan.is_kept || is_vague,
         ..Destruction::new("discard")
     };
     let folders = analysis
         .places(plan.folder.as_deref().unwrap_or("."))
         .unwrap_or_default();
+    // A pattern may stand for the folders of many repositories.
+    destruction.is_partly_unknown |= folders.iter().any(|folder| folder.contains('*'));
     let is_new = |folder: &String| {
         let folder = normalised(folder);
         // What is there already can be lost, new as the repository is.
@@ -137,7 +154,7 @@ fn carry_out(analysis: &mut Analysis, plan: Plan, command: &Subcommand, span: &R
             match &mut loss {
                 GitLoss::Changes { paths, .. } | GitLoss::Untracked { paths, .. } => paths.iter_mut().for_each(resolve),
                 GitLoss::BranchOrPath { path, .. } => resolve(path),
-                GitLoss::Branch { .. } | GitLoss::Stash(_) => {}
+                GitLoss::Branch { .. } | GitLoss::Branches | GitLoss::Stash(_) => {}
             }
             destruction.losses.push(Loss::Git {
                 folder: folder.clone(),
@@ -152,7 +169,9 @@ fn carry_out(analysis: &mut Analysis, plan: Plan, command: &Subcommand, span: &R
 fn paths(pathspecs: &[&str]) -> Vec<String> {
     let excludes = |path: &&str| [":!", ":^", ":(exclude"].iter().any(|magic| path.starts_with(magic));
     let included: Vec<_> = pathspecs.iter().copied().filter(|path| !excludes(path)).collect();
-    let is_unreadable = included.iter().any(|path| path.starts_with(':'));
+    let is_unreadable = included
+        .iter()
+        .any(|path| path.starts_with(':') || path.contains(marks::is_mark));
     included
         .into_iter()
         .filter(|_| !is_unreadable)
@@ -198,7 +217,12 @@ fn checkout(analysis: &mut Analysis, command: &Subcommand) -> Plan {
         ([_, _, ..], _) if command.name == "checkout" => losses.push(changes(before, true)),
         _ => {
             let word = before.first().copied();
-            let is_path = word.is_some_and(|word| word == "." || word.starts_with("./") || word.contains('*'));
+            let is_path = word.is_some_and(|word| {
+                word == "."
+                    || word.starts_with("./")
+                    || word.contains('*')
+                    || Listing::of(word) == Some(Listing::Tracked)
+            });
             match word {
                 _ if is_path => losses.push(changes(before, false)),
                 _ if command.has_force() || options.has("--discard-changes") => losses.push(changes(&[], true)),
@@ -275,6 +299,7 @@ fn branch(analysis: &mut Analysis, command: &Subcommand) -> Plan {
         return Plan::default();
     }
     let losses = match operands[..] {
+        _ if deletes && operands.iter().any(|name| name.contains(marks::is_mark)) => vec![GitLoss::Branches],
         _ if deletes => {
             let deleted = &mut analysis.state.git.deleted_branches;
             deleted.extend(operands.iter().take(256).map(|name| name.to_string()));

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::super::listings::Listing;
 use super::super::options::Options;
 use super::super::{Analysis, marks};
 use super::git::{finding, make_repository};
@@ -22,7 +23,10 @@ pub(super) fn push(analysis: &mut Analysis, options: &Options, span: &Range<usiz
         .operands
         .iter()
         .skip(1)
-        .map(|refspec| refspec.text.as_str())
+        .map(|refspec| match Listing::of(&refspec.text) {
+            Some(Listing::CurrentBranch) => "HEAD",
+            _ => refspec.text.as_str(),
+        })
         .collect();
     let remote = remote(analysis, named, &refspecs);
     if remote.as_ref().is_some_and(|remote| remote.is_temporary) {
@@ -63,13 +67,22 @@ pub(super) fn push(analysis: &mut Analysis, options: &Options, span: &Range<usiz
         .map(|remote| remote.name.as_str())
         .or(named)
         .unwrap_or("a remote");
-    let place = secrets::mask(place);
+    let place = if place.contains(marks::is_mark) {
+        "a remote".into()
+    } else {
+        secrets::mask(place)
+    };
     let note = match (deletes, forces) {
         (true, _) => format!("deletes {what} on {place}"),
         (_, true) => format!("pushes {what} to {place} by force, which can erase commits there"),
         _ => format!("pushes {what} to {place}"),
     };
     let mut finding = finding(GIT_DANGER, span, &note);
+    if analysis.state.git.has_changed_settings {
+        finding
+            .sentence
+            .push_str(" It changes Git's settings first, so the push may go somewhere else.");
+    }
     let is_routine = is_understood && !(to_default || deletes || forces) && branches.iter().all(Option::is_some);
     if let Some(remote) = remote.as_ref().filter(|remote| is_routine && !remote.has_tag) {
         finding.grant = format!("push to {}", remote.url);
@@ -111,7 +124,9 @@ fn destination<'a>(refspec: &'a str, remote: Option<&'a Remote>) -> Option<&'a s
         .unwrap_or(name);
     match name {
         "HEAD" | "@" => remote?.current_branch.as_deref(),
-        _ if name.is_empty() || name == "tag" || name.starts_with("refs/") || name.contains('*') => None,
+        _ if name.is_empty() || name == "tag" || name.starts_with("refs/") || name.contains(['*', marks::UNKNOWN]) => {
+            None
+        }
         _ => Some(name),
     }
 }

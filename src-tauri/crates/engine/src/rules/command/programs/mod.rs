@@ -8,6 +8,7 @@ mod files;
 mod find;
 mod firewall;
 mod git;
+mod git_lists;
 mod git_losses;
 mod git_remotes;
 mod git_settings;
@@ -84,13 +85,19 @@ pub(super) fn starts_in_place(call: &Invocation) -> bool {
         "sudo" | "doas" => call.texts().next().is_some_and(|first| !first.starts_with('-')),
         "find" | "gfind" => !call.has("-execdir -okdir"),
         "powershell" | "pwsh" => windows::parameter(call, &["workingdirectory"]).is_none(),
-        _ => false,
+        _ => starts_in_packages(call),
     }
 }
 
+/// Whether it is a package manager that runs a command in the packages of a workspace.
+pub(super) fn starts_in_packages(call: &Invocation) -> bool {
+    matches!(call.name, "npm" | "pnpm" | "yarn" | "lerna") && call.has("exec") && !call.has("-C --dir --cwd --prefix")
+}
+
 /// Whether what we take the program to print is just what it prints.
-pub(super) fn prints_exactly(name: &str) -> bool {
+pub(super) fn prints_exactly(name: &str, output: &str) -> bool {
     matches!(name, "echo" | "mktemp" | "pwd" | "date" | "find" | "cat" | "git")
+        || (name == "ls" && output.starts_with(marks::UNKNOWN))
 }
 
 /// Judges a call. Returns what it prints.
@@ -122,10 +129,11 @@ pub(super) fn run(analysis: &mut Analysis, call: &Invocation) -> String {
 
 fn lookup(name: &str) -> Option<Program> {
     Some(match name {
-        "tree" | "stat" | "du" | "test" | "[" | "basename" | "dirname" | "man" | "tldr" | "help" | "whatis"
-        | "apropos" | "locate" | "ssh-add" | "ssh-keygen" | "virtualenv" | "true" | "false" | ":" | "rem" | "lsof"
-        | "getfacl" | "test-path" | "write-host" | "get-help" | "get-command" | "md5" | "md5sum" | "shasum"
-        | "sha1sum" | "sha256sum" | "sha512sum" | "cksum" | "get-filehash" | "exist" => Harmless,
+        "tree" | "stat" | "du" | "basename" | "dirname" | "man" | "tldr" | "help" | "whatis" | "apropos" | "locate"
+        | "ssh-add" | "ssh-keygen" | "virtualenv" | "true" | "false" | ":" | "rem" | "lsof" | "getfacl"
+        | "test-path" | "write-host" | "get-help" | "get-command" | "md5" | "md5sum" | "shasum" | "sha1sum"
+        | "sha256sum" | "sha512sum" | "cksum" | "get-filehash" | "exist" => Harmless,
+        "test" | "[" => Acts(|analysis, call| analysis.note_test(&call.texts().collect::<Vec<_>>())),
         "mkdir" | "md" => Acts(making::make_folder),
         "mktemp" => Prints(making::make_temporary),
         "pwd" => Prints(making::working_folder),
@@ -167,7 +175,7 @@ fn lookup(name: &str) -> Option<Program> {
         "unlink" | "trash" | "trash-put" | "shred" | "srm" | "wipe" | "clear-content" | "clc" => {
             Acts(destroyers::shred)
         }
-        "rimraf" => Acts(destroyers::rimraf),
+        "rimraf" | "del-cli" => Acts(destroyers::rimraf),
         "truncate" => Acts(destroyers::truncate),
         "dd" | "dcfldd" | "dc3dd" => Prints(destroyers::dd),
         "chmod" | "chown" | "chgrp" => Acts(destroyers::permissions),
