@@ -151,6 +151,14 @@ test("the policy in a browser", async (t) => {
     assert.match(saved(), /notes: \{tools: \{deny: \[write\]/);
   });
 
+  await t.test("a tool that its kind stops does not read as allowed", async () => {
+    box.policy("kinds: {writes: block}\n");
+    await page.find('//*[@data-tool="write"][contains(., "Blocked by its kind")]');
+    assert.doesNotMatch(await page.text("[data-tool=search]"), /by its kind/);
+    box.policy("version: 1\n");
+    await page.tab.getByText("Blocked by its kind").waitFor({ state: "detached" });
+  });
+
   await t.test("Try it shows every match", async () => {
     await page.press("Try it");
     await page.tab.fill("textarea", "git push origin main && echo x >> ~/.bashrc");

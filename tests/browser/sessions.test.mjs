@@ -25,6 +25,9 @@ test("sessions, undo and masking in a browser", async (t) => {
       await page.find(row(text));
     }
     await page.press("Clear");
+    await page.tab.fill("input[type=search]", "$PAY_KEY");
+    await page.find("[data-total='1']");
+    await page.press("Clear");
   });
 
   await t.test("Undo in Activity puts a file back, and keeps the newer one", async () => {

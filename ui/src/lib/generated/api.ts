@@ -1414,7 +1414,11 @@ description: string,
 /**
  * By name alone. The rules still judge its arguments.
  */
-action: Action, };
+action: Action,
+/**
+ * What the policy's `kinds` do to it, whatever `action` says.
+ */
+byKind: Action, };
 
 /**
  * The way in which the judged action reached us.

@@ -94,7 +94,6 @@
   {#each MARKS.filter(({ key }) => filter[key]) as { key, label } (key)}
     <Button icon="close" title="Removes this filter" onclick={() => query.change({ [key]: USUAL[key] })}>{label}</Button>
   {/each}
-  {#if query.narrowed}<Button kind="quiet" onclick={() => query.replace()}>Clear</Button>{/if}
   <label class="row muted">
     <input
       type="checkbox"
@@ -102,6 +101,7 @@
       onchange={({ currentTarget }) => query.change({ hide_routine: !currentTarget.checked })}
     />Handshakes and lists
   </label>
+  {#if query.narrowed}<Button kind="quiet" onclick={() => query.replace()}>Clear</Button>{/if}
 </div>
 
 <style>
@@ -115,6 +115,7 @@
 
   label {
     gap: 5px;
-    margin-left: auto;
+    height: var(--control);
+    margin-left: 4px;
   }
 </style>

@@ -9,9 +9,9 @@
   let { highlights, range }: { highlights: Highlights; range: Range } = $props();
 
   const UNITS: Record<keyof Highlights, string> = {
-    saved: "before a call destroyed it",
-    masked: "in a tool’s result",
-    hijacks: "chosen by outside text",
+    saved: "before a loss",
+    masked: "in results",
+    hijacks: "for your answer",
   };
   const KEYS = Object.keys(UNITS) as (keyof Highlights)[];
 </script>

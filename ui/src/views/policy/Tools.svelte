@@ -1,4 +1,5 @@
 <script lang="ts">
+  import Badge from "../../components/Badge.svelte";
   import Button from "../../components/Button.svelte";
   import Card from "../../components/Card.svelte";
   import Empty from "../../components/Empty.svelte";
@@ -10,7 +11,7 @@
   import { call } from "../../lib/backend";
   import { draft } from "../../lib/draft.svelte";
   import { count } from "../../lib/format";
-  import type { ServerTools, ToolSetting } from "../../lib/generated/api";
+  import type { Action, ServerTools, ToolSetting } from "../../lib/generated/api";
   import { review } from "../../lib/review.svelte";
   import { route } from "../../lib/route.svelte";
   import { visible } from "../../lib/visible";
@@ -20,6 +21,7 @@
 
   const MANY_TOOLS = 8;
   const OPTIONS = (["allow", "ask", "block"] as const).map((value) => ({ value, ...ACTIONS[value] }));
+  const BY_KIND: Partial<Record<Action, string>> = { block: "Blocked by its kind", ask: "Asked about by its kind" };
   const sorted = $derived(servers.toSorted((a, b) => Number(!a.tools.length) - Number(!b.tools.length)));
 
   let search = $state("");
@@ -27,7 +29,7 @@
     tools.filter(({ name }) => tools.length <= MANY_TOOLS || name.toLowerCase().includes(search.trim().toLowerCase()));
 
   function describe({ server, tools }: ServerTools) {
-    const limited = tools.filter(({ action }) => action !== "allow").length;
+    const limited = tools.filter(({ action, byKind }) => action !== "allow" || BY_KIND[byKind]).length;
     return {
       title: server,
       hint: tools.length ? count(tools.length, "tool") + (limited ? `, ${limited} limited` : "") : "No tools seen yet",
@@ -50,10 +52,7 @@
       <div class="row">
         <div class="grow">
           <h2><Text value={server} /></h2>
-          <p class="muted small">
-            The rules still judge the arguments of an allowed tool. Under Read only or Ask first, it is also stopped when it
-            changes something.
-          </p>
+          <p class="muted small">The rules still judge the arguments of an allowed tool, and what kind of call it is.</p>
         </div>
         <Button icon="eye" title="Proposes allowing only what this server was seen doing" onclick={() => learn(server)}>
           Learn from activity…
@@ -64,12 +63,15 @@
       {/if}
       {#if tools.length}
         <Card>
-          {#each matching(tools) as { name, description, action } (name)}
+          {#each matching(tools) as { name, description, action, byKind } (name)}
             <div class="tool row" data-tool={visible(name)}>
               <div class="grow">
                 <p class="mono"><Text value={name} /></p>
                 <p class="muted small clip"><Text value={description.slice(0, 200)} /></p>
               </div>
+              {#if action !== "block" && byKind !== action && BY_KIND[byKind]}
+                <span title="Set under “kinds” in the YAML"><Badge {...ACTIONS[byKind]} label={BY_KIND[byKind]} /></span>
+              {/if}
               <Segmented
                 label={visible(name)}
                 value={action}

@@ -35,7 +35,7 @@
     These settings are for the desktop app. On the command line, flags choose the listeners.
   </Banner>{/if}
 
-<Card title="MCP proxy" hint="Remote servers are protected by sending their traffic through here.">
+<Card title="MCP proxy" hint="For remote servers that are routed through the app. Those behind a bridge do not need it.">
   <Item
     title="Address"
     hint="After changing it, protect your hosts again so that they use the new one."

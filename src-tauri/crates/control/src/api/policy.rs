@@ -160,12 +160,15 @@ pub struct ServerTools {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct ToolSetting {
     pub name: String,
     /// The server's own words.
     pub description: String,
     /// By name alone. The rules still judge its arguments.
     pub action: Action,
+    /// What the policy's `kinds` do to it, whatever `action` says.
+    pub by_kind: Action,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]

@@ -7,10 +7,11 @@ use af_engine::roles::{self, Role};
 use af_store::{Filter, Page};
 use serde_json::{Map, Value};
 
-use super::replay::RECENT_CALLS;
 use crate::failure::Result;
 use crate::{Control, self_test};
 
+/// How many of the newest calls are searched for tools that were never listed.
+const SEARCHED_CALLS: usize = 5000;
 /// How many of the newest tool lists are searched for tools that the policy hid.
 const RECENT_LISTS: u32 = 500;
 
@@ -63,7 +64,7 @@ impl Control {
                     );
                 }
                 calls += 1;
-                calls < RECENT_CALLS
+                calls < SEARCHED_CALLS
             },
         )?;
         let db = self.db()?;

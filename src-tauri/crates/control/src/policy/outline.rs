@@ -1,9 +1,9 @@
 //! The simple view of a policy, and where in the text a rule stands.
 
-use af_engine::judge::{Judge, why_unsafe};
+use af_engine::judge::{Judge, is_kind_rule, why_unsafe};
 use af_engine::policy::document::{Exception, PolicyFile};
 use af_engine::policy::{Glob, Policy, section_keys, server_id};
-use af_engine::{Event, Layer, rules};
+use af_engine::{Action, Event, Layer, Subject, rules};
 
 use super::known_tools::{KnownServer, host_and_name};
 use crate::Control;
@@ -44,6 +44,7 @@ impl Control {
             let judge = Judge::new(policy.for_server(&server), &server, af_engine::Context::new(&machine));
             let tool = |(name, description): (String, String)| ToolSetting {
                 action: judge.tool(&name).action,
+                by_kind: action_by_kind(&judge, &name),
                 name,
                 description,
             };
@@ -86,6 +87,13 @@ impl Control {
 /// A name for an exception that differs whenever what it says does.
 pub(super) fn exception_revision(exception: &Exception) -> String {
     revision(format!("{exception:?}"))
+}
+
+/// What the policy's `kinds` do to a call of `tool`, as far as its name tells.
+fn action_by_kind(judge: &Judge, tool: &str) -> Action {
+    let verdict = judge.evaluate(Subject::Call { tool, arguments: "" });
+    let by_kind = verdict.matches().filter(|found| is_kind_rule(&found.rule));
+    by_kind.map(|found| found.action).max().unwrap_or_default()
 }
 
 /// The tools that a server's section names one by one, whether or not they have been seen.

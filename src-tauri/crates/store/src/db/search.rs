@@ -126,5 +126,7 @@ fn shown(json: &[u8]) -> String {
         &event.diff,
     ];
     texts.extend(event.also.iter().flat_map(|found| [found.rule.as_str(), &found.detail]));
+    let lists = [&event.masked, &event.exposed, &event.contacts, &event.changes];
+    texts.extend(lists.into_iter().flatten().map(String::as_str));
     texts.join(" ").to_ascii_lowercase()
 }
