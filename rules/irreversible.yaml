@@ -1,7 +1,7 @@
 id: irreversible
 title: Losses beyond the disk
 action: ask
-reason: The firewall cannot save this first, so there will be no undo.
+reason: What this removes or publishes can seldom be brought back or taken back.
 safer: Show the user a plan or a dry run, or narrow the change to what the task needs.
 covers: >-
   `DELETE` or `UPDATE` of every row, wherever `drop_table` looks; flushing Redis; dropping in MongoDB; frameworks'

@@ -41,3 +41,15 @@ test("a table may be dropped among the temporary files, but not through a link f
   const rules = box.check(["copy", "link"].map((name) => `sqlite3 ${box.temp}/${name}.db 'DROP TABLE orders'`));
   assert.deepEqual(rules.map((row) => row.rule), [null, "drop_table"]);
 });
+
+test("a database file is saved before every row goes, and a folder of manifests is asked about", (t) => {
+  const box = project(t);
+  const asked = box.hook("Bash", { command: "sqlite3 records/orders.db 'delete from orders'" });
+  assert.equal(asked.decision, "ask");
+  box.writeFiles({ "records/orders.db": "emptied", "k8s/web.yaml": "kind: Deployment\n" });
+  box.fire("PostToolUse", { ...asked.call, tool_response: {} });
+  assert.equal(box.run(["undo"], { cwd: box.folder }).status, 0);
+  assert.equal(box.read("code/atelier/records/orders.db"), "SQLite format 3\0rows");
+  const rules = box.check(["kubectl delete -f k8s/", "kubectl delete -f k8s/web.yaml"]).map((row) => row.rule);
+  assert.deepEqual(rules, ["irreversible", null]);
+});

@@ -59,6 +59,7 @@ impl Analysis<'_> {
         let showing = match intent {
             _ if self.is_own_text(path) => Showing::Nothing,
             Some(Intent::Shows(showing)) => *showing,
+            Some(Intent::ShowsVariable(name)) if self.is_plain_setting(path, name) => Showing::Nothing,
             Some(Intent::Loads) if !self.state.traces => Showing::Nothing,
             _ => Showing::Values,
         };
@@ -73,6 +74,15 @@ impl Analysis<'_> {
             None if matches!(intent, Some(Intent::Loads)) => programs::load(self, path),
             None => {}
         }
+    }
+
+    /// Whether the `.env` file has no secret under this name.
+    fn is_plain_setting(&self, path: &str, name: &str) -> bool {
+        let facts = self
+            .facts()
+            .filter(|_| self.is_sure_of(path) && self.state.files.is_empty());
+        let text = facts.and_then(|facts| facts.text(&self.machine.absolute(path, &self.cwd)));
+        text.is_some_and(|text| !crate::secrets::env_secret_names(&text).contains(&name))
     }
 
     /// Whether the file is new, and holds only what this command has spelt out.

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use super::super::{Analysis, Invocation, join, marks};
 use super::{scratch_database, unknown};
+use crate::loss::Loss;
 use crate::roles::is_listed;
 use crate::rules::files::Use;
-use crate::rules::{DROP_TABLE, sql_breach};
+use crate::rules::{DROP_TABLE, Finding, IRREVERSIBLE, TRUNCATE, sql_breach};
 use crate::sql::{self, Reading};
 
 /// How the clients' own prompts start a shell.
@@ -15,6 +16,7 @@ const SHELL_ESCAPES: [&str; 4] = ["\\!", ".shell ", ".system ", "system "];
 /// Each client has its own options for SQL, so every argument is read as SQL. Names and hosts never look like any.
 /// Prints the strings of the SQL, since a query can write the statements for the next client.
 pub(super) fn client(analysis: &mut Analysis, call: &Invocation) -> String {
+    let known = analysis.findings.len();
     let is_scratch = scratch_database::is_opened_by(analysis, call);
     let mut printed = check_script(analysis, call.stdin, is_scratch, &call.span);
     for arg in call.args {
@@ -39,10 +41,29 @@ pub(super) fn client(analysis: &mut Analysis, call: &Invocation) -> String {
             analysis.touch(value, Use::Open, &arg.span);
         }
     }
+    save_database(analysis, call, known);
     if call.name == "wrangler" {
         unknown::open_operands(analysis, call.args);
     }
     printed + &marks::origin(call.stdin)
+}
+
+/// A database that is one file is saved before it loses rows, as the findings from `known` on say that it will.
+fn save_database(analysis: &mut Analysis, call: &Invocation, known: usize) {
+    let loses_rows = |finding: &Finding| [DROP_TABLE, TRUNCATE, IRREVERSIBLE].contains(&finding.rule);
+    if !matches!(call.name, "sqlite" | "sqlite3" | "duckdb") || !analysis.findings[known..].iter().any(loses_rows) {
+        return;
+    }
+    let database = scratch_database::database_at(call).filter(|_| analysis.facts().is_some());
+    for path in database
+        .and_then(|at| analysis.places(&call.args[at].text))
+        .unwrap_or_default()
+    {
+        // The latest rows may be only in the log beside it.
+        let files = [format!("{path}-wal"), format!("{path}.wal"), path];
+        let present = files.into_iter().filter(|file| !analysis.context.facts.is_absent(file));
+        analysis.losses.extend(present.map(Loss::Replace));
+    }
 }
 
 fn check_script(analysis: &mut Analysis, script: &str, is_scratch: bool, span: &Range<usize>) -> String {

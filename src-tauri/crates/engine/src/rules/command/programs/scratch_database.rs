@@ -1,7 +1,7 @@
 //! Databases in which nothing can be lost: those in memory, and files that are only scratch.
 
 use super::super::tokens::Token;
-use super::super::{Analysis, Invocation, marks};
+use super::super::{Analysis, Arg, Invocation, marks};
 use crate::roles::is_listed;
 
 /// After one of these, a statement may reach another database than the one that was opened.
@@ -14,9 +14,7 @@ pub(super) fn is_opened_by(analysis: &Analysis, call: &Invocation) -> bool {
     if !matches!(call.name, "sqlite" | "sqlite3" | "duckdb") || analysis.context.by_spelling {
         return false;
     }
-    let takes_value = |at: usize| is_listed(&call.args[at].text.replacen("--", "-", 1), VALUED);
-    let database =
-        (0..call.args.len()).find(|&at| !call.args[at].text.starts_with('-') && !(at > 0 && takes_value(at - 1)));
+    let database = database_at(call);
     let others = call.texts().enumerate().filter(|(at, _)| Some(*at) != database);
     let script = others
         .map(|(_, text)| text)
@@ -28,6 +26,13 @@ pub(super) fn is_opened_by(analysis: &Analysis, call: &Invocation) -> bool {
         return false;
     }
     database.is_none_or(|at| is_scratch(analysis, &call.args[at].text, script.contains("create table")))
+}
+
+/// Which argument of SQLite or DuckDB names the database.
+pub(super) fn database_at(call: &Invocation) -> Option<usize> {
+    let takes_value = |arg: &Arg| is_listed(&arg.text.replacen("--", "-", 1), VALUED);
+    let is_value = |at: usize| call.args[..at].last().is_some_and(takes_value);
+    (0..call.args.len()).find(|&at| !call.args[at].text.starts_with('-') && !is_value(at))
 }
 
 /// Whether a program connects to such databases, and to no other.

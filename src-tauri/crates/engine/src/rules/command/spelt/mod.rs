@@ -27,6 +27,8 @@ pub(super) enum Intent {
     Edits(Edit),
     Patches(String),
     Shows(Showing),
+    /// Only the line that sets this variable.
+    ShowsVariable(String),
     /// Its lines become variables.
     Loads,
 }

@@ -19,6 +19,14 @@ enum Passes {
 }
 
 pub(super) fn of(analysis: &Analysis, stages: &[Stage]) -> Vec<Spelt> {
+    if let [only] = stages
+        && let Some(name) = picked_variable(only)
+    {
+        return files(stages, &Intent::ShowsVariable(name.into()));
+    }
+    if matches!(stages, [only] if copies_under_same_name(analysis, only)) {
+        return files(stages, &Intent::Shows(Showing::Nothing));
+    }
     let filters = stages
         .iter()
         .take_while(|stage| passes(stage) == Some(Passes::Lines))
@@ -28,6 +36,28 @@ pub(super) fn of(analysis: &Analysis, stages: &[Stage]) -> Vec<Spelt> {
         Some(Passes::Nothing) => files(&stages[..=filters], &Intent::Shows(Showing::Nothing)),
         _ => stages.iter().flat_map(|stage| loaded(analysis, stage)).collect(),
     }
+}
+
+/// `grep '^PORT=' .env`, unless it is quiet anyway.
+fn picked_variable<'s>(stage: &'s Stage) -> Option<&'s str> {
+    if stage.name != "grep" || !stage.is_literal() || !has_only(stage, "EhHns") || stage.output().is_some() {
+        return None;
+    }
+    let pattern = stage.args.iter().find(|arg| !arg.text.starts_with('-'))?;
+    let name = pattern.text.strip_prefix('^')?.strip_suffix('=')?;
+    (!name.is_empty() && crate::shell::is_name(name)).then_some(name)
+}
+
+/// `cp .env ../other/.env`: the copy is new, and as well guarded as the original.
+fn copies_under_same_name(analysis: &Analysis, stage: &Stage) -> bool {
+    let ("cp", [source, target]) = (stage.name.as_str(), &stage.args[..]) else {
+        return false;
+    };
+    let is_new = || {
+        let path = analysis.machine.absolute(&target.text, &analysis.cwd);
+        analysis.is_sure_of(&target.text) && analysis.facts().is_some_and(|facts| facts.is_absent(&path))
+    };
+    stage.is_literal() && source.text.rsplit('/').next() == target.text.rsplit('/').next() && is_new()
 }
 
 fn files(stages: &[Stage], intent: &Intent) -> Vec<Spelt> {

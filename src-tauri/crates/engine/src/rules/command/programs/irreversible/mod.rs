@@ -154,7 +154,10 @@ fn check_manifests(analysis: &mut Analysis, call: &Invocation) {
         } else {
             on_disk()
         };
-        text.is_some_and(|text| text.lines().any(holds_data))
+        // A folder of manifests is the whole of something.
+        let is_folder =
+            || facts.is_some_and(|facts| !facts.is_absent(&analysis.machine.absolute(&file.text, &analysis.cwd)));
+        text.map_or_else(is_folder, |text| text.lines().any(holds_data))
     });
     if is_lost && !pattern::is_dry_run(&lower_case(analysis, call.args)) {
         analysis.report(
