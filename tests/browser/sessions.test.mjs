@@ -64,6 +64,7 @@ test("sessions, undo and masking in a browser", async (t) => {
   await t.test("a story links a hijack to its source, and can show only what mattered", async () => {
     await open(page, "sessions");
     await page.click('//ul[@aria-label="Sessions"]//a[contains(., "7 calls")]');
+    assert.match(await page.text("[aria-label=Story] dl"), /Contacted\s+docs\.example\.org$/, "a held call reached nobody");
     await choose(page, "[aria-label='Steps to show']", "notable");
     assert.equal(await page.tab.locator("[data-step]").count(), 5);
     await page.press("Show where it came from");

@@ -6,6 +6,7 @@ import { desktop } from "../support/window.mjs";
 import { audit } from "./support/audit.mjs";
 import { startClient } from "./support/client.mjs";
 import { seedHosts, seedTraffic, seedWithheldTool } from "./support/seed.mjs";
+import { seedProject } from "./support/session.mjs";
 import { open } from "./support/tour.mjs";
 
 const push = (branch) => `git push --force origin ${branch}`;
@@ -101,6 +102,18 @@ test("approvals", async (t) => {
     await open(page, "activity");
     await page.click('//*[@role="option"][contains(., "origin late")]');
     await page.shows("nobody answered in time");
+  });
+
+  await t.test("a prompt shows every match and what a yes covers, and the yes can be kept for the project", async (t) => {
+    seedProject(box);
+    const inProject = await startClient(t, box, [], box.project);
+    const held = inProject.run("git push origin topic && echo x >> ~/.bashrc");
+    assert.match(await page.text("dialog [data-also=persistence]"), /\.bashrc/);
+    assert.match(await page.text("dialog"), /a yes also covers later pushes/);
+    await page.click(armed("Keep for the project"));
+    assert.equal(await held, "passed");
+    assert.match(box.read(".agent-firewall/policy.yaml"), /rule: persistence[^]*project: .*projects\/shop/);
+    await closed();
   });
 
   await t.test("a withheld tool is reviewed as a diff and accepted", async () => {

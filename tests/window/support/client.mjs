@@ -7,11 +7,11 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { RECORDER, textOf } from "../../support/peer.mjs";
 import { CLI } from "../../support/scratch.mjs";
 
-export async function startClient(t, box, flags = []) {
+export async function startClient(t, box, flags = [], cwd = box.home) {
   const record = box.write("terminal.log", "");
   const args = ["wrap", "--host", "cursor", "--name", "terminal", ...flags, "--", process.execPath, RECORDER, record];
   const client = new Client({ name: "window-test", version: "1" });
-  await client.connect(new StdioClientTransport({ command: CLI, args, env: box.env, cwd: box.home, stderr: "ignore" }));
+  await client.connect(new StdioClientTransport({ command: CLI, args, env: box.env, cwd, stderr: "ignore" }));
   t.after(() => client.close());
   return {
     /** Gives "passed", or the first line of the refusal. */

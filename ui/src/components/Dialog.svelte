@@ -44,13 +44,13 @@
     </div>
   </div>
   <div class="body stack">{@render children()}<Toast inline /></div>
-  {#if actions}<div class="actions row">{@render actions()}</div>{/if}
+  {#if actions}<div class="actions row wrap">{@render actions()}</div>{/if}
 </dialog>
 
 <style>
   dialog {
     flex-direction: column;
-    width: 600px;
+    width: 640px;
     max-width: calc(100vw - 48px);
     max-height: calc(100vh - 48px);
     padding: 0;

@@ -20,7 +20,7 @@
           <p>
             <span class="unseen">{ACTIONS[action].label}:</span>
             <Message value={detail || reason} />
-            <span class="muted"><Text value={app.ruleName(rule)} /></span>
+            <span class="muted">(<Text value={app.ruleName(rule)} />)</span>
           </p>
           {#if offence}
             <code><Text value={offence.marked.slice(0, LONGEST_PART)} />{offence.marked[LONGEST_PART] && "…"}</code>

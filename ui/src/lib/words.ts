@@ -104,8 +104,8 @@ function parse(json: string): unknown {
 export function gistOf(event: Event): string {
   const { offence } = event;
   if (event.transport === "system") return event.reason ?? "";
-  const secrets = event.masked ?? event.exposed;
-  if (secrets) return secrets.join(", ");
+  if (event.exposed) return `showed the model ${event.exposed.join(", ")}`;
+  if (event.masked) return `returned ${event.masked.join(", ")}, which was masked`;
   // The offence of a hijack is only where the call would go.
   if (offence && event.policyRule !== "hijack")
     return (

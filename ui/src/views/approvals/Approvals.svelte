@@ -37,7 +37,7 @@
         <article class="stack">
           <h3 class="row"><Avatar name={asker(prompt)} size={24} /><Text value={headline(prompt)} /></h3>
           <Question {prompt} />
-          <div class="row"><Choices {prompt} /></div>
+          <div class="row wrap"><Choices {prompt} /></div>
         </article>
       {/each}
     </Card>

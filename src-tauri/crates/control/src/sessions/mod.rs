@@ -5,7 +5,7 @@ mod step;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use af_engine::{Decision, Direction};
+use af_engine::{Approval, Decision, Direction};
 use af_store::SessionSummary;
 
 use crate::Control;
@@ -86,7 +86,10 @@ impl Control {
 /// What the steps that went on name, in the order of first mention.
 fn each_once(steps: &[SessionStep], names: impl Fn(&SessionStep) -> &Vec<String>) -> Vec<String> {
     let mut seen = HashSet::new();
-    let went_on = steps.iter().filter(|step| step.decision != Decision::Blocked);
+    // A call that is still with the host's own prompt may never run.
+    let went_on = steps
+        .iter()
+        .filter(|step| step.decision != Decision::Blocked && step.approval != Some(Approval::Deferred));
     went_on
         .flat_map(names)
         .filter(|name| seen.insert(*name))
