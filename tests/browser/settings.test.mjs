@@ -76,7 +76,7 @@ test("Settings in a browser", async (t) => {
     box.write(".agent-firewall/settings.json", "{ broken");
     await page.shows("The settings file cannot be read");
     await tab(page, "health");
-    await page.find(".item code");
+    await page.find("[data-check=settings] code");
     assert.doesNotMatch(await page.text("main"), /`/);
   });
 
