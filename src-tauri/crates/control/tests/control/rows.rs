@@ -48,21 +48,13 @@ fn allow_this_lifts_every_rule_that_stood_in_the_way() {
 }
 
 #[test]
-fn no_secret_reaches_the_policy_and_the_user_is_told_how_wide_that_makes_it() {
+fn a_secret_that_was_logged_without_its_digest_gets_no_exception() {
     let rig = Rig::new();
-    let text = |filler| json!({"text": format!("use {}", token(filler))});
-    let seq = rig.log_call("post_message", text("a"));
-    let proposal = rig.edit_policy(PolicyEdit::AllowEvent { seq }, None).unwrap();
-    assert!(
-        !proposal.yaml.contains(&token("a")) && proposal.summary.contains("whatever secret"),
-        "{proposal:?}"
-    );
-    rig.save(proposal);
-    assert_eq!(rig.verdict(SERVER, "post_message", &text("a")).action, Allow);
-    assert_eq!(
-        rig.verdict(SERVER, "post_message", &json!({"text": token("a")})).action,
-        Ask
-    );
+    let seq = rig.log_call("post_message", json!({"text": format!("use {}", token("a"))}));
+    let message = refusal(&rig, PolicyEdit::AllowEvent { seq });
+    assert!(message.contains("masked or cut"), "{message}");
+    let options = rig.event_options(seq).unwrap();
+    assert_eq!((options.allow, options.why_not_allow), (false, Some(message)));
 }
 
 #[test]
@@ -72,7 +64,7 @@ fn what_no_exact_exception_can_allow_is_refused() {
         SHELL,
         json!({"command": format!("git push origin {}", "x".repeat(9000))}),
     );
-    assert!(refusal(&rig, PolicyEdit::AllowEvent { seq: long }).contains("too long"));
+    assert!(refusal(&rig, PolicyEdit::AllowEvent { seq: long }).contains("masked or cut"));
     let unreadable = rig.log(Event {
         layer: Some(Layer::Pipeline),
         ..call("read", &json!({}))
