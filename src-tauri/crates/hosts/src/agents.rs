@@ -1,6 +1,6 @@
 //! The agents that run in a terminal, and what each needs inside the sandbox of `run`.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -19,7 +19,7 @@ pub struct TerminalAgent {
     /// The command that starts it.
     pub program: &'static str,
     package: &'static str,
-    /// What it talks to in order to work and to sign in. Telemetry and update checks are not among them.
+    /// What it talks to in order to work and to sign in.
     api_hosts: &'static [&'static str],
     /// Variables with which the user names another API.
     api_variables: &'static [&'static str],
@@ -29,6 +29,8 @@ pub struct TerminalAgent {
     kept: &'static [&'static str],
     /// Its settings outside those folders.
     settings: &'static [Place],
+    /// Arguments without which it does not start there.
+    arguments: &'static [&'static str],
     /// What to tell a user whose command has none of these words.
     advice: Option<(&'static [&'static str], &'static str)>,
 }
@@ -59,13 +61,14 @@ static AGENTS: [TerminalAgent; 6] = [
             "plugins", "remote-settings.json", "rules", "scripts", "skills",
         ],
         settings: &[Place(VarOr("CLAUDE_CONFIG_DIR", ""), ".claude.json")],
+        arguments: &[],
         advice: None,
     },
     TerminalAgent {
         host: "codex",
         program: "codex",
         package: "@openai/codex",
-        api_hosts: &["api.openai.com", "chatgpt.com", "auth.openai.com"],
+        api_hosts: &["api.openai.com", "chatgpt.com", "ab.chatgpt.com", "auth.openai.com"],
         api_variables: &["OPENAI_BASE_URL"],
         state: &[Place(VarOr("CODEX_HOME", ".codex"), "")],
         kept: &[
@@ -73,9 +76,11 @@ static AGENTS: [TerminalAgent; 6] = [
             "prompts", "rules", "skills", "worktrees",
         ],
         settings: &[],
+        // Its background server is shared with copies outside, and installs programs that those would run.
+        arguments: &["-c", "features.daemon_auto_start=false"],
         advice: Some((
             &["danger-full-access", "--dangerously-bypass-approvals-and-sandbox", "--yolo"],
-            "Codex's own sandbox cannot start inside this one. If its commands fail, add --sandbox danger-full-access.",
+            "Codex's own sandbox cannot start inside this one. Add --sandbox danger-full-access, and trust a new folder outside first.",
         )),
     },
     TerminalAgent {
@@ -93,6 +98,7 @@ static AGENTS: [TerminalAgent; 6] = [
             "skills", "trusted_hooks.json",
         ],
         settings: &[],
+        arguments: &[],
         advice: None,
     },
     TerminalAgent {
@@ -104,6 +110,7 @@ static AGENTS: [TerminalAgent; 6] = [
         state: &[Place(VarOr("COPILOT_HOME", ".copilot"), "")],
         kept: &["agents", "copilot-instructions.md", "extensions", "installed-plugins", "lsp-config.json", "pkg", "skills"],
         settings: &[],
+        arguments: &[],
         advice: None,
     },
     TerminalAgent {
@@ -115,6 +122,7 @@ static AGENTS: [TerminalAgent; 6] = [
         state: &[Place(Home, ".cursor"), Place(DotConfig, "cursor")],
         kept: &["argv.json", "cli-config.json", "commands", "extensions", "hooks", "plugins", "rules", "skills", "worktrees"],
         settings: &[],
+        arguments: &[],
         advice: None,
     },
     TerminalAgent {
@@ -129,6 +137,7 @@ static AGENTS: [TerminalAgent; 6] = [
         ],
         kept: &["bin"],
         settings: &[Place(DotConfig, "opencode")],
+        arguments: &[],
         advice: None,
     },
 ];
@@ -140,9 +149,7 @@ impl TerminalAgent {
 
     /// The agent that a command starts, by its own name or through a launcher such as `npx`.
     pub fn of_command(command: &[impl AsRef<OsStr>]) -> Option<&'static Self> {
-        let mut words = command.iter().map(|word| word.as_ref().to_string_lossy());
-        let word = words
-            .find(|word| !(LAUNCHERS.contains(&file_name(word)) || word.starts_with('-') || word.contains('=')))?;
+        let word = command.get(program_index(command)?)?.as_ref().to_string_lossy();
         AGENTS.iter().find(|agent| {
             let is_package = word
                 .strip_prefix(agent.package)
@@ -151,6 +158,13 @@ impl TerminalAgent {
                 || file_name(&word) == agent.program
                 || word.contains(&format!("node_modules/{}/", agent.package))
         })
+    }
+
+    /// Adds its `arguments` to a command that starts it.
+    pub fn adapt(&self, command: &mut Vec<OsString>) {
+        if let Some(index) = program_index(command) {
+            command.splice(index + 1..index + 1, self.arguments.iter().map(OsString::from));
+        }
     }
 
     pub fn advice_on(&self, command: &[impl AsRef<OsStr>]) -> Option<&'static str> {
@@ -182,6 +196,12 @@ impl TerminalAgent {
             state,
         }
     }
+}
+
+/// The place of the first word that is neither a launcher, nor a flag or a variable for one.
+fn program_index(command: &[impl AsRef<OsStr>]) -> Option<usize> {
+    let mut words = command.iter().map(|word| word.as_ref().to_string_lossy());
+    words.position(|word| !(LAUNCHERS.contains(&file_name(&word)) || word.starts_with('-') || word.contains('=')))
 }
 
 fn file_name(word: &str) -> &str {

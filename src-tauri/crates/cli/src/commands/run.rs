@@ -29,7 +29,7 @@ pub struct Args {
 }
 
 #[cfg(unix)]
-pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(home: Home, mut args: Args) -> anyhow::Result<ExitCode> {
     use af_engine::Transport;
     use af_guard::{Guard, Origin, Workplace};
     use af_hosts::{HookStatus, Hosts, System, TerminalAgent};
@@ -46,6 +46,9 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
     let hook = agent.and_then(|agent| hosts.hook(agent.host));
     if let Some(advice) = agent.and_then(|agent| agent.advice_on(&args.command)) {
         eprintln!("agent-firewall: {advice}");
+    }
+    if let Some(agent) = agent {
+        agent.adapt(&mut args.command);
     }
     let program = args
         .command

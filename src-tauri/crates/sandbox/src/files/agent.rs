@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use af_engine::paths::places::{Base, TABLE};
 
-use super::area::{Area, both_spellings, resolve, within};
+use super::area::{Area, Resolver, both_spellings, resolve, within};
 use super::{Fences, FilePlan};
 use crate::launcher::children;
 use crate::request::{Agent, Request};
@@ -38,7 +38,8 @@ const NPM_SECRETS: [&str; 6] = ["_authtoken", "_auth", "_password", "password", 
 impl FilePlan {
     pub(super) fn admit_agent(&mut self, request: &Request, agent: &Agent, fences: &mut Fences) {
         let project = resolve(&agent.project);
-        let settings = project_settings(&project).chain(project_settings(&resolve(&request.cwd)));
+        let inner = (request.cwd != project).then(|| project_settings(&request.cwd));
+        let settings = project_settings(&project).chain(inner.into_iter().flatten());
         fences.read_only = both_spellings(settings.chain(agent.read_only.iter().cloned()));
 
         let has_project = !fences.home.starts_with(&project) && self.admit_folder(project.clone(), fences);
@@ -78,13 +79,14 @@ impl FilePlan {
         for folder in wanted.into_iter().flatten() {
             let _ = fs::create_dir(fences.home.join(folder));
         }
+        let mut resolver = Resolver::default();
         for (variable, usual, paths) in CACHES {
             let moved = Some(variable)
                 .filter(|name| !name.is_empty())
                 .and_then(|name| request.var(name));
             let folder = moved.map_or_else(|| fences.home.join(usual), |folder| request.cwd.join(folder));
             for path in paths.iter().filter(|path| is_of_this_system(usual, path)) {
-                let root = resolve(&folder.iter().chain(Path::new(path)).collect::<PathBuf>());
+                let root = resolver.whole(&folder.iter().chain(Path::new(path)).collect::<PathBuf>());
                 if !fences.home.starts_with(&root) && !within(&root, fences.unwritable()) {
                     self.caches.push(Area::new(root, fences.unwritable()));
                 }

@@ -1,5 +1,6 @@
 //! A tree with holes in it.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -11,7 +12,7 @@ pub(crate) struct Area {
 
 impl Area {
     pub(crate) fn new<'a>(root: PathBuf, fences: impl IntoIterator<Item = &'a PathBuf>) -> Self {
-        let is_beneath = |fence: &&PathBuf| fence.starts_with(&root) && **fence != root;
+        let is_beneath = |fence: &&PathBuf| is_in(fence, &root) && **fence != root;
         let mut except: Vec<_> = fences.into_iter().filter(is_beneath).cloned().collect();
         except.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         except.dedup();
@@ -19,7 +20,7 @@ impl Area {
     }
 
     pub(super) fn covers(&self, path: &Path) -> bool {
-        path.starts_with(&self.root) && !self.except.iter().any(|hole| lies_in(path, hole))
+        is_in(path, &self.root) && !self.except.iter().any(|hole| lies_in(path, hole))
     }
 
     /// Whether `path` is named like a backup or a draft of what is left out, such as `.claude.json.tmp`.
@@ -41,7 +42,17 @@ fn rest_after<'a>(path: &'a Path, start: &Path) -> Option<&'a [u8]> {
 }
 
 pub(super) fn within<'a>(path: &Path, places: impl IntoIterator<Item = &'a PathBuf>) -> bool {
-    places.into_iter().any(|place| path.starts_with(place))
+    places.into_iter().any(|place| is_in(path, place))
+}
+
+/// `Path::starts_with` for plain paths. That one parses both, which is slow for every call and hundreds of places.
+pub(super) fn is_in(path: &Path, place: &Path) -> bool {
+    let place = place.as_os_str().as_encoded_bytes();
+    let rest = path
+        .as_os_str()
+        .as_encoded_bytes()
+        .strip_prefix(place.strip_suffix(b"/").unwrap_or(place));
+    matches!(rest, Some([] | [b'/', ..]))
 }
 
 /// Follows links as far as the path exists.
@@ -57,10 +68,38 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
 
 /// Each path as it is spelt and as it resolves, so that neither a link nor its target can be replaced.
 pub(super) fn both_spellings(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
+    let mut resolver = Resolver::default();
     let spellings = |path: PathBuf| {
-        let link = path.parent().zip(path.file_name());
-        let link = link.map(|(folder, name)| resolve(folder).join(name));
-        [resolve(&path), path].into_iter().chain(link)
+        [
+            resolver.all_but_last(&path),
+            resolver.whole(&path),
+            path.iter().collect(),
+        ]
     };
-    paths.into_iter().flat_map(spellings).collect()
+    let mut all: Vec<_> = paths.into_iter().flat_map(spellings).collect();
+    all.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+    all
+}
+
+/// As [`resolve`], for many paths that share their folders.
+#[derive(Default)]
+pub(super) struct Resolver(HashMap<PathBuf, PathBuf>);
+
+impl Resolver {
+    pub(super) fn whole(&mut self, path: &Path) -> PathBuf {
+        if let Some(known) = self.0.get(path) {
+            return known.clone();
+        }
+        let entry = self.all_but_last(path);
+        let real = if entry.is_symlink() { resolve(&entry) } else { entry };
+        self.0.insert(path.into(), real.clone());
+        real
+    }
+
+    fn all_but_last(&mut self, path: &Path) -> PathBuf {
+        match path.parent().zip(path.file_name()) {
+            Some((folder, name)) => self.whole(folder).join(name),
+            None => resolve(path),
+        }
+    }
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use agent::npm_settings;
 pub(crate) use area::{Area, resolve};
-use area::{lies_in, within};
+use area::{is_in, lies_in, within};
 use fences::Fences;
 
 use crate::launcher::Launcher;
@@ -86,7 +86,7 @@ impl FilePlan {
     }
 
     fn holds_grant(&self, path: &Path) -> bool {
-        self.changeable().any(|area| area.root.starts_with(path))
+        self.changeable().any(|area| is_in(&area.root, path))
     }
 
     fn allow_writing(&mut self, area: Area) {

@@ -73,7 +73,15 @@ pub(super) fn ruleset(
                 .readable
                 .iter()
                 .try_for_each(|area| rules.grant_area(area, read))?;
-            files.changeable().try_for_each(|area| rules.grant_area(area, write))?;
+            // Temp may hold thousands of entries, and the supervisor does an agent's writing there anyway.
+            let is_supervised = plan.agent.is_some() && system.reads_callers();
+            let temp = files
+                .temp
+                .iter()
+                .filter(|area| area.except.is_empty() || !is_supervised);
+            for area in files.writable.iter().chain(&files.caches).chain(temp) {
+                rules.grant_area(area, write)?;
+            }
             // A server that is given the home folder has to be able to list it. The supervisor would do that.
             let listed = files.writable.iter().filter(|_| !system.reads_callers());
             for area in listed {

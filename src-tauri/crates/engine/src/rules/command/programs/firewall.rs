@@ -31,7 +31,7 @@ pub(super) fn own_command(analysis: &mut Analysis, call: &Invocation) -> String 
         ("check" | "log" | "status" | "sessions", _) => false,
         ("undo", _) => !is_preview && !options.has("--list"),
         // With a made-up payload, `hook` would tell a session that its user has said yes.
-        ("watch" | "allow" | "pause" | "trust" | "hook", _) => !is_preview,
+        ("watch" | "allow" | "pause" | "trust" | "hook" | "brokered", _) => !is_preview,
         ("disable", _) | ("hosts", "unprotect" | "restore") | ("key", "set" | "clear") => !is_preview,
         ("mode", mode) => !mode.is_empty() && !is_listed(mode, "enforce contain"),
         // The flags of the Go programs, with one dash or two.
