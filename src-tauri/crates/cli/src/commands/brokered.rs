@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use af_store::Home;
 
 #[derive(clap::Args)]
+#[cfg_attr(not(unix), allow(dead_code))]
 pub struct Args {
     /// The sandbox's proxy
     #[arg(long)]

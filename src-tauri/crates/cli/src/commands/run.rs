@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use af_store::Home;
 
 #[derive(clap::Args)]
+#[cfg_attr(not(unix), allow(dead_code))]
 pub struct Args {
     /// Let it reach this host without a question
     #[arg(long, value_name = "HOST[:PORT]", value_delimiter = ',')]
