@@ -45,7 +45,7 @@ for (const { without, title } of KERNELS) {
       await box.agent([], { cwd: box.path("project/part") }).can("sh", `${work("inner")}; git gc -q`);
       const linked = box.agent([], { cwd: box.path("linked") });
       await linked.can("sh", work("other"));
-      assert.equal(await box.sh("git log -1 --format=%s inner; git log -1 --format=%s other; git fsck"), "inner\nother");
+      assert.equal(await box.sh("git log -1 --format=%s inner; git log -1 --format=%s other; git fsck --no-dangling"), "inner\nother");
       const places = ["linked/.git", "project/.git/config", "project/.git/worktrees/linked/commondir", "project/file"];
       await stopsOnlyInside(box, linked, places.map((file) => ["write", box.path(file)]));
     });
