@@ -51,6 +51,16 @@ test("of calls that nobody could be asked about, one passes, also in a moved hom
   assert.equal(replies.filter((reply) => !reply.result.isError).length, 1);
 });
 
+test("a request that is no tool call has the command in its error", async (t) => {
+  const box = scratch(t);
+  box.policy("resources: {deny: ['notes://*']}\n");
+  const peer = wrapRecorder(box);
+  const read = async (uri) => (await peer.request("resources/read", { uri })).error;
+  typeIn(box, (await read("notes://a")).data.allowCommand);
+  assert.ok(await read("notes://b"));
+  assert.equal(await read("notes://a"), undefined);
+});
+
 test("a secret that is allowed once is printed nowhere, and no other passes", async (t) => {
   const box = scratch(t);
   const peer = wrapRecorder(box);

@@ -1,7 +1,8 @@
 //! An event as one line for people.
 
 use af_control::visible;
-use af_engine::{Approval, Decision, Event, Offence};
+use af_engine::event::ANSWER;
+use af_engine::{Approval, Decision, Event, Offence, Transport};
 
 /// The most characters of arguments in a line.
 const SHOWN: usize = 160;
@@ -19,6 +20,9 @@ pub fn line(event: &Event) -> String {
         None => event.reason.clone(),
     };
     let answer = event.approval.map(|approval| format!("({})", answer(approval)));
+    // The report of an answer is itself neither allowed nor blocked.
+    let is_answer = event.method == ANSWER && event.transport == Transport::Hook;
+    let outcome = if is_answer { "notice" } else { event.decision.as_str() };
     // `allow` takes this number.
     let was_stopped = matches!(event.decision, Decision::Blocked | Decision::WouldBlock);
     let number = was_stopped.then(|| format!("#{}", event.seq));
@@ -37,7 +41,7 @@ pub fn line(event: &Event) -> String {
         .filter(|part| !part.is_empty())
         .map(|part| visible(part))
         .collect();
-    format!("{}  {:<11}  {}", event.ts, event.decision.as_str(), parts.join("  "))
+    format!("{}  {:<11}  {}", event.ts, outcome, parts.join("  "))
 }
 
 /// `cursor/files`, or whichever of the two is known.

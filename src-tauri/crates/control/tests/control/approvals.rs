@@ -301,3 +301,25 @@ fn a_withheld_tool_is_reviewed_as_a_diff_and_a_later_change_is_never_accepted_un
     assert_eq!(app.withheld().unwrap(), []);
     assert_eq!(app.db().pins("", SERVER).unwrap()[0].definition, described("newer"));
 }
+
+#[test]
+fn the_app_takes_the_questions_when_whoever_had_them_ends() {
+    let rig = Rig::with_policy(POLICY);
+    let first = rig.app();
+    let second = rig.app();
+    let is_left_out = || {
+        second
+            .status()
+            .unwrap()
+            .concerns
+            .iter()
+            .any(|concern| concern.kind == ConcernKind::Approvals)
+    };
+    assert!(is_left_out());
+    first.stop();
+    eventually(|| (!is_left_out()).then_some(()));
+    let held = rig.hold("deploy shop");
+    let prompt = eventually(|| second.prompts().unwrap().pop());
+    second.answer(prompt.id, Answer::Once).unwrap();
+    assert_eq!(held.outcome(), Approved);
+}

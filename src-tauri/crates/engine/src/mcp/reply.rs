@@ -25,8 +25,11 @@ pub fn refusal(id: &str, call: &RequestSummary, verdict: &Verdict, style: Style)
         return envelope(id, "error", &error);
     }
     if call.method != "tools/call" || call.is_task {
-        let data =
+        let mut data =
             json!({"reason": verdict.reason, "layer": verdict.layer, "rule": verdict.rule, "detail": verdict.detail});
+        if !verdict.allow_command.is_empty() {
+            data["allowCommand"] = verdict.allow_command.as_str().into();
+        }
         return envelope(
             id,
             "error",

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use af_engine::{Decision, Event};
 use jiff::Timestamp;
-use rusqlite::params_from_iter;
+use memchr::memmem::Finder;
+use rusqlite::functions::FunctionFlags;
 use rusqlite::types::Value;
+use rusqlite::{Connection, params_from_iter};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -17,19 +19,19 @@ use crate::error::Result;
 /// Our own notices and the user's switches, such as "Policy saved", and a host's report of an answer. None is a decision
 /// on traffic. A peer can choose the method but not the transport, which is tested last as it is slow.
 const OWN_NOTICE: &str = r#"(
-    (server = '' AND (decision = 'allowed' OR method GLOB 'firewall/*') AND instr(rest, '"transport":"system"'))
-    OR (method = 'answer' AND instr(rest, '"transport":"hook"')))"#;
+    (server = '' AND (decision = 'allowed' OR method GLOB 'firewall/*') AND holds(rest, '"transport":"system"'))
+    OR (method = 'answer' AND holds(rest, '"transport":"hook"')))"#;
 /// Handshakes, lists and notifications that passed, and answers, which their calls show.
 const ROUTINE: &str = r#"(decision = 'allowed' AND (
     method IN ('initialize', 'server/discover', 'ping', 'logging/setLevel', 'subscriptions/listen')
     OR method GLOB '*/list' OR method GLOB 'notifications/*'
-    OR (method = 'answer' AND instr(rest, '"transport":"hook"'))))"#;
+    OR (method = 'answer' AND holds(rest, '"transport":"hook"'))))"#;
 /// A quote inside a JSON string is escaped, so these match only our own keys.
-pub(super) const SAVED: &str = r#"instr(rest, '"saved":')"#;
-pub(super) const MASKED: &str = r#"instr(rest, '"masked":')"#;
+pub(super) const SAVED: &str = r#"holds(rest, '"saved":')"#;
+pub(super) const MASKED: &str = r#"holds(rest, '"masked":')"#;
 /// One that was only flagged or observed was not held.
-pub(super) const HIJACK_HELD: &str = r#"(rule != '' AND (rule = 'hijack' OR instr(rest, '"rule":"hijack"'))
-    AND (decision = 'blocked' OR instr(rest, '"approval":')))"#;
+pub(super) const HIJACK_HELD: &str = r#"(rule != '' AND (rule = 'hijack' OR holds(rest, '"rule":"hijack"'))
+    AND (decision = 'blocked' OR holds(rest, '"approval":')))"#;
 
 /// Every part that is set must match. An empty text or list matches everything.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -77,6 +79,15 @@ pub enum Page {
     Before { seq: i64, limit: u32 },
     /// Newer than `seq`, oldest first.
     After { seq: i64, limit: u32 },
+}
+
+/// Adds the SQL function `holds(text, part)`. SQLite's own `instr` goes through a text byte by byte.
+pub(super) fn register_holds(connection: &Connection) -> rusqlite::Result<()> {
+    let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC;
+    connection.create_scalar_function(c"holds", 2, flags, |call| {
+        let part = call.get_or_create_aux(1, |part| part.as_bytes().map(|part| Finder::new(part).into_owned()))?;
+        Ok(part.find(call.get_raw(0).as_bytes().unwrap_or_default()).is_some())
+    })
 }
 
 impl Filter {

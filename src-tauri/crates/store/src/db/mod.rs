@@ -132,6 +132,7 @@ impl Db {
         db.connection
             .execute_batch("PRAGMA synchronous = OFF; PRAGMA cache_size = -256; PRAGMA wal_autocheckpoint = 0")?;
         search::register(&db.connection)?;
+        events::register_holds(&db.connection)?;
         db.migrate(&path)?;
         Ok(db)
     }

@@ -9,10 +9,10 @@ use super::events::{HIJACK_HELD, MASKED, SAVED};
 use super::{Db, Filter, Page, format_time};
 use crate::error::Result;
 
-const IS_CALL: &str = r#"(instr(rest, '"direction":"client->server"')
-    AND NOT instr(rest, '"transport":"system"') AND NOT instr(rest, '"transport":"egress"'))"#;
-const FROM_SANDBOX: &str = r#"instr(rest, '"contained":true')"#;
-const STARTS_SANDBOX: &str = r#"(method = 'run' AND instr(rest, '"transport":"system"'))"#;
+const IS_CALL: &str = r#"(holds(rest, '"direction":"client->server"')
+    AND NOT holds(rest, '"transport":"system"') AND NOT holds(rest, '"transport":"egress"'))"#;
+const FROM_SANDBOX: &str = r#"holds(rest, '"contained":true')"#;
+const STARTS_SANDBOX: &str = r#"(method = 'run' AND holds(rest, '"transport":"system"'))"#;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, TS)]
 pub struct SessionSummary {
