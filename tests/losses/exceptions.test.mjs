@@ -65,7 +65,7 @@ test("one that is held to a project holds nowhere else", (t) => {
   const box = project(t);
   const commands = ["git push origin main", "rm -rf drafts"];
   const exceptions = (folder) => [{ rule: "git_danger", project: folder }, { rule: "rm_rf", match: "rm -rf *", project: folder }];
-  holds(box, exceptions("~/code/atelier"), commands, ["rm -rf ~/Documents"]);
+  holds(box, exceptions("~/code/atelier"), commands, ["rm -rf ~/Documents", "git -C ../other push origin main"]);
   holds(box, exceptions("~/code/other"), [], commands);
 });
 

@@ -261,8 +261,15 @@ impl Matched<'_> {
                 .as_ref()
                 .is_some_and(|pattern| pattern.is_literal() && !target.contains('*'))
         };
-        project.is_none_or(|project| {
-            targets.all(|target| is_named(target) || format!("{target}/").starts_with(&format!("{project}/")))
+        let is_in = |path: &str, project: &str| format!("{}/", normalised(path)).starts_with(&format!("{project}/"));
+        let moved_to = self
+            .finding
+            .folder
+            .as_deref()
+            .filter(|folder| *folder != self.judge.context.machine.cwd);
+        project.is_none_or(|project| match moved_to {
+            Some(folder) if self.finding.targets.is_empty() => is_in(folder, &project),
+            _ => targets.all(|target| is_named(target) || is_in(target, &project)),
         })
     }
 

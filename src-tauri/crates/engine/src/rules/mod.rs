@@ -42,6 +42,8 @@ pub struct Finding {
     /// The command that it was found in, as it stands in the text.
     pub part: Option<Range<usize>>,
     pub targets: Vec<Target>,
+    /// The working folder of the command that it was found in.
+    pub folder: Option<Rc<str>>,
 }
 
 /// A path that a finding is about.
@@ -63,6 +65,7 @@ impl Finding {
             commands: Vec::new(),
             part: None,
             targets: Vec::new(),
+            folder: None,
         }
     }
 }

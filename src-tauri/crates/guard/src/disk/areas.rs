@@ -50,6 +50,8 @@ impl Areas {
             _ if is_scratch => {}
             _ => projects.extend(work_tree(&here)),
         }
+        // The project that the call starts in is the call's own.
+        projects.sort_by_key(|project| !here.starts_with(project));
         projects.dedup();
         Self {
             projects,

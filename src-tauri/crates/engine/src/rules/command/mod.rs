@@ -295,7 +295,8 @@ impl<'m> Analysis<'m> {
         if self.findings.len() >= MOST_FINDINGS {
             self.fuel = 0;
         } else {
-            self.findings.push(finding);
+            let folder = Some(Rc::clone(&self.cwd));
+            self.findings.push(Finding { folder, ..finding });
         }
     }
 
