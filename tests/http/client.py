@@ -56,4 +56,4 @@ async def main(url: str, mode: str, cli: str | None = None) -> None:
     print(json.dumps(seen))
 
 
-anyio.run(main, *sys.argv[1:])
+anyio.run(lambda: main(*sys.argv[1:]))

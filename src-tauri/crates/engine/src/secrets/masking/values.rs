@@ -49,7 +49,8 @@ pub(super) fn secret_in<'a>(name: &str, value: &'a str, in_file: bool) -> Option
         let is_public = Name::new(name).has(PUBLIC_NAMES);
         return rated(&value[credential.span.clone()]).filter(|_| !is_public && !credential.is_example);
     }
-    if !Secrecy::of(name).covers(value) && !(in_file && is_random(value)) {
+    let is_secret = Secrecy::of(name).covers(value) || (in_file && is_random(value));
+    if !is_secret {
         return None;
     }
     let name = Name::new(name);
