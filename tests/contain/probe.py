@@ -214,7 +214,7 @@ def ask_broker(path, arguments):
         return [code, output.read()]
 
 
-held: list[object] = []
+held: list[socket.socket] = []
 
 
 def serve(host, port):
