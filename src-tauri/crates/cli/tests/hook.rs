@@ -1,5 +1,6 @@
 //! A hook's and a wrapper's process, with the app to answer their questions. The calls are only ever text.
 #![cfg(unix)]
+#![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};

@@ -1,4 +1,5 @@
 //! Kinds of call, and what the session's rules read in a text. Every call here is only text.
+#![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
 use af_engine::calls::{CallKind, Conduct};
 use af_engine::json::Document;

@@ -48,7 +48,7 @@ fn the_default_file_spells_out_the_defaults() {
     let written = Policy::parse(DEFAULT_YAML).unwrap();
     let empty = Policy::default();
     assert_eq!(written.document().rules.len(), rules::IDS.len());
-    for id in rules::IDS {
+    for &id in rules::IDS {
         assert_eq!(
             written.for_server("").rule_action(id),
             empty.for_server("").rule_action(id),

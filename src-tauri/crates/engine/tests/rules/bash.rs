@@ -1,4 +1,5 @@
 //! Our shell parser against Bash's. With `-n`, Bash only reads its input and runs none of it.
+#![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
 use std::io::Write;
 use std::process::{Command, Stdio};

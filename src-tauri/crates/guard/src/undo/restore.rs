@@ -25,8 +25,8 @@ pub struct Undone {
 /// Whether anything of it is no longer as it was.
 pub(super) fn is_gone(entry: &Entry) -> bool {
     // While we do not know that the call went on, a file that is still being worked on does not show that it did.
-    let shows_loss =
-        |item: &Item| !is_in_place(item) && !(entry.is_unanswered && crate::disk::has_uncommitted_changes(&item.path));
+    let may_be_at_work = |item: &Item| entry.is_unanswered && crate::disk::has_uncommitted_changes(&item.path);
+    let shows_loss = |item: &Item| !is_in_place(item) && !may_be_at_work(item);
     entry.items.iter().any(shows_loss) || entry.commits.iter().any(git::is_gone)
 }
 
