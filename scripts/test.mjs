@@ -1,5 +1,6 @@
 // @ts-check
 // npm test [-- lint | rust | black-box ...]: runs every step of the named groups, or of all, and then sums up.
+// OTELCOL, the path of an OpenTelemetry Collector, adds the black-box tests that send to it.
 import { ensurePython, ensureTools, pythonTool } from "./lib/prerequisites.mjs";
 import { attempt, buildUi, fail, filesUnder, nodeTool, run } from "./lib/run.mjs";
 
@@ -21,7 +22,8 @@ const GROUPS = {
   "black-box": () => {
     run(["cargo", "build", ...EVERYTHING]);
     const options = ["--test", "--test-concurrency=2", "--test-reporter=spec", "--test-timeout=600000"];
-    return { "black-box tests": [process.execPath, ...options, ...filesUnder("tests", ".test.mjs")] };
+    const onRequest = process.env.OTELCOL ? filesUnder("tests", ".otelcol.mjs") : [];
+    return { "black-box tests": [process.execPath, ...options, ...filesUnder("tests", ".test.mjs"), ...onRequest] };
   },
 };
 

@@ -29,10 +29,9 @@ pub fn set_autostart(home: State<Home>, enabled: bool) -> Result<(), Failure> {
 /// Changing our own environment would not be safe beside other threads.
 #[cfg(unix)]
 pub fn restart_with_shell_variables() {
-    use std::io::IsTerminal;
     use std::os::unix::process::CommandExt;
 
-    if std::io::stdin().is_terminal() || std::io::stderr().is_terminal() {
+    if !af_control::login_shell::is_started_from_desktop() {
         return;
     }
     let variables = af_control::login_shell::missing_variables();

@@ -16,13 +16,13 @@ use crate::{Control, questions};
 const PROTECT: &str = "Run `agent-firewall hosts protect`, or press Protect all in the app.";
 
 /// A diagnosis that has not been given its check's name yet.
-struct Finding(Health, String, String);
+pub(crate) struct Finding(Health, String, String);
 
-fn fine(detail: impl ToString) -> Finding {
+pub(crate) fn fine(detail: impl ToString) -> Finding {
     Finding(Health::Ok, detail.to_string(), String::new())
 }
 
-fn fault(health: Health, detail: impl ToString, fix: impl ToString) -> Finding {
+pub(crate) fn fault(health: Health, detail: impl ToString, fix: impl ToString) -> Finding {
     Finding(health, detail.to_string(), fix.to_string())
 }
 
@@ -54,6 +54,7 @@ impl Control {
             ("scorer", scorers),
             ("keychain", vec![self.check_keychain(&settings)]),
             ("sandbox", vec![self.check_sandbox(&settings)?]),
+            ("collector", self.check_collector()),
         ];
         let name = |(check, findings): (&'static str, Vec<Finding>)| {
             findings.into_iter().map(move |Finding(health, detail, fix)| Diagnosis {

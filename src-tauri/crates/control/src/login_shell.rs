@@ -2,7 +2,7 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, IsTerminal, Read};
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 use std::process::Stdio;
@@ -21,7 +21,7 @@ const MARKER: &str = "agent-firewall-variables";
 
 /// The variables to set so that we find what the user's terminal finds. No others are read, as they may be secrets.
 pub fn missing_variables() -> Vec<(&'static str, OsString)> {
-    let Some(shell) = env::var_os("SHELL").filter(|shell| Path::new(shell).is_absolute()) else {
+    let Some(shell) = users_shell() else {
         return Vec::new();
     };
     let unset = MOVED.iter().map(|moved| moved.variable);
@@ -41,6 +41,20 @@ pub fn missing_variables() -> Vec<(&'static str, OsString)> {
             _ => Some((name, value)),
         })
         .collect()
+}
+
+/// Whether this process may lack what the shell's start-up files set.
+pub fn is_started_from_desktop() -> bool {
+    !io::stdin().is_terminal() && !io::stderr().is_terminal()
+}
+
+/// The value of each of `names`, for a caller that keeps them to itself.
+pub(crate) fn values(names: &[&str]) -> Option<Vec<OsString>> {
+    ask(&users_shell()?, names)
+}
+
+fn users_shell() -> Option<OsString> {
+    env::var_os("SHELL").filter(|shell| Path::new(shell).is_absolute())
 }
 
 /// The shell's folders, then those that only we have. None if that changes nothing.

@@ -150,7 +150,7 @@ requests! {
     /// The settings, presets included. The values of the classifier's headers are masked.
     Settings = settings() -> Settings;
     /// Replaces the top-level keys that are given. A header whose value is still masked keeps its value.
-    /// A change of `scorer` or `classifier` counts as a policy write, as do `set_key` and `clear_key`.
+    /// A change of `scorer`, `classifier` or `collector` counts as a policy write, as do `set_key` and `clear_key`.
     UpdateSettings = update_settings(#[ts(type = "Partial<Settings>")] changes: SettingsChanges) -> Settings;
     /// How many events these limits would delete.
     CountPast = count_past(retention: Retention) -> u32;
@@ -158,6 +158,8 @@ requests! {
     TestScorer = test_scorer(#[ts(optional = nullable)] planned: Option<ScorerSettings>) -> String;
     /// The same for the classifier.
     TestClassifier = test_classifier() -> String;
+    /// How far the log has been sent to the OpenTelemetry collector.
+    CollectorStatus = collector_status() -> CollectorStatus;
     /// Whether the keychain holds a TypeSafe key.
     KeyStatus = key_status() -> KeyStatus;
     /// Stores the TypeSafe key in the keychain.

@@ -37,12 +37,16 @@ impl Control {
         }
         let mut outcome = Ok(Settings::default());
         let after = Settings::update(&self.home, |settings| {
-            outcome = changed(settings, &changes).map(|after| std::mem::replace(settings, after));
+            outcome = changed(settings, &changes).and_then(|after| {
+                self.prepare_collector(&settings.collector, &after.collector)?;
+                Ok(std::mem::replace(settings, after))
+            });
         })?;
         let before = outcome?;
         if before.scorer != after.scorer || before.classifier != after.classifier {
             self.record("settings", "The scorer's settings changed".into(), false);
         }
+        self.record_collector(&before.collector, &after.collector);
         if before.retention != after.retention {
             self.db()?.prune(after.retention)?;
         }

@@ -12,6 +12,7 @@ pub mod keychain;
 mod log;
 pub mod once;
 pub mod places;
+mod progress;
 mod routes;
 mod runs;
 pub mod saved;
@@ -20,14 +21,18 @@ mod settings;
 mod versioned;
 
 pub use db::{
-    Bucket, Counts, Db, Facets, Filter, Highlights, Page, Pin, PolicyVersion, SessionSummary, Stats, Tally, Traffic,
+    Bucket, Counts, Cursor, Db, Facets, Filter, Highlights, Page, Pin, PolicyVersion, SessionSummary, Stats, Tally,
+    Traffic, Unsent,
 };
 pub use error::StoreError;
 pub use files::{keep_damaged, lock, write_atomic};
 pub use home::{HOME_ENV, Home};
 pub use jiff::Timestamp;
 pub use log::EventLog;
+pub use progress::Progress;
 pub use routes::{RouteOrigin, Routes};
 pub use runs::{Run, RunGuard};
 pub use scrub::{scrub, scrub_arguments, scrub_offence, scrub_text, scrub_verdict};
-pub use settings::{ClassifierSettings, Listeners, Preset, Retention, ScorerKind, ScorerSettings, Settings};
+pub use settings::{
+    ClassifierSettings, CollectorSettings, Listeners, Preset, Retention, ScorerKind, ScorerSettings, Settings,
+};

@@ -24,6 +24,7 @@ pub struct Settings {
     pub scorer: ScorerSettings,
     pub classifier: ClassifierSettings,
     pub listeners: Listeners,
+    pub collector: CollectorSettings,
     /// Where to look for projects' host configs.
     pub project_folders: Vec<PathBuf>,
     /// Whether the user agreed to changes in project files, which may be committed or synced.
@@ -49,6 +50,7 @@ impl Default for Settings {
             scorer: ScorerSettings::default(),
             classifier: ClassifierSettings::default(),
             listeners: Listeners::default(),
+            collector: CollectorSettings::default(),
             project_folders: Vec::new(),
             protect_projects: false,
             auto_protect: false,
@@ -204,6 +206,15 @@ impl Default for Listeners {
             gateway_target: String::new(),
         }
     }
+}
+
+/// Sending the log to an OpenTelemetry collector. Its credentials are in variables, never here.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct CollectorSettings {
+    pub enabled: bool,
+    /// Empty means the one that the `OTEL_*` variables name.
+    pub endpoint: String,
 }
 
 /// An event is dropped when it is past either limit.

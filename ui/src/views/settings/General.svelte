@@ -8,6 +8,7 @@
   import type { Settings } from "../../lib/generated/api";
   import { preview, report, unprotect } from "../../lib/hosts.svelte";
   import { derive } from "../../lib/loader.svelte";
+  import Collector from "./Collector.svelte";
   import Projects from "./Projects.svelte";
   import Retention from "./Retention.svelte";
 
@@ -59,6 +60,8 @@
 <Projects {settings} />
 
 <Retention {settings} />
+
+<Collector {settings} />
 
 <Card>
   <Item

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use af_control::Role;
 use af_control::dashboard::{Dashboard, Facts};
+use af_control::{Exporter, Launch, Role};
 use af_engine::secrets::mask;
 use af_guard::Guard;
 use af_proxy::http::{self, ProxyConfig, Socket, Upstreams};
@@ -42,6 +42,9 @@ pub struct Args {
     /// Serve only the browser UI
     #[arg(long, requires = "ui", conflicts_with_all = ["listen", "upstream", "routes"])]
     no_proxy: bool,
+    /// Send the log to an OpenTelemetry collector, whatever the switch in the settings says
+    #[arg(long)]
+    otel: bool,
     #[command(flatten)]
     dashboard: DashboardArgs,
     #[command(flatten)]
@@ -59,6 +62,8 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         true => None,
         false => Some(runtime.block_on(Socket::bind(&listen))?),
     };
+    let launch = if args.otel { Launch::WithFlag } else { Launch::Serve };
+    let _exporter = Exporter::start(guard.home().clone(), launch)?;
     let upstream = (!args.no_proxy).then(|| mask(args.upstream.as_deref().unwrap_or("multi")).into_owned());
     let shared = Some(listen.as_str()).filter(|&listen| !args.no_proxy && Some(listen) == args.dashboard.ui.as_deref());
     let facts = Facts {

@@ -3,6 +3,7 @@
 
 mod activity;
 mod approvals;
+mod collector;
 mod policy;
 mod servers;
 mod sessions;
@@ -15,6 +16,7 @@ use ts_rs::TS;
 
 pub use self::activity::*;
 pub use self::approvals::*;
+pub use self::collector::*;
 pub use self::policy::*;
 pub use self::servers::*;
 pub use self::sessions::*;

@@ -143,7 +143,8 @@ pub enum Health {
 /// One line of `doctor`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 pub struct Diagnosis {
-    /// `binary`, `settings`, `policy`, `log`, `hosts`, `hooks`, `listeners`, `approvals`, `scorer`, `keychain` or `sandbox`.
+    /// `binary`, `settings`, `policy`, `log`, `hosts`, `hooks`, `listeners`, `approvals`, `scorer`, `keychain`,
+    /// `sandbox` or `collector`.
     pub check: String,
     pub health: Health,
     pub detail: String,

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 
 pub(crate) use self::listeners::{Listeners, Plan};
 pub(crate) use self::watch::{Bell, Change, Files};
+use crate::Exporter;
 use crate::api::{Concern, ConcernKind, ListenerStatus};
 
 #[derive(Default)]
@@ -21,6 +22,7 @@ pub(crate) struct Services {
     pub listeners: Mutex<Listeners>,
     /// Kept apart from `listeners`, which stays locked while one drains.
     pub listening: Mutex<Vec<ListenerStatus>>,
+    pub exporter: Mutex<Option<Exporter>>,
     /// What failed to start.
     troubles: Mutex<Vec<Concern>>,
 }

@@ -1,4 +1,4 @@
-//! What runs in the background: the approvals questions, the two watchers and the listeners.
+//! What runs in the background: the approvals questions, the two watchers, the listeners and the exporter.
 
 mod coverage;
 mod feed;
@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use crate::api::ConcernKind;
 use crate::background::Change;
-use crate::{Control, Role};
+use crate::{Control, Exporter, Launch, Role};
 
 impl Control {
     /// Starts what this role runs in the background. What fails to start shows in the status.
@@ -42,6 +42,10 @@ impl Control {
         if self.options.role == Role::App {
             for problem in self.hosts().map(|hosts| hosts.tidy_backups()).unwrap_or_default() {
                 services.report(ConcernKind::HostConfig, problem.to_string());
+            }
+            match Exporter::start(self.home.clone(), Launch::App) {
+                Ok(exporter) => *services.exporter.lock() = Some(exporter),
+                Err(error) => services.report(ConcernKind::Log, format!("No event goes to a collector: {error}")),
             }
         }
         self.sync_listeners();
@@ -92,5 +96,6 @@ impl Control {
         self.services.coverage.ring(Change::Hosts);
         self.drop_subscribers();
         self.sync_listeners();
+        *self.services.exporter.lock() = None;
     }
 }

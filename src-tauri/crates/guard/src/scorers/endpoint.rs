@@ -130,7 +130,7 @@ fn may_pass(error: &ScoreError) -> bool {
 }
 
 /// `retry-after-ms`, else `Retry-After` as seconds or as a date.
-fn requested_wait(headers: &HeaderMap) -> Option<Duration> {
+pub fn requested_wait(headers: &HeaderMap) -> Option<Duration> {
     let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
     let seconds = |text: &str| Duration::try_from_secs_f64(text.parse().ok()?).ok();
     let until = |text: &str| {

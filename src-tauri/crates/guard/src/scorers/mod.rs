@@ -13,6 +13,7 @@ mod typesafe;
 use af_engine::semantic::Score;
 use af_store::{Home, ScorerKind, ScorerSettings};
 pub use classifier::{Classified, Classifier};
+pub use endpoint::requested_wait;
 pub use error::ScoreError;
 use generic::Generic;
 use parts::Cache;

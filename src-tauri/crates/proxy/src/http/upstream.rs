@@ -214,6 +214,11 @@ fn hosts_roots() -> Vec<Certificate> {
 
 /// A blocking client for a few requests of our own to `url`. It shows nothing to a proxy, or to another origin.
 pub fn blocking_client(url: &Url) -> reqwest::Result<reqwest::blocking::Client> {
+    blocking_builder(url).build()
+}
+
+/// The same, for a caller that has more to set.
+pub fn blocking_builder(url: &Url) -> reqwest::blocking::ClientBuilder {
     af_guard::tls::install();
     let mut builder = reqwest::blocking::Client::builder()
         .redirect(Policy::custom(follow_within_origin))
@@ -223,9 +228,9 @@ pub fn blocking_client(url: &Url) -> reqwest::Result<reqwest::blocking::Client> 
         builder = builder.no_proxy();
     }
     if url.scheme() == "http" {
-        builder.tls_certs_only([]).build()
+        builder.tls_certs_only([])
     } else {
-        builder.tls_certs_merge(hosts_roots()).build()
+        builder.tls_certs_merge(hosts_roots())
     }
 }
 

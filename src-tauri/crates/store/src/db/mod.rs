@@ -10,6 +10,7 @@ mod search;
 mod sessions;
 pub(crate) mod spool;
 mod stats;
+mod unsent;
 
 use std::cell::Cell;
 use std::fs;
@@ -27,6 +28,7 @@ use self::retention::Expired;
 pub(crate) use self::row::Row;
 pub use self::sessions::{Highlights, SessionSummary};
 pub use self::stats::{Bucket, Counts, Facets, Stats, Tally, Traffic};
+pub use self::unsent::{Cursor, Unsent};
 use crate::error::{Result, StoreError};
 use crate::{Home, Retention, files};
 

@@ -18,7 +18,7 @@ const LONGEST_STEP: i64 = DAY;
 /// How long a doubted clock must keep running before it is trusted.
 const PROBATION: i64 = 12 * HOUR;
 /// The time of the row that stands in for the newest event, once that has expired.
-const STAND_IN_TIME: i64 = 0;
+pub(super) const STAND_IN_TIME: i64 = 0;
 /// The file shrinks when a quarter of it is free, and at least this many pages.
 const LEAST_FREE_PAGES: u32 = 64;
 const INCREMENTAL_VACUUM: u32 = 2;

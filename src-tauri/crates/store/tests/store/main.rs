@@ -9,6 +9,7 @@ mod masking;
 mod retention;
 mod samples;
 mod scrub;
+mod unsent;
 
 use af_engine::Event;
 use af_store::{Db, Filter, Home, Page};

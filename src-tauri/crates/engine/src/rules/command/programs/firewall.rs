@@ -34,10 +34,11 @@ pub(super) fn own_command(analysis: &mut Analysis, call: &Invocation) -> String 
         ("watch" | "allow" | "pause" | "trust" | "hook" | "brokered", _) => !is_preview,
         ("disable", _) | ("hosts", "unprotect" | "restore") | ("key", "set" | "clear") => !is_preview,
         ("mode", mode) => !mode.is_empty() && !is_listed(mode, "enforce contain"),
-        // The flags of the Go programs, with one dash or two.
+        // Flags, with one dash or two as in the Go programs. `--otel` sends the log wherever a variable says.
         _ => own.iter().any(|arg| {
             let flag = arg.text.trim_start_matches('-').split('=').next().unwrap_or("");
-            is_listed(flag, "disable host-install host-uninstall policy-write") || marks::strip(&arg.text).is_empty()
+            is_listed(flag, "disable host-install host-uninstall policy-write otel")
+                || marks::strip(&arg.text).is_empty()
         }),
     };
     if weakens {
