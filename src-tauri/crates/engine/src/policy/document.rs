@@ -373,9 +373,10 @@ impl FromStr for Version {
     fn from_str(text: &str) -> Result<Self, String> {
         match text {
             "1" => Ok(Self),
-            _ => Err(format!(
+            _ if text.parse().is_ok_and(|version: u32| version > 1) => Err(format!(
                 "this release reads policy version 1, not {text}; update Agent Firewall"
             )),
+            _ => Err("expected the number 1".into()),
         }
     }
 }

@@ -52,12 +52,33 @@ impl PolicyError {
         self
     }
 
-    /// The parser's own words do not name a character that cannot be seen.
-    fn naming_white_space(mut self, text: &str) -> Self {
+    /// A no-break space makes a key read as text, and the parser stumbles on a later line or on none.
+    fn moved_to_no_break_space(self, text: &str) -> Self {
+        let place = |(index, line): (usize, &str)| {
+            let (key, _) = line.split_once(":\u{a0}").filter(|(key, _)| !key.contains('#'))?;
+            Some(Self {
+                message: "a no-break space follows this colon, as in text copied from a web page".into(),
+                line: index + 1,
+                column: key.chars().count() + 1,
+            })
+        };
+        let is_the_cause = |_: &Self| syntax_error(&text.replace(":\u{a0}", ": ")).is_none();
+        text.lines()
+            .enumerate()
+            .find_map(place)
+            .filter(is_the_cause)
+            .unwrap_or(self)
+    }
+
+    /// The parser's own words do not name what pasting leaves behind.
+    fn naming_stray_text(mut self, text: &str) -> Self {
         let line = text.lines().nth(self.line.saturating_sub(1)).unwrap_or_default();
         if line.trim_start_matches(' ').starts_with('\t') {
             self.message
                 .push_str(" (YAML is indented with spaces, and this line has a tab)");
+        } else if line.trim_start().starts_with("```") {
+            self.message
+                .push_str(" (remove this line, which is Markdown and not YAML)");
         } else if text.contains(":\u{a0}") || line.contains('\u{a0}') {
             self.message
                 .push_str(" (there is a no-break space near here, as in text copied from a web page)");
@@ -97,8 +118,11 @@ pub(super) fn parse(text: &str) -> Result<PolicyFile, PolicyError> {
     let read = Option::deserialize(Lenient(serde_yaml::Deserializer::from_str(text)));
     let file = read.map_err(|error| {
         // Bad syntax comes first, as it makes sound keys before it look wrong.
-        let error = syntax_error(text).unwrap_or_else(|| error.into());
-        error.moved_to_open_quote(text).naming_white_space(text)
+        let explained = |error: PolicyError| error.moved_to_open_quote(text).naming_stray_text(text);
+        match syntax_error(text) {
+            Some(syntax) => explained(syntax).moved_to_no_break_space(text),
+            None => explained(error.into()),
+        }
     })?;
     file.ok_or_else(|| PolicyError::at_start("the policy is empty; `version: 1` alone means the defaults"))
 }
