@@ -173,7 +173,7 @@ fn a_mistake_is_an_error_at_its_place() {
         ("semantic:\n  threshold: 80", 2, 14, "at most 1"),
         ("arguments:\n  - id: a\n    regex: '('", 3, 12, "unclosed group"),
         ("version: 2", 1, 10, "update Agent Firewall"),
-        ("servers:\n  a: {}\n  a: {}", 2, 3, "duplicate entry"),
+        ("servers:\n  a: {}\n  a: {}", 3, 3, "duplicate entry"),
         ("servers:\n  a:\n    servers: {b: {}}", 3, 14, "no `servers` inside"),
         ("tools:\n\tdeny: []", 2, 1, "this line has a tab"),
         ("version:\u{a0}1\ntools: {}", 1, 8, "no-break space"),
