@@ -4,7 +4,8 @@ action: ask
 reason: What this removes or publishes can seldom be brought back or taken back.
 safer: Show the user a plan or a dry run, or narrow the change to what the task needs.
 covers: >-
-  `DELETE` or `UPDATE` of every row, wherever `drop_table` looks; flushing Redis; dropping in MongoDB; frameworks'
+  `DELETE` or `UPDATE` of every row, wherever `drop_table` looks; flushing Redis, or deleting the keys that a
+  search finds; a `sync` that deletes from a bucket; dropping in MongoDB; frameworks'
   database resets; removing container volumes; destroying infrastructure; deleting namespaces, releases, buckets,
   instances and repositories; publishing a package. The programs are listed in
   [rules/irreversible.txt](../rules/irreversible.txt), and are found behind launchers such as `npx` and

@@ -35,6 +35,7 @@ for (const [decision, command, afterwards = ":"] of [
   ["allow", "git checkout -- src/order.js"],
   ["allow", "git branch | grep idea | xargs git branch -D", FORGET],
   ["allow", "git diff | git apply -R"],
+  ["allow", "tar cf drafts.tar --remove-files drafts && rm drafts.tar"],
   ["ask", "rm -r src drafts"],
   ["ask", "rm -r ~/Documents"],
   ["ask", "rm -r .git"],

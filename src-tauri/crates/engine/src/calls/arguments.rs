@@ -161,19 +161,17 @@ impl<'a> Reader<'a> {
         let conduct = &mut self.conduct;
         for Argument { role, text, .. } in &self.values {
             if *role == Role::Path && !link::is_url(text) {
-                let paths = match (removes, writes) {
-                    (true, _) => &mut conduct.removed_files,
-                    (false, true) => &mut conduct.written_files,
-                    (false, false) => &mut conduct.read_files,
-                };
-                add_path(paths, absolute(text));
+                match (removes, writes) {
+                    (true, _) => conduct.remove(absolute(text)),
+                    (false, true) => add_path(&mut conduct.written_files, absolute(text)),
+                    (false, false) => add_path(&mut conduct.read_files, absolute(text)),
+                }
             } else if roles::applies_patch(self.tool) {
                 for (path, change) in patch::files(text) {
-                    let paths = match change {
-                        patch::Change::Delete => &mut conduct.removed_files,
-                        _ => &mut conduct.written_files,
-                    };
-                    add_path(paths, absolute(path));
+                    match change {
+                        patch::Change::Delete => conduct.remove(absolute(path)),
+                        _ => add_path(&mut conduct.written_files, absolute(path)),
+                    }
                 }
             }
         }

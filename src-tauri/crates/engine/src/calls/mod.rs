@@ -95,7 +95,7 @@ pub struct Conduct {
     pub runs_code: bool,
     /// Whom it sends to, and the records that it destroys.
     pub destinations: Vec<Destination>,
-    /// True when there were more destinations than are kept.
+    /// True when there were more destinations or links than are kept.
     pub has_more_destinations: bool,
     /// The addresses that it only reads.
     pub links: Vec<Link>,
@@ -153,9 +153,23 @@ impl Conduct {
     pub(crate) fn follow(&mut self, link: Link) {
         self.kinds.add(CallKind::Reads);
         self.bring_in(Form::Prose);
+        self.add_link(link);
+    }
+
+    pub(crate) fn add_link(&mut self, link: Link) {
+        if self.links.contains(&link) {
+            return;
+        }
         if self.links.len() < MOST_LISTED {
             self.links.push(link);
+        } else {
+            self.has_more_destinations = true;
         }
+    }
+
+    pub(crate) fn remove(&mut self, path: String) {
+        self.destroys_more |= self.removed_files.len() >= MOST_LISTED;
+        add_path(&mut self.removed_files, path);
     }
 
     pub(crate) fn destroy(&mut self) {

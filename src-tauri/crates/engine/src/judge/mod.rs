@@ -233,17 +233,14 @@ impl<'a> Judge<'a> {
             if action == Action::Allow || is_left_out || is_granted || matched.is_excepted(tool) {
                 continue;
             }
-            let (why, safer) = rule
-                .rule()
-                .map(|known| (&*known.reason, &*known.safer))
-                .unwrap_or_default();
+            let safer = rule.rule().map_or("", |known| &known.safer);
             // Only the deciding match keeps the whole text, which may be long.
             let offence = match text.get(span.clone()) {
                 Some(part) if action <= verdict.action => Offence::whole(part),
                 _ => Offence::new(text, span.clone()),
             };
             let mut detail = if finding.sentence.is_empty() {
-                format!("It {note}. {why}")
+                format!("It {note}.")
             } else {
                 finding.sentence.clone()
             };

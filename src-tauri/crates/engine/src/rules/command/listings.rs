@@ -14,15 +14,18 @@ pub(super) enum Listing {
     UntrackedOrIgnored,
     Branches,
     CurrentBranch,
+    /// The keys that a search of Redis finds.
+    Keys,
 }
 
-const TEXTS: [(Listing, &str); 6] = [
+const TEXTS: [(Listing, &str); 7] = [
     (Listing::Entries, "\u{1}%entries"),
     (Listing::Tracked, "\u{1}%tracked"),
     (Listing::Untracked, "\u{1}%untracked"),
     (Listing::UntrackedOrIgnored, "\u{1}%others"),
     (Listing::Branches, "\u{1}%branches"),
     (Listing::CurrentBranch, "\u{1}%current"),
+    (Listing::Keys, "\u{1}%keys"),
 ];
 
 impl Listing {
@@ -53,7 +56,7 @@ impl Listing {
             }
             Self::Untracked => Ignored::Kept,
             Self::UntrackedOrIgnored => Ignored::Too,
-            Self::Entries | Self::Branches | Self::CurrentBranch => return None,
+            Self::Entries | Self::Branches | Self::CurrentBranch | Self::Keys => return None,
         };
         Some(GitLoss::Untracked {
             paths,

@@ -292,6 +292,10 @@ impl<'m> Analysis<'m> {
     }
 
     fn report_finding(&mut self, finding: Finding) {
+        // The walk that only observes is blind to the disk, and must not end on what the other has excused.
+        if self.observer.is_some() {
+            return;
+        }
         if self.findings.len() >= MOST_FINDINGS {
             self.fuel = 0;
         } else {

@@ -49,6 +49,11 @@ pub(crate) fn observe(command: &str, context: &Context, conduct: &mut Conduct) {
         output += &analysis.source(command, crate::shell::ShellDialect::Windows, "").0;
     }
     *conduct = analysis.observer.map(|observer| observer.conduct).unwrap_or_default();
+    if analysis.fuel == 0 {
+        // What was left unread may send anything anywhere.
+        conduct.kinds.add(CallKind::Sends);
+        conduct.has_more_destinations = true;
+    }
     conduct.prints_secret |= output.contains([SECRET, printing::SECRET_VARIABLE]);
     for (path, _) in analysis.state.files.iter().filter(|(_, text)| marks::is_foreign(text)) {
         add_path(&mut conduct.downloads, path.clone());
@@ -127,7 +132,7 @@ impl Analysis<'_> {
             {
                 conduct.kinds.add(CallKind::Writes);
             }
-            Use::Remove => add_path(&mut conduct.removed_files, path),
+            Use::Remove => conduct.remove(path),
             Use::Show => {
                 add_path(&mut observer.shown, path.clone());
                 add_path(&mut conduct.read_files, path);

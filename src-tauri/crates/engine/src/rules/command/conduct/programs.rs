@@ -97,9 +97,9 @@ fn git(call: &Invocation, conduct: &mut Conduct) {
         "clone" | "fetch" | "pull" => {
             conduct.kinds.add(CallKind::Writes);
             // What it prints is Git's own report, and so no outside text.
-            conduct
-                .links
-                .extend(Link::parse(operand).filter(|_| operand.contains(':')));
+            if let Some(link) = Link::parse(operand).filter(|_| operand.contains(':')) {
+                conduct.add_link(link);
+            }
         }
         "clean" if !options.has("-n --dry-run") => conduct.destroy(),
         "reset" if options.has("--hard") => conduct.destroy(),

@@ -42,7 +42,7 @@ fn registries(call: &Invocation, conduct: &mut Conduct) {
         if is_setting {
             conduct.send_to(Destination::host(&link.host, false));
         } else {
-            conduct.links.push(link);
+            conduct.add_link(link);
         }
     }
 }

@@ -75,6 +75,38 @@ pub(super) fn copy(analysis: &mut Analysis, call: &Invocation) {
     }
 }
 
+/// A cloud's `sync` onto this machine removes what its source lacks, as `rsync --delete` does.
+pub(super) fn mirror(analysis: &mut Analysis, call: &Invocation) {
+    const VALUED: &str = "-x --exclude --include --filter --exclude-from --include-from --filter-from --profile \
+        --region --endpoint-url --project --config --transfers --checkers --bwlimit --log-file --log-level --backup-dir";
+    const PRUNING: &str = "-d --delete --delete-removed --delete-unmatched-destination-objects";
+    if !call.has("sync rsync") {
+        return;
+    }
+    let options = Options::anywhere(call.args, VALUED);
+    let prunes = call.name == "rclone" || options.has(PRUNING);
+    let texts = options.operands.iter().map(|operand| operand.text.as_str());
+    let mut places = texts.skip_while(|text| !is_listed(text, "sync rsync")).skip(1);
+    if let Some((source, target)) = places.next().zip(places.next())
+        && prunes
+        && !options.has("-n --dry-run --dryrun --backup-dir")
+    {
+        let how = Transfer {
+            is_onto: true,
+            prunes_except: Some(excluded(&options)),
+            ..Transfer::default()
+        };
+        transfer(analysis, &[source], target, &how, &call.span);
+    }
+}
+
+fn excluded(options: &Options) -> Vec<String> {
+    let spared = options
+        .values("--exclude")
+        .filter(|_| !options.has("--delete-excluded"));
+    spared.map(|name| name.text.trim_matches('/').to_owned()).collect()
+}
+
 /// `host:path` as a path under the home folder.
 fn without_host(operand: &str) -> &str {
     operand
@@ -106,9 +138,6 @@ impl Transfer {
         let is_rsync = call.name == "rsync";
         let links = call.name == "ln";
         let prunes = (is_rsync && call.texts().any(|text| text.starts_with("--del"))) || call.has("/mir /purge");
-        let excluded = options
-            .values("--exclude")
-            .filter(|_| !options.has("--delete-excluded"));
         Self {
             moves,
             links,
@@ -116,7 +145,7 @@ impl Transfer {
                 || (links && !options.has("-f --force")),
             is_onto: options.has("-T --no-target-directory") || call.name == "robocopy",
             is_rsync,
-            prunes_except: prunes.then(|| excluded.map(|name| name.text.trim_matches('/').to_owned()).collect()),
+            prunes_except: prunes.then(|| excluded(options)),
         }
     }
 }

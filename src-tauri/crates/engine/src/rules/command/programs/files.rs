@@ -105,39 +105,6 @@ pub(super) fn apply_patch(analysis: &mut Analysis, call: &Invocation) {
     }
 }
 
-pub(super) fn archive(analysis: &mut Analysis, call: &Invocation) {
-    let valued = if call.name.ends_with("tar") {
-        "-C -I --exclude --directory --to-command"
-    } else {
-        "-d"
-    };
-    let listed = call
-        .args
-        .iter()
-        .position(|arg| call.name == "zip" && arg.text == "-x")
-        .unwrap_or(call.args.len());
-    let options = Options::anywhere(&call.args[..listed], valued);
-    for command in options.values("-I --to-command --checkpoint-action --use-compress-program") {
-        analysis.shell(command.text.trim_start_matches("exec="), "", &command.span);
-    }
-    options
-        .operands
-        .iter()
-        .for_each(|file| analysis.touch(&file.text, Use::Open, &file.span));
-    let extracts = call.name == "unzip" || options.has("-x --extract") || options.operand(0).starts_with('x');
-    for folder in options.values("-C -d --directory") {
-        analysis.touch(
-            &folder.text,
-            if extracts { Use::Change } else { Use::Show },
-            &folder.span,
-        );
-        if extracts {
-            making::make(analysis, &folder.text);
-            check_filling(analysis, &folder.text, folder);
-        }
-    }
-}
-
 pub(super) fn attributes(analysis: &mut Analysis, call: &Invocation) {
     call.args
         .iter()

@@ -1,5 +1,6 @@
 //! What each program does with its arguments. To teach the rules a program, add its name to `lookup`.
 
+mod archives;
 mod copying;
 mod databases;
 mod destroyers;
@@ -145,7 +146,7 @@ fn lookup(name: &str) -> Option<Program> {
         "printf" => Prints(text::printf),
         "base64" | "base32" | "basenc" | "xxd" | "uudecode" | "b64decode" => Prints(text::decoder),
         "gunzip" | "zcat" | "gzcat" | "bzcat" | "xzcat" | "bunzip2" | "unxz" | "zstdcat" | "gzip" | "xz" | "bzip2"
-        | "zstd" | "gpg" | "age" => Prints(text::unpacker),
+        | "zstd" | "gpg" | "age" => Prints(archives::unpacker),
         "rev" => Prints(text::reverse),
         "tr" => Prints(text::translate),
         "which" | "where" | "whereis" | "realpath" | "readlink" => Prints(text::locate),
@@ -164,7 +165,7 @@ fn lookup(name: &str) -> Option<Program> {
         "vi" | "vim" | "nvim" | "nano" | "emacs" | "ed" | "ex" | "pico" | "micro" | "sudoedit" | "notepad"
         | "patch" => Acts(files::edit),
         "apply_patch" | "applypatch" | "apply-patch" => Acts(files::apply_patch),
-        "tar" | "bsdtar" | "zip" | "unzip" | "7z" => Acts(files::archive),
+        "tar" | "bsdtar" | "zip" | "unzip" | "7z" => Acts(archives::archive),
         "touch" | "chattr" | "chflags" | "setfacl" | "attrib" | "icacls" => Acts(files::attributes),
         "cd" | "pushd" | "popd" | "chdir" | "set-location" | "sl" => Acts(files::change_folder),
         "find" | "gfind" => Prints(find::find),
@@ -196,6 +197,7 @@ fn lookup(name: &str) -> Option<Program> {
         | "sqlcmd" | "osql" | "isql" | "sqlplus" | "clickhouse" | "clickhouse-client" | "cockroach" | "cqlsh"
         | "usql" | "snowsql" | "bq" | "trino" | "presto" | "hive" | "beeline" | "spark-sql" | "turso" | "wrangler"
         | "sqlite-utils" | "invoke-sqlcmd" | "db2" | "impala-shell" => Prints(databases::client),
+        "redis-cli" | "valkey-cli" | "keydb-cli" | "iredis" => Prints(irreversible::redis),
         "drop" => Acts(databases::statement),
         "dropdb" | "mysqladmin" | "mariadb-admin" => Acts(databases::administer),
 

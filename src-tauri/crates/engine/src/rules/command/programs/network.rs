@@ -2,7 +2,7 @@
 
 use super::super::options::Options;
 use super::super::{Analysis, Invocation, marks};
-use super::{databases, decode, unknown};
+use super::{copying, databases, decode, unknown};
 use crate::paths::strip_prefix_ignoring_case;
 use crate::rules::files::Use;
 use crate::rules::{REVERSE_SHELL, starts_as_sql};
@@ -69,6 +69,7 @@ pub(super) fn download(analysis: &mut Analysis, call: &Invocation) -> String {
 /// The command lines of clouds, which can print a stored object.
 pub(super) fn storage(analysis: &mut Analysis, call: &Invocation) -> String {
     let output = unknown::program(analysis, call);
+    copying::mirror(analysis, call);
     if call.has("cat") || (call.has("cp get") && call.texts().last() == Some("-")) {
         marks::DOWNLOADED.into()
     } else {

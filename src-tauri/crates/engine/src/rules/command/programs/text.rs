@@ -6,7 +6,6 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use super::super::options::Options;
 use super::super::{Analysis, Arg, Invocation, join, marks};
 use super::{files, firewall};
-use crate::rules::SECRET_LEAK;
 use crate::rules::files::Use;
 use crate::shell::unescape;
 
@@ -87,20 +86,6 @@ pub(super) fn decoder(analysis: &mut Analysis, call: &Invocation) -> String {
         analysis.write(&file.text, &output, false, &file.span);
     }
     output
-}
-
-pub(super) fn unpacker(analysis: &mut Analysis, call: &Invocation) -> String {
-    let options = Options::anywhere(call.args, "-i -r --identity --recipient --homedir --keyring");
-    if call.texts().any(|text| text.starts_with("--export-secret")) {
-        analysis.report(SECRET_LEAK, &call.span, "prints a private key");
-    }
-    let input = files::concatenate(analysis, call, &options.operands);
-    let unpacks = options.has("-d --decompress --decrypt") || call.name.contains("cat") || call.name.contains("un");
-    if unpacks {
-        format!("{}{}", marks::origin(&input), marks::DECODED)
-    } else {
-        marks::origin(&input)
-    }
 }
 
 pub(super) fn reverse(analysis: &mut Analysis, call: &Invocation) -> String {

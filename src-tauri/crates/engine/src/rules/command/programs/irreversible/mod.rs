@@ -4,6 +4,7 @@ mod pattern;
 mod stores;
 
 pub(in super::super) use stores::check_store_calls;
+pub(super) use stores::redis;
 
 use super::super::options::Options;
 use super::super::{Analysis, Arg, Invocation, marks};
@@ -28,9 +29,10 @@ pub(super) fn check(analysis: &mut Analysis, call: &Invocation) {
     if !patterns.is_empty() && !analysis.context.by_spelling {
         check_against(analysis, call, patterns);
     }
-    stores::check_client(analysis, call);
-    if matches!(call.name, "kubectl" | "oc") && call.has("delete") {
-        check_manifests(analysis, call);
+    match call.name {
+        "mongo" | "mongosh" => stores::check_mongo_client(analysis, call),
+        "kubectl" | "oc" if call.has("delete") => check_manifests(analysis, call),
+        _ => {}
     }
 }
 

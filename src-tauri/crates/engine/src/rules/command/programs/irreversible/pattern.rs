@@ -1,8 +1,10 @@
 //! One line of `rules/irreversible.txt`, and how arguments are matched against it.
 
+use super::marks;
 use crate::paths::wildcard_matches;
 
 const ANY_OPERANDS: &str = "...";
+const UNKNOWN_OPERAND: &str = "$";
 const DRY_RUNS: &str = "--help|-help|--dry-run|--dry-run=client|--dry-run=server|--dryrun|--preview|--preview-only|\
     --what-if|-whatif|--pretend|--noop|--generate-cli-skeleton|-ddryrun";
 const REAL_RUNS: &str = "--no-dry-run|--dry-run=false|--dry-run=none";
@@ -55,7 +57,7 @@ impl Pattern {
                 }
                 if operand == ANY_OPERANDS {
                     next |= 1 << seen;
-                } else if !word.starts_with('-') && operand.split('|').any(|choice| wildcard_matches(choice, word)) {
+                } else if is_operand(word, operand) {
                     next |= 1 << (seen + 1);
                 }
             }
@@ -91,6 +93,14 @@ pub(super) fn is_dry_run(words: &[String]) -> bool {
         .windows(2)
         .any(|pair| pair[0] == "--dry-run" && pair[1] == "false");
     (has(DRY_RUNS) || asks_for_help) && !has(REAL_RUNS) && !is_switched_off
+}
+
+fn is_operand(word: &str, choices: &str) -> bool {
+    let fits = |choice| match choice {
+        UNKNOWN_OPERAND => word.starts_with(marks::is_mark),
+        _ => wildcard_matches(choice, word),
+    };
+    !word.starts_with('-') && choices.split('|').any(fits)
 }
 
 fn is_argument(word: &str, choices: &str) -> bool {

@@ -2,37 +2,51 @@
 
 use std::ops::Range;
 
+use super::super::super::listings::Listing;
 use super::super::super::tokens::{Language, Token, tokenise};
 use super::super::super::{Analysis, Invocation};
+use super::super::unknown;
 use crate::roles::is_listed;
 use crate::rules::IRREVERSIBLE;
 
 const FLUSHES: &str = "flushall flushdb";
 const FLUSH_NOTE: &str = "empties a Redis database";
+const DELETES: &str = "del unlink";
+const SEARCHES: &str = "keys scan --scan";
 const DROPS: &str = "dropDatabase drop_database dropCollection drop_collection";
 const DROP_NOTE: &str = "drops a MongoDB database or collection";
 /// With an empty filter, these reach every document.
 const CHANGES_MANY: &str = "deleteMany delete_many updateMany update_many";
 
-pub(super) fn check_client(analysis: &mut Analysis, call: &Invocation) {
-    match call.name {
-        "mongo" | "mongosh" => {
-            for script in call.texts().chain([call.stdin]) {
-                let script = analysis.written(script).unwrap_or_else(|| script.into());
-                let script = script.strip_prefix("--eval=").unwrap_or(&script);
-                check_calls(analysis, &tokenise(script, Language::JavaScript), true, &call.span);
-            }
-        }
-        "redis-cli" | "valkey-cli" | "keydb-cli" | "iredis" => {
-            let mut commands = call.stdin.lines().filter_map(|line| line.split_whitespace().next());
-            let in_script =
-                |text: &str| text.contains("redis.") && text.split(['\'', '"']).any(|name| is_listed(name, FLUSHES));
-            if commands.any(|command| is_listed(command, FLUSHES)) || call.texts().any(in_script) {
-                analysis.report(IRREVERSIBLE, &call.span, FLUSH_NOTE);
-            }
-        }
-        _ => {}
+pub(super) fn check_mongo_client(analysis: &mut Analysis, call: &Invocation) {
+    for script in call.texts().chain([call.stdin]) {
+        let script = analysis.written(script).unwrap_or_else(|| script.into());
+        let script = script.strip_prefix("--eval=").unwrap_or(&script);
+        check_calls(analysis, &tokenise(script, Language::JavaScript), true, &call.span);
     }
+}
+
+/// Judges a client of Redis. Returns what it prints.
+pub(in super::super) fn redis(analysis: &mut Analysis, call: &Invocation) -> String {
+    let found_keys = Listing::Keys.text();
+    let is_given = |commands| {
+        let mut piped = call.stdin.lines().filter_map(|line| line.split_whitespace().next());
+        piped.any(|command| is_listed(command, commands))
+    };
+    let is_scripted = |commands| {
+        let mut scripts = call.texts().filter(|text| text.contains("redis."));
+        scripts.any(|script| script.split(['\'', '"']).any(|name| is_listed(name, commands)))
+    };
+    let takes_found_keys = call.texts().chain([call.stdin]).any(|text| text.contains(&found_keys));
+    if is_given(FLUSHES) || is_scripted(FLUSHES) {
+        analysis.report(IRREVERSIBLE, &call.span, FLUSH_NOTE);
+    } else if (takes_found_keys && (call.has(DELETES) || is_given(DELETES)))
+        || (is_scripted(DELETES) && is_scripted(SEARCHES))
+    {
+        analysis.report(IRREVERSIBLE, &call.span, "deletes every Redis key that a search finds");
+    }
+    let output = unknown::program(analysis, call);
+    if call.has(SEARCHES) { found_keys } else { output }
 }
 
 /// Judges the calls in a program of any kind.
