@@ -192,7 +192,7 @@ impl Control {
         let logged = self.db().and_then(|db| {
             let filter = Filter {
                 decisions: vec![Decision::Blocked],
-                rule: "containment.hosts".into(),
+                rule: af_proxy::contain::HOSTS_RULE.into(),
                 ..Filter::default()
             };
             Ok((db.traffic()?, db.events(&filter, Page::Latest { limit: REFUSALS })?))

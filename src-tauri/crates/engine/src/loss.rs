@@ -2,7 +2,7 @@
 //!
 //! Paths are absolute, with forward slashes. They may hold a shell's wildcards, and end in a slash as they were written.
 
-use crate::paths::{Known, canonical};
+use crate::paths::{Known, canonical, wildcard_matches};
 
 /// One thing that a call would destroy, if it is there.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -59,8 +59,8 @@ impl NameTest {
             path.rsplit('/').next().unwrap_or(path)
         };
         match self.ignores_case {
-            true => matches_wildcard(&self.pattern.to_ascii_lowercase(), &text.to_ascii_lowercase()),
-            false => matches_wildcard(&self.pattern, text),
+            true => wildcard_matches(&self.pattern.to_ascii_lowercase(), &text.to_ascii_lowercase()),
+            false => wildcard_matches(&self.pattern, text),
         }
     }
 }
@@ -172,11 +172,6 @@ pub struct Remote {
     pub current_branch: Option<String>,
     /// Whether one of the names that were asked about is a tag.
     pub has_tag: bool,
-}
-
-/// Matches `*`, `?` and `[…]`, of which `*` also matches a slash.
-pub fn matches_wildcard(pattern: &str, name: &str) -> bool {
-    crate::paths::wildcard_matches(pattern, name)
 }
 
 /// Whether the rules take the file at this path for one that holds credentials.

@@ -6,13 +6,12 @@ use af_engine::policy::Glob;
 use af_engine::policy::document::Exception;
 use af_engine::secrets::MASK;
 use af_engine::{Event, Layer, Narrowest, Offence, Verdict};
+use af_proxy::contain::HOSTS_RULE;
 use serde_json::{Map, Value};
 
 use super::written::Listed;
 
 /// The one rule of containment that an exception lifts.
-const HOSTS_RULE: &str = "containment.hosts";
-
 /// Each condition is a literal value; an empty one is left out.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Exemption {

@@ -8,7 +8,7 @@ use super::names::{Meaning, Name};
 use super::{CallKind, Conduct, Destination, DestinationKind, Form, Kinds, add_path, among, code};
 use crate::json::Value;
 use crate::judge::{Judge, is_folder_key};
-use crate::mentions::is_account_number;
+use crate::mentions::{is_account_number, starts_iban};
 use crate::policy::document::ToolKinds;
 use crate::roles::{self, Access, BUILT_IN, Role};
 use crate::rules::{self, patch};
@@ -326,11 +326,7 @@ impl<'a> Reader<'a> {
 }
 
 fn is_iban(text: &str) -> bool {
-    let starts_so = matches!(
-        text.as_bytes(),
-        [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', ..]
-    );
-    starts_so && text.len() >= 15 && is_account_number(text)
+    starts_iban(text) && text.len() >= 15 && is_account_number(text)
 }
 
 fn is_payee(text: &str) -> bool {

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use std::hash::{BuildHasherDefault, Hasher};
 
 pub use words::Digester;
-pub(crate) use words::is_account_number;
+pub(crate) use words::{is_account_number, starts_iban};
 
 use words::Place;
 

@@ -122,7 +122,7 @@ pub(super) fn read(digester: Digester, text: &str, mut visit: impl FnMut(u64, Pl
     alone.iter().for_each(|&digest| visit(digest, Place::Alone));
 }
 
-fn starts_iban(word: &str) -> bool {
+pub(crate) fn starts_iban(word: &str) -> bool {
     matches!(
         word.as_bytes(),
         [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', ..]

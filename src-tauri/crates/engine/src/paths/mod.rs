@@ -7,7 +7,7 @@ mod wildcard;
 
 pub use alias::Alias;
 pub(crate) use known::{Known, Secrecy, Setting, is_disk, is_system_root};
-pub(crate) use wildcard::matches as wildcard_matches;
+pub use wildcard::matches as wildcard_matches;
 
 use std::sync::Arc;
 

@@ -20,8 +20,9 @@ fn aims_at(pattern: &str, name: &str) -> bool {
     }
 }
 
-/// Matches `*`, `?` and `[…]`. Time is the pattern's length times the name's, and names are short.
-pub(crate) fn matches(pattern: &str, name: &str) -> bool {
+/// Matches `*`, `?` and `[…]`, of which `*` also matches a slash.
+/// Time is the pattern's length times the name's, and names are short.
+pub fn matches(pattern: &str, name: &str) -> bool {
     let pattern = pattern.as_bytes();
     let name = name.as_bytes();
     let mut at = 0;

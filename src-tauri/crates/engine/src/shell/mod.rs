@@ -5,6 +5,7 @@
 
 mod commands;
 mod escapes;
+mod redirects;
 mod words;
 
 use std::borrow::Cow;

@@ -3,7 +3,8 @@
 use std::fs::{self, FileType};
 use std::path::{Path, PathBuf};
 
-use af_engine::loss::{Copying, Search, matches_wildcard};
+use af_engine::loss::{Copying, Search};
+use af_engine::paths::wildcard_matches;
 
 use super::areas::{Area, resolved};
 use super::disposable::{self, Rebuildable};
@@ -260,7 +261,7 @@ impl Look<'_> {
                     let name = path.file_name().unwrap_or_default().to_string_lossy();
                     // On Windows a wildcard also stands for a leading dot.
                     let is_hidden = name.starts_with('.') && !wanted.starts_with('.') && !cfg!(windows);
-                    name != wanted && !is_hidden && matches_wildcard(&wanted, &name)
+                    name != wanted && !is_hidden && wildcard_matches(&wanted, &name)
                 }));
             }
             paths = next;
@@ -283,7 +284,7 @@ pub(super) fn is_excepted(relative: &Path, patterns: &[String]) -> bool {
     let name = relative.file_name().unwrap_or_default().to_string_lossy();
     patterns
         .iter()
-        .any(|pattern| matches_wildcard(pattern, &name) || matches_wildcard(pattern, &slashed(relative)))
+        .any(|pattern| wildcard_matches(pattern, &name) || wildcard_matches(pattern, &slashed(relative)))
 }
 
 fn are_same(one: &Path, other: &Path) -> bool {

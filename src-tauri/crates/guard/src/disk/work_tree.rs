@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use af_engine::loss::{GitLoss, Ignored, matches_wildcard};
+use af_engine::loss::{GitLoss, Ignored};
+use af_engine::paths::wildcard_matches;
 
 use super::areas::{Area, resolved};
 use super::files::{Pick, is_excepted};
@@ -123,7 +124,7 @@ impl Pathspec {
         self.folder == self.path
             || file
                 .ancestors()
-                .any(|path| matches_wildcard(&slashed(&self.path), &slashed(path)))
+                .any(|path| wildcard_matches(&slashed(&self.path), &slashed(path)))
     }
 }
 

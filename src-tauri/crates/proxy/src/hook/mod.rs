@@ -89,7 +89,7 @@ pub fn answer(home: Home, registered: HookFormat, input: impl Read, files: &impl
 }
 
 /// Keeps just more than the limit. The rest is drained, as a host may take a closed pipe for a failed hook.
-fn read(mut input: impl Read) -> io::Result<Vec<u8>> {
+pub(crate) fn read(mut input: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if input.by_ref().take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_BYTES {
         io::copy(&mut input.take(16 * MAX_BYTES as u64), &mut io::sink())?;
@@ -115,7 +115,7 @@ fn open_guard(home: Home) -> Result<(Arc<Guard>, Option<String>), String> {
     Ok((guard, Some(fault)))
 }
 
-fn session_id(payload: Value) -> Option<String> {
+pub(crate) fn session_id(payload: Value) -> Option<String> {
     let keys = ["conversation_id", "session_id", "sessionId"];
     keys.iter().find_map(|key| payload.get_str(key)).map(String::from)
 }

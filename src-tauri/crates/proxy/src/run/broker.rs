@@ -4,7 +4,7 @@
 #![allow(unsafe_code)]
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::{UnixListener, UnixStream};
@@ -15,15 +15,15 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use af_engine::json::MAX_BYTES;
+use af_engine::json::Document;
 use af_guard::RUN_VARIABLE;
 use af_store::Home;
 use nix::errno::Errno;
-use serde::Deserialize;
 
 use super::foreground::Helpers;
 use super::handover::{self, Request, SERVER_DESCRIPTORS};
 use super::record::Record;
+use crate::hook;
 
 const BROKERED: &str = "brokered";
 
@@ -158,20 +158,11 @@ impl Shared {
         Ok(file)
     }
 
-    /// Keeps just more than a hook accepts, and notes which session it is from.
+    /// Reads a hook's input, and notes which session it is from.
     fn read_payload(&self, input: File) -> io::Result<Vec<u8>> {
-        #[derive(Deserialize)]
-        struct Ids {
-            conversation_id: Option<String>,
-            session_id: Option<String>,
-            #[serde(rename = "sessionId")]
-            camel_case: Option<String>,
-        }
-        let mut payload = Vec::new();
-        (&input).take(MAX_BYTES as u64 + 1).read_to_end(&mut payload)?;
-        io::copy(&mut input.take(16 * MAX_BYTES as u64), &mut io::sink())?;
-        let ids = serde_json::from_slice::<Ids>(&payload).ok();
-        let session = ids.and_then(|ids| ids.conversation_id.or(ids.session_id).or(ids.camel_case));
+        let payload = hook::read(input)?;
+        let document = Document::parse(&payload).ok();
+        let session = document.and_then(|document| hook::session_id(document.root()));
         if let Some(session) = session.filter(|id| (1..=LONGEST_SESSION).contains(&id.len())) {
             self.record.enter_session(&session);
         }

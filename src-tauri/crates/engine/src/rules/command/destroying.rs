@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::listings::Listing;
 use super::{Analysis, marks};
 use crate::context::Location;
-use crate::loss::{GitLoss, Loss, NameTest, Search, matches_wildcard};
-use crate::paths::{self, normalised};
+use crate::loss::{GitLoss, Loss, NameTest, Search};
+use crate::paths::{self, normalised, wildcard_matches};
 use crate::rules::Target;
 use crate::rules::losses::Destruction;
 
@@ -266,7 +266,7 @@ pub(super) fn below<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
 fn overlap(pattern: &str, place: &str) -> Option<String> {
     let mut parts = pattern.split('/');
     for (name, part) in place.split('/').zip(&mut parts) {
-        if part != name && !matches_wildcard(part, name) {
+        if part != name && !wildcard_matches(part, name) {
             return None;
         }
     }

@@ -9,10 +9,12 @@ mod destroying;
 mod effects;
 mod expand;
 mod folders;
+mod invocation;
 mod listings;
 mod marks;
 mod options;
 mod programs;
+mod running;
 mod signatures;
 mod spelt;
 mod strict;
@@ -25,6 +27,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 pub(crate) use conduct::{TextSearch, observe, shows_secret};
+use invocation::{Arg, Invocation, join};
 
 use super::{Finding, RuleId, Scan, UNREADABLE};
 use crate::context::{Context, Facts, Location};
@@ -40,57 +43,6 @@ const LOOP_BUDGET: usize = 16 << 10;
 
 /// A command with more findings than this is refused, as nobody could weigh them all.
 const MOST_FINDINGS: usize = 1000;
-
-/// One expanded word.
-#[derive(Debug, Clone)]
-struct Arg {
-    text: String,
-    span: Range<usize>,
-}
-
-impl Arg {
-    fn with(&self, text: impl Into<String>) -> Self {
-        Self {
-            text: text.into(),
-            span: self.span.clone(),
-        }
-    }
-}
-
-/// A program about to run.
-struct Invocation<'a> {
-    /// In lower case, without folder or `.exe`.
-    name: &'a str,
-    args: &'a [Arg],
-    stdin: &'a str,
-    span: Range<usize>,
-}
-
-impl<'a> Invocation<'a> {
-    fn with_args(&self, args: &'a [Arg]) -> Self {
-        Self {
-            args,
-            span: self.span.clone(),
-            ..*self
-        }
-    }
-
-    fn texts(&self) -> impl Iterator<Item = &str> {
-        self.args.iter().map(|arg| arg.text.as_str())
-    }
-
-    /// Whether an argument is one of the space-separated `words`, in any letter case.
-    fn has(&self, words: &str) -> bool {
-        self.texts().any(|text| crate::roles::is_listed(text, words))
-    }
-
-    fn arg(&self, text: impl Into<String>) -> Arg {
-        Arg {
-            text: text.into(),
-            span: self.span.clone(),
-        }
-    }
-}
 
 /// What earlier commands have left behind.
 #[derive(Default)]
@@ -404,8 +356,4 @@ impl<'m> Analysis<'m> {
             self.state.variables.insert(name.into(), value);
         }
     }
-}
-
-fn join(args: &[Arg]) -> String {
-    args.iter().map(|arg| arg.text.as_str()).collect::<Vec<_>>().join(" ")
 }
