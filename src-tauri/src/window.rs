@@ -50,10 +50,18 @@ fn build(app: &AppHandle, view: Option<&str>) -> tauri::Result<WebviewWindow> {
         .inner_size(1180.0, 760.0)
         .min_inner_size(900.0, 600.0)
         .visible(false)
-        .on_navigation(is_our_page)
+        .on_navigation(may_open)
         .build()?;
     window.set_background_color(Some(if window.theme()? == Theme::Dark { DARK } else { LIGHT }))?;
     Ok(window)
+}
+
+fn may_open(url: &Url) -> bool {
+    let is_ours = is_our_page(url);
+    if !is_ours {
+        tracing::warn!("the window refused to open {}", url.origin().ascii_serialization());
+    }
+    is_ours
 }
 
 fn is_our_page(url: &Url) -> bool {

@@ -9,7 +9,7 @@ import test from "node:test";
 
 import { textOf, toolCall, wrapRecorder } from "../support/peer.mjs";
 import { routeAsFirstRelease } from "../support/routed.mjs";
-import { CLI, isRunning, reloaded, until } from "../support/scratch.mjs";
+import { CLI, isRunning, until } from "../support/scratch.mjs";
 import { APP, desktop } from "../support/window.mjs";
 import { CURSOR, NOTE, setUpHosts, startAgent } from "./agent.mjs";
 
@@ -132,7 +132,8 @@ test("kill -9 of the app denies the held call, leaves enforcement on, and the ap
   await once(app, "exit");
   assert.match(textOf(await held), /^firewall BLOCK/);
   assert.equal(peer.received(), "");
-  await reloaded();
+  box.policy("tools: {ask: [deploy]}\narguments: [{id: later, match: '*later*'}]");
+  await until(async () => /^firewall BLOCK/.test(await agent.read("later.txt")), "the wrapper to reread its files");
   assert.equal(await agent.read("notes.txt"), NOTE);
   assert.match(await agent.read(".ssh/id_rsa"), /^firewall BLOCK/);
   await agent.close();
@@ -238,6 +239,6 @@ test("the page's commands work, and it can reach no plugin, inline script or oth
   assert.equal(inlineScriptRan, false);
 
   await page.evaluate((url) => location.assign(url), `http://${desk.proxy}/`);
-  await reloaded();
+  await until(() => page.errors().includes(`refused to open http://${desk.proxy}`), "the refusal");
   assert.equal(await page.evaluate(() => location.protocol), "tauri:");
 });

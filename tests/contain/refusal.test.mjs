@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
 
-import { reloaded } from "../support/scratch.mjs";
+import { until } from "../support/scratch.mjs";
 import { CONTAIN, FIREWALL, SYSTEM_PYTHON, userBox, website } from "./support.mjs";
 
 const holding = (report) => Object.fromEntries(report.limits.map(({ limit, holds }) => [limit, holds]));
@@ -57,11 +57,13 @@ test("the stored mode contains new servers, and turning protection off lifts no 
   const box = userBox(t);
   const secret = box.write(".ssh/canary", "secret");
   assert.equal(await box.start([FIREWALL, "mode", "contain"]).exited, 0);
-  const before = box.probe([]);
+  const before = box.probe(["--policy", box.write("policy.yaml", "methods: {deny: [probe/uid]}")]);
+  const isDenied = async () => "error" in (await before.request("probe/uid", { with: [] }));
+  assert.ok(await isDenied());
   await before.cannot("read", secret);
 
   assert.equal(await box.start([FIREWALL, "disable"]).exited, 0);
-  await reloaded();
+  await until(async () => !(await isDenied()), "the wrapper to see that protection is off");
   await before.cannot("read", secret);
   assert.deepEqual(holding(box.report(before)), { network: true, files: true, processes: true });
   assert.ok(box.report(before).writable.includes(box.project));

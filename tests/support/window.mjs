@@ -113,7 +113,7 @@ class Desktop {
       throw new Error(`the app did not open: ${driver.errors}`, { cause });
     });
     await page.find("body > *");
-    return page;
+    return Object.assign(page, { errors: () => driver.errors });
   }
 
   /** The X id of the window or dialog with this title, if it is open. */

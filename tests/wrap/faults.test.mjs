@@ -97,9 +97,12 @@ test("a policy broken or deleted while running leaves the last good one, and a n
   assert.match(stderr, /line 2, column 3: tools: unknown field `denny`/);
   for (const [fault, warning] of [[() => {}, /denny/], [() => box.policy(""), /empty/], [() => fs.rmSync(file), /cannot read/]]) {
     fault();
-    await reloaded();
+    // The policy is reread when a call needs it.
+    await until(async () => {
+      assert.ok((await peer.call("bad")).result.isError);
+      return box.events().some((event) => event.transport === "system" && warning.test(event.reason));
+    }, `a warning like ${warning}`);
     assert.ok((await peer.call("bad")).result.isError);
-    await until(() => box.events().some((event) => event.transport === "system" && warning.test(event.reason)));
   }
 });
 
