@@ -45,6 +45,14 @@ pub fn shell_tool_of(server: &str) -> &'static str {
     if server == BUILT_IN { "Bash" } else { SHELL_TOOL }
 }
 
+/// These run a command where they stand, whatever else they are given. Most calls are theirs, so they skip the lists.
+pub(crate) fn is_plain_shell(tool: &str) -> bool {
+    tool == "Bash" || tool == SHELL_TOOL
+}
+
+/// Only this much of a name is read, as it is read again for each value under it. MCP allows a tool no longer one.
+pub(crate) const LONGEST_NAME: usize = 128;
+
 const COMMAND_KEYS: &str = "command commands cmd cmds cmdline commandline bash shell powershell argv entrypoint";
 const SHELL_TOOLS: &str = "shell bash sh zsh terminal powershell pwsh cmd command commands ssh tmux process exec";
 const SHELL_INPUT_KEYS: &str = "script code input args arguments line text keys chars stdin";
@@ -68,6 +76,9 @@ const WRITING_TOOLS: &str = "write edit multiedit create update delete remove rm
 
 /// The role of the value under `key` in a call of `tool`. For an array, `key` is the array's own key.
 pub fn infer(tool: &str, key: &str) -> Role {
+    if key == "command" && is_plain_shell(tool) {
+        return Role::Command;
+    }
     let last = words(key).last().unwrap_or_default();
     let key_is = |list| is_listed(last, list);
     let tool_is = |list| has_word(tool, list);
@@ -124,7 +135,7 @@ pub(crate) fn is_powershell(tool: &str, context: &Context) -> bool {
 
 /// Whether the name says that the tool talks to a database.
 pub(crate) fn has_database_name(tool: &str) -> bool {
-    has_word(tool, DATABASES)
+    !is_plain_shell(tool) && has_word(tool, DATABASES)
 }
 
 /// The same, or the tool does nothing but run a query.
@@ -160,7 +171,7 @@ pub(crate) fn is_argv(key: &str, items: &[impl AsRef<str>]) -> bool {
 
 /// Whether `tool` changes the files that it is given.
 pub fn access(tool: &str) -> Access {
-    if !has_word(tool, WRITING_TOOLS) && !applies_patch(tool) {
+    if is_plain_shell(tool) || (!has_word(tool, WRITING_TOOLS) && !applies_patch(tool)) {
         Access::Read
     } else if has_only(tool, "write create save new text to file") {
         Access::Overwrite
@@ -186,7 +197,7 @@ pub(crate) fn is_listed(word: &str, list: &str) -> bool {
 
 /// Splits `snake_case`, `kebab-case` and `camelCase` names.
 pub(crate) fn words(name: &str) -> impl Iterator<Item = &str> {
-    let mut rest = name;
+    let mut rest = &name[..name.floor_char_boundary(LONGEST_NAME)];
     std::iter::from_fn(move || {
         rest = rest.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
         let ends_word = |pair: &[u8]| {

@@ -255,9 +255,8 @@ impl Verdict {
     }
 
     fn add(&mut self, mut found: Self) {
-        let is_new_rule = self.matches().all(|known| known.rule != found.rule);
         let is_repeat = self.matches().any(|known| known.is_same_match(&found));
-        if found.action == Action::Allow || is_repeat || (self.also.len() >= MOST_MATCHES && !is_new_rule) {
+        if found.action == Action::Allow || is_repeat || !self.has_room_for(&found.rule) {
             return;
         }
         let part = found
@@ -266,6 +265,11 @@ impl Verdict {
             .filter(|offence| offence.marked.len() <= LONGEST_PART);
         found.offence = part.map(|offence| Offence::whole(&offence.marked));
         self.also.push(found);
+    }
+
+    /// Whether a further match of `rule` would be kept.
+    pub(crate) fn has_room_for(&self, rule: &str) -> bool {
+        self.also.len() < MOST_MATCHES || self.matches().all(|known| known.rule != rule)
     }
 
     fn is_same_match(&self, other: &Self) -> bool {

@@ -24,7 +24,7 @@ fn format(id: String) -> Result<HookFormat, &'static str> {
 }
 
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
-    if let Some(reply) = hook::answer(home.clone(), args.host, io::stdin().lock(), &Files(home)) {
+    if let Some(reply) = hook::answer(home.clone(), args.host, io::stdin().lock(), Files(home)) {
         writeln!(io::stdout(), "{}", reply.line)?;
         std::thread::sleep(reply.linger);
     }

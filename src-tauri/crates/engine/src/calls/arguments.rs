@@ -91,7 +91,7 @@ impl<'a> Reader<'a> {
     }
 
     fn add(&mut self, key: &str, role: Role, text: Cow<'a, str>) {
-        let key = Cow::Owned(key.into());
+        let key = Cow::Owned(key[..key.floor_char_boundary(roles::LONGEST_NAME)].into());
         self.values.push(Argument { key, role, text });
     }
 

@@ -8,7 +8,7 @@ use crate::json::{Document, Value};
 use crate::paths::{LONGEST_PATH, Machine};
 use crate::policy::document::{ArgumentRule, Regex};
 use crate::policy::{Glob, composed};
-use crate::roles::{self, Access, Role};
+use crate::roles::{self, Access, Role, is_plain_shell};
 use crate::rules::{self, CallEdits, RuleId, patch};
 use crate::verdict::{Layer, Offence, Verdict};
 
@@ -31,7 +31,7 @@ pub(super) enum Owner {
 
 pub(super) fn judge(judge: &Judge, owner: Owner, tool: &str, arguments: Value) -> Verdict {
     let location = location(judge, tool, arguments);
-    let edits = CallEdits { tool, arguments };
+    let edits = CallEdits::new(tool, arguments);
     let judge = &Judge {
         context: Context {
             location,
@@ -75,11 +75,6 @@ fn location(judge: &Judge, tool: &str, arguments: Value) -> Location {
     } else {
         location
     }
-}
-
-/// These run a command where they stand, whatever else they are given.
-fn is_plain_shell(tool: &str) -> bool {
-    tool == "Bash" || tool == roles::SHELL_TOOL
 }
 
 pub(crate) fn is_folder_key(key: &str) -> bool {

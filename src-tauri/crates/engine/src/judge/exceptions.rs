@@ -3,6 +3,8 @@
 //! A pattern is compared with the one command that the match is in, with its paths resolved, and never with whatever
 //! else stands on the line.
 
+use std::collections::HashMap;
+
 use super::{Judge, holds};
 use crate::paths::{self, normalised};
 use crate::policy::document::Exception;
@@ -192,7 +194,9 @@ impl Matched<'_> {
     /// The ways to write the command that the finding is in, the plainest first.
     fn commands(&self) -> impl Iterator<Item = String> {
         let resolved = move |words: &[String], way: usize| {
-            let word = |word: &String| match self.finding.targets.iter().find(|target| target.written == *word) {
+            let targets = self.finding.targets.iter().rev();
+            let targets: HashMap<_, _> = targets.map(|target| (&target.written, target)).collect();
+            let word = |word: &String| match targets.get(word) {
                 Some(target) => self.judge.spellings_of(&target.absolute)[way].clone(),
                 None => word.clone(),
             };

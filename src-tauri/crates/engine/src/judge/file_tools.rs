@@ -15,6 +15,8 @@ use crate::verdict::Verdict;
 const FILE_WORDS: &str = "file files dir directory directories folder folders path paths fs or item tree recursive";
 const SOURCE_KEYS: &str = "source src from old";
 const TARGET_KEYS: &str = "destination dest dst target to new";
+/// Each source is tried against each target.
+const MOST_COPIES: usize = 20_000;
 
 pub(super) fn judge(judge: &Judge, tool: &str, arguments: Value) -> Verdict {
     let context = &judge.context;
@@ -67,7 +69,11 @@ pub(super) fn judge(judge: &Judge, tool: &str, arguments: Value) -> Verdict {
         paths().iter().for_each(|path| remove(&mut destruction, path));
     } else if is_named_for(tool, "move rename copy mv cp") {
         let sources = strings(arguments, |key| has_word(key, SOURCE_KEYS));
-        for to in strings(arguments, |key| has_word(key, TARGET_KEYS)) {
+        let targets = strings(arguments, |key| has_word(key, TARGET_KEYS));
+        if sources.len().saturating_mul(targets.len()) > MOST_COPIES {
+            return Verdict::unreadable("the call copies or moves too many files to be judged");
+        }
+        for to in targets {
             destruction.targets.push(target(&to));
             for from in sources.iter().map(|from| absolute(from)) {
                 if context.session.is_some() && !has_word(tool, "copy cp") {

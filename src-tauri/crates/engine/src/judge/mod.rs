@@ -172,7 +172,9 @@ impl<'a> Judge<'a> {
         if let Some(arguments) = arguments {
             verdict.tighten(arguments::judge(self, arguments::Owner::ToolCall, tool, arguments));
         }
-        verdict.tighten(self.by_conduct(tool, arguments));
+        if verdict.layer != Some(Layer::Pipeline) {
+            verdict.tighten(self.by_conduct(tool, arguments));
+        }
         verdict
     }
 
@@ -209,6 +211,7 @@ impl<'a> Judge<'a> {
             ..Verdict::default()
         };
         let holds_secret = scan.findings.iter().any(|finding| finding.rule == rules::SECRET_EXFIL);
+        let mut told: Vec<&Finding> = Vec::new();
         for finding in &scan.findings {
             let Finding {
                 rule,
@@ -233,6 +236,11 @@ impl<'a> Judge<'a> {
             if action == Action::Allow || is_left_out || is_granted || matched.is_excepted(tool) {
                 continue;
             }
+            // To describe a match takes time in step with the whole text.
+            if !verdict.has_room_for(rule.as_str()) || told.iter().any(|earlier| finding.repeats(earlier, text)) {
+                continue;
+            }
+            told.push(finding);
             let safer = rule.rule().map_or("", |known| &known.safer);
             // Only the deciding match keeps the whole text, which may be long.
             let offence = match text.get(span.clone()) {

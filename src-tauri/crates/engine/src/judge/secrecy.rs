@@ -26,8 +26,14 @@ pub(super) fn judge(judge: &Judge, tool: &str, arguments: Value, conduct: &Condu
         let found = known.find(&text);
         if !found.is_empty() {
             // The rules have reported those of a well-known format already.
-            let reported = secrets::credentials(&text);
-            let is_new = |start: usize| !reported.iter().any(|credential| credential.span.contains(&start));
+            let mut reported = secrets::credentials(&text);
+            reported.sort_by_key(|credential| credential.span.start);
+            let is_new = |start: usize| {
+                let before = reported.partition_point(|credential| credential.span.start <= start);
+                reported[..before]
+                    .last()
+                    .is_none_or(|credential| credential.span.end <= start)
+            };
             let findings = found
                 .into_iter()
                 .filter(|(span, _)| is_new(span.start))

@@ -146,8 +146,17 @@ impl Machine {
             .any(|path| Known::new(&path, &home).is_host_folder())
     }
 
+    /// Our home folder is hidden unless it was moved, and most paths have no hidden part.
+    fn is_far_from_ours(&self, path: &str) -> bool {
+        let parent = self.firewall_home.strip_suffix(".agent-firewall");
+        parent.is_some_and(|parent| parent.ends_with(['/', '\\'])) && !path.contains("/.")
+    }
+
     /// Whether reading a canonical path, with all that it holds, shows what we keep from agents.
     pub(crate) fn is_kept_from_agents(&self, path: &str) -> bool {
+        if self.is_far_from_ours(path) {
+            return false;
+        }
         let ours = canonical(&self.firewall_home);
         let inside = path
             .strip_prefix(&ours)
@@ -167,6 +176,9 @@ impl Machine {
 
     /// Whether a canonical path is our home folder or lies in it.
     pub(crate) fn is_ours(&self, path: &str, with_contents: bool) -> bool {
+        if self.is_far_from_ours(path) {
+            return false;
+        }
         let ours = canonical(&self.firewall_home);
         let inside = |path: &str| {
             let rest = path

@@ -9,6 +9,11 @@ pub(super) fn is_pattern(text: &str) -> bool {
     text.bytes().any(|byte| matches!(byte, b'*' | b'?' | b'['))
 }
 
+/// Whether there is any name that the pattern aims at.
+pub(super) fn has_aim(pattern: &str) -> bool {
+    aims_at(pattern, ".") || aims_at(pattern, "")
+}
+
 fn aims_at(pattern: &str, name: &str) -> bool {
     let stem = pattern.strip_prefix("*.").map_or(pattern, |_| "");
     let letters = stem.bytes().filter(u8::is_ascii_alphanumeric).count();

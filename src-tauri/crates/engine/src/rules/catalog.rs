@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -21,9 +21,11 @@ impl RuleId {
         self.0
     }
 
-    /// Its entry in the catalog.
+    /// Its entry in the catalog. A hook explains one rule and ends, so no other is parsed for it.
     pub fn rule(self) -> Option<&'static Rule> {
-        catalog().iter().find(|rule| rule.id == self.0)
+        static RULES: [OnceLock<Rule>; IDS.len()] = [const { OnceLock::new() }; IDS.len()];
+        let at = IDS.iter().position(|id| *id == self)?;
+        Some(RULES[at].get_or_init(|| serde_yaml::from_str(SOURCES[at]).expect("a test parses the embedded rules")))
     }
 }
 
@@ -110,11 +112,6 @@ pub const NOT_BY_SPELLING: [RuleId; 2] = [IRREVERSIBLE, UNWATCHED];
 
 /// Every built-in rule, in the order of [`IDS`].
 pub fn catalog() -> &'static [Rule] {
-    static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
-        SOURCES
-            .iter()
-            .map(|yaml| serde_yaml::from_str(yaml).expect("a test parses the embedded rules"))
-            .collect()
-    });
+    static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| IDS.iter().filter_map(|id| id.rule()).cloned().collect());
     &RULES
 }

@@ -68,6 +68,16 @@ impl Finding {
             folder: None,
         }
     }
+
+    /// Whether it says nothing that `earlier`, in the same `text`, has not.
+    pub(crate) fn repeats(&self, earlier: &Self, text: &str) -> bool {
+        self.rule == earlier.rule
+            && self.part == earlier.part
+            && self.commands.first().map(Rc::as_ptr) == earlier.commands.first().map(Rc::as_ptr)
+            && (&self.note, &self.sentence, &self.grant) == (&earlier.note, &earlier.sentence, &earlier.grant)
+            && self.targets == earlier.targets
+            && text.get(self.span.clone()) == text.get(earlier.span.clone())
+    }
 }
 
 /// What the rules make of one value.

@@ -4,8 +4,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use af_engine::paths::Machine;
 use af_engine::roles::{Access, Role};
-use af_engine::{Action, Layer, rules};
+use af_engine::{Action, Context, Judge, Layer, Location, Policy, Subject, rules};
 use proptest::prelude::*;
+use serde_json::json;
 
 use crate::{broken_rules, call_on, cases, verdict};
 
@@ -85,10 +86,35 @@ fn a_command_past_the_limits_is_refused_after_a_bounded_look_at_the_disk() {
     for (bytes, most_looks) in [(500_000, 20_000), (5_000_000, 0)] {
         LOOKS.store(0, Ordering::Relaxed);
         let command = "mv a b\n".repeat(bytes / 7);
-        let verdict = call_on(&machine, "shell", &serde_json::json!({ "command": command }));
+        let verdict = call_on(&machine, "shell", &json!({ "command": command }));
         assert_eq!(verdict.layer, Some(Layer::Pipeline), "{bytes}");
         assert!(LOOKS.load(Ordering::Relaxed) <= most_looks, "{bytes}");
     }
+}
+
+#[test]
+fn what_takes_work_for_each_pair_of_its_parts_is_refused() {
+    for (head, part) in [("sed", " '' -n"), ("git branch -D", " a")] {
+        let command = format!("{head}{}", part.repeat(5000));
+        assert_eq!(verdict(&command).layer, Some(Layer::Pipeline), "{head}");
+    }
+    let many = vec!["a"; 1000];
+    let machine = Machine::default();
+    let here = Context {
+        location: Location::Here,
+        ..Context::new(&machine)
+    };
+    let arguments = &json!({ "source": many, "destination": many }).to_string();
+    let tool = "move_file";
+    let moved = Judge::new(Policy::default().for_server(""), "", here).evaluate(Subject::Call { tool, arguments });
+    assert_eq!(moved.layer, Some(Layer::Pipeline));
+}
+
+#[test]
+fn repeats_of_one_match_hide_no_other() {
+    let judged = verdict(&format!("cat{} ~/.netrc", " ~/.ssh/id_rsa".repeat(200)));
+    let marked = judged.matches().map(|found| found.offence.clone().unwrap().marked);
+    assert_eq!(marked.collect::<Vec<_>>(), ["~/.ssh/id_rsa", "~/.netrc"]);
 }
 
 #[test]
@@ -153,7 +179,7 @@ proptest! {
     #[test]
     fn any_text_gets_findings_that_lie_within_it(text in spliced()) {
         for role in [Role::Command, Role::Code, Role::Sql, Role::Path] {
-            for finding in rules::scan(role, Access::Write, &text, &af_engine::Context::new(&Machine::default())).findings {
+            for finding in rules::scan(role, Access::Write, &text, &Context::new(&Machine::default())).findings {
                 prop_assert!(text.get(finding.span).is_some(), "{role:?}: {text}");
             }
         }

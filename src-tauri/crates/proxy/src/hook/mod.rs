@@ -11,7 +11,8 @@ mod prompt;
 use std::io::{self, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::thread;
 use std::time::Duration;
 
 use af_engine::hooks::Abilities;
@@ -29,9 +30,13 @@ use self::moment::Moment;
 
 /// Cursor can miss the output of a hook that ends at once.
 const CURSOR_LINGER: Duration = Duration::from_millis(60);
+/// Longer input is judged on a thread that can be given up, which costs too much for every call.
+const SURELY_QUICK: usize = 8 << 10;
+/// A hook that outlasts its host's timeout lets the tool run. We install ours with 90 seconds.
+const DEADLINE: Duration = Duration::from_secs(80);
 
 /// What the hosts' config files say. It is asked only about MCP calls and borrowed hooks.
-pub trait HostFiles {
+pub trait HostFiles: Send + 'static {
     /// Whether the host will run a hook of ours from its own file.
     fn has_hook(&self, host: &str) -> bool;
     /// The MCP servers that the host can call while it works in `folder`.
@@ -54,15 +59,56 @@ pub struct Reply {
     pub linger: Duration,
 }
 
+impl Reply {
+    fn new(format: HookFormat, line: String) -> Self {
+        let lingers = format == HookFormat::Cursor;
+        Self {
+            line,
+            linger: if lingers { CURSOR_LINGER } else { Duration::ZERO },
+        }
+    }
+}
+
 /// Deals with the payload of the hook that was registered for `registered`, and gives what to print, if anything.
-pub fn answer(home: Home, registered: HookFormat, input: impl Read, files: &impl HostFiles) -> Option<Reply> {
+pub fn answer(home: Home, registered: HookFormat, input: impl Read, files: impl HostFiles) -> Option<Reply> {
     let bytes = read(input).map_err(|error| format!("the hook's input cannot be read: {error}"));
-    let document = bytes.as_ref().map_err(String::clone).and_then(|bytes| parse(bytes));
+    match bytes {
+        Ok(bytes) if bytes.len() > SURELY_QUICK => reply_within(DEADLINE, home, registered, bytes.into(), files),
+        bytes => reply(home, registered, bytes.as_deref().map_err(String::clone), &files),
+    }
+}
+
+fn reply_within(
+    time: Duration,
+    home: Home,
+    registered: HookFormat,
+    bytes: Arc<Vec<u8>>,
+    files: impl HostFiles,
+) -> Option<Reply> {
+    let (sender, replied) = mpsc::channel();
+    let own_bytes = Arc::clone(&bytes);
+    // If it cannot start, the channel closes at once.
+    let _ = thread::Builder::new().spawn(move || sender.send(reply(home, registered, Ok(&own_bytes), &files)).is_ok());
+    replied.recv_timeout(time).unwrap_or_else(|_| {
+        let document = parse(&bytes);
+        let (format, moment) = occasion(registered, document.as_ref().ok().map(Document::root), &bytes);
+        let verdict = Verdict::unreadable("it could not be judged before the host would give up");
+        Some(Reply::new(format, format.failure(moment, &verdict)?))
+    })
+}
+
+/// Who sent the payload, and when.
+fn occasion(registered: HookFormat, payload: Option<Value>, bytes: &[u8]) -> (HookFormat, Moment) {
+    match payload {
+        Some(payload) => (registered.sender(payload), Moment::of(payload)),
+        None => (registered, Moment::guess(bytes)),
+    }
+}
+
+fn reply(home: Home, registered: HookFormat, bytes: Result<&[u8], String>, files: &dyn HostFiles) -> Option<Reply> {
+    let document = bytes.clone().and_then(parse);
     let payload = document.as_ref().map(Document::root).map_err(String::clone);
-    let (format, moment) = match &payload {
-        Ok(payload) => (registered.sender(*payload), Moment::of(*payload)),
-        Err(_) => (registered, Moment::guess(bytes.as_deref().unwrap_or_default())),
-    };
+    let (format, moment) = occasion(registered, payload.clone().ok(), bytes.unwrap_or_default());
     let work = || {
         let (guard, fault) = open_guard(home)?;
         let id = payload.as_ref().ok().and_then(|payload| session_id(*payload));
@@ -81,11 +127,7 @@ pub fn answer(home: Home, registered: HookFormat, input: impl Read, files: &impl
     let crashed = |_| Err("the firewall failed while it judged this".to_owned());
     let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(crashed);
     let line = outcome.unwrap_or_else(|cause| format.failure(moment, &Verdict::unreadable(cause)))?;
-    let lingers = format == HookFormat::Cursor;
-    Some(Reply {
-        line,
-        linger: if lingers { CURSOR_LINGER } else { Duration::ZERO },
-    })
+    Some(Reply::new(format, line))
 }
 
 /// Keeps just more than the limit. The rest is drained, as a host may take a closed pipe for a failed hook.
@@ -182,5 +224,35 @@ impl Hook<'_> {
             },
             ..own
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Files on a disk that never answers.
+    struct Stalled;
+
+    impl HostFiles for Stalled {
+        fn has_hook(&self, _: &str) -> bool {
+            false
+        }
+
+        fn servers(&self, _: &str, _: &Path) -> Vec<Server> {
+            loop {
+                thread::park();
+            }
+        }
+    }
+
+    #[test]
+    fn a_call_that_is_not_judged_in_time_is_denied() {
+        let scratch = tempfile::tempdir().unwrap();
+        let home = Home::locate(Some(scratch.path().into())).unwrap();
+        let payload = br#"{"hook_event_name": "PreToolUse", "tool_name": "mcp__files__read", "tool_input": {}}"#;
+        let time = Duration::from_millis(200);
+        let reply = reply_within(time, home, HookFormat::ClaudeCode, payload.to_vec().into(), Stalled).unwrap();
+        assert!(reply.line.contains(r#""deny""#) && reply.line.contains("before the host would give up"));
     }
 }

@@ -26,6 +26,8 @@ struct Row {
     tag: Tag,
     base: Base,
     path: String,
+    /// How many slashes lie within `path`.
+    depth: usize,
     is_folder: bool,
 }
 
@@ -39,6 +41,7 @@ static ROWS: LazyLock<BTreeMap<usize, Vec<Row>>> = LazyLock::new(|| {
             rows.entry(length).or_default().push(Row {
                 tag: group.tag,
                 base: group.base,
+                depth: path.trim_end_matches('/').bytes().filter(|&byte| byte == b'/').count(),
                 path: path.trim_end_matches('/').to_ascii_lowercase(),
                 is_folder: path.ends_with('/'),
             });
@@ -50,12 +53,18 @@ static ROWS: LazyLock<BTreeMap<usize, Vec<Row>>> = LazyLock::new(|| {
 /// Every row that `path` is, or lies in. Both `path` and the user's `home` are canonical.
 pub(crate) fn find<'p>(path: &'p str, home: &str) -> Vec<Found<'p>> {
     let mut found = Vec::new();
+    let has_empty_end = path.ends_with('/');
     for (from_end, (slash, _)) in path.rmatch_indices('/').enumerate() {
         let folder = &path[..slash];
         let rest = &path[slash + 1..];
         let part = rest.split('/').next().unwrap_or(rest);
         let mut try_rows = |rows: &'static Vec<Row>| {
             for row in rows {
+                // A path may end in an empty part, where a name of only dots stood.
+                let is_too_deep = !row.is_folder && from_end > row.depth + usize::from(has_empty_end);
+                if from_end < row.depth || is_too_deep {
+                    continue;
+                }
                 if let Some(inside) = row.beneath(rest).filter(|_| row.starts_at(folder, home)) {
                     found.push(Found {
                         tag: row.tag,
@@ -66,7 +75,7 @@ pub(crate) fn find<'p>(path: &'p str, home: &str) -> Vec<Found<'p>> {
                 }
             }
         };
-        if from_end < PATTERN_PARTS && is_pattern(part) {
+        if from_end < PATTERN_PARTS && is_pattern(part) && (wildcard::has_aim(part) || is_config_folder(folder)) {
             ROWS.values().for_each(try_rows);
         } else {
             ROWS.get(&part.len()).into_iter().for_each(&mut try_rows);

@@ -76,6 +76,9 @@ impl Analysis<'_> {
             return destruction.is_partly_unknown = true;
         };
         for path in places {
+            if !self.spend(path.len()) {
+                return;
+            }
             if search.is_none() {
                 destruction.targets.push(Target {
                     written: written.into(),

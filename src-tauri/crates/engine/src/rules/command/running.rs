@@ -23,6 +23,11 @@ impl Analysis<'_> {
         if !self.spend(stdin.len()) || !argv.iter().all(|arg| self.spend(arg.text.len() + ARGUMENT_COST)) {
             return String::new();
         }
+        // A program's rules may look through its options once for each argument.
+        let options = args.iter().filter(|arg| arg.text.starts_with('-')).count();
+        if !self.spend(options.saturating_mul(args.len())) {
+            return String::new();
+        }
         let span = program.span.start..args.last().map_or(0, |last| last.span.end).max(program.span.end);
         self.check_origin(&program.text, &span);
         if let Some(split) = programs::split_switches(program) {

@@ -1,5 +1,6 @@
 //! Reads the edit that a file tool or a patch makes.
 
+use std::cell::Cell;
 use std::fmt;
 
 use super::{Edit, Replacement};
@@ -13,11 +14,24 @@ const CONTENT_KEYS: &str = "content contents file_text";
 const OLD_KEYS: &str = "old_string oldString old_str oldText";
 const NEW_KEYS: &str = "new_string newString new_str newText";
 const LIST_KEYS: &str = "edits replacements";
+/// The whole call is read for each use of a settings file that it names, of which a path has up to three.
+const MOST_READINGS: usize = 256;
 
 /// A tool's call. It is read only if it turns out to change a host's settings.
 pub(crate) struct CallEdits<'a> {
-    pub tool: &'a str,
-    pub arguments: Value<'a>,
+    tool: &'a str,
+    arguments: Value<'a>,
+    readings: Cell<usize>,
+}
+
+impl<'a> CallEdits<'a> {
+    pub fn new(tool: &'a str, arguments: Value<'a>) -> Self {
+        Self {
+            tool,
+            arguments,
+            readings: Cell::new(0),
+        }
+    }
 }
 
 impl fmt::Debug for CallEdits<'_> {
@@ -28,6 +42,10 @@ impl fmt::Debug for CallEdits<'_> {
 
 impl Edits for CallEdits<'_> {
     fn of(&self, path: &str) -> Option<Edit> {
+        // What is left unread may switch the hook off.
+        if self.readings.replace(self.readings.get() + 1) >= MOST_READINGS {
+            return Some(super::switching_off());
+        }
         if roles::applies_patch(self.tool) {
             let mut patches = Vec::new();
             self.arguments.strings(&mut |_, string| {

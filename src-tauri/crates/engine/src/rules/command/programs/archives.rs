@@ -130,13 +130,15 @@ fn check_replaced(analysis: &mut Analysis, call: &Invocation, unpacks: bool) {
         return;
     }
     let removes = !options.has("-k --keep") && (call.name != "zstd" || options.has("--rm"));
+    let is_recursive = options.has("-r --recursive");
+    let overwrites = options.has("-f --force");
     for file in options.operands.iter().filter(|file| file.text != "-") {
         if removes {
-            destroyers::check_removal(analysis, &file.text, options.has("-r --recursive"), &file.span);
+            destroyers::check_removal(analysis, &file.text, is_recursive, &file.span);
         }
         if let Some((unpacked, _)) = file.text.rsplit_once('.').filter(|_| unpacks) {
             analysis.touch(unpacked, Use::Change, &file.span);
-            if options.has("-f --force") {
+            if overwrites {
                 analysis.replace(unpacked, &file.span);
             }
         }

@@ -193,6 +193,8 @@ pub(super) fn fd(analysis: &mut Analysis, call: &Invocation) {
         (Some(word), 0 | 1) => format!("*{word}*{}", ending.unwrap_or_default()),
         _ => "*".into(),
     };
+    analysis.state.is_guessing |= analysis.state.searches.len() >= MOST_SEARCHES;
+    analysis.state.searches.truncate(MOST_SEARCHES - 1);
     let start = options.operands.get(1).map_or(".", |start| &start.text);
     let printed = format!("{start}/{}", marks::UNKNOWN);
     let test = Some(NameTest {

@@ -13,6 +13,11 @@ use crate::roles::is_listed;
 use crate::rules::losses::Destruction;
 use crate::rules::{GIT_DANGER, Target};
 
+/// How many of the branches that a command deletes are remembered.
+const MOST_DELETED: usize = 256;
+/// Copying a name costs as much as reading this many bytes.
+const NAME_COST: usize = 4;
+
 pub(super) struct Subcommand<'a> {
     pub name: &'a str,
     pub args: &'a [Arg],
@@ -300,10 +305,12 @@ fn branch(analysis: &mut Analysis, command: &Subcommand) -> Plan {
     }
     let losses = match operands[..] {
         _ if deletes && operands.iter().any(|name| name.contains(marks::is_mark)) => vec![GitLoss::Branches],
+        // Each loss lists the others.
+        _ if deletes && !analysis.spend(operands.len() * operands.len().min(MOST_DELETED) * NAME_COST) => Vec::new(),
         _ if deletes => {
             let deleted = &mut analysis.state.git.deleted_branches;
-            deleted.extend(operands.iter().take(256).map(|name| name.to_string()));
-            deleted.truncate(256);
+            deleted.extend(operands.iter().take(MOST_DELETED).map(|name| name.to_string()));
+            deleted.truncate(MOST_DELETED);
             let others = || deleted.clone();
             operands
                 .iter()

@@ -27,8 +27,9 @@ include!(concat!(env!("OUT_DIR"), "/irreversible.rs"));
 /// The lines for a program, whose name may carry a version: `prisma@6`, `python3.12`.
 pub(super) fn of(program: &str) -> &'static [Pattern] {
     let name = program.split('@').next().unwrap_or(program);
+    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     match patterns_of(name) {
-        [] => patterns_of(name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')),
+        [] if unversioned.len() < name.len() => patterns_of(unversioned),
         patterns => patterns,
     }
 }
