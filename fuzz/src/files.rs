@@ -29,7 +29,10 @@ pub fn policy(input: &[u8]) {
         id: "rm_rf".into(),
         action: Action::Ask,
     }) {
-        assert_eq!(policy.for_server("unnamed").rule_action(af_engine::rules::RM_RF), Action::Ask);
+        assert_eq!(
+            policy.for_server("unnamed").rule_action(af_engine::rules::RM_RF),
+            Action::Ask
+        );
     }
     if let Some(policy) = edited(PolicyEdit::Tool {
         server: "a".into(),

@@ -1,13 +1,21 @@
 //! Each target takes any bytes, and panics if our code does or if a promise about the result is broken.
 #![allow(clippy::unwrap_used, reason = "a panic is how a target reports")]
 
+mod calls;
 mod files;
+mod hooks;
 mod messages;
+mod network;
 mod streams;
+mod texts;
 
+pub use calls::{conduct, patch, shell, sql};
 pub use files::{host_config, policy};
-pub use messages::{json_rpc, shell};
+pub use hooks::{hook_input, session_file};
+pub use messages::json_rpc;
+pub use network::destination;
 pub use streams::{framing, sse};
+pub use texts::{masking, mentions, scrubbing};
 
 #[cfg(test)]
 mod tests {
@@ -34,4 +42,6 @@ mod tests {
     }
 
     replays!(framing, sse, json_rpc, shell, policy, host_config);
+    replays!(conduct, sql, patch, masking, scrubbing, mentions);
+    replays!(hook_input, session_file, destination);
 }

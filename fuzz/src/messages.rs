@@ -73,16 +73,3 @@ pub fn json_rpc(input: &[u8]) {
         );
     }
 }
-
-pub fn shell(input: &[u8]) {
-    let text = String::from_utf8_lossy(input);
-    for key in ["command", "code", "sql", "path", "url"] {
-        let arguments = &serde_json::json!({ key: text }).to_string();
-        let verdict = judge().evaluate(Subject::Call { tool: "run", arguments });
-        assert!(verdict.offence.is_none_or(|offence| offence.text() == text));
-    }
-    secrets::mask(&text);
-    af_engine::inspect::scan(Source::Tool, &text);
-    secrets::KnownSecrets::default().add_file(".env", &text);
-    af_engine::mentions::Collector::new(Default::default()).record(Some("text"), &text, false);
-}
