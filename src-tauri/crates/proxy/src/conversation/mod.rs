@@ -4,6 +4,7 @@ mod held;
 mod inspection;
 mod judging;
 mod lists;
+mod refusing;
 mod retries;
 
 use std::sync::Arc;
