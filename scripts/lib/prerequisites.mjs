@@ -16,7 +16,7 @@ const DEBIAN_PACKAGES = {
     ...["xvfb", "openbox", "wmctrl", "xdotool", "webkit2gtk-driver", "fonts-dejavu-core", "chromium"],
     // The tests read the tray with systemd's busctl.
     ...["dbus-x11", "dbus-bin", "systemd", "gnome-keyring", "dunst", "libglib2.0-bin"],
-    ...["git", "openssl", "procps", "rsync"],
+    ...["git", "openssl", "procps", "rsync", "util-linux", "mount"],
   ],
 };
 

@@ -1,25 +1,18 @@
 // node tests/install/deb.mjs PACKAGE.deb
 // Installs the package on this machine, runs the main story on it, and removes it. So it is no part of `npm test`.
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import test from "node:test";
 
 import { NOTE, setUpHosts, startAgent } from "../app/agent.mjs";
-import { ROOT, scratch } from "../support/scratch.mjs";
-
-const [CLI, APP] = ["/usr/bin/agent-firewall", "/usr/bin/agent-firewall-app"];
-
-function dpkg(...args) {
-  const [program, ...rest] = [...(process.getuid() === 0 ? [] : ["sudo"]), "dpkg", ...args];
-  execFileSync(program, rest, { stdio: "inherit" });
-}
+import { scratch } from "../support/scratch.mjs";
+import { APP, assertNotInstalled, assertStoryRuns, CLI, dpkg } from "./package.mjs";
 
 test("the package installs, runs the story, and leaves servers working when it is removed", async (t) => {
   assert.ok(process.argv[2], "usage: node tests/install/deb.mjs PACKAGE.deb");
-  assert.ok(!fs.existsSync(CLI), "Agent Firewall is installed already, and this test would remove it");
+  assertNotInstalled();
   const box = scratch(t);
   const originals = setUpHosts(box);
   try {
@@ -30,9 +23,7 @@ test("the package installs, runs the story, and leaves servers working when it i
     assert.ok(files.includes(`/usr/share/icons/hicolor/128x128/apps/${entry.match(/^Icon=(.+)/m)[1]}.png`));
     assert.match(fs.readFileSync("/usr/share/bash-completion/completions/agent-firewall", "utf8"), /unprotect/);
 
-    const env = { ...process.env, AGENT_FIREWALL_BIN: CLI, AGENT_FIREWALL_APP: APP };
-    const story = [path.join(ROOT, "tests/app/story.test.mjs")];
-    assert.equal(spawnSync(process.execPath, story, { cwd: os.tmpdir(), env, stdio: "inherit" }).status, 0);
+    assertStoryRuns();
 
     execFileSync("agent-firewall", ["hosts", "protect"], { cwd: box.home, env: box.env });
   } finally {

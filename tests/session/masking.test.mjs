@@ -166,7 +166,7 @@ test("a blocked resource is removed from structuredContent too, and the reply sa
   const peer = filesystem(box);
   const reply = await peer.call("read_media_file", { path });
   assert.deepEqual([reply.result.structuredContent, reply.result.isError, reply.result.content.length], [undefined, true, 1]);
-  assert.match(textOf(reply), /^\[Agent Firewall\] A resource that the user's policy blocks was removed/);
+  assert.match(textOf(reply), /^\[Agent Firewall\] A resource that the policy blocks was removed/);
 
   const link = { type: "resource_link", uri: "file:///ledger", name: "canary" };
   const script = { get: { content: [{ type: "text", text: JSON.stringify({ found: [link, 1] }) }], structuredContent: { best: link } } };

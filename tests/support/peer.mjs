@@ -67,10 +67,10 @@ let recorders = 0;
  * Wraps the recording server, which runs nothing. `script` maps a method, or a tool's name, to its result.
  * The peer's `received()` is what reached the server, byte for byte.
  */
-export function wrapRecorder(box, { flags = ["--name", "recorder"], script = {}, env } = {}) {
+export function wrapRecorder(box, { flags = ["--name", "recorder"], script = {}, env, cwd = box.home } = {}) {
   const record = box.write(`recorder-${++recorders}.log`, "");
   const scriptFile = box.write(`recorder-${recorders}.json`, JSON.stringify(script));
-  const peer = new Peer(box.spawn(CLI, ["wrap", ...flags, "--", process.execPath, RECORDER, record, scriptFile], { env }));
+  const peer = new Peer(box.spawn(CLI, ["wrap", ...flags, "--", process.execPath, RECORDER, record, scriptFile], { env, cwd }));
   peer.received = () => fs.readFileSync(record, "utf8");
   return peer;
 }

@@ -67,8 +67,8 @@ export function scratch(t) {
     },
     policy: (yaml) => box.write(".agent-firewall/policy.yaml", yaml),
     /** Runs the CLI to its end: `{ status, stdout, stderr }`. */
-    run: (args, options = {}) =>
-      spawnSync(CLI, args, {
+    run: (args, { program = CLI, ...options } = {}) =>
+      spawnSync(program, args, {
         cwd: home,
         encoding: "utf8",
         timeout: 120_000,

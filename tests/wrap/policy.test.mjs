@@ -75,7 +75,7 @@ test("links to denied resources leave results, prompts and tasks", async (t) => 
     "resources/read": { contents: [embedded.resource] },
     "tasks/get": { taskId: "t", result: { content: [link] } },
   });
-  const notice = { type: "text", text: "[Agent Firewall] A resource that the user's policy blocks was removed from this result." };
+  const notice = { type: "text", text: "[Agent Firewall] A resource that the policy blocks was removed from this result." };
   assert.deepEqual((await peer.call("links")).result, { content: [text, notice], _meta: { kept: true } });
   assert.deepEqual((await peer.request("prompts/get", { name: "p" })).result.messages, [text, notice].map((content) => ({ role: "user", content })));
   assert.deepEqual((await peer.request("resources/read", { uri: "file:///a" })).result.contents.map(({ text }) => text), [notice.text]);

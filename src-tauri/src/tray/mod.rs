@@ -174,11 +174,13 @@ impl Tray {
         self.icon.set_tooltip(Some(&status.sentence))?;
         self.sentence.set_text(menu_text(&status.sentence, 120))?;
         self.toggle.set_checked(status.enabled)?;
-        self.pause.set_enabled(status.enabled)?;
+        self.toggle.set_enabled(!status.lock.forbid_off)?;
+        self.pause.set_enabled(status.enabled && !status.lock.forbid_pause)?;
         self.resume.set_enabled(status.paused_until.is_some())?;
         for (mode, item) in &self.modes {
             item.set_checked(*mode == status.mode)?;
-            item.set_enabled(*mode != Mode::Contain || status.contain_unavailable.is_none())?;
+            let is_available = *mode != Mode::Contain || status.contain_unavailable.is_none();
+            item.set_enabled(is_available && status.lock.mode(*mode) == *mode)?;
         }
         Ok(())
     }
@@ -205,7 +207,12 @@ const OFF: &[u8] = include_bytes!("../../../icons/tray/off.png");
 const ATTENTION: &[u8] = include_bytes!("../../../icons/tray/attention.png");
 
 fn icon_for(status: &Status) -> &'static [u8] {
-    let is_failing = |concern: &Concern| matches!(concern.kind, ConcernKind::Scorer | ConcernKind::Failing);
+    let is_failing = |concern: &Concern| {
+        matches!(
+            concern.kind,
+            ConcernKind::Scorer | ConcernKind::Failing | ConcernKind::Administrator
+        )
+    };
     match status.state {
         _ if status.pending_approvals > 0 => include_bytes!("../../../icons/tray/asking.png"),
         State::Off => OFF,

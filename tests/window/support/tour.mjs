@@ -25,7 +25,7 @@ const stopper = (page, visit) => async (name) => {
 export async function tourViews(page, visit) {
   const stop = stopper(page, visit);
   const tabs = {
-    policy: ["rules", "tools", "yaml", "library", "history"],
+    policy: ["rules", "tools", "yaml", "team", "library", "history"],
     settings: ["general", "scorer", "listeners", "health"],
   };
   for (const view of ["overview", "sessions", "activity", "approvals", "servers", "policy", "settings"]) {

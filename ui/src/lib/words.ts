@@ -1,6 +1,6 @@
 /** How the backend's terms are said and drawn. Each has a word and a shape as well as a colour. */
 import type { IconName, Tone } from "../components/icons";
-import type { Action, Approval, Decision, Event, Highlights, Layer, Mode, State, Status } from "./generated/api";
+import type { Action, Approval, Authority, Decision, Event, Highlights, Layer, Lock, Mode, State, Status } from "./generated/api";
 
 export interface Look {
   label: string;
@@ -64,6 +64,24 @@ export const LAYERS: Record<Layer, string> = {
   inspection: "Inspection of results",
   containment: "Sandbox",
 };
+
+export const AUTHORITIES: Record<Authority, string> = {
+  user: "Your policy",
+  project: "The project's policy",
+  administrator: "Your administrator's policy",
+};
+
+/** What the administrator has locked, as a sentence; empty if nothing is. */
+export function lockedSwitches({ leastMode, forbidOff, forbidPause }: Lock): string {
+  const forbidden = [
+    forbidOff && "turning protection off",
+    forbidPause && "pausing",
+    leastMode === "enforce" && "Observe mode",
+    leastMode === "contain" && "any mode but Contain",
+  ].filter((what) => typeof what === "string");
+  const list = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(forbidden);
+  return list && `Your administrator does not allow ${list}.`;
+}
 
 const APPROVALS: Record<Approval, string> = {
   approved: "It was held, and you allowed it.",

@@ -60,6 +60,7 @@
       <Switch
         label="Protection"
         checked={app.status.enabled}
+        disabled={app.status.lock.forbidOff}
         onchange={(enabled) => app.setStatus(call("set_enabled", { enabled }))}
       />
     {/if}

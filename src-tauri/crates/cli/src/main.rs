@@ -1,6 +1,7 @@
 //! The agent-firewall command line.
 
 mod commands;
+mod confirm;
 mod dashboard_args;
 mod event_line;
 mod guard_args;

@@ -22,7 +22,9 @@ pub struct Allowed {
 impl Control {
     /// Lifts what stopped the call for its next try within an hour. The policy stays as it is.
     pub fn allow_once(&self, seq: i64) -> Result<Allowed> {
-        let (event, exemption) = self.stopped_call(seq)?;
+        let event = self.stopped_call(seq)?;
+        let exemption = Exemption::lifting_once(&logged_verdict(&event), &event.server, &event.method, &event.name);
+        let exemption = exemption.map_err(Failure::invalid)?;
         let is_call = event.direction == Direction::ToServer && event.transport != Transport::Egress;
         let objections = Objections::to(&event, &logged_verdict(&event)).filter(|_| is_call);
         let objections =
@@ -34,15 +36,16 @@ impl Control {
 
     /// Writes the exceptions into the policy, held to the call's project.
     pub fn allow_in_project(&self, seq: i64) -> Result<Allowed> {
-        let (event, exemption) = self.stopped_call(seq)?;
-        let exemption = exemption
+        let event = self.stopped_call(seq)?;
+        let exemption = Exemption::lifting(&logged_verdict(&event), &event.server, &event.method, &event.name)
+            .map_err(Failure::invalid)?
             .held_to_project(&project_of(&event.folder).unwrap_or_default())
             .map_err(|reason| Failure::invalid(format!("{reason}. Use --once")))?;
         self.save_exemption(&exemption)?;
         Ok(Allowed::by(&exemption))
     }
 
-    fn stopped_call(&self, seq: i64) -> Result<(Event, Exemption)> {
+    fn stopped_call(&self, seq: i64) -> Result<Event> {
         let event = self.event(seq)?;
         let event = event.ok_or_else(|| Failure::not_found(format!("The log has no event {seq}")))?;
         let was_stopped = matches!(event.decision, Decision::Blocked | Decision::WouldBlock);
@@ -51,8 +54,7 @@ impl Control {
                 "Event {seq} was not stopped, so there is nothing to allow"
             )));
         }
-        let exemption = Exemption::lifting(&logged_verdict(&event), &event.server, &event.method, &event.name);
-        Ok((event, exemption.map_err(Failure::invalid)?))
+        Ok(event)
     }
 }
 

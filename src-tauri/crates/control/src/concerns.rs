@@ -113,7 +113,7 @@ fn sandboxes(assessment: &Assessment) -> Option<Concern> {
     }
     let is_stale = |run: &&af_store::Run| {
         let containing = evidence.is_on && evidence.mode_of(run) == Mode::Contain;
-        evidence.policy_error.is_none() && stale_sandbox(run, containing, &evidence.policy).is_some()
+        evidence.policy_error.is_none() && stale_sandbox(run, containing, evidence).is_some()
     };
     let stale = evidence.runs.iter().filter(is_stale).count();
     (stale > 0).then(|| Concern {

@@ -3,11 +3,12 @@
 use std::process::{Command, Stdio};
 
 use af_engine::Mode;
+use af_guard::layers::AdministratorFile;
 use af_hosts::{FileScope, HookStatus, HostScan, Protection, ServerStatus};
 use af_proxy::http::proof::{Answerer, who_answers};
 use af_store::{ScorerKind, Settings};
 
-use crate::api::{Diagnosis, Health};
+use crate::api::{ConcernKind, Diagnosis, Health};
 use crate::evidence::{Assessment, SANDBOX, is_protected};
 use crate::failure::Result;
 use crate::text::counted;
@@ -45,7 +46,7 @@ impl Control {
         let checks = [
             ("binary", vec![self.check_binary(&assessment)]),
             ("settings", vec![self.check_settings()]),
-            ("policy", vec![self.check_policy_file()]),
+            ("policy", self.check_policies()),
             ("log", vec![self.check_log()]),
             ("hosts", check_hosts(&assessment)),
             ("hooks", check_hooks(scan)),
@@ -101,7 +102,11 @@ impl Control {
     }
 
     fn check_settings(&self) -> Finding {
-        match Settings::load(&self.home) {
+        let mut settings = Settings::load(&self.home);
+        settings
+            .iter_mut()
+            .for_each(|settings| settings.obey(crate::team::lock()));
+        match settings {
             Ok(settings) if settings.is_on(af_store::Timestamp::now()) && settings.mode == Mode::Observe => fault(
                 Health::Warning,
                 "the mode is observe, so nothing is blocked",
@@ -121,6 +126,25 @@ impl Control {
                 "Repair the file, or run `agent-firewall enable` to go back to the last good settings.",
             ),
         }
+    }
+
+    fn check_policies(&self) -> Vec<Finding> {
+        let mut findings = vec![self.check_policy_file()];
+        if AdministratorFile::read().is_some_and(|file| file.parse().is_ok()) {
+            findings.push(fine(format!(
+                "the administrator's {} is valid",
+                AdministratorFile::path().display()
+            )));
+        }
+        findings.extend(self.team_concerns().into_iter().map(|concern| match concern.kind {
+            ConcernKind::Administrator => fault(Health::Failed, concern.message, "Tell your administrator."),
+            _ => fault(
+                Health::Warning,
+                concern.message,
+                "Run `agent-firewall trust` in the project to see it.",
+            ),
+        }));
+        findings
     }
 
     fn check_policy_file(&self) -> Finding {

@@ -30,6 +30,7 @@ mod services;
 mod sessions;
 mod settings;
 mod status;
+mod team;
 mod text;
 mod undo;
 
@@ -41,4 +42,5 @@ pub use control::{Control, Options, Role};
 pub use export::{visible, visible_json};
 pub use requests::{Replies, Request};
 pub use self_test::judge_self_test;
+pub use team::lock;
 pub use text::counted;

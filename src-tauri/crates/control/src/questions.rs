@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::Duration;
 
-use af_engine::Approval;
+use af_engine::{Approval, Authority};
 use af_guard::ask::{HEARTBEAT, Inquiry, socket_name};
 use af_store::{Home, Timestamp};
 use interprocess::local_socket::traits::{Listener as _, Stream as _};
@@ -140,7 +140,13 @@ impl Questions {
             return false;
         };
         let case = state.cases.remove(index);
-        if answer == Answer::Hour {
+        let must_ask_each_time = case
+            .inquiry
+            .question
+            .verdict
+            .matches()
+            .any(|found| found.decided_by == Authority::Administrator);
+        if answer == Answer::Hour && !must_ask_each_time {
             state.allowed_until.insert(case.action, now() + HOUR_MS);
         }
         case.settle(if answer == Answer::Deny {

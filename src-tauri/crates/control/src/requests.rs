@@ -147,6 +147,13 @@ requests! {
     /// Proposes allowing only what the server was seen doing, on top of a draft or else the saved policy.
     Learn = learn(server: String, #[ts(optional = nullable)] yaml: Option<String>) -> Proposal;
 
+    /// The administrator's policy, and those of projects.
+    TeamPolicies = team_policies() -> TeamPolicies;
+    /// Lets what a project's policy loosens apply; a conflict if it is no longer at `revision`. Counts as a policy write.
+    TrustProject = trust_project(folder: PathBuf, revision: String) -> ();
+    /// Takes that back. Counts as a policy write.
+    DistrustProject = distrust_project(folder: PathBuf) -> ();
+
     /// The settings, presets included. The values of the classifier's headers are masked.
     Settings = settings() -> Settings;
     /// Replaces the top-level keys that are given. A header whose value is still masked keeps its value.

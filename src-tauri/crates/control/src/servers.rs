@@ -222,14 +222,14 @@ impl Observed {
         };
         let section = server_id(host, server);
         let wider = section_keys(&section).filter(|key| *key != section);
-        let granted = HostList::of_valid(&evidence.policy.for_server(&section).containment.hosts);
+        let granted = HostList::of_valid(evidence.policy.for_server(&section).containment.hosts.iter().flatten());
         // An older event names no port.
         let is_granted =
             |host: &String| Destination::parse(host).map_or_else(|| granted.names(host), |to| granted.allows(&to));
         let refusals = self
             .refusals
             .iter()
-            .filter(|event| event.host == host && event.server == server);
+            .filter(|event| event.host == host && event.server == server && event.decided_by.is_user());
         let refused: BTreeSet<_> = refusals
             .filter_map(refused_host)
             .filter(|host| !is_granted(host))
@@ -241,7 +241,7 @@ impl Observed {
             last_seen: self.last_seen.get(&(host.into(), server.into())).cloned(),
             running: runs().map(running).collect(),
             restart: runs()
-                .find_map(|run| stale_sandbox(run, is_contained(run), &evidence.policy))
+                .find_map(|run| stale_sandbox(run, is_contained(run), evidence))
                 .map(String::from),
             uncontainable: None,
             grants: own_grants(&evidence.policy, &section),

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::time::Duration;
 
 use af_engine::Mode;
+use af_proxy::contain::grants_under_layers;
 use af_store::{Settings, Timestamp};
 
 use crate::api::{Concern, ConcernKind, Coverage, Failure, State, Status};
@@ -12,7 +13,7 @@ use crate::background::Change;
 use crate::evidence::{Assessment, Evidence, contain_obstacle};
 use crate::failure::Result;
 use crate::text::counted;
-use crate::{Control, concerns};
+use crate::{Control, concerns, team};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -29,6 +30,12 @@ impl Control {
                 ConcernKind::Policy,
                 format!("{error}. Running servers keep the last good policy; new ones cannot start."),
             );
+        }
+        let of_team = self.team_concerns().into_iter();
+        let (of_administrator, of_projects): (Vec<_>, Vec<_>) =
+            of_team.partition(|concern| concern.kind == ConcernKind::Administrator);
+        for concern in of_administrator {
+            raise(concern.kind, concern.message);
         }
         if let Err(error) = Settings::load(&self.home) {
             raise(
@@ -51,7 +58,7 @@ impl Control {
             .into_iter()
             .for_each(|trouble| raise(trouble.kind, trouble.message));
 
-        for concern in concerns::of(&assessment) {
+        for concern in concerns::of(&assessment).into_iter().chain(of_projects) {
             raise(concern.kind, concern.message);
         }
         if withheld_tools > 0 {
@@ -66,7 +73,7 @@ impl Control {
 
         let settings = &evidence.settings;
         let state = state(evidence, coverage);
-        let best_effort = evidence.policy.document().containment.best_effort == Some(true);
+        let best_effort = grants_under_layers(evidence.policy.for_server("")).best_effort;
         let advice = "Set containment.best_effort in the policy to use the limits that it has";
         Ok(Status {
             sentence: sentence(state, &assessment, concerns.len()),
@@ -80,6 +87,7 @@ impl Control {
             pending_approvals: self.questions.prompts().len(),
             enabled: settings.enabled,
             mode: settings.mode,
+            lock: evidence.policy.lock(),
             state,
             coverage: *coverage,
             concerns,
@@ -89,6 +97,9 @@ impl Control {
     }
 
     pub fn set_enabled(&self, enabled: bool) -> Result<Status> {
+        if !enabled && team::lock().forbid_off {
+            return Err(team::locked("turn protection off"));
+        }
         if let Some(file) = &self.options.guard.enabled_file {
             let parent = || file.parent().map_or(Ok(()), fs::create_dir_all);
             let outcome = if enabled {
@@ -115,6 +126,10 @@ impl Control {
     }
 
     pub fn set_mode(&self, mode: Mode) -> Result<Status> {
+        let least = team::lock().mode(mode);
+        if least != mode {
+            return Err(team::locked(&format!("choose a mode below {least}")));
+        }
         if let Some(fixed) = self.options.guard.mode.filter(|fixed| *fixed != mode) {
             return Err(Failure::invalid(format!(
                 "This process was started with --mode {fixed}, which the switch cannot change"
@@ -135,6 +150,9 @@ impl Control {
 
     /// No time at all resumes.
     pub fn pause_for(&self, time: Duration) -> Result<Status> {
+        if !time.is_zero() && team::lock().forbid_pause {
+            return Err(team::locked("pause protection"));
+        }
         if time > LONGEST_PAUSE {
             return Err(Failure::invalid(
                 "A pause lasts at most a day. To stop for longer, turn protection off",
@@ -169,6 +187,7 @@ impl Control {
             .enabled_file
             .as_ref()
             .is_none_or(|file| file.exists());
+        settings.obey(team::lock());
         settings.policy_history = self.options.policy_history.unwrap_or(settings.policy_history);
         if let Some(address) = self.options.proxy_address {
             settings.listeners.proxy = address.to_string();
@@ -222,6 +241,7 @@ fn sentence(state: State, assessment: &Assessment, concerns: usize) -> String {
         State::Paused => return "Protection is paused: nothing is judged or blocked until the pause ends.".into(),
         State::Unprotected => return "No agent is protected yet.".into(),
         State::Observing => format!("Observing {covered}, and blocking nothing"),
+        _ if assessment.evidence.policy.fault().is_some() => "Blocking every call".into(),
         _ if assessment.scorer_failure.is_some() => "Blocking calls that get no score".into(),
         State::Enforcing => format!("Enforcing your policy on {covered}"),
         State::Containing => format!("Enforcing your policy in contain mode on {covered}"),

@@ -5,7 +5,7 @@ use ts_rs::TS;
 
 use crate::calls::{CallKind, Conduct};
 use crate::inspect::Suspicion;
-use crate::verdict::{Action, Layer, Offence, Verdict};
+use crate::verdict::{Action, Authority, Layer, Offence, Verdict};
 
 /// The `method` of an event that tells how the user answered a host's own prompt about an earlier `call`.
 pub const ANSWER: &str = "answer";
@@ -135,6 +135,9 @@ pub struct Event {
     pub exposed: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub layer: Option<Layer>,
+    /// Whose policy decided, if not the user's.
+    #[serde(default, skip_serializing_if = "Authority::is_user")]
+    pub decided_by: Authority,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub reason: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -198,6 +201,7 @@ impl Event {
     /// Copies the verdict's explanation. The decision is the caller's, as it depends on the mode.
     pub fn explain(&mut self, verdict: &Verdict) {
         self.layer = verdict.layer;
+        self.decided_by = verdict.decided_by;
         self.reason.clone_from(&verdict.reason);
         self.detail.clone_from(&verdict.detail);
         self.policy_rule.clone_from(&verdict.rule);

@@ -26,4 +26,4 @@ pub use context::{Context, Facts, Location, Memory};
 pub use event::{Approval, Decision, Direction, Event, Transport};
 pub use judge::{Judge, Subject};
 pub use policy::Policy;
-pub use verdict::{Action, Layer, Mode, Narrowest, Offence, Verdict};
+pub use verdict::{Action, Authority, Layer, Mode, Narrowest, Offence, Verdict};

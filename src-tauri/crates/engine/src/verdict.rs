@@ -7,6 +7,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::policy::PROJECT_FILE;
+
 /// What happens to a message. Ordered from the mildest to the strictest.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -61,8 +63,33 @@ impl Layer {
     }
 }
 
-/// How verdicts are applied.
+/// Whose policy something is.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Authority {
+    #[default]
+    User,
+    Project,
+    Administrator,
+}
+
+impl Authority {
+    pub fn is_user(&self) -> bool {
+        *self == Self::User
+    }
+
+    /// As a sentence names it.
+    pub fn policy_name(self) -> &'static str {
+        match self {
+            Self::User => "the user's policy",
+            Self::Project => "the project's policy",
+            Self::Administrator => "the administrator's policy",
+        }
+    }
+}
+
+/// How verdicts are applied. Ordered from the mildest to the strictest.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     /// Judge and log, but alter nothing.
@@ -144,6 +171,8 @@ impl Offence {
 pub struct Verdict {
     pub action: Action,
     pub layer: Option<Layer>,
+    #[serde(default, rename = "decidedBy", skip_serializing_if = "Authority::is_user")]
+    pub decided_by: Authority,
     /// What decided: a hard rule's id, a policy key such as `tools.deny`, or the id of a rule on arguments.
     pub rule: String,
     /// The short cause that follows `firewall BLOCK [LAYER]:`. For a hard rule, its id.
@@ -274,8 +303,10 @@ impl Verdict {
 
     fn is_same_match(&self, other: &Self) -> bool {
         let [own, others] = [self, other].map(|verdict| verdict.offence.as_ref().map(|offence| &offence.marked));
+        // Two layers' lists may hold the same pattern, and each sentence names its own policy.
+        let is_same_pattern = self.decided_by != other.decided_by && self.pattern == other.pattern;
         self.rule == other.rule
-            && self.detail == other.detail
+            && (self.detail == other.detail || (is_same_pattern && self.layer == Some(Layer::Policy)))
             && self.grant == other.grant
             && self.narrowest == other.narrowest
             && own == others
@@ -330,9 +361,12 @@ impl Verdict {
             "" => String::new(),
             command => format!(", or by running `{command}` in their own terminal"),
         };
-        lines.push(format!(
-            "Do not retry this or work round it. Tell the user, who can allow it in Agent Firewall{how}."
-        ));
+        let remedy = match self.decided_by {
+            Authority::User => format!("Tell the user, who can allow it in Agent Firewall{how}."),
+            Authority::Project => format!("Tell the user, who can allow it in the project's {PROJECT_FILE}{how}."),
+            Authority::Administrator => "Tell the user. Only their administrator's policy can allow it.".into(),
+        };
+        lines.push(format!("Do not retry this or work round it. {remedy}"));
         lines.join("\n")
     }
 }

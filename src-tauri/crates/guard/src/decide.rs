@@ -178,10 +178,10 @@ impl Guard {
         else {
             return;
         };
-        let by_spelling = self.scope(origin).judge(&snapshot.policy).context.by_spelling;
+        let remembers = self.scope(origin).judge(&snapshot.policy).remembers();
         let grants = verdict.matches().map(|found| &*found.grant);
-        let grants = grants.filter(|grant| !grant.is_empty() && !by_spelling);
-        session.note(verdict.notes.iter().map(String::as_str).filter(|_| !by_spelling));
+        let grants = grants.filter(|grant| !grant.is_empty() && remembers);
+        session.note(verdict.notes.iter().map(String::as_str).filter(|_| remembers));
         match event.approval {
             Some(Approval::Approved) => session.note(grants),
             Some(Approval::Deferred) => session.ask(&event.call, &event.name, grants),

@@ -6,6 +6,7 @@ mod disk;
 pub mod incoming;
 mod journal;
 mod known_secrets;
+pub mod layers;
 mod machine;
 mod pins;
 mod preview;
@@ -34,6 +35,7 @@ pub use decide::{Case, unscored};
 use journal::Journal;
 pub use journal::JsonLog;
 use known_secrets::SecretCache;
+use layers::ProjectCache;
 pub use machine::this_machine;
 use parking_lot::Mutex;
 use pins::PinBook;
@@ -74,6 +76,8 @@ pub enum GuardError {
     PolicyUnreadable { file: PathBuf, cause: std::io::Error },
     #[error("the policy {} is broken at {cause}", file.display())]
     PolicyBroken { file: PathBuf, cause: PolicyError },
+    #[error("{0}")]
+    Administrator(String),
     #[error("cannot open the log file {}: {cause}", file.display())]
     JsonLog { file: PathBuf, cause: std::io::Error },
 }
@@ -109,6 +113,7 @@ pub struct Guard {
     options: GuardOptions,
     machine: Machine,
     snapshots: SnapshotSource,
+    projects: ProjectCache,
     journal: Journal,
     pub pins: PinBook,
     pub sessions: Sessions,
@@ -126,6 +131,7 @@ impl Guard {
         Ok(Arc::new(Self {
             sessions: Sessions::new(home.dir()),
             secrets: SecretCache::default(),
+            projects: ProjectCache::default(),
             hints: Mutex::default(),
             home,
             options,

@@ -16,7 +16,7 @@ use af_store::Home;
 
 use crate::disk::Disk;
 use crate::session::Recall;
-use crate::{Guard, Origin};
+use crate::{Guard, Origin, layers};
 
 /// Where an agent or a server works.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -108,6 +108,7 @@ impl Origin {
 
 /// The context of one call. Making it costs next to nothing: the disk is read only when a rule asks.
 pub struct Scope<'a> {
+    home: &'a Home,
     origin: &'a Origin,
     machine: Cow<'a, Machine>,
     disk: Disk<'a>,
@@ -118,6 +119,7 @@ pub struct Scope<'a> {
     memory: Option<Recall>,
     hints: Option<Arc<ToolHints>>,
     secrets: [OnceCell<Arc<KnownSecrets>>; 2],
+    policy: OnceCell<Arc<Policy>>,
 }
 
 impl<'a> Scope<'a> {
@@ -133,6 +135,7 @@ impl<'a> Scope<'a> {
             }),
         };
         Self {
+            home,
             origin,
             machine,
             disk,
@@ -142,6 +145,7 @@ impl<'a> Scope<'a> {
             memory: None,
             hints: None,
             secrets: Default::default(),
+            policy: OnceCell::new(),
         }
     }
 
@@ -183,7 +187,12 @@ impl<'a> Scope<'a> {
         &self.session
     }
 
-    pub fn judge<'s>(&'s self, policy: &'s Policy) -> Judge<'s> {
+    /// Judges by `policy` and the projects' own. A scope is for one call, and so keeps the policy that it first got.
+    pub fn judge(&self, policy: &Arc<Policy>) -> Judge<'_> {
+        let policy = self.policy.get_or_init(|| match self.guard {
+            Some(guard) => guard.policy_for(policy, self.origin),
+            None => layers::in_projects(policy, self.home, &self.machine, self.origin),
+        });
         let Origin {
             host,
             server,

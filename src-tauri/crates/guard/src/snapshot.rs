@@ -12,15 +12,17 @@ use af_store::{ClassifierSettings, Home, Settings, Timestamp};
 use parking_lot::Mutex;
 
 use crate::journal::Journal;
+use crate::layers::AdministratorFile;
 use crate::scorers::{Classifier, Scorer};
 use crate::{GuardError, GuardOptions};
 
-const FRESH_FOR: Duration = Duration::from_millis(100);
+pub(crate) const FRESH_FOR: Duration = Duration::from_millis(100);
 
 /// What is in force at one moment. A message is judged under one snapshot from start to end.
 #[derive(Clone, Default)]
 pub struct Snapshot {
     pub settings: Settings,
+    /// With the administrator's layer. A [`crate::Scope`] adds those of its projects.
     pub policy: Arc<Policy>,
     /// False while protection is off or paused.
     pub on: bool,
@@ -51,6 +53,9 @@ pub(crate) struct SnapshotSource(Mutex<State>);
 struct State {
     snapshot: Arc<Snapshot>,
     read_at: Instant,
+    /// The user's last good policy, and the administrator's file, as they went into the snapshot.
+    users: Arc<Policy>,
+    administrators: Option<AdministratorFile>,
     /// The text of the policy in force; none for the built-in default.
     policy_text: Option<String>,
     /// The faults last warned of, so that each is told once.
@@ -62,12 +67,14 @@ impl SnapshotSource {
     pub fn open(home: &Home, options: &GuardOptions, journal: &Journal) -> Result<Self, GuardError> {
         let policy = Arc::new(Policy::default().with_inspection(options.inspection));
         let snapshot = Arc::new(Snapshot {
-            policy,
+            policy: Arc::clone(&policy),
             ..Snapshot::default()
         });
         let mut state = State {
             snapshot,
             read_at: Instant::now(),
+            users: policy,
+            administrators: None,
             policy_text: None,
             policy_fault: None,
             settings_fault: None,
@@ -77,6 +84,9 @@ impl SnapshotSource {
             policy => policy,
         };
         state.refresh(home, options, journal, policy, true);
+        if let Some(fault) = state.snapshot.policy.fault().filter(|_| !options.survive_broken_policy) {
+            return Err(GuardError::Administrator(fault.into()));
+        }
         Ok(Self(Mutex::new(state)))
     }
 
@@ -100,11 +110,25 @@ impl State {
             Err(cause) if !(may_be_missing && is_missing(&cause)) => {
                 return Err(GuardError::PolicyUnreadable { file, cause });
             }
-            _ => return Ok(Arc::clone(&self.snapshot.policy)),
+            _ => return Ok(Arc::clone(&self.users)),
         };
         let policy = Policy::parse(&text).map_err(|cause| GuardError::PolicyBroken { file, cause })?;
         self.policy_text = Some(text);
         Ok(Arc::new(policy.with_inspection(options.inspection)))
+    }
+
+    /// `users` with the administrator's layer. It stays the same object while neither changes.
+    fn with_administrators(&mut self, users: Arc<Policy>) -> Arc<Policy> {
+        let file = AdministratorFile::read();
+        if Arc::ptr_eq(&users, &self.users) && file == self.administrators {
+            return Arc::clone(&self.snapshot.policy);
+        }
+        self.users = Arc::clone(&users);
+        self.administrators = file;
+        match &self.administrators {
+            Some(file) => Arc::new(users.beside(&file.layer())),
+            None => users,
+        }
     }
 
     fn refresh(
@@ -128,11 +152,12 @@ impl State {
             .map(|error| format!("{error}; enforcing with the last good settings until that is repaired"));
         warn_once(journal, &mut self.settings_fault, fault);
 
-        let settings = settings.unwrap_or_else(|_| Settings::fallback(home, old.settings.clone()));
-        let switched_on = options
-            .enabled_file
-            .as_ref()
-            .is_none_or(|file| file.try_exists().unwrap_or(true));
+        let policy = self.with_administrators(policy.unwrap_or_else(|_| Arc::clone(&self.users)));
+        let lock = policy.lock();
+        let mut settings = settings.unwrap_or_else(|_| Settings::fallback(home, old.settings.clone()));
+        settings.obey(lock);
+        let is_there = |file: &PathBuf| file.try_exists().unwrap_or(true);
+        let switched_on = lock.forbid_off || options.enabled_file.as_ref().is_none_or(is_there);
         if let Some(file) = options
             .enabled_file
             .as_ref()
@@ -146,8 +171,8 @@ impl State {
         };
         let mut snapshot = Snapshot {
             on: switched_on && settings.is_on(Timestamp::now()),
-            mode: options.mode.unwrap_or(settings.mode),
-            policy: policy.unwrap_or_else(|_| Arc::clone(&old.policy)),
+            mode: lock.mode(options.mode.unwrap_or(settings.mode)),
+            policy,
             settings,
             scorer: old.scorer.clone(),
             classifier: old.classifier.clone(),
@@ -164,12 +189,12 @@ impl State {
     }
 }
 
-fn is_missing(error: &io::Error) -> bool {
+pub(crate) fn is_missing(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
 /// Reads just past the limit, which is enough for the parser to refuse the file.
-fn read_policy(file: &Path) -> io::Result<String> {
+pub(crate) fn read_policy(file: &Path) -> io::Result<String> {
     let mut text = String::new();
     File::open(file)?
         .take(MAX_POLICY_BYTES as u64 + 1)

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use af_engine::policy::Containment;
-use af_engine::{Decision, Event, Layer, Mode, Transport};
-use af_sandbox::{Destination, Gatekeeper, Grants, Refusal, Report, Request, Sandbox, SandboxError};
+use af_engine::policy::{Containment, ServerPolicy};
+use af_engine::{Authority, Decision, Event, Layer, Mode, Transport};
+use af_sandbox::{Ceiling, Destination, Gatekeeper, Grants, HostList, Refusal, Report, Request, Sandbox, SandboxError};
 use af_store::{Run, RunGuard};
 use parking_lot::Mutex;
 
@@ -50,19 +50,74 @@ pub fn grants(policy: &Containment) -> Grants {
         enabled,
     } = policy.clone();
     Grants {
-        hosts,
-        read,
-        write,
-        programs,
+        hosts: hosts.unwrap_or_default(),
+        read: read.unwrap_or_default(),
+        write: write.unwrap_or_default(),
+        programs: programs.unwrap_or_default(),
         best_effort: best_effort.unwrap_or_default(),
         exempt: enabled == Some(false),
     }
 }
 
+/// The user's grants, without the ways out of the sandbox that a layer closes.
+pub fn grants_under_layers(policy: &ServerPolicy) -> Grants {
+    let mut grants = grants(&policy.containment);
+    for layer in &policy.layers {
+        grants.exempt &= layer.containment.enabled != Some(true);
+        grants.best_effort &= layer.containment.best_effort != Some(false);
+        // To list programs at all is to forbid the others.
+        if grants.programs.is_empty() && layer.authority == Authority::Project {
+            grants.programs = layer.containment.programs.clone().unwrap_or_default();
+        }
+    }
+    grants
+}
+
+/// The administrator's grants, which give nothing and limit everybody else's.
+pub fn ceiling(policy: &ServerPolicy) -> Option<&Containment> {
+    let administrators = policy
+        .layers
+        .iter()
+        .find(|layer| layer.authority == Authority::Administrator);
+    administrators.map(|layer| &layer.containment)
+}
+
+fn with_policy<T>(guard: &Guard, origin: &Origin, read: impl FnOnce(&ServerPolicy) -> T) -> T {
+    read(
+        guard
+            .policy_for(&guard.snapshot().policy, origin)
+            .for_server(&origin.server_id()),
+    )
+}
+
 /// What the policy grants `origin` now.
 pub(crate) fn policy_grants(guard: &Guard, origin: &Origin) -> Grants {
-    let snapshot = guard.snapshot();
-    grants(&guard.scope(origin).judge(&snapshot.policy).policy.containment)
+    with_policy(guard, origin, grants_under_layers)
+}
+
+pub(crate) fn is_grantable(guard: &Guard, origin: &Origin, destination: &Destination) -> bool {
+    with_policy(guard, origin, |policy| {
+        let most = ceiling(policy).and_then(|ceiling| ceiling.hosts.as_ref());
+        let is_readable = policy.each().all(|layer| layer.fault.is_none());
+        is_readable && most.is_none_or(|hosts| HostList::of_valid(hosts).allows(destination))
+    })
+}
+
+/// The event of a connection that is not made.
+pub(crate) fn refusal_event(origin: &Origin, refusal: &Refusal) -> Event {
+    Event {
+        transport: Transport::Egress,
+        method: "connect".into(),
+        name: refusal.destination.host.clone(),
+        uri: refusal.destination.to_string(),
+        policy_rule: HOSTS_RULE.into(),
+        decided_by: if refusal.is_final {
+            Authority::Administrator
+        } else {
+            Authority::User
+        },
+        ..event(origin, Decision::Blocked, "host not granted", refusal.explanation())
+    }
 }
 
 /// The sandbox that `launch` gets now, which is none if nothing asks for one.
@@ -122,7 +177,14 @@ pub(crate) fn request(guard: &Guard, origin: &Origin, launch: &Launch) -> Result
     ];
     let is_passed = |(name, _): &&(OsString, OsString)| !SECRET_ENV.iter().any(|secret| name == secret);
     let policy = policy_grants(guard, origin);
+    let most = with_policy(guard, origin, |policy| ceiling(policy).cloned().unwrap_or_default());
     Ok(Request {
+        ceiling: Ceiling {
+            read: most.read,
+            write: most.write,
+            programs: most.programs,
+            forbids_best_effort: most.best_effort == Some(false),
+        },
         contain: snapshot.on && snapshot.mode == Mode::Contain && !policy.exempt,
         no_network: launch.flags.no_network,
         policy,
@@ -160,6 +222,7 @@ pub fn announce(guard: &Guard, origin: &Origin, report: &Report) -> Option<RunGu
         .enabled_file
         .as_ref()
         .and_then(|file| std::path::absolute(file).ok());
+    run.folder = origin.workplace.folder.clone();
     run.is_remote = matches!(origin.transport, Transport::Http | Transport::Gateway);
     run.register(guard.home())
         .inspect_err(|error| tracing::warn!("the app will not see this server running: {error}"))
@@ -215,22 +278,13 @@ impl Gatekeeper for PolicyKeeper {
         policy_grants(&self.guard, &self.origin).hosts
     }
 
+    fn is_grantable(&self, destination: &Destination) -> bool {
+        is_grantable(&self.guard, &self.origin, destination)
+    }
+
     fn overrule(&self, refusal: &Refusal) -> bool {
-        let destination = &refusal.destination;
-        if self.logged.is_due(destination) {
-            self.guard.record(Event {
-                transport: Transport::Egress,
-                method: "connect".into(),
-                name: destination.host.clone(),
-                uri: destination.to_string(),
-                policy_rule: HOSTS_RULE.into(),
-                ..event(
-                    &self.origin,
-                    Decision::Blocked,
-                    "host not granted",
-                    refusal.explanation(),
-                )
-            });
+        if self.logged.is_due(&refusal.destination) {
+            self.guard.record(refusal_event(&self.origin, refusal));
         }
         false
     }

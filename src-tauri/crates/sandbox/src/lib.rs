@@ -7,6 +7,7 @@
 // Where there is no sandbox, nothing reads the plan.
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
+mod ceiling;
 mod files;
 mod launcher;
 mod network;
@@ -24,6 +25,7 @@ mod seatbelt;
 #[cfg_attr(not(any(target_os = "linux", target_os = "macos")), path = "unsupported.rs")]
 mod system;
 
+pub use ceiling::Ceiling;
 pub use network::{Destination, Gatekeeper, HostList, Refusal, check_host};
 pub use report::{Limit, LimitStatus, Report, Support};
 pub use request::{Agent, Grants, REMOTE_SERVER, Request, uncontainable};

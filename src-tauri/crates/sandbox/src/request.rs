@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::ceiling::Ceiling;
 use crate::report::Limit;
 
 /// Why a server behind a URL is not contained.
@@ -52,6 +53,7 @@ pub struct Request {
     pub policy: Grants,
     /// Hosts here imply `no_network`, and programs here limit programs in any mode.
     pub flags: Grants,
+    pub ceiling: Ceiling,
     /// The server's program and arguments.
     pub command: Vec<OsString>,
     /// Variables that the server gets on top of ours.

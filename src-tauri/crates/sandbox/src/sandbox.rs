@@ -71,6 +71,7 @@ impl Sandbox {
             egress: None,
             temp: None,
         };
+        sandbox.request.cut_to_ceiling();
         if Limit::ALL.into_iter().any(|limit| sandbox.request.asks(limit)) {
             sandbox.build(system(), Box::new(keeper))?;
         }

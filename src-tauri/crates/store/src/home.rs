@@ -71,6 +71,11 @@ impl Home {
         self.dir.join(af_engine::paths::DIGEST_KEY_FILE)
     }
 
+    /// One file for each project that has a policy of its own.
+    pub fn projects_dir(&self) -> PathBuf {
+        self.dir.join("projects")
+    }
+
     /// One file for each running wrapper.
     pub fn runs_dir(&self) -> PathBuf {
         self.dir.join("runs")

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use af_engine::{Event, Layer, Narrowest, Offence, Verdict};
+use af_engine::{Authority, Event, Layer, Narrowest, Offence, Verdict};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +28,7 @@ struct Match {
 }
 
 impl Objections {
-    /// `None` if something stopped the call that no exception lifts, such as a message that cannot be read.
+    /// `None` if something stopped the call that the user cannot lift, such as the administrator's policy.
     pub fn to(call: &Event, verdict: &Verdict) -> Option<Self> {
         let further = verdict.also.iter().filter(|found| found.action.stops());
         Some(Self {
@@ -49,6 +49,9 @@ impl Objections {
 
 impl Match {
     fn of(found: &Verdict) -> Option<Self> {
+        if found.decided_by == Authority::Administrator {
+            return None;
+        }
         if !matches!(found.layer?, Layer::Policy | Layer::HardRule | Layer::Semantic) || found.rule == "scorer" {
             return None;
         }

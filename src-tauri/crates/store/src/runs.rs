@@ -25,6 +25,8 @@ pub struct Run {
     pub session: String,
     pub host: String,
     pub server: String,
+    /// Where it works, and so which projects' policies it follows.
+    pub folder: Option<String>,
     /// The mode in which the server started.
     pub mode: Mode,
     /// Whether a flag set that mode, so that the settings cannot change it.
@@ -72,6 +74,7 @@ impl Run {
             host: host.into(),
             server: server.into(),
             mode,
+            folder: None,
             mode_is_fixed: false,
             enabled_file: None,
             is_remote: false,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use af_engine::Mode;
+use af_engine::policy::Lock;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -129,6 +130,13 @@ impl Settings {
         settings.version = Self::VERSION;
         versioned::save(&path, &settings)?;
         Self::load(home)
+    }
+
+    /// Undoes the switches that the administrator forbids.
+    pub fn obey(&mut self, lock: Lock) {
+        self.mode = lock.mode(self.mode);
+        self.enabled |= lock.forbid_off;
+        self.paused_until.take_if(|_| lock.forbid_pause);
     }
 
     /// Enabled and not paused.

@@ -19,7 +19,7 @@
   import { derive } from "../../lib/loader.svelte";
   import { route, sessionAddress } from "../../lib/route.svelte";
   import { attempt } from "../../lib/toasts.svelte";
-  import { LAYERS, lookOf, storyOf } from "../../lib/words";
+  import { AUTHORITIES, LAYERS, lookOf, storyOf } from "../../lib/words";
   import EventActions from "./EventActions.svelte";
   import Replay from "./Replay.svelte";
 
@@ -58,6 +58,7 @@
 
   /** A built-in rule has its own row in the simple view, and a sandbox its server's; anything else is a line of the YAML. */
   async function openRule() {
+    if (event.decidedBy) return route.go("policy", "team");
     if (event.layer === "hard_rule") return route.go("policy", `rules/${event.policyRule}`);
     if (event.layer === "containment") return route.go("servers");
     draft.wantedLine = (await call("find_rule", { seq: event.seq, yaml: draft.yaml })) ?? undefined;
@@ -87,7 +88,7 @@
         <h2>Why</h2>
         <p><Message value={sentence(event.detail ?? event.reason ?? "")} /></p>
         <p class="muted small source">
-          {LAYERS[event.layer]}
+          {event.decidedBy ? AUTHORITIES[event.decidedBy] : LAYERS[event.layer]}
           {#if event.policyRule && event.layer !== "pipeline"}· <button
               type="button"
               class="link"

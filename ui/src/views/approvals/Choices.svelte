@@ -7,6 +7,8 @@
 
   let { prompt }: { prompt: Prompt } = $props();
   const arming = new Arming();
+  const matches = $derived([prompt.verdict, ...(prompt.verdict.also ?? [])]);
+  const isAdministrators = $derived(matches.some(({ decidedBy }) => decidedBy === "administrator"));
 
   async function allow(choice: Answer) {
     if (arming.armed) await desktop.answer(prompt.id, choice);
@@ -23,7 +25,7 @@
 {:else}
   {#if prompt.always}{@render choice("always", "Always allow")}{/if}
   {#if prompt.project}{@render choice("project", "Keep for the project")}{/if}
-  {@render choice("hour", "Allow for an hour")}
+  {#if !isAdministrators}{@render choice("hour", "Allow for an hour")}{/if}
   {@render choice("once", "Allow once")}
 {/if}
 

@@ -11,6 +11,7 @@
   import type { Prompt } from "../../lib/generated/api";
   import { shortPath } from "../../lib/hosts.svelte";
   import { indented } from "../../lib/json";
+  import { AUTHORITIES } from "../../lib/words";
   import { isConnection } from "./headline";
 
   let { prompt }: { prompt: Prompt } = $props();
@@ -28,6 +29,7 @@
 <Facts
   facts={{
     Rule: app.ruleName(verdict.rule),
+    "Asked by": verdict.decidedBy && AUTHORITIES[verdict.decidedBy],
     "Always allow": always && shortPath(always),
     "Keep for the project": keeping && shortPath(keeping),
   }}

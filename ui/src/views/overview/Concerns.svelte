@@ -11,6 +11,8 @@
 
   const REMEDIES: Record<ConcernKind, { view: View; section?: string; grave?: boolean }> = {
     policy: { view: "policy", section: "yaml", grave: true },
+    administrator: { view: "policy", section: "team", grave: true },
+    project: { view: "policy", section: "team" },
     settings: { view: "settings", section: "health", grave: true },
     log: { view: "settings", section: "health", grave: true },
     approvals: { view: "settings", section: "health", grave: true },

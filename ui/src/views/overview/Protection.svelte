@@ -2,6 +2,7 @@
   import Button from "../../components/Button.svelte";
   import Card from "../../components/Card.svelte";
   import Emblem from "../../components/Emblem.svelte";
+  import Icon from "../../components/Icon.svelte";
   import Menu from "../../components/Menu.svelte";
   import Segmented from "../../components/Segmented.svelte";
   import Switch from "../../components/Switch.svelte";
@@ -11,15 +12,19 @@
   import { capitalised, countdown } from "../../lib/format";
   import type { Mode } from "../../lib/generated/api";
   import { route } from "../../lib/route.svelte";
-  import { lookOfStatus, MODES } from "../../lib/words";
+  import { lockedSwitches, lookOfStatus, MODES } from "../../lib/words";
 
   const status = $derived(app.status);
   const look = $derived(lookOfStatus(status));
+  const locked = $derived(lockedSwitches(status.lock));
+  const ALL_MODES = Object.keys(MODES) as Mode[];
   const modes = $derived(
-    (Object.keys(MODES) as Mode[]).map((value) => ({
+    ALL_MODES.map((value, index) => ({
       value,
       label: capitalised(value),
-      disabled: value === "contain" && status.containUnavailable !== null,
+      disabled:
+        (value === "contain" && status.containUnavailable !== null) ||
+        index < ALL_MODES.indexOf(status.lock.leastMode ?? "observe"),
     })),
   );
   const pause = (minutes: number) => app.setStatus(call("pause", { minutes }));
@@ -38,7 +43,7 @@
       </Button>
     {:else if status.state === "unprotected"}
       <Button kind="primary" onclick={() => route.go("servers")}>Protect your agents</Button>
-    {:else if status.enabled}
+    {:else if status.enabled && !status.lock.forbidPause}
       <Menu
         label="Pause"
         icon="pause"
@@ -51,6 +56,7 @@
     <Switch
       label="Protection"
       checked={status.enabled}
+      disabled={status.lock.forbidOff}
       onchange={(enabled) => app.setStatus(call("set_enabled", { enabled }))}
     />
   </div>
@@ -67,6 +73,11 @@
       {#if status.containUnavailable}Contain is unavailable here: {status.containUnavailable}{/if}
     </p>
   </div>
+  {#if locked}
+    <p class="mode row muted small" data-locked>
+      <Icon name="lock" size={14} /><span class="grow">{locked}</span><a href="#/policy/team">Show their policy</a>
+    </p>
+  {/if}
 </Card>
 
 <style>

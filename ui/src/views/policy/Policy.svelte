@@ -16,6 +16,7 @@
   import Library from "./Library.svelte";
   import Overtaken from "./Overtaken.svelte";
   import Rules from "./Rules.svelte";
+  import Team from "./Team.svelte";
   import Tools from "./Tools.svelte";
   import TryBox from "./TryBox.svelte";
   import Yaml from "./Yaml.svelte";
@@ -24,6 +25,7 @@
     { value: "rules", label: "Rules" },
     { value: "tools", label: "Tools" },
     { value: "yaml", label: "YAML" },
+    { value: "team", label: "Team" },
     { value: "library", label: "Library" },
     { value: "history", label: "History" },
   ] as const;
@@ -59,6 +61,8 @@
   <Loaded from={draft.saved}>
     {#if tab === "yaml"}
       <Yaml check={check.value} outline={outline.value} />
+    {:else if tab === "team"}
+      <Team />
     {:else if tab === "library"}
       <Library />
     {:else if tab === "history"}

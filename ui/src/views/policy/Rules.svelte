@@ -18,6 +18,8 @@
     { value: "allow", label: "Off" } as const,
   ];
   const nameOf = (action: Action) => OPTIONS.find(({ value }) => value === action)?.label;
+  const place = (action: Action) => OPTIONS.findIndex(({ value }) => value === action);
+  const isMilder = (action: Action, than: Action) => place(action) > place(than);
 
   function reveal(row: HTMLElement) {
     row.scrollIntoView({ block: "center" });
@@ -30,7 +32,7 @@
     title="Built-in rules"
     hint="Block stops an action. Ask holds it until you answer. Flag lets it pass and marks it in Activity."
   >
-    {#each rules as { id, title, reason, action, defaultAction, overrides } (id)}
+    {#each rules as { id, title, reason, action, defaultAction, leastAction, overrides } (id)}
       <div class={["rule row", { linked: id === route.entry }]} data-rule={id} {@attach id === route.entry && reveal}>
         <div class="grow">
           <h3>{title} <code class="muted">{id}</code></h3>
@@ -43,11 +45,12 @@
             </p>
           {/if}
         </div>
-        {#if action !== defaultAction}<Badge label="Default: {nameOf(defaultAction)}" />{/if}
+        {#if leastAction !== "allow"}<Badge icon="lock" label="Administrator: {nameOf(leastAction)}" />
+        {:else if action !== defaultAction}<Badge label="Default: {nameOf(defaultAction)}" />{/if}
         <Segmented
           label={title}
-          value={action}
-          options={OPTIONS}
+          value={isMilder(action, leastAction) ? leastAction : action}
+          options={OPTIONS.map((option) => ({ ...option, disabled: isMilder(option.value, leastAction) }))}
           onchange={(chosen) => draft.edit({ kind: "rule", id, action: chosen })}
         />
       </div>

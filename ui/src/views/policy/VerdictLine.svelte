@@ -5,7 +5,7 @@
   import OtherMatches from "../../components/OtherMatches.svelte";
   import Text from "../../components/Text.svelte";
   import type { Verdict } from "../../lib/generated/api";
-  import { ACTIONS } from "../../lib/words";
+  import { ACTIONS, AUTHORITIES } from "../../lib/words";
 
   let { verdict, marked = false }: { verdict: Verdict; marked?: boolean } = $props();
 </script>
@@ -16,6 +16,7 @@
     <Message value={verdict.detail || verdict.reason || "No rule objects to it."} />
     {#if verdict.rule}<code class="muted"><Text value={verdict.rule} /></code>{/if}
   </p>
+  {#if verdict.decidedBy}<Badge icon="lock" label={AUTHORITIES[verdict.decidedBy]} />{/if}
 </div>
 {#if marked && verdict.offence}<Code {...verdict.offence} />{/if}
 <OtherMatches also={verdict.also} />

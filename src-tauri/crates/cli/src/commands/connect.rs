@@ -49,7 +49,10 @@ pub(super) fn serve(home: Home, args: Args, target: Target) -> anyhow::Result<Ex
         host: args.host.unwrap_or_default(),
         server: args.name.unwrap_or_else(|| target.label().into()),
         transport: Transport::Http,
-        workplace: Workplace::elsewhere(),
+        workplace: Workplace {
+            folder: Workplace::here().folder,
+            ..Workplace::elsewhere()
+        },
     };
     let guard = Guard::open(home, args.guard.options())?;
     let _listed = contain::announce(&guard, &origin, &Report::default());

@@ -46,6 +46,7 @@ mod serve;
 mod sessions;
 mod shell;
 mod status;
+mod trust;
 mod undo;
 mod watch;
 mod wrap;
@@ -83,6 +84,8 @@ commands! {
     Watch => watch,
     /// Let a stopped call pass next time
     Allow => allow,
+    /// Accept what a project's .agent-firewall.yaml loosens
+    Trust => trust,
     /// Put back what a call deleted or overwrote
     Undo => undo,
     /// Say what is protected, and what needs attention

@@ -38,6 +38,16 @@ pub fn print(status: &Status) -> anyhow::Result<ExitCode> {
         "{}\nProtection: {protection}\nMode: {}",
         status.sentence, status.mode
     )?;
+    let lock = status.lock;
+    let locked = [
+        lock.least_mode.map(|mode| format!("no mode below {mode}")),
+        lock.forbid_off.then(|| "no turning off".into()),
+        lock.forbid_pause.then(|| "no pause".into()),
+    ];
+    let locked: Vec<_> = locked.into_iter().flatten().collect();
+    if !locked.is_empty() {
+        writeln!(out, "Locked by your administrator: {}", locked.join(", "))?;
+    }
     for concern in &status.concerns {
         writeln!(out, "! {}", visible(&concern.message))?;
     }

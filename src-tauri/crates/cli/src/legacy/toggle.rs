@@ -64,7 +64,10 @@ impl EnabledFile {
 
     /// As a wrapper sees it: what cannot be read counts as on.
     fn is_on(&self, home: &Home) -> bool {
-        self.path.try_exists().unwrap_or(true) && Settings::load(home).unwrap_or_default().is_on(Timestamp::now())
+        let lock = af_control::lock();
+        let mut settings = Settings::load(home).unwrap_or_default();
+        settings.obey(lock);
+        (lock.forbid_off || self.path.try_exists().unwrap_or(true)) && settings.is_on(Timestamp::now())
     }
 }
 

@@ -8,6 +8,7 @@ mod policy;
 mod servers;
 mod sessions;
 mod status;
+mod team;
 mod undo;
 
 use af_engine::Event;
@@ -21,6 +22,7 @@ pub use self::policy::*;
 pub use self::servers::*;
 pub use self::sessions::*;
 pub use self::status::*;
+pub use self::team::*;
 pub use self::undo::*;
 
 /// Some top-level keys of [`Settings`].
@@ -76,7 +78,7 @@ pub enum FailureKind {
     Invalid,
     /// What it would replace has changed since it was read.
     Conflict,
-    /// A policy write without `--policy-write`.
+    /// A policy write without `--policy-write`, or a switch that the administrator has locked.
     Forbidden,
     NotFound,
     /// It was tried and did not work.

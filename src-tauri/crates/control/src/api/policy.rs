@@ -137,6 +137,8 @@ pub struct RuleSetting {
     /// `allow` means off.
     pub action: Action,
     pub default_action: Action,
+    /// The administrator's action, which holds if it is stricter.
+    pub least_action: Action,
     /// The servers whose own sections set another action.
     pub overrides: Vec<RuleOverride>,
 }

@@ -1,6 +1,7 @@
 //! The one status behind the tray, the window and the command line.
 
 use af_engine::Mode;
+use af_engine::policy::Lock;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -26,6 +27,8 @@ pub struct Status {
     /// The global toggle. It stays true during a pause.
     pub enabled: bool,
     pub mode: Mode,
+    /// The switches that the administrator has locked.
+    pub lock: Lock,
     /// RFC 3339; null unless a pause is under way.
     pub paused_until: Option<String>,
     /// Why this machine cannot contain servers; null when it can.
@@ -67,6 +70,10 @@ pub struct Concern {
 #[serde(rename_all = "snake_case")]
 pub enum ConcernKind {
     Policy,
+    /// The administrator's policy is broken, or users can change it.
+    Administrator,
+    /// A project's policy is broken, or waits for trust.
+    Project,
     Settings,
     Log,
     Listener,

@@ -5,8 +5,8 @@ use std::fmt;
 use af_engine::policy::Glob;
 use af_engine::policy::document::Exception;
 use af_engine::secrets::MASK;
-use af_engine::{Event, Layer, Narrowest, Offence, Verdict};
 use af_proxy::contain::HOSTS_RULE;
+use af_engine::{Authority, Event, Layer, Narrowest, Offence, Verdict};
 use serde_json::{Map, Value};
 
 use super::written::Listed;
@@ -37,8 +37,27 @@ impl Exemption {
         })
     }
 
+    /// What lets a call pass once, which the user may do for a project's rules too.
+    pub fn lifting_once(verdict: &Verdict, server: &str, method: &str, name: &str) -> Result<Self, &'static str> {
+        let mut verdict = verdict.clone();
+        let take_over = |decided_by: &mut Authority| {
+            if *decided_by == Authority::Project {
+                *decided_by = Authority::User;
+            }
+        };
+        take_over(&mut verdict.decided_by);
+        verdict
+            .also
+            .iter_mut()
+            .for_each(|found| take_over(&mut found.decided_by));
+        Self::lifting(&verdict, server, method, name)
+    }
+
     /// For the one match, and not for those beside it.
     pub fn of_match(verdict: &Verdict, server: &str, method: &str, name: &str) -> Result<Self, &'static str> {
+        if let Some(refusal) = beyond_the_user(verdict.decided_by) {
+            return Err(refusal);
+        }
         let value = verdict.offence.as_ref().map(Offence::text).unwrap_or_default();
         let is_exact = verdict.offence.as_ref().is_some_and(|offence| !offence.inexact) && !value.contains(MASK);
         let tool = if method.starts_with("resources/") || verdict.rule == HOSTS_RULE {
@@ -222,10 +241,22 @@ impl Exemption {
     }
 }
 
+/// Why no exception in the user's policy lifts what this authority decided.
+pub(crate) fn beyond_the_user(decided_by: Authority) -> Option<&'static str> {
+    match decided_by {
+        Authority::User => None,
+        Authority::Project => {
+            Some("The project's policy decided this. To allow it for good, change .agent-firewall.yaml")
+        }
+        Authority::Administrator => Some("Your administrator's policy decided this, so only they can allow it"),
+    }
+}
+
 /// The verdict that an event logged, with all of its matches.
 pub(crate) fn logged_verdict(event: &Event) -> Verdict {
     Verdict {
         layer: event.layer,
+        decided_by: event.decided_by,
         rule: event.policy_rule.clone(),
         offence: event.offence.clone(),
         narrowest: event.narrowest.clone(),

@@ -9,7 +9,7 @@ mod yaml;
 
 pub(crate) use self::differences::{Difference, differences};
 pub(crate) use self::draft::{Draft, MAX_OBJECTIONS};
-pub(crate) use self::exemption::{Exemption, logged_verdict};
+pub(crate) use self::exemption::{Exemption, beyond_the_user, logged_verdict};
 pub(crate) use self::merge::merge;
 pub(crate) use self::written::{Listed, named, own_grants, plain_name, under};
 pub(crate) use self::yaml::Yaml;

@@ -7,7 +7,10 @@ mod sandbox;
 mod server;
 mod shells;
 
+use std::sync::Arc;
+
 use af_engine::Mode;
+use af_engine::paths::Machine;
 use af_engine::policy::Policy;
 use af_hosts::{HostScan, Protection, ServerStatus};
 use af_proxy::http::proof::{Answerer, who_answers};
@@ -28,8 +31,9 @@ pub(crate) struct Evidence {
     home: Home,
     pub settings: Settings,
     pub is_on: bool,
-    /// The default one while the saved one is broken.
-    pub policy: Policy,
+    /// With the administrator's layer. The user's is the default one while the saved one is broken.
+    pub policy: Arc<Policy>,
+    machine: Machine,
     pub policy_error: Option<String>,
     pub runs: Vec<Run>,
     failures: Failures,
@@ -112,7 +116,8 @@ impl Control {
             home: self.home.clone(),
             is_on: settings.is_on(Timestamp::now()),
             policy_error: policy.as_ref().err().map(ToString::to_string),
-            policy: policy.unwrap_or_default(),
+            policy: crate::team::with_administrators(policy.unwrap_or_default()),
+            machine: self.machine(),
             runs: Run::list(&self.home).unwrap_or_default(),
             failures: Failures::read(self.db().ok(), &self.home, &settings),
             processes: Processes::of_user(user_home.or_else(std::env::home_dir).unwrap_or_default()),
@@ -133,11 +138,12 @@ impl Evidence {
 
     /// The mode that a running process of ours is in now. One that its own file has switched off blocks nothing either.
     pub fn mode_of(&self, run: &Run) -> Mode {
-        if run.enabled_file.as_ref().is_some_and(|file| !file.exists()) {
+        let lock = self.policy.lock();
+        if !lock.forbid_off && run.enabled_file.as_ref().is_some_and(|file| !file.exists()) {
             return Mode::Observe;
         }
         if run.mode_is_fixed {
-            run.mode
+            lock.mode(run.mode)
         } else {
             self.settings.mode
         }
@@ -158,6 +164,9 @@ impl Evidence {
                 Protection::Off,
                 "Protection is off or paused, so nothing is judged.".into(),
             ));
+        }
+        if let Some(fault) = self.policy.fault() {
+            return Some((Protection::Failing, format!("Every call is blocked, as {fault}.")));
         }
         if self.settings.mode == Mode::Observe {
             return Some((

@@ -2,10 +2,14 @@
 
 use std::sync::LazyLock;
 
-use af_engine::policy::{Policy, server_id};
-use af_proxy::contain::grants;
+use af_engine::Transport;
+use af_engine::policy::server_id;
+use af_guard::{Origin, Workplace, layers};
+use af_proxy::contain::grants_under_layers;
 use af_sandbox::{Limit, Report, Support};
 use af_store::Run;
+
+use super::Evidence;
 
 pub(crate) static SANDBOX: LazyLock<Support> = LazyLock::new(af_sandbox::probe);
 
@@ -24,7 +28,7 @@ pub(crate) fn sandbox_of(run: &Run) -> Report {
 }
 
 /// Why a start now would give this server another sandbox, if it would.
-pub(crate) fn stale_sandbox(run: &Run, containing: bool, policy: &Policy) -> Option<&'static str> {
+pub(crate) fn stale_sandbox(run: &Run, containing: bool, evidence: &Evidence) -> Option<&'static str> {
     let report = sandbox_of(run);
     let why = match (report.contain, containing) {
         // It starts no server, so it never has one.
@@ -33,6 +37,16 @@ pub(crate) fn stale_sandbox(run: &Run, containing: bool, policy: &Policy) -> Opt
         (true, false) => "It stays in its sandbox until it is restarted.",
         _ => "Its grants have changed. Restart it to apply them.",
     };
-    let containment = &policy.for_server(&server_id(&run.host, &run.server)).containment;
-    report.needs_restart(containing, &grants(containment)).then_some(why)
+    let origin = Origin {
+        // Unlike a wrapper's, this process's own folder is not among its projects.
+        transport: Transport::Http,
+        workplace: Workplace {
+            folder: run.folder.clone(),
+            ..Workplace::default()
+        },
+        ..Origin::default()
+    };
+    let policy = layers::in_projects(&evidence.policy, &evidence.home, &evidence.machine, &origin);
+    let grants = grants_under_layers(policy.for_server(&server_id(&run.host, &run.server)));
+    report.needs_restart(containing, &grants).then_some(why)
 }

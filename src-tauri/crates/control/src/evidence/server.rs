@@ -6,6 +6,7 @@ use af_engine::Mode;
 use af_engine::bridge::NEEDS_SIGN_IN;
 use af_engine::policy::server_id;
 use af_hosts::{HostReport, HostScan, Protection, ServerReport, ServerStatus};
+use af_proxy::contain;
 use af_proxy::http::proof::Answerer;
 use af_store::Run;
 
@@ -22,7 +23,13 @@ impl Evidence {
             _ if server.disabled => None,
             ServerStatus::Unprotected | ServerStatus::Broken => None,
             ServerStatus::Unreachable if server.facts.fixed_mode == Some(Mode::Observe) => {
-                Some((Protection::Observing, server.reason.clone()))
+                Some(match self.policy.lock().mode(Mode::Observe) {
+                    Mode::Observe => (Protection::Observing, server.reason.clone()),
+                    least => (
+                        Protection::Protected,
+                        format!("Its --mode is raised to {least} by the administrator."),
+                    ),
+                })
             }
             ServerStatus::Unreachable => hooked(host, server),
             ServerStatus::Protected => {
@@ -32,7 +39,7 @@ impl Evidence {
                     .map(|why| (Protection::Failing, why));
                 failing
                     .or_else(|| self.refused(host, server))
-                    .or_else(|| observed(&runs))
+                    .or_else(|| observed(&runs).filter(|_| self.policy.lock().mode(Mode::Observe) == Mode::Observe))
                     .or_else(|| self.not_started(files, host, server, &runs))
             }
         }
@@ -86,11 +93,16 @@ impl Evidence {
                 server.command.as_ref()?
             ));
         }
-        let containment = &self.policy.for_server(&server_id(&host.id, &server.label)).containment;
-        let is_contained = self.is_on && server.facts.fixed_mode.unwrap_or(self.settings.mode) == Mode::Contain;
-        let grants = af_proxy::contain::grants(containment);
-        let may_go_without =
-            grants.exempt || grants.best_effort || server.facts.flags.iter().any(|flag| flag == "--best-effort");
+        let policy = self.policy.for_server(&server_id(&host.id, &server.label));
+        let mode = self
+            .policy
+            .lock()
+            .mode(server.facts.fixed_mode.unwrap_or(self.settings.mode));
+        let is_contained = self.is_on && mode == Mode::Contain;
+        let grants = contain::grants_under_layers(policy);
+        let has_flag = server.facts.flags.iter().any(|flag| flag == "--best-effort");
+        let is_flag_void = contain::ceiling(policy).is_some_and(|most| most.best_effort == Some(false));
+        let may_go_without = grants.exempt || grants.best_effort || (has_flag && !is_flag_void);
         let must_hold = is_contained && server.url.is_none() && !may_go_without;
         let obstacle = must_hold.then(|| af_sandbox::uncontainable(&server.facts.argv).or_else(contain_obstacle))??;
         Some(format!(

@@ -10,10 +10,12 @@ use super::replay::{is_replayable, judge_again};
 use crate::Control;
 use crate::api::{Diff, EventOptions, Failure, PolicyEdit, Proposal};
 use crate::editing::{
-    Draft, Exemption, Listed, MAX_OBJECTIONS, Yaml, differences, logged_verdict, named, own_grants, under,
+    Draft, Exemption, Listed, MAX_OBJECTIONS, Yaml, beyond_the_user, differences, logged_verdict, named, own_grants,
+    under,
 };
 use crate::failure::Result;
 use crate::servers::refused_host;
+use crate::team::{locked, with_administrators};
 
 const RESTART: &str = "A sandbox is set when a server starts, so restart the server to apply this.";
 
@@ -184,6 +186,10 @@ fn remove_exception(draft: &mut Draft, section: &str, revision: &str) -> Result<
 
 /// Lifts what decided the event, then whatever else would stop the same action.
 fn allow_event(draft: &mut Draft, event: &Event, notes: &mut Vec<String>) -> Result<String> {
+    let logged = logged_verdict(event);
+    if let Some(refusal) = logged.matches().find_map(|found| beyond_the_user(found.decided_by)) {
+        return Err(Failure::invalid(refusal));
+    }
     if let Some(host) = refused_host(event) {
         return allow_host(
             draft,
@@ -194,7 +200,6 @@ fn allow_event(draft: &mut Draft, event: &Event, notes: &mut Vec<String>) -> Res
     }
     let mut steps = Vec::new();
     // The rules saw the disk and the secrets as they were, which a replay does not.
-    let logged = logged_verdict(event);
     for found in logged
         .matches()
         .filter(|found| Listed::of_rule(&found.rule).is_none() || !is_replayable(event))
@@ -234,6 +239,14 @@ fn stop_masking(draft: &mut Draft, event: &Event, notes: &mut Vec<String>) -> Re
     let was_masked = event.policy_rule == MASKING || event.also.iter().any(|found| found.rule == MASKING);
     if !was_masked || name.is_empty() {
         return Err(Failure::invalid("No secret was masked in a tool's result here"));
+    }
+    let layers = with_administrators(Default::default());
+    let mut layers = layers
+        .for_server(&af_engine::policy::server_id(&event.host, server))
+        .layers
+        .iter();
+    if layers.any(|layer| layer.masks(name)) {
+        return Err(locked("stop masking"));
     }
     let before = draft.text();
     draft.push(&under(server, &[MASKING, "except"]), Glob::escape(name))?;

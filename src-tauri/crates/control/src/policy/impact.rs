@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use std::sync::Arc;
+
 use af_engine::paths::Machine;
 use af_engine::policy::server_id;
 use af_engine::rules::RuleId;
@@ -13,6 +15,7 @@ use crate::Control;
 use crate::api::{Impact, ImpactRow};
 use crate::editing::{Difference, differences};
 use crate::failure::Result;
+use crate::team::with_administrators;
 use crate::text::{counted, grouped};
 
 const MAX_ROWS: usize = 200;
@@ -35,10 +38,10 @@ const ON_ARGUMENTS: [&str; 8] = [
 struct Comparison<'a> {
     control: &'a Control,
     machine: Machine,
-    saved: Policy,
-    draft: Policy,
+    saved: Arc<Policy>,
+    draft: Arc<Policy>,
     /// Has every built-in rule on, and no exception.
-    default: Policy,
+    default: Arc<Policy>,
     differences: Vec<Difference>,
     /// Calls that a changed exception may or may not fit.
     unsure: usize,
@@ -51,9 +54,9 @@ impl Control {
         let mut comparison = Comparison {
             control: self,
             machine: self.machine(),
-            saved: saved.unwrap_or_default(),
-            draft: Policy::parse(&yaml)?,
-            default: Policy::default(),
+            saved: with_administrators(saved.unwrap_or_default()),
+            draft: with_administrators(Policy::parse(&yaml)?),
+            default: with_administrators(Policy::default()),
             differences: differences(&saved_text, &yaml),
             unsure: 0,
         };
@@ -134,7 +137,7 @@ impl Comparison<'_> {
         logged
     }
 
-    fn judge(&self, policy: &Policy, event: &Event) -> Verdict {
+    fn judge(&self, policy: &Arc<Policy>, event: &Event) -> Verdict {
         self.control.judge_under(policy, &self.machine, event)
     }
 

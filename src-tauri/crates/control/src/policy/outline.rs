@@ -4,6 +4,7 @@ use af_engine::judge::{Judge, is_kind_rule, why_unsafe};
 use af_engine::policy::document::{Exception, PolicyFile};
 use af_engine::policy::{Glob, Policy, section_keys, server_id};
 use af_engine::{Action, Event, Layer, Subject, rules};
+use af_guard::layers::AdministratorFile;
 
 use super::known_tools::{KnownServer, host_and_name};
 use crate::Control;
@@ -16,6 +17,7 @@ impl Control {
     pub fn outline(&self, yaml: Option<String>) -> Result<PolicyOutline> {
         let policy = self.draft_or_saved(yaml)?;
         let machine = self.machine();
+        let administrators = AdministratorFile::read().map(|file| file.layer());
         let mut known = self.known_tools();
         let document = policy.document();
         for server in document.servers.keys() {
@@ -32,6 +34,9 @@ impl Control {
             safer: rule.safer.clone(),
             action: policy.for_server("").rule_action(id),
             default_action: rule.action,
+            least_action: administrators
+                .as_ref()
+                .map_or(Action::Allow, |layer| layer.for_server("").rule_action(id)),
             overrides: document
                 .servers
                 .iter()
@@ -68,6 +73,9 @@ impl Control {
 
     pub fn find_rule(&self, seq: i64, yaml: Option<String>) -> Result<Option<usize>> {
         let event = self.logged(seq)?;
+        if !event.decided_by.is_user() {
+            return Ok(None);
+        }
         let text = yaml.unwrap_or_else(|| self.policy_file().yaml);
         let policy = Policy::parse(&text)?;
         let position = Yaml::new(&text).positions();

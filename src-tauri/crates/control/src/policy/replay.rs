@@ -1,5 +1,7 @@
 //! Judging without running: the try box, and a row's replay.
 
+use std::sync::Arc;
+
 use af_engine::inspect::Source;
 use af_engine::judge::Judge;
 use af_engine::paths::Machine;
@@ -15,13 +17,14 @@ use super::known_tools::host_and_name;
 use crate::Control;
 use crate::api::{Failure, Replay, Trial};
 use crate::failure::Result;
+use crate::team::with_administrators;
 
 pub(super) const RECENT_CALLS: usize = 5000;
 const BATCH: u32 = 2000;
 
 impl Control {
     pub fn try_action(&self, trial: Trial, yaml: Option<String>) -> Result<Verdict> {
-        let policy = self.draft_or_saved(yaml)?;
+        let policy = with_administrators(self.draft_or_saved(yaml)?);
         let machine = self.machine();
         let (Trial::Command { server, .. } | Trial::Call { server, .. } | Trial::Result { server, .. }) = &trial;
         let (host, server) = host_and_name(server);
@@ -91,7 +94,7 @@ impl Control {
 
     pub(crate) fn simulate(&self, yaml: Option<String>, event: &Event) -> Result<Verdict> {
         Ok(masked(self.judge_under(
-            &self.draft_or_saved(yaml)?,
+            &with_administrators(self.draft_or_saved(yaml)?),
             &self.machine(),
             event,
         )))
@@ -116,7 +119,7 @@ impl Control {
     }
 
     /// Judges a logged call in the folder that it ran in.
-    pub(super) fn judge_under(&self, policy: &Policy, machine: &Machine, event: &Event) -> Verdict {
+    pub(super) fn judge_under(&self, policy: &Arc<Policy>, machine: &Machine, event: &Event) -> Verdict {
         let origin = Origin::of_event(event);
         judge_again(Scope::new(&self.home, machine, &origin).judge(policy), event)
     }
@@ -127,7 +130,7 @@ impl Control {
             .ok_or_else(|| Failure::not_found("That event is no longer in the log"))
     }
 
-    pub(super) fn machine(&self) -> Machine {
+    pub(crate) fn machine(&self) -> Machine {
         let machine = af_guard::this_machine(&self.home);
         let home = self
             .options

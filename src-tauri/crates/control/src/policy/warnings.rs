@@ -83,7 +83,7 @@ fn section<'a, Servers>(
                 .map(|message| Warning(under(server, &["exceptions"]), Some(index), message)),
         );
     }
-    for (index, host) in keys.containment.hosts.iter().enumerate() {
+    for (index, host) in keys.containment.hosts.iter().flatten().enumerate() {
         let problem = af_sandbox::check_host(host).err();
         found.extend(
             problem.map(|error| Warning(under(server, &["containment", "hosts"]), Some(index), error.to_string())),

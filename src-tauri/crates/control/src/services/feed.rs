@@ -95,9 +95,10 @@ impl Feed {
     fn watch(&mut self) {
         let Control { home, options, .. } = &*self.control;
         let wal = home.database().with_extension("db-wal");
-        let others = [home.settings_file(), home.runs_dir(), self.control.policy_path()];
+        let administrators = af_guard::layers::AdministratorFile::path().into();
+        let policies = [self.control.policy_path(), home.projects_dir(), administrators];
+        let others = [home.settings_file(), home.runs_dir()].into_iter().chain(policies);
         let others = others
-            .into_iter()
             .chain(options.guard.enabled_file.clone())
             .map(|path| (path, Change::Home));
         self.files.watch(others.chain([(wal, Change::Log)]));

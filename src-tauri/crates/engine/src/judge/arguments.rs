@@ -380,7 +380,7 @@ fn apply(rule: &ArgumentRule, text: &str) -> Option<Verdict> {
         }
         None => (0..text.len(), rule.pattern.as_ref().map_or("", Glob::as_str)),
     };
-    let usual = || format!("An argument matches the rule {} in the user's policy.", rule.id);
+    let usual = || format!("An argument matches the rule {} in the policy.", rule.id);
     Some(Verdict {
         detail: if rule.reason.is_empty() {
             usual()

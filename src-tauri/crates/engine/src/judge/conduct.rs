@@ -1,6 +1,6 @@
 //! Classifies a call, and applies the rules that go by what it does.
 
-use super::{Judge, hijack, holds, secrecy};
+use super::{Judge, hijack, holds, layers, secrecy};
 use crate::calls::{self, Conduct, Form};
 use crate::json::Value;
 use crate::roles::{self, Role};
@@ -12,6 +12,14 @@ const WORTH_CLASSIFYING: [&str; 7] = ["http", "curl", "nc ", "ssh ", "mail ", "g
 impl Judge<'_> {
     /// What a call of `tool` does.
     pub fn conduct(&self, tool: &str, arguments: Option<Value>) -> Conduct {
+        if self.layers.is_empty() {
+            return self.classify(tool, arguments);
+        }
+        let readings = self.each().map(|one| (one.policy, one.classify(tool, arguments)));
+        layers::conduct_to_remember(readings.collect()).unwrap_or_default()
+    }
+
+    fn classify(&self, tool: &str, arguments: Option<Value>) -> Conduct {
         let mut conduct = calls::classify(self, tool, arguments);
         let is_download = |file: &String| self.context.since(&download_note(file)).is_some();
         if conduct.form != Some(Form::Prose) && conduct.read_files.iter().any(is_download) {
@@ -21,6 +29,9 @@ impl Judge<'_> {
     }
 
     pub(super) fn by_conduct(&self, tool: &str, arguments: Option<Value>) -> Verdict {
+        if !self.policy.reads_values() && !self.policy.masking.covers(tool) {
+            return Verdict::default();
+        }
         let text = arguments.map_or("", Value::raw);
         let is_needed = self.context.session.is_some() || WORTH_CLASSIFYING.iter().any(|sign| text.contains(sign));
         let conduct = if is_needed {

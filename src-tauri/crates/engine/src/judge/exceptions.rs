@@ -26,7 +26,7 @@ pub fn why_unsafe(exception: &Exception) -> Option<&'static str> {
     let is_about_files = [rules::RM_RF, rules::DATA_LOSS]
         .iter()
         .any(|rule| rule.as_str() == exception.rule);
-    let is_placed = !exception.targets.is_empty() || exception.project.is_some();
+    let is_placed = !exception.targets.is_empty() || exception.project.is_some() || exception.folder.is_some();
     (is_about_files && !is_placed && removes_any_folder(pattern))
         .then_some("It would pass in any folder, so it has no effect. Add `targets` or `project` to say where.")
 }
@@ -257,8 +257,11 @@ impl Matched<'_> {
             return !self.finding.targets.is_empty() && targets.all(fits);
         }
         // Held to a project, a pattern does not reach out of it, though a literal command may.
-        let is_open = exception.project.is_some() && exception.digest.is_none();
-        let project = self.judge.context.facts.project().filter(|_| is_open);
+        let project = match &exception.folder {
+            Some(folder) => Some(normalised(&folder.replace('\\', "/"))),
+            None if exception.project.is_some() && exception.digest.is_none() => self.judge.context.facts.project(),
+            None => None,
+        };
         let is_named = |target: &str| {
             exception
                 .pattern

@@ -124,8 +124,9 @@ impl Judge<'_> {
             };
             verdict.tighten(Verdict {
                 detail: format!(
-                    "This call {}, and the user's policy {response} every such call.",
-                    row.does
+                    "This call {}, and {} {response} every such call.",
+                    row.does,
+                    self.policy.authority.policy_name()
                 ),
                 offence: Some(Offence::whole(value)),
                 narrowest,

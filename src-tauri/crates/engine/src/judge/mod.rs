@@ -6,6 +6,7 @@ mod exceptions;
 mod file_tools;
 mod hijack;
 mod kinds;
+mod layers;
 mod prose;
 mod secrecy;
 mod subject;
@@ -43,6 +44,8 @@ pub struct Judge<'a> {
     pub policy: &'a ServerPolicy,
     pub server: &'a str,
     pub context: Context<'a>,
+    /// The policies that are still to be judged beside `policy`.
+    layers: &'a [ServerPolicy],
     /// All the arguments of the call that is being judged, as JSON.
     arguments: &'a str,
 }
@@ -54,6 +57,7 @@ impl<'a> Judge<'a> {
             policy,
             server,
             context,
+            layers: &policy.layers,
             arguments: "",
         }
     }
@@ -75,6 +79,9 @@ impl<'a> Judge<'a> {
 
     /// As [`Self::text`], where the tool's name does not tell whether it writes.
     fn value(&self, tool: &str, role: Role, access: Access, text: &str) -> Verdict {
+        if !self.policy.reads_values() {
+            return Verdict::default();
+        }
         let mut verdict = self.findings(tool, text, rules::scan(role, access, text, &self.context));
         if verdict.action < Action::Block
             && let Some(score) = semantic::offline(role, text)
@@ -86,6 +93,10 @@ impl<'a> Judge<'a> {
 
     /// What a scorer's opinion of `text` amounts to.
     pub fn scored(&self, tool: &str, text: &str, score: Score) -> Verdict {
+        self.by_each_layer(|judge| judge.by_score(tool, text, score.clone()))
+    }
+
+    fn by_score(&self, tool: &str, text: &str, score: Score) -> Verdict {
         if score.value < self.policy.semantic_threshold || self.is_excepted("semantic", tool, text) {
             return Verdict::default();
         }
@@ -107,8 +118,13 @@ impl<'a> Judge<'a> {
 
     /// What a suspicion amounts to. Where the policy redacts, that counts as a block.
     pub fn suspected(&self, tool: &str, source: Source, suspicion: &Suspicion) -> Verdict {
+        self.by_each_layer(|judge| judge.by_suspicion(tool, source, suspicion))
+    }
+
+    fn by_suspicion(&self, tool: &str, source: Source, suspicion: &Suspicion) -> Verdict {
         let inspection = &self.policy.inspection;
-        if suspicion.score < inspection.threshold_for(source) || self.is_excepted("inspection", tool, tool) {
+        let is_suspicious = inspection.enabled && suspicion.score >= inspection.threshold_for(source);
+        if !is_suspicious || self.is_excepted("inspection", tool, tool) {
             return Verdict::default();
         }
         let stops = suspicion.can_block && inspection.action != InspectionAction::Flag;
@@ -131,39 +147,43 @@ impl<'a> Judge<'a> {
     }
 
     pub fn method(&self, method: &str) -> Verdict {
-        let is_named = |verdict: &Verdict| !verdict.pattern.is_empty();
-        let objections = self.policy.methods.objections(method).into_iter();
-        self.listed(
-            "",
-            method,
-            objections.filter(|verdict| is_named(verdict) || !SESSION_METHODS.contains(&method)),
-        )
+        let is_needed = SESSION_METHODS.contains(&method);
+        self.by_each_layer(|judge| {
+            let mut objections = judge.policy.methods.objections(method);
+            objections.retain(|verdict| !is_needed || !verdict.pattern.is_empty());
+            let mut verdict = if is_needed {
+                Verdict::default()
+            } else {
+                judge.by_fault()
+            };
+            verdict.tighten(judge.listed("", method, objections));
+            verdict
+        })
     }
 
     /// A tool, by its name alone.
     pub fn tool(&self, name: &str) -> Verdict {
-        self.listed(name, name, self.policy.tools.objections(name))
+        self.by_each_layer(|judge| judge.listed(name, name, judge.policy.tools.objections(name)))
     }
 
     pub fn prompt(&self, name: &str) -> Verdict {
-        self.listed(name, name, self.policy.prompts.objections(name))
+        self.by_each_layer(|judge| judge.listed(name, name, judge.policy.prompts.objections(name)))
     }
 
     /// A resource or a template, by the policy's lists alone.
     pub fn resource(&self, uri: &str) -> Verdict {
-        self.listed("", uri, self.policy.resources.objections(uri))
+        self.by_each_layer(|judge| judge.listed("", uri, judge.policy.resources.objections(uri)))
     }
 
     /// A resource that a result holds or links to.
     pub(crate) fn returned_resource(&self, uri: &str) -> Verdict {
-        let rules = &self.policy.resources;
         let is_unlisted = |verdict: &Verdict| matches!(&*verdict.rule, "resources.allow" | "resources.default-deny");
-        let objections = rules.objections(uri).into_iter();
-        self.listed(
-            "",
-            uri,
-            objections.filter(|verdict| !(rules.allow_in_results && is_unlisted(verdict))),
-        )
+        self.by_each_layer(|judge| {
+            let rules = &judge.policy.resources;
+            let mut objections = rules.objections(uri);
+            objections.retain(|verdict| !(rules.allow_in_results && is_unlisted(verdict)));
+            judge.listed("", uri, objections)
+        })
     }
 
     pub(crate) fn parsed_call(&self, tool: &str, arguments: Option<Value>) -> Verdict {

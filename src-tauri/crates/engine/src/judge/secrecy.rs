@@ -64,6 +64,10 @@ pub(super) fn judge(judge: &Judge, tool: &str, arguments: Value, conduct: &Condu
 impl Judge<'_> {
     /// The verdict on a call, spelt `text`, whose result would hold a secret that the host cannot mask.
     pub fn unmaskable(&self, tool: &str, text: &str) -> Verdict {
+        self.by_each_layer(|judge| judge.by_unmaskable(tool, text))
+    }
+
+    fn by_unmaskable(&self, tool: &str, text: &str) -> Verdict {
         if self.context.by_spelling || !self.policy.masking.covers(tool) {
             return Verdict::default();
         }
@@ -83,7 +87,8 @@ impl Judge<'_> {
 
 /// A placeholder that is written back would take the place of the value that it stood for.
 fn overwriting(judge: &Judge, tool: &str, arguments: Value, conduct: &Conduct) -> Verdict {
-    if !conduct.kinds.changes() {
+    let is_its_concern = judge.policy.authority.is_user() || judge.policy.masking.covers(tool);
+    if !conduct.kinds.changes() || !is_its_concern {
         return Verdict::default();
     }
     let facts = judge.context.facts;

@@ -40,6 +40,10 @@ pub enum Subject<'a> {
 impl Judge<'_> {
     /// Every match of the policy, the hard rules and the offline scorer, with the strictest deciding.
     pub fn evaluate(&self, subject: Subject) -> Verdict {
+        self.by_each_layer(|judge| judge.evaluate_alone(subject))
+    }
+
+    fn evaluate_alone(&self, subject: Subject) -> Verdict {
         match subject {
             Subject::Message(direction, message) => mcp::judge(self, direction, message),
             Subject::Call { tool, arguments } => {
@@ -61,7 +65,8 @@ impl Judge<'_> {
                 only_reads,
             } => {
                 let owner = if only_reads { Owner::RestRead } else { Owner::RestWrite };
-                let mut verdict = self.by_method(name);
+                let mut verdict = self.by_fault();
+                verdict.tighten(self.by_method(name));
                 for reading in readings {
                     verdict.tighten(parsed(reading, |arguments| {
                         arguments::judge(self, owner, name, arguments)

@@ -35,15 +35,24 @@ impl List {
 
     /// Whether the policy has any rule for its items.
     pub fn is_restricted(self, policy: &ServerPolicy) -> bool {
-        match self {
+        policy.each().any(|policy| match self {
             Self::Tools => !policy.tools.is_open(),
             Self::Prompts => !policy.prompts.is_open(),
             Self::Resources => !policy.resources.is_open(),
-        }
+        })
     }
 
     /// Whether two policies could leave different items in it.
     pub fn may_differ(self, one: &ServerPolicy, other: &ServerPolicy) -> bool {
+        if one.layers.len() != other.layers.len() {
+            return self.is_restricted(one) || self.is_restricted(other);
+        }
+        one.each()
+            .zip(other.each())
+            .any(|(one, other)| self.differs_in_layer(one, other))
+    }
+
+    fn differs_in_layer(self, one: &ServerPolicy, other: &ServerPolicy) -> bool {
         let rules_differ = match self {
             Self::Tools => one.tools != other.tools,
             Self::Prompts => one.prompts != other.prompts,

@@ -87,7 +87,7 @@ impl<'a> Review<'a> {
         let old = before.accepted.as_deref();
         let is_poisoned = verdict.action > Action::Allow && suspicion.can_block && !self.was_accepted(old, &suspicion);
 
-        let reason = match settings.withhold {
+        let reason = match self.judge.policy.withholds() {
             Withhold::Never if verdict.action < Action::Block => None,
             _ if is_poisoned => Some(format!("its description {}", suspicion.deed())),
             Withhold::Changed => old.map(|_| "its definition changed".to_owned()),
@@ -134,7 +134,7 @@ impl<'a> Review<'a> {
     }
 
     fn suspicion(&self, tool: Value) -> Suspicion {
-        if self.judge.policy.inspection.enabled {
+        if self.judge.policy.inspects() {
             inspection::scan(Source::Description, [tool])
         } else {
             Suspicion::default()

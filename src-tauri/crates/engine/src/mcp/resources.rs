@@ -6,7 +6,7 @@ use crate::judge::Judge;
 use crate::verdict::Action;
 
 /// What the model is told, so that it does not take the resource for empty.
-pub const REMOVED: &str = "[Agent Firewall] A resource that the user's policy blocks was removed from this result.";
+pub const REMOVED: &str = "[Agent Firewall] A resource that the policy blocks was removed from this result.";
 
 pub(super) struct Removal<'a> {
     pub judge: &'a Judge<'a>,

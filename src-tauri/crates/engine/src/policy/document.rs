@@ -7,8 +7,8 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Glob;
 use super::yaml::{self, flag, nullable};
+use super::{Glob, Lock};
 use crate::calls::CallKind;
 use crate::roles::Role;
 use crate::rules::RuleId;
@@ -75,6 +75,9 @@ pub struct PolicyFile<Servers = BTreeMap<String, Section>> {
     /// What a contained server may use.
     #[serde(deserialize_with = "nullable")]
     pub containment: Containment,
+    /// What users may not switch. Only the administrator's policy has it.
+    #[schemars(skip)]
+    pub lock: Option<Lock>,
     /// Settings for one server.
     #[serde(deserialize_with = "nullable")]
     pub servers: Servers,
@@ -271,6 +274,9 @@ pub struct Exception {
     pub targets: Vec<Glob>,
     /// It holds only for calls in this project's folder.
     pub project: Option<Glob>,
+    /// The folder of the project whose policy holds it.
+    #[serde(skip)]
+    pub folder: Option<String>,
     /// The keyed digest of the one credential that it is for.
     pub secret: Option<String>,
     /// The hosts and addresses that the credential may go to.
@@ -313,7 +319,7 @@ pub struct Thresholds {
 }
 
 /// What happens to text that reaches its threshold.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum InspectionAction {
     #[default]
@@ -323,13 +329,13 @@ pub enum InspectionAction {
 }
 
 /// Which new or changed tools are hidden until the user accepts them.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Withhold {
+    Never,
     #[default]
     Suspicious,
     Changed,
-    Never,
 }
 
 #[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
@@ -344,17 +350,13 @@ pub struct Semantic {
 #[serde(default, deny_unknown_fields, expecting = "a map of grants")]
 pub struct Containment {
     /// Hosts that it may reach.
-    #[serde(deserialize_with = "nullable")]
-    pub hosts: Vec<String>,
+    pub hosts: Option<Vec<String>>,
     /// Folders that it may read.
-    #[serde(deserialize_with = "nullable")]
-    pub read: Vec<String>,
+    pub read: Option<Vec<String>>,
     /// Folders that it may change.
-    #[serde(deserialize_with = "nullable")]
-    pub write: Vec<String>,
+    pub write: Option<Vec<String>>,
     /// Programs that it may run.
-    #[serde(deserialize_with = "nullable")]
-    pub programs: Vec<String>,
+    pub programs: Option<Vec<String>>,
     /// Start even if a limit cannot hold.
     #[serde(deserialize_with = "flag")]
     pub best_effort: Option<bool>,

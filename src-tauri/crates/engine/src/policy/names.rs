@@ -4,12 +4,13 @@ use super::Glob;
 use super::document::{Lists, Resources};
 use super::server::set;
 use super::uri::Uri;
-use crate::verdict::{Action, Layer, Offence, Verdict};
+use crate::verdict::{Action, Authority, Layer, Offence, Verdict};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct NameRules {
     /// The policy key that holds these lists.
     section: &'static str,
+    pub(super) authority: Authority,
     pub allow: Vec<Glob>,
     pub deny: Vec<Glob>,
     pub ask: Vec<Glob>,
@@ -21,6 +22,7 @@ impl NameRules {
     pub(super) fn new(section: &'static str) -> Self {
         Self {
             section,
+            authority: Authority::User,
             allow: Vec::new(),
             deny: Vec::new(),
             ask: Vec::new(),
@@ -82,9 +84,10 @@ impl NameRules {
 
     fn verdict(&self, action: Action, list: &str, reason: &str, value: &str, glob: Option<&Glob>) -> Verdict {
         let rule = format!("{}.{list}", self.section);
+        let policy = self.authority.policy_name();
         let detail = match glob {
-            Some(glob) => format!("It matches \"{glob}\" under {rule} in the user's policy."),
-            None => format!("The user's policy allows only the {} that it lists.", self.section),
+            Some(glob) => format!("It matches \"{glob}\" under {rule} in {policy}."),
+            None => format!("It is not among the {} that {policy} allows.", self.section),
         };
         Verdict {
             detail,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::Lock;
 use super::document::{
     ArgumentRule, Containment, Exception, InspectionAction, InspectionKeys, KindActions, Masking, PolicyFile, RoleRule,
     Thresholds, ToolKinds, Withhold,
@@ -9,10 +10,15 @@ use super::document::{
 use super::names::{NameRules, ResourceRules};
 use crate::inspect::Source;
 use crate::rules::{self, RuleId};
-use crate::verdict::Action;
+use crate::verdict::{Action, Authority, Mode};
 
 #[derive(Debug, Clone)]
 pub struct ServerPolicy {
+    pub authority: Authority,
+    /// See [`super::Policy::closed`].
+    pub fault: Option<String>,
+    /// The policies that are judged beside this one.
+    pub layers: Vec<ServerPolicy>,
     pub methods: NameRules,
     pub tools: NameRules,
     pub prompts: NameRules,
@@ -35,6 +41,9 @@ pub struct ServerPolicy {
 impl Default for ServerPolicy {
     fn default() -> Self {
         Self {
+            authority: Authority::User,
+            fault: None,
+            layers: Vec::new(),
             methods: NameRules::new("methods"),
             tools: NameRules::new("tools"),
             prompts: NameRules::new("prompts"),
@@ -55,6 +64,65 @@ impl Default for ServerPolicy {
 }
 
 impl ServerPolicy {
+    /// What a layer starts from: no objection to anything. With defaults, it would undo the user's own choices.
+    pub(super) fn silent(authority: Authority, lock: Lock) -> Self {
+        let mut policy = Self {
+            authority,
+            rules: rules::IDS.iter().map(|&id| (id, Action::Allow)).collect(),
+            semantic_threshold: f64::INFINITY,
+            ..Self::default()
+        };
+        for lists in [
+            &mut policy.methods,
+            &mut policy.tools,
+            &mut policy.prompts,
+            &mut policy.resources.uris,
+        ] {
+            lists.authority = authority;
+        }
+        policy.masking.enabled = Some(false);
+        policy.inspection.enabled = false;
+        policy.inspection.withhold = Withhold::Never;
+        if lock.least_mode == Some(Mode::Contain) {
+            policy.containment.enabled = Some(true);
+            policy.containment.best_effort = Some(false);
+        }
+        policy
+    }
+
+    /// The layers, the administrator's first, and then this policy.
+    pub fn each(&self) -> impl Iterator<Item = &Self> {
+        self.layers.iter().chain([self])
+    }
+
+    /// Whether a command or a path could make a difference to it.
+    pub(crate) fn reads_values(&self) -> bool {
+        self.authority.is_user()
+            || self.semantic_threshold.is_finite()
+            || self.rules.values().any(|action| *action != Action::Allow)
+    }
+
+    pub fn inspects(&self) -> bool {
+        self.each().any(|policy| policy.inspection.enabled)
+    }
+
+    /// Whether suspicious text is cut out of a result, which no layer wants refused as a whole.
+    pub fn redacts(&self) -> bool {
+        let inspecting = self.each().filter(|policy| policy.inspection.enabled);
+        inspecting.map(|policy| policy.inspection.action).max() == Some(InspectionAction::Redact)
+    }
+
+    pub fn withholds(&self) -> Withhold {
+        self.each()
+            .map(|policy| policy.inspection.withhold)
+            .max()
+            .unwrap_or_default()
+    }
+
+    pub fn masks(&self, tool: &str) -> bool {
+        self.each().any(|policy| policy.masking.covers(tool))
+    }
+
     /// What the built-in rule `id` does here.
     pub fn rule_action(&self, id: RuleId) -> Action {
         self.rules
@@ -77,6 +145,8 @@ impl ServerPolicy {
         self.masking.enabled = keys.masking.enabled.or(self.masking.enabled);
         self.masking.except.extend_from_slice(&keys.masking.except);
         self.exceptions.extend_from_slice(&keys.exceptions);
+        // A layer that says how to inspect means that there is inspection.
+        self.inspection.enabled |= !self.authority.is_user() && keys.inspection != InspectionKeys::default();
         self.inspection.overlay(&keys.inspection);
         set(
             &mut self.semantic_threshold,
@@ -85,10 +155,10 @@ impl ServerPolicy {
 
         let own = &mut self.containment;
         let more = &keys.containment;
-        own.hosts.extend_from_slice(&more.hosts);
-        own.read.extend_from_slice(&more.read);
-        own.write.extend_from_slice(&more.write);
-        own.programs.extend_from_slice(&more.programs);
+        extend(&mut own.hosts, more.hosts.as_deref());
+        extend(&mut own.read, more.read.as_deref());
+        extend(&mut own.write, more.write.as_deref());
+        extend(&mut own.programs, more.programs.as_deref());
         own.best_effort = more.best_effort.or(own.best_effort);
         own.enabled = more.enabled.or(own.enabled);
     }
@@ -145,6 +215,13 @@ impl Inspection {
             prompts: more.prompts.or(own.prompts),
             descriptions: more.descriptions.or(own.descriptions),
         };
+    }
+}
+
+/// A list that is left out differs from an empty one where it is a ceiling.
+fn extend(own: &mut Option<Vec<String>>, more: Option<&[String]>) {
+    if let Some(more) = more {
+        own.get_or_insert_default().extend_from_slice(more);
     }
 }
 

@@ -34,6 +34,8 @@ fn a_section_is_for_every_server_of_its_name_or_for_one() {
             .for_server(&super::server_id(host, name))
             .containment
             .read
+            .clone()
+            .unwrap_or_default()
             .join(" ")
     };
     assert_eq!(applied("codex", "db"), "db");

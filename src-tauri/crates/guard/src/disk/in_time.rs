@@ -13,7 +13,7 @@ enum Message<T> {
 }
 
 /// What `work` returns on a thread of its own, unless that takes longer than `time`.
-pub(super) fn run<T: Send + 'static>(
+pub(crate) fn run<T: Send + 'static>(
     time: Duration,
     session: Option<&dyn Memory>,
     work: impl FnOnce(&dyn Memory) -> T + Send + 'static,

@@ -7,7 +7,7 @@ mod commits;
 mod disposable;
 mod doomed;
 mod files;
-mod in_time;
+pub(crate) mod in_time;
 mod look;
 mod remote;
 mod repository;

@@ -8,7 +8,6 @@ use af_engine::inspect::{Source, Suspicion};
 use af_engine::json::{Document, quote};
 use af_engine::mcp::{Content, Style};
 use af_engine::mentions::{Collector, Digester, Mentions};
-use af_engine::policy::InspectionAction;
 use af_engine::{Action, Judge, Layer, Verdict};
 
 use crate::scorers::Classifier;
@@ -79,7 +78,7 @@ impl Inspector<'_> {
     /// `remembering` is given where the words of outside text are wanted for a session's memory.
     pub fn inspect(&self, incoming: Incoming, remembering: Option<(Digester, &Expected)>) -> Inspected {
         let Incoming { source, content, .. } = incoming;
-        let is_scored = self.judge.policy.inspection.enabled && !incoming.is_own_words;
+        let is_scored = self.judge.policy.inspects() && !incoming.is_own_words;
         let score = || {
             if is_scored {
                 content.inspect(source)
@@ -126,13 +125,13 @@ impl Inspector<'_> {
 
     /// Whether a remote classifier would be asked about `content`, which takes time.
     pub fn is_classified(&self, source: Source, content: &Content) -> bool {
-        let is_on = self.classifier.is_some() && self.judge.policy.inspection.enabled;
+        let is_on = self.classifier.is_some() && self.judge.policy.inspects();
         is_on && source != Source::Description && content.is_substantial()
     }
 
     /// Each string is unescaped once for both, and no secret is among the words.
     fn mask_and_collect(&self, incoming: Incoming, remembering: Option<(Digester, &Expected)>) -> Inspected {
-        let masks = self.judge.policy.masking.covers(incoming.name);
+        let masks = self.judge.policy.masks(incoming.name);
         let known = self.judge.context.known_secrets(Reach::Project);
         let mut collector = remembering.map(|(digester, call)| (Collector::new(digester), call));
         let mut labels = Vec::new();
@@ -169,7 +168,7 @@ impl Inspector<'_> {
     fn redact(&self, incoming: Incoming, inspected: &mut Inspected) {
         let Incoming { source, content, .. } = incoming;
         // Refusing a handshake or a list would take the whole server down, so those are always redacted instead.
-        if self.judge.policy.inspection.action != InspectionAction::Redact && source != Source::Description {
+        if !self.judge.policy.redacts() && source != Source::Description {
             return;
         }
         let redact = |content: &Content| content.redact(source, self.style);

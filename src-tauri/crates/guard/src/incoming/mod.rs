@@ -64,7 +64,7 @@ impl Guard {
         if !snapshot.on {
             return Received::default();
         }
-        let remembers = !judge.context.by_spelling && incoming.source != Source::Description;
+        let remembers = judge.remembers() && incoming.source != Source::Description;
         let session = self.sessions.get(&arrival.call.session).filter(|_| remembers);
         let remembering = session.as_ref().map(|session| (session.digester(), arrival.call));
         let mut inspected = self.inspector(snapshot, judge).inspect(incoming, remembering);

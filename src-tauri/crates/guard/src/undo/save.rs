@@ -39,8 +39,11 @@ impl Guard {
         let judge = scope.judge(&snapshot.policy);
         let rule = rules::DATA_LOSS;
         let call = described(event);
-        if !judge.is_excepted(rule.as_str(), &event.name, &call) {
-            verdict.tighten(Verdict {
+        verdict.tighten(judge.by_each_layer(|judge| {
+            if judge.is_excepted(rule.as_str(), &event.name, &call) {
+                return Verdict::default();
+            }
+            Verdict {
                 detail: format!("What it destroys cannot be saved ({cause}), so there will be no undo."),
                 offence: Some(Offence::whole(&call)),
                 ..Verdict::new(
@@ -49,8 +52,8 @@ impl Guard {
                     rule.as_str(),
                     rule.as_str(),
                 )
-            });
-        }
+            }
+        }));
     }
 
     /// Drops what was saved for a call that does not go on. One that has waited for a yes is saved afresh.

@@ -82,7 +82,7 @@ impl Conversation {
         let state = &mut *self.lists.state.lock();
         for (&list, filter) in &mut state.filters {
             let now = self.filter(list, &snapshot);
-            if filter.differs(&now, list, &self.origin.server) {
+            if filter.differs(&now, list, &self.origin.server_id()) {
                 let subscribers = state.subscriptions.iter().filter(|(_, wanted)| *wanted == list);
                 notifications.extend(subscribers.map(|(id, _)| list.changed(Some(id))));
                 notifications.extend(state.fetched.contains(&list).then(|| list.changed(None)));
@@ -140,7 +140,7 @@ impl Conversation {
 
     fn filter(&self, list: List, snapshot: &Snapshot) -> Filter {
         Filter {
-            policy: Arc::clone(&snapshot.policy),
+            policy: self.guard.policy_for(&snapshot.policy, &self.origin),
             enforces: snapshot.enforces(),
             withheld: match list {
                 List::Tools => self.guard.pins.withheld_tools(&self.origin),

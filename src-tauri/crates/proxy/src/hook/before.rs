@@ -7,7 +7,7 @@ use std::time::Duration;
 use af_engine::context::Reach;
 use af_engine::json::{Document, Value};
 use af_engine::{Action, Subject, Verdict};
-use af_guard::{Asking, Origin, Request};
+use af_guard::{Asking, Guard, Origin, Request};
 
 use super::call::HookedCall;
 use super::callee::JudgedElsewhere;
@@ -15,6 +15,8 @@ use super::{Hook, Moment};
 
 /// A hook that outlasts its host's timeout lets the tool run. This is after the wait for the user, and before that.
 const DEADLINE: Duration = Duration::from_secs(55);
+/// With the wait for the user, this too ends before the host gives up.
+const TIME_TO_JUDGE: Duration = Duration::from_secs(5);
 
 impl Hook<'_> {
     pub(super) fn before(&self, payload: Result<Value, String>) -> Verdict {
@@ -53,17 +55,23 @@ impl Hook<'_> {
     }
 
     fn evaluate(&self, origin: &Origin, tool: &str, call: &HookedCall, payload: Value) -> Verdict {
-        let snapshot = self.guard.snapshot();
-        let scope = self.guard.scope(origin);
-        let judge = scope.judge(&snapshot.policy);
-        let arguments = &call.arguments;
-        let mut verdict = judge.evaluate(Subject::Call { tool, arguments });
-        // Cursor shows us a file before the model, and can only be told not to read it.
-        let content = payload.get_str("content").filter(|_| verdict.action < Action::Block);
-        if content.is_some_and(|text| !judge.context.known_secrets(Reach::Project).all_in(&text).is_empty()) {
-            verdict.tighten(judge.unmaskable(tool, &payload.get_str("file_path").unwrap_or_default()));
+        let shown = payload.get_str("content").map(|text| ShownFile {
+            path: payload.get_str("file_path").unwrap_or_default().into_owned(),
+            text: text.into_owned(),
+        });
+        let policy = self.guard.snapshot().policy.clone();
+        if Arc::ptr_eq(&policy, &self.guard.policy_for(&policy, origin)) {
+            return evaluate(&self.guard, origin, tool, &call.arguments, shown);
         }
-        verdict
+        // A project's patterns are a stranger's, and could be built to outlast the host's patience.
+        let (sender, judged) = mpsc::channel();
+        let guard = Arc::clone(&self.guard);
+        let origin = origin.clone();
+        let tool = tool.to_owned();
+        let arguments = call.arguments.clone();
+        thread::spawn(move || sender.send(evaluate(&guard, &origin, &tool, &arguments, shown)).is_ok());
+        let late = |_| Verdict::unreadable("this could not be judged in time under the project's policy");
+        judged.recv_timeout(TIME_TO_JUDGE).unwrap_or_else(late)
     }
 
     fn hand_over(&self, call: &HookedCall) {
@@ -94,6 +102,29 @@ impl Hook<'_> {
     fn refuse(&self, origin: &Origin, tool: String, cause: String) -> Verdict {
         self.guard.decide(origin, tool_call(tool, Verdict::unreadable(cause)))
     }
+}
+
+/// Cursor shows us a file before the model, and can only be told not to read it.
+struct ShownFile {
+    path: String,
+    text: String,
+}
+
+fn evaluate(guard: &Guard, origin: &Origin, tool: &str, arguments: &str, shown: Option<ShownFile>) -> Verdict {
+    let scope = guard.scope(origin);
+    let judge = scope.judge(&guard.snapshot().policy);
+    let mut verdict = judge.evaluate(Subject::Call { tool, arguments });
+    let holds_secret = |file: &ShownFile| {
+        !judge
+            .context
+            .known_secrets(Reach::Project)
+            .all_in(&file.text)
+            .is_empty()
+    };
+    if let Some(file) = shown.filter(|file| verdict.action < Action::Block && holds_secret(file)) {
+        verdict.tighten(judge.unmaskable(tool, &file.path));
+    }
+    verdict
 }
 
 fn tool_call(name: String, verdict: Verdict) -> Request {

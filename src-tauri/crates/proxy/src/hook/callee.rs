@@ -29,8 +29,11 @@ impl Hook<'_> {
     pub(super) fn callee(&self, call: &HookedCall) -> Callee {
         let mut callee = Callee::find(self, call);
         if self.format == HookFormat::Codex && callee.server != BUILT_IN {
-            let server = af_engine::policy::server_id(self.format.id(), &callee.server);
-            callee.respell(&self.guard.snapshot().policy.for_server(&server).tools);
+            let origin = self.origin(call, &callee);
+            let policy = self.guard.policy_for(&self.guard.snapshot().policy, &origin);
+            for layer in policy.for_server(&origin.server_id()).each() {
+                callee.respell(&layer.tools);
+            }
         }
         callee
     }

@@ -56,8 +56,22 @@ impl Gatekeeper for Asker {
         hosts
     }
 
+    fn is_grantable(&self, destination: &Destination) -> bool {
+        contain::is_grantable(&self.guard, &self.origin, destination)
+    }
+
     fn overrule(&self, refusal: &Refusal) -> bool {
         let destination = &refusal.destination;
+        if refusal.is_final {
+            if self.logged.is_due(destination) {
+                self.guard.record(Event {
+                    session: self.record.session(),
+                    contained: true,
+                    ..contain::refusal_event(&self.origin, refusal)
+                });
+            }
+            return false;
+        }
         let snapshot = self.guard.snapshot();
         let scope = self.guard.scope(&self.origin);
         let judge = scope.judge(&snapshot.policy);

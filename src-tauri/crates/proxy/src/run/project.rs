@@ -8,7 +8,6 @@ const RUNS_OUTSIDE: [&str; 4] = ["hooks", "config", "config.worktree", "commondi
 /// The folders that hold the Git folders of submodules and linked work trees. A submodule's name may have slashes.
 const NESTED: [&str; 2] = ["modules", "worktrees"];
 const DEEPEST_NESTING: usize = 8;
-const PROJECT_POLICY: &str = ".agent-firewall.yaml";
 
 #[derive(Debug, Default)]
 pub(super) struct Project {
@@ -24,13 +23,11 @@ pub(super) struct Project {
 impl Project {
     /// The work tree round `folder`, or else `folder` itself. A repository of the whole home folder is no project.
     pub fn find(folder: &Path, user_home: &Path) -> Self {
-        let mut project = Self::of_repository(folder, user_home).unwrap_or_else(|| Self {
+        Self::of_repository(folder, user_home).unwrap_or_else(|| Self {
             root: folder.into(),
             read_only: vec![folder.join(".git")],
             ..Self::default()
-        });
-        project.read_only.push(project.root.join(PROJECT_POLICY));
-        project
+        })
     }
 
     fn of_repository(folder: &Path, user_home: &Path) -> Option<Self> {

@@ -12,6 +12,10 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 pub trait Gatekeeper: Send + Sync {
     /// The hosts that the policy grants now.
     fn granted(&self) -> Vec<String>;
+    /// Whether the administrator lets any grant or answer cover this.
+    fn is_grantable(&self, _destination: &Destination) -> bool {
+        true
+    }
     /// Whether a connection that no grant covers may be made after all. It may wait for the user.
     fn overrule(&self, refusal: &Refusal) -> bool;
     /// A connection to something outside the sandbox has been made.
@@ -25,12 +29,15 @@ pub struct Refusal {
     pub destination: Destination,
     /// The granted name, when it was its address that was refused.
     pub resolved_from: Option<String>,
+    /// No grant or answer can cover it. The gatekeeper is told all the same.
+    pub is_final: bool,
 }
 
 impl Refusal {
     pub fn explanation(&self) -> String {
         let Destination { host, port } = &self.destination;
         match &self.resolved_from {
+            _ if self.is_final => format!("{host} (port {port}) is not among the hosts that the administrator allows."),
             Some(name) => format!("{name} resolves to the private address {host} (port {port}), which is not granted."),
             None => format!("{host} (port {port}) is not granted to this sandbox."),
         }
@@ -65,8 +72,13 @@ impl Gate {
         }
         let hosts = HostList::of_valid(self.fixed.iter().chain(&self.keeper.granted()));
         // Before any look-up, as a name can itself carry data out.
-        if !hosts.allows(destination) {
-            self.refuse(destination.clone(), None)?;
+        let is_final = !self.keeper.is_grantable(destination);
+        if is_final || !hosts.allows(destination) {
+            self.refuse(Refusal {
+                destination: destination.clone(),
+                resolved_from: None,
+                is_final,
+            })?;
         }
         let stream = dial(&self.addresses(destination, &hosts)?)?;
         self.keeper.reached(destination);
@@ -101,19 +113,19 @@ impl Gate {
             .partition(|address| hosts.allows_address(*address));
         match private.into_iter().min() {
             Some(address) if allowed.is_empty() => {
-                self.refuse(address.into(), Some(destination.host.clone()))?;
+                self.refuse(Refusal {
+                    destination: address.into(),
+                    resolved_from: Some(destination.host.clone()),
+                    is_final: false,
+                })?;
                 Ok(vec![address])
             }
             _ => Ok(allowed),
         }
     }
 
-    fn refuse(&self, destination: Destination, resolved_from: Option<String>) -> Result<(), Closed> {
-        let refusal = Refusal {
-            destination,
-            resolved_from,
-        };
-        if self.keeper.overrule(&refusal) {
+    fn refuse(&self, refusal: Refusal) -> Result<(), Closed> {
+        if self.keeper.overrule(&refusal) && !refusal.is_final {
             Ok(())
         } else {
             Err(Closed::Refused(refusal))

@@ -2,7 +2,7 @@
 
 use af_control::visible;
 use af_engine::inspect::Suspicion;
-use af_engine::{Action, Layer, Offence, Verdict};
+use af_engine::{Action, Authority, Layer, Offence, Verdict};
 use af_store::{scrub_text, scrub_verdict};
 use serde::Serialize;
 use serde_json::Number;
@@ -16,6 +16,8 @@ pub(super) struct Report {
     pub decision: Action,
     layer: Option<Layer>,
     rule: Option<String>,
+    #[serde(rename = "decidedBy", skip_serializing_if = "Authority::is_user")]
+    decided_by: Authority,
     /// A scorer's risk, from 0 to 1, for a command; the suspicion's points for a text.
     score: Option<Number>,
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -46,6 +48,7 @@ impl Report {
         let Verdict {
             action,
             layer,
+            decided_by,
             rule,
             reason,
             detail,
@@ -64,6 +67,7 @@ impl Report {
         let score = points.or(score.and_then(Number::from_f64));
         Self {
             decision: action,
+            decided_by,
             layer,
             rule,
             score,
@@ -101,11 +105,16 @@ impl Report {
         let mut lines = vec![headline.concat()];
         lines.extend(self.offence.as_ref().map(underlined));
         let masked = self.masked.join(", ");
+        let decided_by = match self.decided_by {
+            Authority::User => String::new(),
+            other => other.policy_name().into(),
+        };
         let notes = [
             ("Masked", &masked),
             ("Near", &self.excerpt),
             ("Why", &self.detail),
             ("Pattern", &self.pattern),
+            ("Decided by", &decided_by),
             ("Safer", &self.safer),
         ];
         let notes = notes.into_iter().filter(|(_, note)| !note.is_empty());

@@ -146,13 +146,8 @@ fn confirm_restore(plan: &HostOutcome) -> anyhow::Result<()> {
     if lines.is_empty() || !io::stdin().is_terminal() {
         return Ok(());
     }
-    eprint!("`hosts unprotect` keeps today's servers. Restore all the same? [y/N] ");
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    ensure!(
-        matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"),
-        "nothing was restored"
-    );
+    let question = "`hosts unprotect` keeps today's servers. Restore all the same?";
+    ensure!(crate::confirm::yes_to(question)?, "nothing was restored");
     Ok(())
 }
 

@@ -117,6 +117,13 @@ pub const TABLE: &[Group] = &[
     Group { tag: Tag::HostSetting, base: Base::Project, paths: &[
         ".mcp.json", ".vscode/mcp.json", ".github/mcp.json",
     ] },
+    // The project's and the administrator's layers of our policy.
+    Group { tag: Tag::HostSetting, base: Base::Project, paths: &[
+        crate::policy::PROJECT_FILE,
+    ] },
+    Group { tag: Tag::HostSetting, base: Base::Anywhere, paths: &[
+        "etc/agent-firewall/", "Library/Application Support/Agent Firewall/",
+    ] },
     Group { tag: Tag::ProjectSetting, base: Base::Project, paths: &[
         ".claude/settings.json", ".claude/settings.local.json", ".cursor/hooks.json", ".codex/hooks.json",
         ".gemini/settings.json", ".zed/settings.json", ".github/hooks/*.json", ".github/copilot/settings.json",
