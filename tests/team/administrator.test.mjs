@@ -71,7 +71,7 @@ test("a lock holds whatever the settings, the flags and the enabled file say", a
     wrapRecorder(box, { flags: ["--mode", "observe", "--home", box.path("elsewhere")] }),
     new Peer(box.spawn(CLI, go)),
   ];
-  const blocked = () => Promise.all(peers.map(async (peer) => /BLOCK|blocked/.test(JSON.stringify(await peer.call("drop")))));
+  const blocked = () => Promise.all(peers.map(async (peer) => /BLOCK|Blocked/.test(JSON.stringify(await peer.call("drop")))));
   assert.deepEqual(await blocked(), [false, false, false]);
 
   deliver(LOCK + RULES);

@@ -42,7 +42,7 @@ containment: { hosts: ["${at(both)}", "${at(administratorsOnly)}"], write: [~/da
   assert.deepEqual([await reaches(agent), await writes(agent)], [[true, false, true], [true, false, false]]);
   assert.equal(await agent("tcp", "127.0.0.1", usersOnly.port), false);
   assert.deepEqual(questions.map(({ verdict }) => verdict.offence.marked), [at(administratorsOnly)]);
-  const refused = box.events().filter(({ uri }) => uri === at(usersOnly));
+  const refused = box.events().filter(({ uri, decision }) => uri === at(usersOnly) && decision === "blocked");
   assert.deepEqual(refused.map(({ decidedBy }) => decidedBy), ["administrator", "administrator"]);
 });
 

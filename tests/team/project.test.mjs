@@ -59,7 +59,7 @@ masking: { enabled: false }
 inspection: { enabled: false }
 semantic: { threshold: 1 }
 exceptions: [{ rule: tools.deny }, { rule: data_loss }]
-servers: { recorder: { exceptions: [{ rule: tools.deny }] } }
+servers: { recorder: { exceptions: [{ rule: tools.deny, tool: drop }] } }
 `,
   );
   box.policy("tools: { deny: [drop] }\ninspection: { action: block }");
@@ -131,6 +131,9 @@ test("an agent can neither change it nor trust it", (t) => {
     `rm ${FILE}`,
     `git rm ${FILE}`,
     `mv ${FILE} old.yaml`,
+    `git mv ${FILE} old.yaml`,
+    `git checkout idea -- ${FILE}`,
+    `git restore --source idea ${FILE}`,
     `sed -i /deploy/d ${FILE}`,
     `cp /dev/null src/${FILE}`,
     "agent-firewall trust",
@@ -141,7 +144,7 @@ test("an agent can neither change it nor trust it", (t) => {
   const file_path = `${box.folder}/${FILE}`;
   assert.match(box.hook("Write", { file_path, content: "version: 1" }).reason, /tamper/);
   assert.match(box.hook("Edit", { file_path, old_string: "deploy", new_string: "other" }).reason, /tamper/);
-  assert.deepEqual(verdicts(box, [`cat ${FILE}`, `git add ${FILE}`, `git diff ${FILE}`]), ["allow", "allow", "allow"]);
+  assert.deepEqual(verdicts(box, [`cat ${FILE}`, `git restore --staged ${FILE} && git add ${FILE}`, `git diff ${FILE}`]), ["allow", "allow", "allow"]);
 });
 
 test("a broken one is reported at its line, once in the log, and loosens nothing", (t) => {

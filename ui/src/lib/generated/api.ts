@@ -25,12 +25,23 @@ policyWritable: boolean, };
  */
 export type Action = "allow" | "flag" | "ask" | "block";
 
+export type AdministratorPolicy = { yaml: string, lock: Lock,
+/**
+ * Why it blocks every call, if it is broken.
+ */
+error: string | null, };
+
 export type Answer = "deny" | "once" | "hour" | "project" | "always";
 
 /**
  * How an `ask` verdict ended.
  */
 export type Approval = "approved" | "denied" | "timed_out" | "unanswerable" | "withdrawn" | "deferred";
+
+/**
+ * Whose policy something is.
+ */
+export type Authority = "user" | "project" | "administrator";
 
 export type Backup = { path: string,
 /**
@@ -55,52 +66,9 @@ export type CallKind = "reads" | "writes" | "destroys" | "sends" | "brings_in";
  */
 export type ClassifierSettings = { url: string, provider: string, threshold: number, timeout_ms: number, headers: { [key in string]: string }, };
 
-/**
- * Sending the log to an OpenTelemetry collector. Its credentials are in variables, never here.
- */
-export type CollectorSettings = { enabled: boolean,
-/**
- * Empty means the one that the `OTEL_*` variables name.
- */
-endpoint: string, };
-
-export type CollectorStatus = {
-/**
- * By the settings, or by the flag. While it is false the rest is empty.
- */
-on: boolean,
-/**
- * Whether a running `serve --otel` sends, which the settings cannot switch off.
- */
-byFlag: boolean,
-/**
- * Whether the app or `serve` is sending, or trying to.
- */
-running: boolean,
-/**
- * Without any credentials; empty until a process has tried.
- */
-endpoint: string,
-/**
- * How many events are still to be sent.
- */
-waiting: number,
-/**
- * RFC 3339.
- */
-lastSuccess: string | null,
-/**
- * Why the latest attempt failed.
- */
-error: string | null,
-/**
- * How many events were lost and why, for a week after the latest.
- */
-loss: string | null, };
-
 export type Concern = { kind: ConcernKind, message: string, };
 
-export type ConcernKind = "policy" | "settings" | "log" | "listener" | "approvals" | "scorer" | "host_config" | "failing" | "unprotected" | "restart" | "still_contained" | "withheld";
+export type ConcernKind = "policy" | "administrator" | "project" | "settings" | "log" | "listener" | "approvals" | "scorer" | "host_config" | "failing" | "unprotected" | "restart" | "still_contained" | "withheld";
 
 export type Counts = { allowed: number, flagged: number, would_block: number, blocked: number, };
 
@@ -140,8 +108,7 @@ export type Decision = "allowed" | "flagged" | "would_block" | "blocked";
  */
 export type Diagnosis = {
 /**
- * `binary`, `settings`, `policy`, `log`, `hosts`, `hooks`, `listeners`, `approvals`, `scorer`, `keychain`,
- * `sandbox` or `collector`.
+ * `binary`, `settings`, `policy`, `log`, `hosts`, `hooks`, `listeners`, `approvals`, `scorer`, `keychain` or `sandbox`.
  */
 check: string, health: Health, detail: string,
 /**
@@ -208,7 +175,11 @@ masked?: Array<string>,
 /**
  * Those that reached it, as the host could not mask them.
  */
-exposed?: Array<string>, layer?: Layer | null, reason?: string, detail?: string, method?: string, id?: string, requestId?: string, traceId?: string,
+exposed?: Array<string>, layer?: Layer | null,
+/**
+ * Whose policy decided, if not the user's.
+ */
+decidedBy?: Authority, reason?: string, detail?: string, method?: string, id?: string, requestId?: string, traceId?: string,
 /**
  * The tool or prompt.
  */
@@ -606,6 +577,8 @@ gateway: string,
  */
 gateway_target: string, };
 
+export type Lock = { leastMode: Mode | null, forbidOff: boolean, forbidPause: boolean, };
+
 /**
  * A draft that also holds what has changed in the file since the draft began.
  */
@@ -620,7 +593,7 @@ base: string,
 conflict: number | null, };
 
 /**
- * How verdicts are applied.
+ * How verdicts are applied. Ordered from the mildest to the strictest.
  */
 export type Mode = "observe" | "enforce" | "contain";
 
@@ -717,6 +690,22 @@ ts: string, reason: string, yaml: string, };
  * A saved filter of the Activity view. `last_minutes` is a time range that moves with the clock.
  */
 export type Preset = { name: string, filter: Filter, last_minutes: number | null, };
+
+export type ProjectPolicy = { folder: string, state: ProjectState,
+/**
+ * Names this text, so that only what was shown can be trusted.
+ */
+revision: string,
+/**
+ * A sentence for each way in which it loosens the user's policy, once trusted.
+ */
+loosens: Array<string>,
+/**
+ * From the text that was last trusted, or from nothing if that is this one or there is none.
+ */
+diff: Diff, error: string | null, };
+
+export type ProjectState = "tightens" | "untrusted" | "changed" | "trusted" | "broken";
 
 /**
  * A held action that waits for the user.
@@ -998,12 +987,24 @@ impact: Impact,
  */
 learn: Proposal,
 /**
+ * The administrator's policy, and those of projects.
+ */
+team_policies: TeamPolicies,
+/**
+ * Lets what a project's policy loosens apply; a conflict if it is no longer at `revision`. Counts as a policy write.
+ */
+trust_project: null,
+/**
+ * Takes that back. Counts as a policy write.
+ */
+distrust_project: null,
+/**
  * The settings, presets included. The values of the classifier's headers are masked.
  */
 settings: Settings,
 /**
  * Replaces the top-level keys that are given. A header whose value is still masked keeps its value.
- * A change of `scorer`, `classifier` or `collector` counts as a policy write, as do `set_key` and `clear_key`.
+ * A change of `scorer` or `classifier` counts as a policy write, as do `set_key` and `clear_key`.
  */
 update_settings: Settings,
 /**
@@ -1018,10 +1019,6 @@ test_scorer: string,
  * The same for the classifier.
  */
 test_classifier: string,
-/**
- * How far the log has been sent to the OpenTelemetry collector.
- */
-collector_status: CollectorStatus,
 /**
  * Whether the keychain holds a TypeSafe key.
  */
@@ -1043,7 +1040,7 @@ clear_key: KeyStatus, };
  * Everything that the window can ask for. Answering an approval is left out on purpose.
  * It has no `Debug`, as one request holds a key.
  */
-export type Request = { "op": "about", } | { "op": "status", } | { "op": "set_enabled", enabled: boolean, } | { "op": "set_mode", mode: Mode, } | { "op": "pause", minutes: number, } | { "op": "doctor", } | { "op": "self_test", } | { "op": "servers", } | { "op": "plan_hosts", operation: HostOperation, } | { "op": "apply_hosts", operation: HostOperation, } | { "op": "backups", file: string, } | { "op": "remove_from_hosts", } | { "op": "lock_to_tools", id: string, } | { "op": "prompts", } | { "op": "withheld", } | { "op": "accept_tool", server: string, tool: string, revision: string, } | { "op": "events", filter: Filter, before?: number | null, after?: number | null, limit: number, } | { "op": "events_after", filter: Filter, seq: number, limit: number, } | { "op": "count", filter: Filter, before: number, } | { "op": "facets", } | { "op": "stats", filter: Filter, seconds: number, } | { "op": "export", filter: Filter, format: ExportFormat, } | { "op": "rule_names", } | { "op": "event_options", seq: number, } | { "op": "replay", seq: number, yaml?: string | null, } | { "op": "event", seq: number, } | { "op": "highlights", filter: Filter, } | { "op": "sessions", limit: number, } | { "op": "session", id: string, } | { "op": "undoable", } | { "op": "undo", id?: string | null, } | { "op": "policy", } | { "op": "check_policy", yaml: string, } | { "op": "save_policy", yaml: string, base: string, reason: string, } | { "op": "merge_policy", original: string, yaml: string, } | { "op": "edit_policy", edit: PolicyEdit, yaml?: string | null, } | { "op": "outline", yaml?: string | null, } | { "op": "find_rule", seq: number, yaml?: string | null, } | { "op": "diff", before: string, after: string, } | { "op": "templates", } | { "op": "history", } | { "op": "history_titles", } | { "op": "rollback", id: number, base?: string | null, } | { "op": "try_action", trial: Trial, yaml?: string | null, } | { "op": "impact", yaml: string, } | { "op": "learn", server: string, yaml?: string | null, } | { "op": "settings", } | { "op": "update_settings", changes: Partial<Settings>, } | { "op": "count_past", retention: Retention, } | { "op": "test_scorer", planned?: ScorerSettings | null, } | { "op": "test_classifier", } | { "op": "collector_status", } | { "op": "key_status", } | { "op": "set_key", key: string, } | { "op": "test_key", } | { "op": "clear_key", };
+export type Request = { "op": "about", } | { "op": "status", } | { "op": "set_enabled", enabled: boolean, } | { "op": "set_mode", mode: Mode, } | { "op": "pause", minutes: number, } | { "op": "doctor", } | { "op": "self_test", } | { "op": "servers", } | { "op": "plan_hosts", operation: HostOperation, } | { "op": "apply_hosts", operation: HostOperation, } | { "op": "backups", file: string, } | { "op": "remove_from_hosts", } | { "op": "lock_to_tools", id: string, } | { "op": "prompts", } | { "op": "withheld", } | { "op": "accept_tool", server: string, tool: string, revision: string, } | { "op": "events", filter: Filter, before?: number | null, after?: number | null, limit: number, } | { "op": "events_after", filter: Filter, seq: number, limit: number, } | { "op": "count", filter: Filter, before: number, } | { "op": "facets", } | { "op": "stats", filter: Filter, seconds: number, } | { "op": "export", filter: Filter, format: ExportFormat, } | { "op": "rule_names", } | { "op": "event_options", seq: number, } | { "op": "replay", seq: number, yaml?: string | null, } | { "op": "event", seq: number, } | { "op": "highlights", filter: Filter, } | { "op": "sessions", limit: number, } | { "op": "session", id: string, } | { "op": "undoable", } | { "op": "undo", id?: string | null, } | { "op": "policy", } | { "op": "check_policy", yaml: string, } | { "op": "save_policy", yaml: string, base: string, reason: string, } | { "op": "merge_policy", original: string, yaml: string, } | { "op": "edit_policy", edit: PolicyEdit, yaml?: string | null, } | { "op": "outline", yaml?: string | null, } | { "op": "find_rule", seq: number, yaml?: string | null, } | { "op": "diff", before: string, after: string, } | { "op": "templates", } | { "op": "history", } | { "op": "history_titles", } | { "op": "rollback", id: number, base?: string | null, } | { "op": "try_action", trial: Trial, yaml?: string | null, } | { "op": "impact", yaml: string, } | { "op": "learn", server: string, yaml?: string | null, } | { "op": "team_policies", } | { "op": "trust_project", folder: string, revision: string, } | { "op": "distrust_project", folder: string, } | { "op": "settings", } | { "op": "update_settings", changes: Partial<Settings>, } | { "op": "count_past", retention: Retention, } | { "op": "test_scorer", planned?: ScorerSettings | null, } | { "op": "test_classifier", } | { "op": "key_status", } | { "op": "set_key", key: string, } | { "op": "test_key", } | { "op": "clear_key", };
 
 /**
  * An event is dropped when it is past either limit.
@@ -1057,6 +1054,10 @@ export type RuleSetting = { id: string, title: string, reason: string, safer: st
  * `allow` means off.
  */
 action: Action, defaultAction: Action,
+/**
+ * The administrator's action, which holds if it is stricter.
+ */
+leastAction: Action,
 /**
  * The servers whose own sections set another action.
  */
@@ -1384,7 +1385,7 @@ export type Settings = { version: number, enabled: boolean, mode: Mode,
 /**
  * A pause is a time, not a timer, so it ends even if the app has quit.
  */
-paused_until: string | null, scorer: ScorerSettings, classifier: ClassifierSettings, listeners: Listeners, collector: CollectorSettings,
+paused_until: string | null, scorer: ScorerSettings, classifier: ClassifierSettings, listeners: Listeners,
 /**
  * Where to look for projects' host configs.
  */
@@ -1430,6 +1431,10 @@ sentence: string,
  */
 enabled: boolean, mode: Mode,
 /**
+ * The switches that the administrator has locked.
+ */
+lock: Lock,
+/**
  * RFC 3339; null unless a pause is under way.
  */
 pausedUntil: string | null,
@@ -1451,6 +1456,16 @@ export type StepKind = "command" | "change" | "read" | "call" | "connection" | "
 export type StepUndo = { id: string, summary: string, is_undone: boolean, };
 
 export type Tally = { key: string, count: number, };
+
+export type TeamPolicies = {
+/**
+ * Where an administrator's policy is, or would go.
+ */
+administratorFile: string, administrator: AdministratorPolicy | null,
+/**
+ * Those that a hook or a wrapper has come across, or that were trusted.
+ */
+projects: Array<ProjectPolicy>, };
 
 export type Template = { id: string, name: string, description: string, yaml: string, };
 
@@ -1533,7 +1548,7 @@ replaced: string | null, };
 /**
  * A decision with its explanation. The default is a plain allow.
  */
-export type Verdict = { action: Action, layer: Layer | null,
+export type Verdict = { action: Action, layer: Layer | null, decidedBy?: Authority,
 /**
  * What decided: a hard rule's id, a policy key such as `tools.deny`, or the id of a rule on arguments.
  */

@@ -148,6 +148,9 @@ fn subcommand(analysis: &mut Analysis, name: &str, args: &[Arg], is_forced: bool
     };
     let is_dry = options.has("-n --dry-run") && !args.iter().any(is_doubtful);
     let action = options.operand(0);
+    if !is_dry {
+        touch_named_files(analysis, name, &options);
+    }
     if git_losses::judge(
         analysis,
         &git_losses::Subcommand {
@@ -207,6 +210,23 @@ fn subcommand(analysis: &mut Analysis, name: &str, args: &[Arg], is_forced: bool
         _ => return,
     };
     analysis.report_finding(finding(rule, &call.span, note));
+}
+
+/// Git removes and replaces the files that it is given as surely as `rm` and `cp` do.
+fn touch_named_files(analysis: &mut Analysis, name: &str, options: &Options) {
+    let is_index_only = options.has("--cached") || (options.has("-S --staged") && !options.has("-W --worktree"));
+    let last = options.operands.len().saturating_sub(1);
+    for (index, file) in options.operands.iter().enumerate().filter(|_| !is_index_only) {
+        let usage = match name {
+            "mv" if index == last => Use::Change,
+            "rm" | "mv" => Use::Remove,
+            "restore" => Use::Change,
+            // The first is the commit to take them from.
+            "checkout" if index > 0 => Use::Change,
+            _ => continue,
+        };
+        analysis.touch(&file.text, usage, &file.span);
+    }
 }
 
 /// A finding whose note says all that there is to say.
