@@ -66,6 +66,49 @@ export type CallKind = "reads" | "writes" | "destroys" | "sends" | "brings_in";
  */
 export type ClassifierSettings = { url: string, provider: string, threshold: number, timeout_ms: number, headers: { [key in string]: string }, };
 
+/**
+ * Sending the log to an OpenTelemetry collector. Its credentials are in variables, never here.
+ */
+export type CollectorSettings = { enabled: boolean,
+/**
+ * Empty means the one that the `OTEL_*` variables name.
+ */
+endpoint: string, };
+
+export type CollectorStatus = {
+/**
+ * By the settings, or by the flag. While it is false the rest is empty.
+ */
+on: boolean,
+/**
+ * Whether a running `serve --otel` sends, which the settings cannot switch off.
+ */
+byFlag: boolean,
+/**
+ * Whether the app or `serve` is sending, or trying to.
+ */
+running: boolean,
+/**
+ * Without any credentials; empty until a process has tried.
+ */
+endpoint: string,
+/**
+ * How many events are still to be sent.
+ */
+waiting: number,
+/**
+ * RFC 3339.
+ */
+lastSuccess: string | null,
+/**
+ * Why the latest attempt failed.
+ */
+error: string | null,
+/**
+ * How many events were lost and why, for a week after the latest.
+ */
+loss: string | null, };
+
 export type Concern = { kind: ConcernKind, message: string, };
 
 export type ConcernKind = "policy" | "administrator" | "project" | "settings" | "log" | "listener" | "approvals" | "scorer" | "host_config" | "failing" | "unprotected" | "restart" | "still_contained" | "withheld";
@@ -108,7 +151,8 @@ export type Decision = "allowed" | "flagged" | "would_block" | "blocked";
  */
 export type Diagnosis = {
 /**
- * `binary`, `settings`, `policy`, `log`, `hosts`, `hooks`, `listeners`, `approvals`, `scorer`, `keychain` or `sandbox`.
+ * `binary`, `settings`, `policy`, `log`, `hosts`, `hooks`, `listeners`, `approvals`, `scorer`, `keychain`,
+ * `sandbox` or `collector`.
  */
 check: string, health: Health, detail: string,
 /**
@@ -1004,7 +1048,7 @@ distrust_project: null,
 settings: Settings,
 /**
  * Replaces the top-level keys that are given. A header whose value is still masked keeps its value.
- * A change of `scorer` or `classifier` counts as a policy write, as do `set_key` and `clear_key`.
+ * A change of `scorer`, `classifier` or `collector` counts as a policy write, as do `set_key` and `clear_key`.
  */
 update_settings: Settings,
 /**
@@ -1019,6 +1063,10 @@ test_scorer: string,
  * The same for the classifier.
  */
 test_classifier: string,
+/**
+ * How far the log has been sent to the OpenTelemetry collector.
+ */
+collector_status: CollectorStatus,
 /**
  * Whether the keychain holds a TypeSafe key.
  */
@@ -1040,7 +1088,7 @@ clear_key: KeyStatus, };
  * Everything that the window can ask for. Answering an approval is left out on purpose.
  * It has no `Debug`, as one request holds a key.
  */
-export type Request = { "op": "about", } | { "op": "status", } | { "op": "set_enabled", enabled: boolean, } | { "op": "set_mode", mode: Mode, } | { "op": "pause", minutes: number, } | { "op": "doctor", } | { "op": "self_test", } | { "op": "servers", } | { "op": "plan_hosts", operation: HostOperation, } | { "op": "apply_hosts", operation: HostOperation, } | { "op": "backups", file: string, } | { "op": "remove_from_hosts", } | { "op": "lock_to_tools", id: string, } | { "op": "prompts", } | { "op": "withheld", } | { "op": "accept_tool", server: string, tool: string, revision: string, } | { "op": "events", filter: Filter, before?: number | null, after?: number | null, limit: number, } | { "op": "events_after", filter: Filter, seq: number, limit: number, } | { "op": "count", filter: Filter, before: number, } | { "op": "facets", } | { "op": "stats", filter: Filter, seconds: number, } | { "op": "export", filter: Filter, format: ExportFormat, } | { "op": "rule_names", } | { "op": "event_options", seq: number, } | { "op": "replay", seq: number, yaml?: string | null, } | { "op": "event", seq: number, } | { "op": "highlights", filter: Filter, } | { "op": "sessions", limit: number, } | { "op": "session", id: string, } | { "op": "undoable", } | { "op": "undo", id?: string | null, } | { "op": "policy", } | { "op": "check_policy", yaml: string, } | { "op": "save_policy", yaml: string, base: string, reason: string, } | { "op": "merge_policy", original: string, yaml: string, } | { "op": "edit_policy", edit: PolicyEdit, yaml?: string | null, } | { "op": "outline", yaml?: string | null, } | { "op": "find_rule", seq: number, yaml?: string | null, } | { "op": "diff", before: string, after: string, } | { "op": "templates", } | { "op": "history", } | { "op": "history_titles", } | { "op": "rollback", id: number, base?: string | null, } | { "op": "try_action", trial: Trial, yaml?: string | null, } | { "op": "impact", yaml: string, } | { "op": "learn", server: string, yaml?: string | null, } | { "op": "team_policies", } | { "op": "trust_project", folder: string, revision: string, } | { "op": "distrust_project", folder: string, } | { "op": "settings", } | { "op": "update_settings", changes: Partial<Settings>, } | { "op": "count_past", retention: Retention, } | { "op": "test_scorer", planned?: ScorerSettings | null, } | { "op": "test_classifier", } | { "op": "key_status", } | { "op": "set_key", key: string, } | { "op": "test_key", } | { "op": "clear_key", };
+export type Request = { "op": "about", } | { "op": "status", } | { "op": "set_enabled", enabled: boolean, } | { "op": "set_mode", mode: Mode, } | { "op": "pause", minutes: number, } | { "op": "doctor", } | { "op": "self_test", } | { "op": "servers", } | { "op": "plan_hosts", operation: HostOperation, } | { "op": "apply_hosts", operation: HostOperation, } | { "op": "backups", file: string, } | { "op": "remove_from_hosts", } | { "op": "lock_to_tools", id: string, } | { "op": "prompts", } | { "op": "withheld", } | { "op": "accept_tool", server: string, tool: string, revision: string, } | { "op": "events", filter: Filter, before?: number | null, after?: number | null, limit: number, } | { "op": "events_after", filter: Filter, seq: number, limit: number, } | { "op": "count", filter: Filter, before: number, } | { "op": "facets", } | { "op": "stats", filter: Filter, seconds: number, } | { "op": "export", filter: Filter, format: ExportFormat, } | { "op": "rule_names", } | { "op": "event_options", seq: number, } | { "op": "replay", seq: number, yaml?: string | null, } | { "op": "event", seq: number, } | { "op": "highlights", filter: Filter, } | { "op": "sessions", limit: number, } | { "op": "session", id: string, } | { "op": "undoable", } | { "op": "undo", id?: string | null, } | { "op": "policy", } | { "op": "check_policy", yaml: string, } | { "op": "save_policy", yaml: string, base: string, reason: string, } | { "op": "merge_policy", original: string, yaml: string, } | { "op": "edit_policy", edit: PolicyEdit, yaml?: string | null, } | { "op": "outline", yaml?: string | null, } | { "op": "find_rule", seq: number, yaml?: string | null, } | { "op": "diff", before: string, after: string, } | { "op": "templates", } | { "op": "history", } | { "op": "history_titles", } | { "op": "rollback", id: number, base?: string | null, } | { "op": "try_action", trial: Trial, yaml?: string | null, } | { "op": "impact", yaml: string, } | { "op": "learn", server: string, yaml?: string | null, } | { "op": "team_policies", } | { "op": "trust_project", folder: string, revision: string, } | { "op": "distrust_project", folder: string, } | { "op": "settings", } | { "op": "update_settings", changes: Partial<Settings>, } | { "op": "count_past", retention: Retention, } | { "op": "test_scorer", planned?: ScorerSettings | null, } | { "op": "test_classifier", } | { "op": "collector_status", } | { "op": "key_status", } | { "op": "set_key", key: string, } | { "op": "test_key", } | { "op": "clear_key", };
 
 /**
  * An event is dropped when it is past either limit.
@@ -1385,7 +1433,7 @@ export type Settings = { version: number, enabled: boolean, mode: Mode,
 /**
  * A pause is a time, not a timer, so it ends even if the app has quit.
  */
-paused_until: string | null, scorer: ScorerSettings, classifier: ClassifierSettings, listeners: Listeners,
+paused_until: string | null, scorer: ScorerSettings, classifier: ClassifierSettings, listeners: Listeners, collector: CollectorSettings,
 /**
  * Where to look for projects' host configs.
  */

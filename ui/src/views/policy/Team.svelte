@@ -53,7 +53,7 @@
           />
           {#if administrator.yaml.trim()}<div class="text"><Code before={administrator.yaml.trimEnd()} /></div>{/if}
         {:else}
-          <Item title="This computer has no administrator's policy." hint="It would be at `{administratorFile}`." />
+          <Item title="This computer has no administrator's policy." hint="It would be at {administratorFile}" />
         {/if}
       </Card>
       <Card title="Projects" hint="A project's .agent-firewall.yaml applies to the agents that work there.">
