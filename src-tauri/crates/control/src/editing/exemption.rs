@@ -5,8 +5,8 @@ use std::fmt;
 use af_engine::policy::Glob;
 use af_engine::policy::document::Exception;
 use af_engine::secrets::MASK;
-use af_proxy::contain::HOSTS_RULE;
 use af_engine::{Authority, Event, Layer, Narrowest, Offence, Verdict};
+use af_proxy::contain::HOSTS_RULE;
 use serde_json::{Map, Value};
 
 use super::written::Listed;

@@ -36,19 +36,36 @@ static ROWS: LazyLock<BTreeMap<usize, Vec<Row>>> = LazyLock::new(|| {
     let mut rows = BTreeMap::<usize, Vec<Row>>::new();
     for group in TABLE {
         for path in group.paths {
-            let first = path.split('/').next().unwrap_or(path);
-            let length = if first.contains('*') { ANY_LENGTH } else { first.len() };
+            let place = path.strip_suffix('/').unwrap_or(path);
+            let (length, depth) = shape(place.as_bytes());
             rows.entry(length).or_default().push(Row {
                 tag: group.tag,
                 base: group.base,
-                depth: path.trim_end_matches('/').bytes().filter(|&byte| byte == b'/').count(),
-                path: path.trim_end_matches('/').to_ascii_lowercase(),
-                is_folder: path.ends_with('/'),
+                depth,
+                path: place.to_ascii_lowercase(),
+                is_folder: place.len() < path.len(),
             });
         }
     }
     rows
 });
+
+/// A row's key and its depth. Every hook works these out for the whole table, so it takes one pass.
+fn shape(mut place: &[u8]) -> (usize, usize) {
+    let mut length = 0;
+    let mut has_star = false;
+    let mut depth = 0;
+    while let [byte, rest @ ..] = place {
+        match byte {
+            b'/' => depth += 1,
+            _ if depth > 0 => {}
+            b'*' => has_star = true,
+            _ => length += 1,
+        }
+        place = rest;
+    }
+    (if has_star { ANY_LENGTH } else { length }, depth)
+}
 
 /// Every row that `path` is, or lies in. Both `path` and the user's `home` are canonical.
 pub(crate) fn find<'p>(path: &'p str, home: &str) -> Vec<Found<'p>> {
