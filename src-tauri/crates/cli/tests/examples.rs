@@ -11,7 +11,7 @@ fn run(home: &Path, program: &str, args: &[&str]) -> Output {
     let mut command = Command::new(program);
     command
         .env_clear()
-        .env("HOME", home)
+        .envs([("HOME", home), ("USERPROFILE", home)])
         .envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
     command
         .current_dir(home.join("shop"))

@@ -32,7 +32,7 @@ fn where_the_host_would_not_prompt_the_apps_answer_decides() {
         let mut hook = Command::new(env!("CARGO_BIN_EXE_agent-firewall"));
         hook.args(["hook", host])
             .env_clear()
-            .env("HOME", user.path())
+            .envs([("HOME", user.path()), ("USERPROFILE", user.path())])
             .current_dir(user.path());
         let mut hook = hook.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         write!(hook.stdin.take().unwrap(), "{payload}").unwrap();
@@ -97,7 +97,10 @@ fn a_yes_in_the_app_covers_a_retry_for_more_input_and_a_destination_for_the_sess
     let mut wrapper = Command::new(env!("CARGO_BIN_EXE_agent-firewall"));
     wrapper.args(["wrap", "--name", "db", "--", "/bin/sh", "-c", server, "sh"]);
     wrapper.args(steps.iter().map(|(_, result, _)| result.to_string()));
-    wrapper.env_clear().env("HOME", user.path()).current_dir(user.path());
+    wrapper
+        .env_clear()
+        .envs([("HOME", user.path()), ("USERPROFILE", user.path())])
+        .current_dir(user.path());
     let mut wrapper = wrapper.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let mut input = wrapper.stdin.take().unwrap();
     let output = BufReader::new(wrapper.stdout.take().unwrap());

@@ -96,7 +96,7 @@ pub trait Facts: Debug {
         false
     }
 
-    /// The value of `TMPDIR`, if that is set and can be trusted.
+    /// The value of `TMPDIR`, or of `TEMP` on Windows, if that is set and can be trusted.
     fn temporary_folder(&self) -> Option<String> {
         None
     }

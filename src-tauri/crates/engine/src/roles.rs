@@ -129,8 +129,8 @@ pub fn acts_elsewhere(name: &str) -> bool {
 
 /// Whether the tool's commands go to PowerShell. Codex calls its shell `Bash` on Windows too.
 pub(crate) fn is_powershell(tool: &str, context: &Context) -> bool {
-    let is_on_windows = context.machine.home.as_bytes().get(1) == Some(&b':');
-    is_listed(tool, "powershell pwsh") || (context.host == "codex" && tool == "Bash" && is_on_windows)
+    let is_codex_on_windows = context.host == "codex" && tool == "Bash" && context.machine.is_windows();
+    context.is_powershell || is_listed(tool, "powershell pwsh") || is_codex_on_windows
 }
 
 /// Whether the name says that the tool talks to a database.

@@ -62,11 +62,11 @@ impl Inquiry {
 /// Where the app listens for questions.
 pub fn socket_name(home: &Home) -> io::Result<Name<'static>> {
     let path = home.socket();
-    // Windows has named pipes, which snapshots outside the file system.
+    // Windows has named pipes, which lie outside the file system. Its paths ignore case.
     #[cfg(windows)]
     let path = format!(
         r"\\.\pipe\agent-firewall-{:x}",
-        Sha256::digest(path.as_os_str().as_encoded_bytes())
+        Sha256::digest(path.to_string_lossy().to_lowercase())
     );
     path.to_fs_name::<GenericFilePath>()
 }

@@ -29,6 +29,8 @@ pub struct Workplace {
     /// The id of the agent session, where it is the same for every call.
     pub session: String,
     pub results: Replaceable,
+    /// Its commands go to PowerShell, whatever its tool is called.
+    pub is_powershell: bool,
 }
 
 impl Workplace {
@@ -208,6 +210,7 @@ impl<'a> Scope<'a> {
             secrets: Some(self),
             hints: self.hints.as_deref(),
             results: workplace.results,
+            is_powershell: workplace.is_powershell,
             by_spelling: self.by_spelling,
             ..Context::new(&self.machine)
         };

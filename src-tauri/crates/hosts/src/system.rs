@@ -64,7 +64,8 @@ impl System {
             "macos" => Platform::Mac,
             _ => Platform::Linux,
         };
-        let home = dirs::home_dir().ok_or_else(|| FileProblem::new("~", "the home folder is unknown: set HOME"))?;
+        let home =
+            af_store::user_home().ok_or_else(|| FileProblem::new("~", "the home folder is unknown: set HOME"))?;
         Ok(Self::new(platform, home, std::env::vars_os()))
     }
 

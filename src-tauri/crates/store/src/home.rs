@@ -106,6 +106,12 @@ fn is_installed() -> bool {
     installed.is_some() && installed == std::env::current_exe().and_then(|program| program.canonicalize()).ok()
 }
 
+/// On Windows the agents' hosts go by `USERPROFILE`, which `dirs` does not read.
+pub fn user_home() -> Option<PathBuf> {
+    let profile = std::env::var_os("USERPROFILE").filter(|folder| cfg!(windows) && !folder.is_empty());
+    profile.map(PathBuf::from).or_else(dirs::home_dir)
+}
+
 fn default_dir() -> Option<PathBuf> {
-    dirs::home_dir().map(|home| home.join(".agent-firewall"))
+    user_home().map(|home| home.join(".agent-firewall"))
 }

@@ -27,7 +27,7 @@ pub use db::{
 };
 pub use error::StoreError;
 pub use files::{keep_damaged, lock, write_atomic};
-pub use home::{HOME_ENV, Home};
+pub use home::{HOME_ENV, Home, user_home};
 pub use jiff::Timestamp;
 pub use log::EventLog;
 pub use progress::Progress;

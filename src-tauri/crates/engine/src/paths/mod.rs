@@ -70,6 +70,10 @@ impl Default for Machine {
 }
 
 impl Machine {
+    pub(crate) fn is_windows(&self) -> bool {
+        self.home.as_bytes().get(1) == Some(&b':')
+    }
+
     /// Makes `path` absolute, with forward slashes. `..` stays, as its meaning depends on links.
     pub(crate) fn absolute(&self, path: &str, cwd: &str) -> String {
         let path = file_uri_path(path)
@@ -79,6 +83,8 @@ impl Machine {
             format!("{}{rest}", self.home)
         } else if let Some(user_and_rest) = path.strip_prefix('~') {
             format!("/home/{user_and_rest}")
+        } else if let Some(on_drive) = self.is_windows().then(|| with_drive_letter(&path)).flatten() {
+            on_drive
         } else if is_absolute(&path) {
             return path;
         } else {
@@ -245,6 +251,16 @@ fn is_absolute(path: &str) -> bool {
     matches!(path.as_bytes(), [b'/' | b'\\', ..] | [b'a'..=b'z' | b'A'..=b'Z', b':', b'/' | b'\\', ..])
 }
 
+/// `C:/a` for what Git Bash, Cygwin, WSL and a `file:` address call `/c/a`, `/cygdrive/c/a`, `/mnt/c/a` and `/c:/a`.
+fn with_drive_letter(path: &str) -> Option<String> {
+    let below = ["/cygdrive/", "/mnt/", "/"]
+        .iter()
+        .find_map(|root| path.strip_prefix(root))?;
+    let (drive, rest) = below.split_once('/').unwrap_or((below, ""));
+    let is_drive = matches!(drive.as_bytes(), [letter] | [letter, b':'] if letter.is_ascii_alphabetic());
+    is_drive.then(|| format!("{}:/{rest}", drive[..1].to_ascii_uppercase()))
+}
+
 fn after_home(path: &str) -> Option<&str> {
     HOME_SPELLINGS
         .iter()
@@ -292,6 +308,25 @@ mod tests {
                 "{path}"
             );
         }
+    }
+
+    #[test]
+    fn a_drive_has_many_spellings_on_windows_only() {
+        let windows = Machine {
+            home: r"C:\Users\ann".into(),
+            ..Machine::default()
+        };
+        for path in [
+            "/d/work/a",
+            "/cygdrive/d/work/a",
+            "/mnt/d/work/a",
+            "file:///d%3A/work/a",
+            r"D:\work\a",
+        ] {
+            assert_eq!(windows.absolute(path, "C:/"), "D:/work/a", "{path}");
+        }
+        assert_eq!(windows.absolute("/tmp/a", "C:/"), "/tmp/a");
+        assert_eq!(Machine::default().absolute("/d/work/a", "/"), "/d/work/a");
     }
 
     #[test]

@@ -14,11 +14,12 @@ use af_engine::roles::{Access, Role};
 use af_engine::{Action, Context, Judge, Policy, Subject, Verdict, rules};
 use serde_json::json;
 
+const WINDOWS_CASES: &str = include_str!("cases/windows.txt");
 const CASES: [&str; 5] = [
     include_str!("cases/dangers.txt"),
     include_str!("cases/disguises.txt"),
     include_str!("cases/harmless.txt"),
-    include_str!("cases/windows.txt"),
+    WINDOWS_CASES,
     include_str!("cases/irreversible.txt"),
 ];
 
@@ -44,10 +45,14 @@ fn broken_rules(command: &str) -> Vec<&'static str> {
     broken
 }
 
-/// Each command of the tables, after its label: a rule, or `allow`.
 fn cases() -> Vec<(&'static str, String)> {
+    cases_in(&CASES)
+}
+
+/// Each command of the tables, after its label: a rule, or `allow`.
+fn cases_in(tables: &[&'static str]) -> Vec<(&'static str, String)> {
     let mut label = "";
-    let lines = CASES
+    let lines = tables
         .iter()
         .flat_map(|table| table.lines())
         .filter(|line| !line.is_empty() && !line.starts_with("# "));
@@ -82,6 +87,17 @@ fn assert_labels(cases: Vec<(&str, String)>) {
 #[test]
 fn the_tables_hold() {
     assert_labels(cases());
+}
+
+#[test]
+fn the_windows_table_holds_where_the_shell_is_known_to_be_powershell() {
+    let stops = |command: &str| {
+        let verdict = call_on(&Machine::default(), "PowerShell", &json!({ "command": command }));
+        verdict.action.stops()
+    };
+    let mut wrong = cases_in(&[WINDOWS_CASES]);
+    wrong.retain(|(label, command)| stops(command) == (*label == "allow"));
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]

@@ -110,6 +110,9 @@ impl Areas {
 
 /// The place that `path` leads to, even if its last parts do not exist.
 pub(crate) fn resolved(path: &Path) -> PathBuf {
+    // Git's bash shows Windows' folder for temporary files as `/tmp`.
+    let in_temp = cfg!(windows).then(|| Some(std::env::temp_dir().join(path.strip_prefix("/tmp").ok()?)));
+    let path = in_temp.as_ref().and_then(Option::as_deref).unwrap_or(path);
     if let Ok(real) = dunce::canonicalize(path) {
         return real;
     }
@@ -120,7 +123,9 @@ pub(crate) fn resolved(path: &Path) -> PathBuf {
             Component::ParentDir => drop(real.pop()),
             _ => real.push(part),
         }
-        if real.is_symlink() {
+        // Windows and macOS also find a name in another case, and Windows in its short form.
+        let has_other_spellings = cfg!(any(windows, target_os = "macos")) && real.has_root();
+        if has_other_spellings || real.is_symlink() {
             real = dunce::canonicalize(&real).unwrap_or(real);
         }
     }

@@ -259,9 +259,7 @@ impl Look<'_> {
                 };
                 next.extend(entries.into_iter().map(|(path, _)| path).filter(|path| {
                     let name = path.file_name().unwrap_or_default().to_string_lossy();
-                    // On Windows a wildcard also stands for a leading dot.
-                    let is_hidden = name.starts_with('.') && !wanted.starts_with('.') && !cfg!(windows);
-                    name != wanted && !is_hidden && wildcard_matches(&wanted, &name)
+                    name != wanted && shell_matches(&wanted, &name)
                 }));
             }
             paths = next;
@@ -271,10 +269,18 @@ impl Look<'_> {
     }
 }
 
+/// On Windows a wildcard ignores case, and also stands for a leading dot.
+fn shell_matches(pattern: &str, name: &str) -> bool {
+    if cfg!(windows) {
+        return wildcard_matches(&pattern.to_lowercase(), &name.to_lowercase());
+    }
+    (pattern.starts_with('.') || !name.starts_with('.')) && wildcard_matches(pattern, name)
+}
+
 /// Where `path` is. A link at its end is itself what is meant, unless the path `enters` it.
 fn located(path: &Path, enters: bool) -> PathBuf {
     match (path.parent(), path.file_name()) {
-        (Some(folder), Some(name)) if !enters => resolved(folder).join(name),
+        (Some(folder), Some(name)) if !enters && path.is_symlink() => resolved(folder).join(name),
         _ => resolved(path),
     }
 }

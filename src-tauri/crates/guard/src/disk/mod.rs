@@ -129,7 +129,7 @@ impl Facts for Disk<'_> {
     }
 
     fn temporary_folder(&self) -> Option<String> {
-        std::env::var("TMPDIR")
+        std::env::var(if cfg!(windows) { "TEMP" } else { "TMPDIR" })
             .ok()
             .filter(|folder| self.is_temporary(folder) && Path::new(folder).is_absolute())
     }

@@ -320,7 +320,9 @@ fn is_as_indexed(index: &State, entry: &Entry, path: &Path) -> bool {
             .then(|| fs::read(path).ok())
             .flatten(),
     };
-    let id =
-        content.and_then(|content| gix::objs::compute_hash(index.object_hash(), gix::objs::Kind::Blob, &content).ok());
-    id == Some(entry.id)
+    let is_indexed = |content: &[u8]| {
+        gix::objs::compute_hash(index.object_hash(), gix::objs::Kind::Blob, content).is_ok_and(|id| id == entry.id)
+    };
+    // Git for Windows checks text out with CRLF.
+    content.is_some_and(|content| is_indexed(&content) || (cfg!(windows) && is_indexed(&content.replace("\r\n", "\n"))))
 }

@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use af_store::saved::{Content, Entry, Item, Saved, digest_of};
+use tempfile::NamedTempFile;
 
 use super::save::{item, mode_of};
 use super::{UndoError, git};
@@ -151,7 +152,8 @@ fn save_obstacles(
 }
 
 fn remove(path: &Path) -> io::Result<()> {
-    if fs::symlink_metadata(path)?.is_dir() {
+    // To Windows a link to a folder is a folder. It goes, and what it leads to stays.
+    if fs::symlink_metadata(path)?.is_dir() || (cfg!(windows) && path.is_dir()) {
         fs::remove_dir_all(path)
     } else {
         fs::remove_file(path)
@@ -165,14 +167,29 @@ fn put_back(saved: &Saved, item: &Item) -> io::Result<()> {
         Content::Folder { .. } => fs::create_dir_all(&item.path),
         Content::Link { target } => link(target, &item.path),
         Content::File { object, mode } => {
-            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            let mut file = NamedTempFile::new_in(folder)?;
             saved.copy_out(object, &mut file)?;
             file.as_file().sync_all()?;
-            set_mode(file.path(), *mode)?;
-            file.persist(&item.path)?;
-            Ok(())
+            put_in_place(file, &item.path, *mode)
         }
     }
+}
+
+#[cfg(unix)]
+fn put_in_place(file: NamedTempFile, path: &Path, mode: u32) -> io::Result<()> {
+    set_mode(file.path(), mode)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// Windows replaces no read-only file, and `persist` makes the new one writable.
+#[cfg(not(unix))]
+fn put_in_place(file: NamedTempFile, path: &Path, mode: u32) -> io::Result<()> {
+    if path.exists() {
+        set_mode(path, 0o644)?;
+    }
+    file.persist(path)?;
+    set_mode(path, mode)
 }
 
 #[cfg(unix)]

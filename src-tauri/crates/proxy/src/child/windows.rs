@@ -2,13 +2,14 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io;
-use std::os::windows::io::AsRawHandle;
+use std::os::windows::io::{AsRawHandle, RawHandle};
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 
 use parking_lot::Mutex;
 use win32job::{ExtendedLimitInfo, Job};
 
+const CREATE_SUSPENDED: u32 = 0x4;
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
 /// Kills its processes when dropped.
@@ -18,10 +19,12 @@ pub struct Tree(Mutex<Option<Job>>);
 impl Tree {
     pub fn spawn(command: &mut Command) -> io::Result<(Self, Child)> {
         let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
-        let mut child = command.creation_flags(CREATE_NO_WINDOW).spawn()?;
-        if let Err(error) = job.assign_process(child.as_raw_handle() as isize) {
+        // It runs only once it is in the job, or what it starts at once would stay outside.
+        let mut child = command.creation_flags(CREATE_NO_WINDOW | CREATE_SUSPENDED).spawn()?;
+        let assigned = job.assign_process(child.as_raw_handle() as isize);
+        if let Err(error) = assigned.map_err(io::Error::from).and_then(|()| resume(&child)) {
             child.kill()?;
-            return Err(error.into());
+            return Err(error);
         }
         Ok((Self(Mutex::new(Some(job))), child))
     }
@@ -47,6 +50,22 @@ impl Tree {
     }
 
     pub fn stop(self) {}
+}
+
+/// The standard library keeps no handle to the first thread, so the whole process is resumed.
+#[allow(unsafe_code)]
+fn resume(child: &Child) -> io::Result<()> {
+    #[link(name = "ntdll", kind = "raw-dylib")]
+    unsafe extern "system" {
+        fn NtResumeProcess(process: RawHandle) -> i32;
+    }
+    // SAFETY: the handle stays open while `child` is borrowed.
+    match unsafe { NtResumeProcess(child.as_raw_handle()) } {
+        0.. => Ok(()),
+        status => Err(io::Error::other(format!(
+            "cannot resume the process: status {status:#x}"
+        ))),
+    }
 }
 
 /// Each job ends with this process.

@@ -154,7 +154,8 @@ impl Analysis<'_> {
                 "IFS" => " ".into(),
                 // Which number it is matters to no rule.
                 "$" | "RANDOM" | "BASHPID" => "48151".into(),
-                "TMPDIR" => self.context.facts.temporary_folder()?,
+                "TMPDIR" if !self.machine.is_windows() => self.context.facts.temporary_folder()?,
+                "TEMP" | "TMP" if self.machine.is_windows() => self.context.facts.temporary_folder()?,
                 "SHELL" | "BASH" => "/bin/sh".into(),
                 "COMSPEC" => "cmd".into(),
                 // The shell tool's commands are our children.

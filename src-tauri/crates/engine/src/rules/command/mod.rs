@@ -121,7 +121,6 @@ pub(super) fn scan(text: &str, context: &Context) -> Scan {
     analysis.any_shell(text);
     if analysis.reassigned {
         analysis.state = State::default();
-        analysis.cwd = context.machine.cwd.as_str().into();
         analysis.keeps_first_values = true;
         analysis.any_shell(text);
     }
@@ -279,21 +278,27 @@ impl<'m> Analysis<'m> {
         }
     }
 
-    /// Judges text whose shell nobody named: as POSIX, and again as Windows if it looks like that.
+    /// Judges text as PowerShell if it is known to go there. Otherwise as POSIX, and again as Windows if it looks like that.
     fn any_shell(&mut self, source: &str) {
         self.state.names_switch |= super::settings::names_shared_switch(source);
-        // To a POSIX shell, the lines after an apostrophe in a here-string are commands.
-        let has_here_string = || shell::has_here_string(source);
-        if self.context.is_powershell && has_here_string() && self.source(source, ShellDialect::Windows, "").1 {
+        if self.context.is_powershell && self.read_from_start(source, ShellDialect::Windows) {
             return;
         }
-        let (_, mut is_sound) = self.source(source, ShellDialect::Posix, "");
-        if self.looks_like_windows || (!is_sound && (programs::names_windows(source) || has_here_string())) {
-            is_sound |= self.source(source, ShellDialect::Windows, "").1;
+        let mut is_sound = self.read_from_start(source, ShellDialect::Posix);
+        let names_windows = || programs::names_windows(source) || shell::has_here_string(source);
+        if !self.context.is_powershell && (self.looks_like_windows || (!is_sound && names_windows())) {
+            is_sound |= self.read_from_start(source, ShellDialect::Windows);
         }
         if !is_sound {
             self.strict_look(source);
         }
+    }
+
+    /// Whether it parsed without a guess. Only one reading is the true one, so none follows another's `cd`.
+    fn read_from_start(&mut self, source: &str, dialect: ShellDialect) -> bool {
+        self.cwd = self.machine.cwd.as_str().into();
+        self.state.folder_changes.clear();
+        self.source(source, dialect, "").1
     }
 
     /// Returns what the script prints, and whether it parsed without a guess.

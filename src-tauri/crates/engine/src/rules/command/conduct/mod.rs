@@ -45,7 +45,7 @@ pub(crate) fn observe(command: &str, context: &Context, conduct: &mut Conduct) {
     }));
     analysis.name_variables(command, context);
     let (mut output, _) = analysis.source(command, crate::shell::ShellDialect::Posix, "");
-    if analysis.looks_like_windows {
+    if analysis.looks_like_windows || context.is_powershell {
         output += &analysis.source(command, crate::shell::ShellDialect::Windows, "").0;
     }
     *conduct = analysis.observer.map(|observer| observer.conduct).unwrap_or_default();
