@@ -3,6 +3,7 @@
 mod output;
 mod runner;
 mod server;
+mod shell;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,6 +11,7 @@ use std::{io, thread};
 
 use af_sandbox::SandboxError;
 
+use self::shell::Shell;
 use crate::Conversation;
 use crate::contain::Flags;
 use crate::stdio::{self, Framings};
@@ -25,8 +27,10 @@ pub struct Options {
 }
 
 /// Serves the tool on our stdin and stdout until stdin has ended and every call is answered.
-pub fn serve(guard: &Arc<Guard>, origin: Origin, options: Options) -> Result<(), SandboxError> {
-    let runner = runner::Runner::new(Arc::clone(guard), origin.clone(), &options)?;
+pub fn serve(guard: &Arc<Guard>, mut origin: Origin, options: Options) -> Result<(), SandboxError> {
+    let shell = Shell::find();
+    origin.workplace.is_powershell = shell.is_powershell();
+    let runner = runner::Runner::new(shell, Arc::clone(guard), origin.clone(), &options)?;
     let (requests, to_server) = io::pipe()?;
     let (from_server, replies) = io::pipe()?;
     thread::Builder::new().spawn(move || server::serve(requests, replies, runner))?;
@@ -44,6 +48,6 @@ pub fn serve_inside_agent(
     replies: impl io::Write + Send,
     options: &Options,
 ) -> Result<(), SandboxError> {
-    server::serve(requests, replies, runner::Runner::inside_agent(options)?);
+    server::serve(requests, replies, runner::Runner::inside_agent(Shell::find(), options)?);
     Ok(())
 }

@@ -14,15 +14,13 @@ use parking_lot::Mutex;
 
 use super::Options;
 use super::output::Output;
+use super::shell::Shell;
 use crate::child::{self, Tree};
 use crate::contain::{self, Launch};
 use af_guard::{Guard, Origin};
 
-const BASH: &str = if cfg!(windows) { "bash" } else { "/bin/bash" };
-/// The command comes on standard input: an argument has a limit of 128 KB, and shows in the process list.
-const READ_AND_RUN: &str = r#"eval -- "$(</dev/stdin)" </dev/null"#;
 const TICK: Duration = Duration::from_millis(50);
-/// How long the end of the output is waited for after bash has gone. A background job may keep it open for ever.
+/// How long the end of the output is waited for after the shell has gone. A background job may keep it open for ever.
 const LAST_OUTPUT: Duration = Duration::from_secs(1);
 
 enum Happening {
@@ -34,6 +32,7 @@ enum Happening {
 type Sandboxes = Box<dyn Fn() -> Result<Sandbox, SandboxError> + Send + Sync>;
 
 pub(super) struct Runner {
+    pub shell: Shell,
     sandboxes: Sandboxes,
     timeout: Duration,
     max_output: usize,
@@ -42,8 +41,13 @@ pub(super) struct Runner {
 }
 
 impl Runner {
-    pub(super) fn new(guard: Arc<Guard>, origin: Origin, options: &Options) -> Result<Self, SandboxError> {
-        let launch = launch(options);
+    pub(super) fn new(
+        shell: Shell,
+        guard: Arc<Guard>,
+        origin: Origin,
+        options: &Options,
+    ) -> Result<Self, SandboxError> {
+        let launch = launch(&shell, options);
         let report = contain::sandbox(&guard, &origin, &launch)?.report().clone();
         let run = contain::announce(&guard, &origin, &report);
         // The sandbox that the app shows for this server.
@@ -57,21 +61,23 @@ impl Runner {
             }
             Ok(sandbox)
         };
-        Ok(Self::with(Box::new(sandboxes), options))
+        Ok(Self::with(shell, Box::new(sandboxes), options))
     }
 
     /// For a server that is already inside an agent's sandbox.
-    pub(super) fn inside_agent(options: &Options) -> Result<Self, SandboxError> {
-        let launch = launch(options);
+    pub(super) fn inside_agent(shell: Shell, options: &Options) -> Result<Self, SandboxError> {
+        let launch = launch(&shell, options);
         contain::sandbox_inside_agent(&launch)?;
         Ok(Self::with(
+            shell,
             Box::new(move || contain::sandbox_inside_agent(&launch)),
             options,
         ))
     }
 
-    fn with(sandboxes: Sandboxes, options: &Options) -> Self {
+    fn with(shell: Shell, sandboxes: Sandboxes, options: &Options) -> Self {
         Self {
+            shell,
             sandboxes,
             timeout: options.timeout,
             max_output: options.max_output,
@@ -86,7 +92,8 @@ impl Runner {
             return Err("the command holds a NUL character, which bash cannot run".into());
         }
         let sandbox = (self.sandboxes)().map_err(|error| format!("firewall BLOCK [containment]: {error}"))?;
-        let (tree, happenings) = start(&sandbox, script).map_err(|error| format!("cannot run {BASH}: {error}"))?;
+        let (tree, happenings) = start(&self.shell, &sandbox, script)
+            .map_err(|error| format!("cannot run {}: {error}", self.shell.program.display()))?;
         let mut output = Output::new(self.max_output);
         let code = collect(&happenings, &mut output, self.timeout, cancelled);
 
@@ -102,33 +109,30 @@ impl Runner {
     }
 }
 
-fn launch(options: &Options) -> Launch {
+fn launch(shell: &Shell, options: &Options) -> Launch {
     Launch {
-        command: vec![BASH.into()],
+        command: vec![shell.program.clone().into()],
         flags: options.flags.clone(),
         ..Launch::default()
     }
 }
 
-fn start(sandbox: &Sandbox, script: &str) -> io::Result<(Tree, Receiver<Happening>)> {
+fn start(shell: &Shell, sandbox: &Sandbox, script: &str) -> io::Result<(Tree, Receiver<Happening>)> {
     // One pipe for both streams keeps them in the order in which they were written.
     let (reader, writer) = io::pipe()?;
     let mut command = sandbox.command(child::command)?;
-    command
-        .args(["-c", READ_AND_RUN])
-        .stdin(Stdio::piped())
-        .stdout(writer.try_clone()?)
-        .stderr(writer);
-    let (tree, mut bash) = Tree::spawn_session(&mut command)?;
-    let mut input = bash.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
+    shell.run_input(&mut command);
+    command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer);
+    let (tree, mut process) = Tree::spawn_session(&mut command)?;
+    let mut input = process.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
     let script = script.to_owned();
-    // It fails only if bash has gone, which its exit code then tells.
+    // It fails only if the shell has gone, which its exit code then tells.
     thread::Builder::new().spawn(move || input.write_all(script.as_bytes()).is_ok())?;
     let (tell, happenings) = mpsc::sync_channel(4);
     let exited = tell.clone();
     thread::Builder::new().spawn(move || {
         exited
-            .send(Happening::Exited(bash.wait().map_or(1, child::exit_code)))
+            .send(Happening::Exited(process.wait().map_or(1, child::exit_code)))
             .is_ok()
     })?;
     thread::Builder::new().spawn(move || forward(reader, &tell))?;

@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::runner::Runner;
+use super::shell::Shell;
 use crate::stdio::Framing;
 use crate::stdio::framing::{Frame, Frames};
 
@@ -76,7 +77,7 @@ impl<W: Write + Send> Server<W> {
                 "_meta": {"io.modelcontextprotocol/serverInfo": server_info()},
             }))),
             "ping" => self.send(&caller.result(json!({}))),
-            "tools/list" => self.send(&caller.listing(json!({"tools": [tool()]}))),
+            "tools/list" => self.send(&caller.listing(json!({"tools": [tool(&self.runner.shell)]}))),
             "tools/call" => self.call(caller, &message["params"], calls, scope),
             _ => self.send(&caller.error(-32601, &format!("method not found: {method}"))),
         }
@@ -161,13 +162,14 @@ fn server_info() -> Value {
     json!({"name": "mcp-firewall", "version": "0.1.0"})
 }
 
-fn tool() -> Value {
+fn tool(shell: &Shell) -> Value {
+    let runs = shell.what_it_runs();
     json!({
         "name": TOOL,
-        "description": "Runs a bash command and returns its output. Agent Firewall checks it first, and refuses dangerous ones.",
+        "description": format!("Runs {runs} and returns its output. Agent Firewall checks it first, and refuses dangerous ones."),
         "inputSchema": {
             "type": "object",
-            "properties": {"command": {"type": "string", "description": "The command line for bash -c."}},
+            "properties": {"command": {"type": "string", "description": shell.what_it_takes()}},
             "required": ["command"],
         },
     })
