@@ -22,16 +22,17 @@ const GROUPS = {
   "black-box": () => {
     run(["cargo", "build", ...EVERYTHING]);
     const options = ["--test", "--test-concurrency=2", "--test-reporter=spec", "--test-timeout=600000"];
+    // All but the main story need Linux.
+    const files = filesUnder(process.platform === "linux" ? "tests" : "tests/story", ".test.mjs");
     const onRequest = process.env.OTELCOL ? filesUnder("tests", ".otelcol.mjs") : [];
-    return { "black-box tests": [process.execPath, ...options, ...filesUnder("tests", ".test.mjs"), ...onRequest] };
+    return { "black-box tests": [process.execPath, ...options, ...files, ...onRequest] };
   },
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(GROUPS);
 if (!chosen.every((group) => group in GROUPS)) fail(`usage: npm test [-- ${Object.keys(GROUPS).join(" | ")} ...]`);
-if (!chosen.includes("black-box")) ensureTools("cli", "app");
-else if (process.platform === "linux") ensureTools("cli", "app", "tests");
-else fail("The black-box tests need Linux. Here, run: npm test -- lint rust");
+if (chosen.includes("black-box")) ensureTools("cli", "app", "tests");
+else ensureTools("cli", "app");
 ensurePython();
 buildUi();
 

@@ -20,14 +20,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - os: ubuntu-24.04
-            groups: lint rust black-box
-          # The black-box tests need Linux.
-          - os: macos-15
-            groups: lint rust
-          - os: windows-2025
-            groups: lint rust
+        os: [ubuntu-24.04, macos-15, windows-2025]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 90
     defaults:
@@ -46,8 +39,12 @@ jobs:
       - name: Allow user namespaces, as the sandbox is tested with and without them
         if: runner.os == 'Linux'
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: npm test -- ${{ matrix.groups }}
+      # On macOS and Windows, the black-box tests are the command line's main story.
+      - run: npm test
       - run: npm run package
+      - name: Check that the command line needs no VC++ runtime
+        if: runner.os == 'Windows'
+        run: test "$(grep --count --ignore-case vcruntime140 target/release/agent-firewall.exe)" = 0
       - name: Test the installed package
         if: runner.os == 'Linux'
         run: node tests/install/deb.mjs target/release/bundle/deb/*.deb

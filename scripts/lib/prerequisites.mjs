@@ -5,13 +5,14 @@ import path from "node:path";
 
 import { attempt, fail, output, ROOT, run, WINDOWS } from "./run.mjs";
 
-/** @typedef {"cli" | "app" | "tests" | "agents"} Purpose */
+/** @typedef {"cli" | "app" | "tests" | "agents" | "wine"} Purpose */
 
 /** @type {Record<Purpose, string[]>} */
 const DEBIAN_PACKAGES = {
   cli: ["build-essential", "pkg-config"],
   agents: ["curl", "git", "iproute2", "util-linux"],
   app: ["libwebkit2gtk-4.1-dev", "libayatana-appindicator3-dev", "librsvg2-dev", "libxdo-dev", "libdbus-1-dev"],
+  wine: ["gcc-mingw-w64-x86-64-win32", "git", "wine", "wine64"],
   tests: [
     ...["xvfb", "openbox", "wmctrl", "xdotool", "webkit2gtk-driver", "fonts-dejavu-core", "chromium"],
     // The tests read the tray with systemd's busctl.
@@ -19,6 +20,9 @@ const DEBIAN_PACKAGES = {
     ...["git", "openssl", "procps", "rsync", "util-linux", "mount"],
   ],
 };
+
+/** From conda-forge: what the story needs on Windows. */
+const WINDOWS_PROGRAMS = ["nodejs=20", "powershell=7.5", "m2-bash=5"];
 
 /** The app's libraries on Linux systems without apt, by package manager. */
 const OTHER_LINUX = {
@@ -63,6 +67,28 @@ export function ensurePython() {
   });
 }
 
+/** @param {string[]} targets */
+export function ensureRustTargets(targets) {
+  const missing = targets.filter((name) => !fs.existsSync(output(["rustc", "--print", "target-libdir", "--target", name]) ?? ""));
+  if (missing.length > 0 && !attempt(["rustup", "target", "add", ...missing])) {
+    const packages = ["rust", ...missing.map((name) => `rust-std-${name}`)].join(" ");
+    fail(`Rust lacks these targets. Without rustup, install conda-forge's ${packages}, and put them first on PATH.`);
+  }
+}
+
+/** Returns the folder that holds them. */
+export function ensureWindowsPrograms() {
+  const folder = path.join(ROOT, "target/windows-programs");
+  ensureStamped(folder, WINDOWS_PROGRAMS.join(" "), () => {
+    if (!output(["micromamba", "--version"])) giveUp("micromamba is missing.", '"${SHELL}" <(curl -L https://micro.mamba.pm)');
+    console.log(`Installing for Windows: ${WINDOWS_PROGRAMS.join(" ")}`);
+    fs.rmSync(folder, { recursive: true, force: true });
+    const create = ["micromamba", "create", "--yes", "--platform", "win-64", "--prefix", folder, "--channel", "conda-forge"];
+    run([...create, ...WINDOWS_PROGRAMS], { env: { ...process.env, CONDA_OVERRIDE_WIN: "10" } });
+  });
+  return folder;
+}
+
 /** @param {string[]} packages */
 function ensureDebianPackages(packages) {
   const listing = output(["dpkg-query", "--show", "--showformat", "${db:Status-Status} ${Package}\n"]) ?? "";
@@ -101,10 +127,21 @@ function ensureRust() {
  */
 function ensureFolder(folder, list, install) {
   if (fs.lstatSync(path.join(ROOT, folder), { throwIfNoEntry: false })?.isSymbolicLink()) return;
-  const stamp = path.join(ROOT, folder, ".installed-from");
-  const wanted = fs.readFileSync(path.join(ROOT, list), "utf8");
+  ensureStamped(path.join(ROOT, folder), fs.readFileSync(path.join(ROOT, list), "utf8"), () => {
+    console.log(`Installing ${folder} from ${list}`);
+    install();
+  });
+}
+
+/**
+ * Runs `install` unless it has already filled `folder` with what is `wanted`.
+ * @param {string} folder
+ * @param {string} wanted
+ * @param {() => void} install
+ */
+function ensureStamped(folder, wanted, install) {
+  const stamp = path.join(folder, ".installed-from");
   if (fs.existsSync(stamp) && fs.readFileSync(stamp, "utf8") === wanted) return;
-  console.log(`Installing ${folder} from ${list}`);
   install();
   fs.writeFileSync(stamp, wanted);
 }

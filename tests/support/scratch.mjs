@@ -9,7 +9,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-export const CLI = process.env.AGENT_FIREWALL_BIN ?? path.join(ROOT, "target/debug/agent-firewall");
+export const WINDOWS = process.platform === "win32";
+export const EXE = WINDOWS ? ".exe" : "";
+export const CLI = process.env.AGENT_FIREWALL_BIN ?? path.join(ROOT, `target/debug/agent-firewall${EXE}`);
 export const PYTHON = path.join(ROOT, ".venv/bin/python");
 
 /** The script that an npm package installs as `name`. */
@@ -39,15 +41,31 @@ export async function freePort() {
 }
 
 export function isRunning(pid) {
+  if (WINDOWS) {
+    try {
+      return process.kill(pid, 0);
+    } catch {
+      return false;
+    }
+  }
   const state = spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).stdout.trim();
   return state !== "" && !state.startsWith("Z");
 }
 
+/** What a host passes on there, with the user's folders in `home`. */
+function windowsVariables(home) {
+  const TEMP = path.join(home, "AppData/Local/Temp");
+  fs.mkdirSync(TEMP, { recursive: true });
+  const { SystemRoot, ComSpec, PATHEXT } = process.env;
+  const folders = { USERPROFILE: home, APPDATA: path.join(home, "AppData/Roaming"), LOCALAPPDATA: path.dirname(TEMP), TEMP };
+  return { ...folders, SystemRoot, ComSpec, PATHEXT, POWERSHELL_TELEMETRY_OPTOUT: "1" };
+}
+
 /** Makes a HOME that is removed, with the processes started in it, when the test `t` ends. */
-export function scratch(t) {
-  const home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "af-")));
+export function scratch(t, prefix = "af-") {
+  const home = fs.realpathSync.native(fs.mkdtempSync(path.join(os.tmpdir(), prefix)));
   // With no runtime folder, the keychain would be looked for on the bus of whoever runs the tests.
-  const env = { HOME: home, PATH: process.env.PATH, XDG_RUNTIME_DIR: home };
+  const env = { HOME: home, PATH: process.env.PATH, XDG_RUNTIME_DIR: home, ...(WINDOWS && windowsVariables(home)) };
   const children = [];
   t.after(async () => {
     const running = children.filter((child) => child.pid && child.exitCode === null && child.signalCode === null);
