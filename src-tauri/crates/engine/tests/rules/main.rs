@@ -98,6 +98,9 @@ fn the_windows_table_holds_where_the_shell_is_known_to_be_powershell() {
     let mut wrong = cases_in(&[WINDOWS_CASES]);
     wrong.retain(|(label, command)| stops(command) == (*label == "allow"));
     assert!(wrong.is_empty(), "{wrong:#?}");
+    assert!(stops(
+        "docker run --mount type=bind,source=$HOME/.aws,target=/a alpine ls"
+    ));
 }
 
 #[test]

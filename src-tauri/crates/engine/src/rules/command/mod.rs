@@ -29,7 +29,7 @@ use std::rc::Rc;
 pub(crate) use conduct::{TextSearch, observe, shows_secret};
 use invocation::{Arg, Invocation, join};
 
-use super::{Finding, RuleId, Scan, UNREADABLE};
+use super::{DATA_LOSS, Finding, RM_RF, RuleId, Scan, UNREADABLE};
 use crate::context::{Context, Facts, Location};
 use crate::loss::{Loss, Search};
 use crate::paths::Machine;
@@ -282,7 +282,7 @@ impl<'m> Analysis<'m> {
     fn any_shell(&mut self, source: &str) {
         self.state.names_switch |= super::settings::names_shared_switch(source);
         if self.context.is_powershell && self.read_from_start(source, ShellDialect::Windows) {
-            return;
+            return self.reread_powershell_as_posix(source);
         }
         let mut is_sound = self.read_from_start(source, ShellDialect::Posix);
         let names_windows = || programs::names_windows(source) || shell::has_here_string(source);
@@ -291,6 +291,21 @@ impl<'m> Analysis<'m> {
         }
         if !is_sound {
             self.strict_look(source);
+        }
+    }
+
+    /// PowerShell hands other programs their commas and braces as they are, which only the POSIX reading knows.
+    fn reread_powershell_as_posix(&mut self, source: &str) {
+        // To a POSIX shell, the lines after an apostrophe in a here-string are commands.
+        if shell::has_here_string(source) {
+            return;
+        }
+        let known = self.findings.len();
+        self.read_from_start(source, ShellDialect::Posix);
+        // It misreads the paths of Windows, so it has no say in what they would lose.
+        if self.looks_like_windows {
+            let is_loss = |finding: &mut Finding| [RM_RF, DATA_LOSS].contains(&finding.rule);
+            self.findings.extract_if(known.., is_loss).for_each(drop);
         }
     }
 
