@@ -65,5 +65,6 @@ const file = fs.openSync(report, "a");
 const story = [path.join(programs, "node.exe"), "--test-reporter=spec", ...process.argv.slice(2), "tests/story/story.test.mjs"];
 console.log("Running the story under Wine");
 const passed = attempt(["wine", ...story], { env, stdio: ["ignore", file, file], timeout: 15 * 60_000 });
-console.log(fs.readFileSync(report, "utf8"));
+// Wine says this whenever PowerShell lists the drives.
+console.log(fs.readFileSync(report, "utf8").replace(/^wine: Read access denied for device .*\n/gm, ""));
 process.exitCode = passed ? 0 : 1;

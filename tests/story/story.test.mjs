@@ -140,8 +140,9 @@ test("a new version replaces the program while a wrapper runs the old one", asyn
   const box = user(t);
   box.cli(["hosts", "protect"]);
   const isCurrent = () => fs.readFileSync(box.path(STABLE_COPY)).equals(fs.readFileSync(CLI));
-  // Bytes after a program's end make it another file, and every system still runs it.
-  fs.appendFileSync(box.path(STABLE_COPY), "an older version");
+  // Bytes after its end make it another program that still runs. macOS kills one that was changed in place.
+  fs.rmSync(box.path(STABLE_COPY));
+  fs.writeFileSync(box.path(STABLE_COPY), Buffer.concat([fs.readFileSync(CLI), Buffer.from("an older version")]), { mode: 0o755 });
   const old = box.startServer();
   const { pids } = await answerOf(old.call("describe"));
 
@@ -161,22 +162,22 @@ const POWERSHELL = {
 const folderWith = (program) => process.env.PATH.split(path.delimiter).find((folder) => fs.existsSync(path.join(folder, program)));
 const SHELLS = WINDOWS
   ? [
-      [/Git Bash/, BASH, { ProgramFiles: process.env.ProgramFiles }],
-      [/a PowerShell command/, POWERSHELL, {}, folderWith("pwsh.exe")],
-      [/Windows PowerShell 5\.1/, POWERSHELL, {}],
+      { described: "a command in Git Bash", commands: BASH, programFiles: process.env.ProgramFiles },
+      { described: "a PowerShell command", commands: POWERSHELL, onPath: [folderWith("pwsh.exe")] },
+      { described: "a Windows PowerShell 5.1 command", commands: POWERSHELL },
     ]
-  : [[/a bash command/, BASH, {}]];
+  : [{ described: "a bash command", commands: BASH }];
 
-for (const [description, commands, env, onPath = []] of SHELLS) {
-  test(`the shell tool runs and judges ${description.source.replace("\\", "")}`, async (t) => {
+for (const { described, commands, programFiles, onPath = [] } of SHELLS) {
+  test(`the shell tool runs and judges ${described}`, async (t) => {
     const box = user(t);
     // WSL puts a program of this name on PATH. This one could not even start.
     const wsl = path.dirname(box.write("wsl/bash.exe", ""));
-    if (WINDOWS) box.env.PATH = [wsl, path.join(process.env.SystemRoot, "System32"), onPath].flat().join(path.delimiter);
-    const shell = new Peer(box.spawn(CLI, ["shell"], { cwd: box.folder, env }));
+    if (WINDOWS) box.env.PATH = [wsl, path.join(process.env.SystemRoot, "System32"), ...onPath].join(path.delimiter);
+    const shell = new Peer(box.spawn(CLI, ["shell"], { cwd: box.folder, env: { ProgramFiles: programFiles ?? box.home } }));
     const run = async (command) => textOf(await shell.call("execute_bash_command", { command })).replaceAll("\r\n", "\n");
 
-    assert.match((await shell.request("tools/list")).result.tools[0].description, description);
+    assert.match((await shell.request("tools/list")).result.tools[0].description, new RegExp(`^Runs ${described} `));
     assert.match(await run(commands.greet), /größe "1"\n2\n$/);
     assert.match(await run(commands.fail), /no\nexit status 3$/);
     assert.match(await run(commands.remove), /^firewall BLOCK \[hard_rule\]: data_loss/);
