@@ -120,7 +120,6 @@ pub(super) fn scan(text: &str, context: &Context) -> Scan {
     let mut analysis = Analysis::new(context, text.len());
     analysis.any_shell(text);
     if analysis.reassigned {
-        analysis.state = State::default();
         analysis.keeps_first_values = true;
         analysis.any_shell(text);
     }
@@ -280,7 +279,6 @@ impl<'m> Analysis<'m> {
 
     /// Judges text as PowerShell if it is known to go there. Otherwise as POSIX, and again as Windows if it looks like that.
     fn any_shell(&mut self, source: &str) {
-        self.state.names_switch |= super::settings::names_shared_switch(source);
         if self.context.is_powershell && self.read_from_start(source, ShellDialect::Windows) {
             return self.reread_powershell_as_posix(source);
         }
@@ -309,10 +307,13 @@ impl<'m> Analysis<'m> {
         }
     }
 
-    /// Whether it parsed without a guess. Only one reading is the true one, so none follows another's `cd`.
+    /// Whether it parsed without a guess. Only one reading is the true one, so none sees what another has left.
     fn read_from_start(&mut self, source: &str, dialect: ShellDialect) -> bool {
         self.cwd = self.machine.cwd.as_str().into();
-        self.state.folder_changes.clear();
+        self.state = State {
+            names_switch: super::settings::names_shared_switch(source),
+            ..State::default()
+        };
         self.source(source, dialect, "").1
     }
 
