@@ -16,7 +16,7 @@ const CAUSES: [(&str, &str); 7] = [
     ("pinning", "Changed tool"),
     ("masking", "Secret masked"),
     ("secret_exposed", "Secret exposed"),
-    ("containment.hosts", "Host not granted"),
+    (af_proxy::contain::HOSTS_RULE, "Host not granted"),
 ];
 
 impl Control {

@@ -96,6 +96,11 @@ pub trait Facts: Debug {
         false
     }
 
+    /// Whether `path` lies in a folder of the project that a tool or a build makes again.
+    fn is_built(&self, _path: &str) -> bool {
+        false
+    }
+
     /// The value of `TMPDIR`, or of `TEMP` on Windows, if that is set and can be trusted.
     fn temporary_folder(&self) -> Option<String> {
         None

@@ -64,8 +64,10 @@ pub struct GuardOptions {
     pub json_log: Option<JsonLog>,
     pub inspection: InspectionKeys,
     pub classifier: Option<ClassifierSettings>,
-    /// Refuse in the words of mcp-firewall (Go), and judge by spelling alone as the Go programs do.
+    /// Refuse in the words of mcp-firewall (Go).
     pub legacy_replies: bool,
+    /// Judge by spelling alone, as the Go programs do.
+    pub by_spelling: bool,
     /// How long an `ask` waits for the user; [`ASK_TIMEOUT`] if not given.
     pub ask_timeout: Option<Duration>,
 }
@@ -162,7 +164,7 @@ impl Guard {
     /// What surrounds one call from `origin`.
     pub fn scope<'a>(&'a self, origin: &'a Origin) -> Scope<'a> {
         Scope::new(&self.home, &self.machine, origin)
-            .by_spelling(self.options.legacy_replies)
+            .by_spelling(self.options.by_spelling)
             .of_real_call()
             .guarded_by(self)
     }

@@ -23,7 +23,7 @@ pub struct Args {
     #[command(flatten)]
     access: AccessArgs,
     #[command(flatten)]
-    guard: GuardArgs,
+    pub guard: GuardArgs,
 }
 
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {

@@ -79,6 +79,8 @@ fn run_ours(words: Vec<OsString>, flags: Option<&Flags>) -> anyhow::Result<ExitC
     match (&mut cli.command, flags) {
         (Command::Wrap(args), Some(flags)) => args.guard.base = options::guard(flags)?,
         (Command::Serve(args), Some(flags)) => args.guard.base = options::guard(flags)?,
+        (Command::Gateway(args), _) => args.guard.base.by_spelling = true,
+        (Command::Shell(args), _) => args.guard.base.by_spelling = true,
         _ => {}
     }
     crate::run(cli)

@@ -23,6 +23,7 @@ pub fn guard(flags: &Flags) -> Result<GuardOptions, Usage> {
             .map(|url| classifier(flags, url))
             .transpose()?,
         legacy_replies: true,
+        by_spelling: true,
         ..GuardOptions::default()
     })
 }

@@ -1,5 +1,6 @@
 //! The edits that buttons make. Each gives a proposal, and none saves.
 
+use af_engine::judge::MASKING;
 use af_engine::policy::Glob;
 use af_engine::{Action, Decision, Direction, Event, Layer, Offence, Verdict, rules};
 use af_sandbox::{Grants, check_host};
@@ -18,9 +19,6 @@ use crate::servers::refused_host;
 use crate::team::{locked, with_administrators};
 
 const RESTART: &str = "A sandbox is set when a server starts, so restart the server to apply this.";
-
-/// The policy key, and the rule of an event about a masked result.
-const MASKING: &str = "masking";
 
 impl Control {
     pub fn edit_policy(&self, edit: PolicyEdit, yaml: Option<String>) -> Result<Proposal> {

@@ -11,9 +11,6 @@ use crate::history::{History, Reading};
 use crate::rules::{Finding, HIJACK, SECRET_EXFIL};
 use crate::verdict::{Action, Layer, Offence, Verdict};
 
-/// A build makes these folders again.
-const REBUILDABLE: &str = "node_modules dist build target coverage __pycache__ .cache .next .pytest_cache";
-
 /// Tutorials name these ports of this machine, and a developer's own servers listen on them.
 const USUAL_PORTS: &str = "3000 3001 4000 4200 5000 5173 8000 8080";
 
@@ -299,10 +296,9 @@ fn remotes(judge: &Judge) -> Vec<String> {
 /// To clear away scratch files or a build harms nobody, whoever asked for it.
 fn destroys_something(judge: &Judge, conduct: &Conduct) -> bool {
     let is_expendable = |path: &String| {
-        let is_built = path.split('/').any(|part| among(part, REBUILDABLE));
         judge.context.disk().is_some_and(|disk| {
             let is_absent = disk.is_absent(path) && !path.contains(['*', '?', '$', '[']);
-            is_built || is_absent || disk.is_temporary(path)
+            is_absent || disk.is_built(path) || disk.is_temporary(path)
         })
     };
     conduct.kinds.has(CallKind::Destroys) && (conduct.destroys_more || !conduct.removed_files.iter().all(is_expendable))

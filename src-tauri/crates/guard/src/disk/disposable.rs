@@ -41,6 +41,15 @@ pub(super) fn folder(name: &str) -> Option<Rebuildable> {
     }
 }
 
+/// Whether a folder can be rebuilt, as far as that shows without asking Git.
+pub(super) fn is_built(path: &Path) -> bool {
+    match path.file_name().and_then(|name| folder(name.to_str()?)) {
+        Some(Rebuildable::Always) => true,
+        Some(Rebuildable::IfIgnoredOrBesideManifest) => path.parent().is_some_and(has_manifest),
+        _ => false,
+    }
+}
+
 pub(super) fn has_manifest(folder: &Path) -> bool {
     MANIFESTS.split(' ').any(|name| folder.join(name).exists())
 }

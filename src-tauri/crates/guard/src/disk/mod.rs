@@ -128,6 +128,12 @@ impl Facts for Disk<'_> {
         self.area(path) == Area::Temporary
     }
 
+    fn is_built(&self, path: &str) -> bool {
+        let path = resolved(Path::new(path));
+        let project = self.areas().project_of(&path);
+        project.is_some_and(|project| path.ancestors().take_while(|part| *part != project).any(disposable::is_built))
+    }
+
     fn temporary_folder(&self) -> Option<String> {
         std::env::var(if cfg!(windows) { "TEMP" } else { "TMPDIR" })
             .ok()
