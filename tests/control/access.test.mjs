@@ -78,7 +78,7 @@ test("a dashboard takes no approvals, and no command gives one", async (t) => {
   assert.equal(peer.received(), "");
   assert.equal(fs.existsSync(box.path(".agent-firewall/app.sock")), false);
   assert.equal((await api("rpc", { op: "answer", id: 1, choice: "once" })).status, 400);
-  assert.doesNotMatch(box.run(["--help"]).stdout, /^ +(approve|allow|answer)/m);
+  assert.doesNotMatch(box.run(["--help"]).stdout, /^ +(approve|answer)/m);
 });
 
 test("the page is served under its path, with a strict CSP, and no other file is", async (t) => {

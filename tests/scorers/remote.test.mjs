@@ -152,8 +152,9 @@ test("secrets are masked before they are sent, even where the text is cut", asyn
   const [box, mock] = [scratch(t), await typesafe(t)];
   box.policy("rules: {secret_exfil: flag}");
   const peer = wrapRecorder(box, { env: mock.env });
-  await passes(peer, `the token is ${SECRET}`);
-  await passes(peer, `${"a ".repeat(14_990)}${SECRET} ${"a ".repeat(500)}`);
+  await say(peer, `the token is ${SECRET}`);
+  await say(peer, `${"a ".repeat(14_990)}${SECRET} ${"a ".repeat(500)}`);
+  assert.equal(peer.received().split(SECRET).length - 1, 2, "the server gets both as they were");
   assert.match(mock.requests[0].text, /^the token is \S/);
   const sent = mock.requests.map((request) => request.text).join();
   assert.ok(!sent.includes(SECRET.slice(8, 18)) && !sent.includes(SECRET.slice(-10)));

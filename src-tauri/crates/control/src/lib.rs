@@ -10,6 +10,7 @@ pub mod api;
 mod approvals;
 mod background;
 mod collector;
+mod collector_status;
 mod concerns;
 mod control;
 pub mod dashboard;

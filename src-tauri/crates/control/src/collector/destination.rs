@@ -80,7 +80,7 @@ impl Destination {
 }
 
 /// People paste both the base address and the full one.
-pub(super) fn url_from_settings(address: &str) -> Result<Url, String> {
+pub(crate) fn url_from_settings(address: &str) -> Result<Url, String> {
     let url = parse("The collector's address", address)?;
     if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
         let advice = "Credentials go in OTEL_EXPORTER_OTLP_HEADERS";

@@ -8,7 +8,7 @@ mod destination;
 mod exporter;
 mod records;
 mod sender;
-mod status;
 mod variables;
 
+pub(crate) use self::destination::url_from_settings;
 pub use self::exporter::{Exporter, Launch};

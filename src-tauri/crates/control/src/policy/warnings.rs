@@ -123,7 +123,13 @@ fn about_exception(policy: &Policy, exception: &Exception) -> Option<String> {
         .iter()
         .chain(document.servers.values().flat_map(|own| &own.arguments));
     let exists = rule.parse::<rules::RuleId>().is_ok()
-        || ["semantic", "inspection", af_proxy::contain::HOSTS_RULE, af_engine::judge::MASKING].contains(&rule)
+        || [
+            "semantic",
+            "inspection",
+            af_proxy::contain::HOSTS_RULE,
+            af_engine::judge::MASKING,
+        ]
+        .contains(&rule)
         || af_engine::judge::is_kind_rule(rule)
         || Listed::of_rule(rule).is_some()
         || own_rules.any(|own| own.id == rule);

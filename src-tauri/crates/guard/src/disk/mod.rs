@@ -131,7 +131,11 @@ impl Facts for Disk<'_> {
     fn is_built(&self, path: &str) -> bool {
         let path = resolved(Path::new(path));
         let project = self.areas().project_of(&path);
-        project.is_some_and(|project| path.ancestors().take_while(|part| *part != project).any(disposable::is_built))
+        project.is_some_and(|project| {
+            path.ancestors()
+                .take_while(|part| *part != project)
+                .any(disposable::is_built)
+        })
     }
 
     fn temporary_folder(&self) -> Option<String> {

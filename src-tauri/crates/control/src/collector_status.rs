@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use af_store::{CollectorSettings, Progress, Timestamp};
 
-use super::destination::url_from_settings;
 use crate::Control;
 use crate::api::{CollectorStatus, Failure, Health};
+use crate::collector::url_from_settings;
 use crate::doctor::{Finding, fault, fine};
 use crate::failure::Result;
 use crate::text::counted;
