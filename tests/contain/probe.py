@@ -204,7 +204,13 @@ def feed(text, *command):
 
 def ask_broker(path, arguments):
     """Speaks to the broker as a wrapper would. Gives the exit code, and what was printed."""
-    request: dict[str, object] = {"arguments": arguments, "variables": {}, "folder": "/", "policy": None, "is_hook": False}
+    request: dict[str, object] = {
+        "arguments": arguments,
+        "variables": {},
+        "folder": "/",
+        "policy": None,
+        "is_hook": False,
+    }
     with socket.socket(socket.AF_UNIX) as stream, tempfile.TemporaryFile("w+") as output, open(os.devnull) as nothing:
         stream.connect(path)
         socket.send_fds(stream, [b"\n"], [nothing.fileno(), output.fileno(), output.fileno()])
