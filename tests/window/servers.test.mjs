@@ -67,9 +67,12 @@ test("the Contain switch sandboxes a restarted server, and a refused host can be
   await page.shows("No direct network access");
   assert.equal(await status(contained), "403");
 
-  await page.click('//button[starts-with(normalize-space(), "Allow 127.0.0.1")]');
+  const allow = '//button[starts-with(normalize-space(), "Allow 127.0.0.1")]';
+  await page.click(allow);
   await page.press("Save policy");
   await until(async () => (await status(contained)) === "200", "the grant to reach the running server");
+  await page.find(`//*[contains(@class, "sandbox")][contains(., "${target}")]`);
+  await until(async () => (await page.all(allow)).length === 0, "the offer to go");
 
   await page.press("Sandbox access…");
   await page.type('[aria-label="Folders it may change"]', "~/notes");

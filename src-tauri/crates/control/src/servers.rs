@@ -16,7 +16,7 @@ use af_store::{Filter, Page, Run, Settings};
 use crate::api::{Notice, Running, ServerState, Servers};
 use crate::background::Change;
 use crate::editing::own_grants;
-use crate::evidence::{Assessment, Evidence, SANDBOX, sandbox_of, stale_sandbox};
+use crate::evidence::{Assessment, Evidence, SANDBOX, current_sandbox, stale_sandbox};
 use crate::failure::Result;
 use crate::text::counted;
 use crate::{Control, Role};
@@ -218,7 +218,7 @@ impl Observed {
             pid: run.pid,
             started: format!("{:.3}", run.started),
             mode: run.mode,
-            sandbox: Some(sandbox_of(run)).filter(|report| *report != Report::default()),
+            sandbox: Some(current_sandbox(run, evidence)).filter(|report| *report != Report::default()),
         };
         let section = server_id(host, server);
         let wider = section_keys(&section).filter(|key| *key != section);

@@ -114,6 +114,15 @@ impl Report {
         missing(&self.limits)
     }
 
+    /// The same, now that the policy grants `hosts`. The flags' hosts stay.
+    pub fn with_policy_hosts(mut self, hosts: Vec<String>) -> Self {
+        if self.holds(Limit::Network) {
+            let from_flags = self.hosts.drain(..).skip(self.policy.hosts.len());
+            self.hosts = hosts.into_iter().chain(from_flags).collect();
+        }
+        self
+    }
+
     /// Whether a start now would give another sandbox. `contain` is: protection on, and the mode contain.
     pub fn needs_restart(&self, contain: bool, policy: &Grants) -> bool {
         if self.agent {

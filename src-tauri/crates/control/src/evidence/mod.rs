@@ -19,7 +19,7 @@ use af_store::{Home, Run, Settings, Timestamp};
 use self::failures::Failures;
 pub(crate) use self::failures::is_evidence;
 use self::processes::Processes;
-pub(crate) use self::sandbox::{SANDBOX, contain_obstacle, sandbox_of, stale_sandbox};
+pub(crate) use self::sandbox::{SANDBOX, contain_obstacle, current_sandbox, sandbox_of, stale_sandbox};
 use crate::Control;
 use crate::api::{Coverage, ListenerKind};
 

@@ -6,7 +6,7 @@ use af_engine::Transport;
 use af_engine::policy::server_id;
 use af_guard::{Origin, Workplace, layers};
 use af_proxy::contain::grants_under_layers;
-use af_sandbox::{Limit, Report, Support};
+use af_sandbox::{Grants, Limit, Report, Support};
 use af_store::Run;
 
 use super::Evidence;
@@ -37,6 +37,17 @@ pub(crate) fn stale_sandbox(run: &Run, containing: bool, evidence: &Evidence) ->
         (true, false) => "It stays in its sandbox until it is restarted.",
         _ => "Its grants have changed. Restart it to apply them.",
     };
+    report
+        .needs_restart(containing, &grants_now(run, evidence))
+        .then_some(why)
+}
+
+/// The sandbox of `run`, with the hosts that it can reach now.
+pub(crate) fn current_sandbox(run: &Run, evidence: &Evidence) -> Report {
+    sandbox_of(run).with_policy_hosts(grants_now(run, evidence).hosts)
+}
+
+fn grants_now(run: &Run, evidence: &Evidence) -> Grants {
     let origin = Origin {
         // Unlike a wrapper's, this process's own folder is not among its projects.
         transport: Transport::Http,
@@ -47,6 +58,5 @@ pub(crate) fn stale_sandbox(run: &Run, containing: bool, evidence: &Evidence) ->
         ..Origin::default()
     };
     let policy = layers::in_projects(&evidence.policy, &evidence.home, &evidence.machine, &origin);
-    let grants = grants_under_layers(policy.for_server(&server_id(&run.host, &run.server)));
-    report.needs_restart(containing, &grants).then_some(why)
+    grants_under_layers(policy.for_server(&server_id(&run.host, &run.server)))
 }
