@@ -30,7 +30,7 @@ impl Hosts {
                     Some(("hand back", unwrap(entry, local, wrapping)?))
                 }
                 Launcher::Wrapped(wrapping) if wrapping.by != Wrapper::Go => self.rewrap(entry, local, wrapping),
-                Launcher::Shell => self.repair_shell(entry, local),
+                Launcher::Shell(_) => self.repair_shell(entry, local),
                 _ if status.status != ServerStatus::Unprotected => None,
                 Launcher::Wrapped(by_go) => self.rewrap(entry, local, by_go),
                 Launcher::Bare => {
@@ -172,7 +172,7 @@ pub(crate) fn unregister_shell(
 }
 
 fn is_registered_shell(entry: &Entry<'_>) -> bool {
-    entry.name == SHELL_SERVER && entry.launcher() == Some(&Launcher::Shell)
+    entry.name == SHELL_SERVER && matches!(entry.launcher(), Some(Launcher::Shell(_)))
 }
 
 fn unwrap(entry: &Entry<'_>, local: &Local<'_>, wrapping: &Wrapping) -> Option<Vec<Edit>> {

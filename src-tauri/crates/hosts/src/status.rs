@@ -91,7 +91,7 @@ impl Hosts {
                 Protected,
                 "Inside the host's sandbox the firewall may be unable to log or to ask you.",
             ),
-            Launcher::Shell | Launcher::Wrapped(_) => (Protected, ""),
+            Launcher::Shell(_) | Launcher::Wrapped(_) => (Protected, ""),
         }
     }
 
@@ -134,6 +134,7 @@ impl Entry<'_> {
     pub fn own_flags(&self) -> &[String] {
         match self.launcher() {
             Some(Launcher::Wrapped(wrapping)) => wrapping.flags.as_deref().unwrap_or_default(),
+            Some(Launcher::Shell(flags)) => flags,
             _ => self.bridge().map_or(&[], |bridge| &bridge.flags),
         }
     }

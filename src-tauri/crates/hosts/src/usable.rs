@@ -60,7 +60,7 @@ impl Entry<'_> {
     pub fn logged_name(&self) -> String {
         let chosen = match self.launcher() {
             _ if self.own_name().is_some() => None,
-            Some(Launcher::Shell) => Some("shell".into()),
+            Some(Launcher::Shell(_)) => Some("shell".into()),
             Some(Launcher::Wrapped(wrapping)) if wrapping.by != Wrapper::Go => {
                 let program = self.argv().first().and_then(|program| Path::new(*program).file_stem());
                 program.map(|program| program.to_string_lossy().into_owned())

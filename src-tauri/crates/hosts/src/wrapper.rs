@@ -11,8 +11,8 @@ pub(crate) const SHELL_SERVER: &str = "agent-firewall-shell";
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Launcher {
     Bare,
-    /// Our own `shell` server.
-    Shell,
+    /// Our own `shell` server, with the flags that protect does not choose.
+    Shell(Vec<String>),
     Wrapped(Wrapping),
 }
 
@@ -23,7 +23,7 @@ pub(crate) struct Wrapping {
     pub separator: usize,
     pub name: Option<String>,
     pub home: Option<String>,
-    /// Its other flags, as `wrap` spells them. None if `wrap` does not have them all.
+    /// Its other flags. For the Go program, as `wrap` spells them, and None if `wrap` does not have them all.
     pub flags: Option<Vec<String>>,
 }
 
@@ -39,10 +39,18 @@ pub(crate) enum Wrapper {
 
 impl Launcher {
     pub fn read(command: &str, args: &[&str]) -> Self {
-        let by = match (program_name(command).as_str(), args) {
-            ("agent-firewall", ["shell", ..] | ["--home", _, "shell", ..]) => return Self::Shell,
-            ("agent-firewall", ["wrap", "--host", ..]) => Wrapper::Protect,
-            ("agent-firewall", _) if args.first() != Some(&"wrap") && is_stable_copy(command) => Wrapper::TakenOver,
+        let after_home = match args {
+            ["--home", _, rest @ ..] => rest,
+            [first, rest @ ..] if first.starts_with("--home=") => rest,
+            _ => args,
+        };
+        let is_go_line = after_home.first().is_some_and(|first| first.starts_with('-'));
+        let by = match (program_name(command).as_str(), after_home) {
+            ("agent-firewall", ["shell", ..]) => return Self::Shell(subcommand_flags(after_home)),
+            // No other subcommand judges a server's calls.
+            _ if !is_go_line && after_home.first() != Some(&"wrap") => return Self::Bare,
+            ("agent-firewall", _) if args.starts_with(&["wrap", "--host"]) => Wrapper::Protect,
+            ("agent-firewall", _) if is_go_line && is_stable_copy(command) => Wrapper::TakenOver,
             ("agent-firewall", _) => Wrapper::UserWritten,
             ("mcp-firewall", _) => Wrapper::Go,
             _ => return Self::Bare,
@@ -55,10 +63,10 @@ impl Launcher {
             return Self::Bare;
         };
         let own = &args[..separator];
-        let flags = if by == Wrapper::Go {
-            go_flags(own)
-        } else {
-            Some(wrap_flags(own))
+        let flags = match by {
+            Wrapper::Go => go_flags(own),
+            _ if is_go_line => Some(own.iter().copied().map(with_two_dashes).collect()),
+            _ => Some(subcommand_flags(after_home)),
         };
         Self::Wrapped(Wrapping {
             by,
@@ -76,13 +84,14 @@ impl Wrapping {
     }
 }
 
-/// The mode that these flags of ours set.
+/// The mode that these flags of ours set. `--dry-run` is the Go program's, and counts only without `--mode`.
 pub(crate) fn fixed_mode(flags: &[String]) -> Option<Mode> {
     let flags: Vec<_> = flags.iter().map(String::as_str).collect();
-    if flags.contains(&"--dry-run") {
-        return Some(Mode::Observe);
+    if let Some(mode) = value_of(&flags, "--mode").filter(|mode| !mode.is_empty()) {
+        return mode.to_ascii_lowercase().parse().ok();
     }
-    value_of(&flags, "--mode")?.to_ascii_lowercase().parse().ok()
+    let dry_run = flags.iter().rev().find_map(|flag| flag.strip_prefix("--dry-run"))?;
+    matches!(dry_run.to_ascii_lowercase().as_str(), "" | "=1" | "=t" | "=true").then_some(Mode::Observe)
 }
 
 pub(crate) fn is_our_program(command: &str) -> bool {
@@ -99,26 +108,39 @@ pub(crate) fn is_stable_copy(text: &str) -> bool {
     text.replace('\\', "/").contains(".agent-firewall/bin/agent-firewall")
 }
 
+/// The last one counts, as it does in Go.
 fn value_of(args: &[&str], flag: &str) -> Option<String> {
     args.iter()
         .enumerate()
+        .rev()
         .find_map(|(index, arg)| match arg.strip_prefix(flag)? {
             "" => args.get(index + 1).map(|value| (*value).to_owned()),
             rest => rest.strip_prefix('=').map(Into::into),
         })
 }
 
-fn wrap_flags(args: &[&str]) -> Vec<String> {
+/// The flags between the subcommand and any `--`, without those that protect chooses.
+fn subcommand_flags(args: &[&str]) -> Vec<String> {
+    const CHOSEN: [&str; 3] = ["--host", "--name", "--home"];
     let mut flags = Vec::new();
-    let mut args = args.iter().skip(1);
+    let mut args = args.iter().copied().skip(1).take_while(|arg| *arg != "--");
     while let Some(arg) = args.next() {
-        match *arg {
-            "--host" | "--name" | "--home" => drop(args.next()),
-            _ if arg.starts_with("--name=") => {}
-            _ => flags.push((*arg).to_owned()),
+        if CHOSEN.contains(&arg) {
+            args.next();
+        } else if !arg.split_once('=').is_some_and(|(name, _)| CHOSEN.contains(&name)) {
+            flags.push(arg.to_owned());
         }
     }
     flags
+}
+
+/// Go reads `-mode` as `--mode`.
+fn with_two_dashes(arg: &str) -> String {
+    if arg.starts_with('-') {
+        format!("--{}", arg.trim_start_matches('-'))
+    } else {
+        arg.into()
+    }
 }
 
 /// Knows the flags that its `--host-install` writes. Its toggle file and its default mode give way to our switches.

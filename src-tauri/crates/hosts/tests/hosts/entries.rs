@@ -268,3 +268,23 @@ fn a_file_in_another_encoding_is_refused_by_name() {
         assert!(errors[0].message.contains(cause), "{errors:?}");
     }
 }
+
+#[test]
+fn our_program_in_an_entry_is_no_protection_unless_it_blocks() {
+    let ours = |args: &[&str]| json!({"command": "agent-firewall", "args": args});
+    let servers = json!({
+        "run": ours(&["run", "--", "a"]),
+        "shell": ours(&["shell", "--mode", "observe"]),
+        "wrap": ours(&["--home", "/h", "wrap", "--mode=observe", "--", "a"]),
+    });
+    let machine = with_servers(DESKTOP, servers);
+    assert_eq!(machine.statuses(), [Unprotected, Unreachable, Unreachable]);
+}
+
+#[test]
+fn unprotect_keeps_the_users_own_wrapper_that_starts_with_a_home() {
+    let machine = Machine::new();
+    let server = json!({"command": machine.program(), "args": ["--home", "/h", "wrap", "--", "a"]});
+    machine.write(DESKTOP, json!({"mcpServers": {"a": server}}).to_string());
+    assert_eq!(machine.unprotect().changes, []);
+}

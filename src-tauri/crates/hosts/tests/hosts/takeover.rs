@@ -96,3 +96,26 @@ fn further_flags_replace_the_earlier_ones() {
     machine.unprotect();
     assert_eq!(machine.read(DESKTOP), ONE_SERVER);
 }
+
+#[test]
+fn a_line_that_only_observes_is_not_shown_as_protected() {
+    let lines: [(&[&str], _); 7] = [
+        (&["--dry-run"], ServerStatus::Unreachable),
+        (&["--mode", "observe", "--inspect"], ServerStatus::Unreachable),
+        (&["-inspect", "-dry-run=true"], ServerStatus::Unreachable),
+        (&["-mode=enforce", "-mode=observe"], ServerStatus::Unreachable),
+        (&["--inspect", "--dry-run=false"], ServerStatus::Protected),
+        (
+            &["--inspect", "--dry-run", "--mode", "enforce"],
+            ServerStatus::Protected,
+        ),
+        (&[], ServerStatus::Protected),
+    ];
+    for (flags, status) in lines {
+        let machine = Machine::new();
+        let server = json!({"command": "mcp-firewall", "args": ([flags, &["--", "a"]].concat())});
+        machine.write(DESKTOP, json!({"mcpServers": {"a": server}}).to_string());
+        machine.protect();
+        assert_eq!(machine.statuses(), [status], "{flags:?}");
+    }
+}
