@@ -6,7 +6,7 @@ use crate::document::{ConfigText, Node, quote};
 use crate::draft::Draft;
 use crate::host::Hook;
 use crate::ledger::Before;
-use crate::{FileProblem, HookReport, HookStatus, Hosts, Platform, Protection, disk};
+use crate::{FileProblem, HookReport, HookStatus, Hosts, Platform, Protection, disk, wrapper};
 
 impl Hosts {
     pub(crate) fn install_hook(&self, hook: &Hook, draft: &mut Draft) -> Result<(), FileProblem> {
@@ -45,11 +45,7 @@ impl Hosts {
 
     fn hook_entry(&self, hook: &Hook, template: &str) -> Value {
         let mut words = vec![self.program(), "hook".into(), hook.dialect.into()];
-        words.extend(
-            self.home_flag(false)
-                .into_iter()
-                .flat_map(|home| ["--home".into(), home]),
-        );
+        words.extend(wrapper::home_arguments(self.home_flag(false)));
         let lines = CommandLines::new(self.system.platform, words);
         let filled = [
             ("POSIX", &lines.posix),
@@ -148,7 +144,7 @@ fn find_ours<'a>(hook: &Hook, list: &'a Node, spared: usize) -> Option<(&'a Node
             .or(handler.text_at("bash"))
             .unwrap_or_default();
         let is_stable_copy =
-            crate::wrapper::is_stable_copy(line) || (line.contains("/bin/agent-firewall") && line.contains(" --home "));
+            wrapper::is_stable_copy(line) || (line.contains("/bin/agent-firewall") && line.contains(" --home "));
         is_stable_copy && line.contains(&call)
     };
     list.items()

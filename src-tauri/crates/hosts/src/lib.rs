@@ -1,7 +1,7 @@
 //! Finds, rewrites and restores the config files of agent hosts.
 //!
 //! [`Hosts::scan`] reports every server and hook. [`Hosts::plan`] previews a [`HostOperation`] as diffs, and
-//! [`Hosts::apply`] carries it out. Hosts are rows in `catalog`; no other module names one.
+//! [`Hosts::apply`] carries it out. Hosts are rows of data, in `catalog`, `hook_events` and `agents`.
 
 mod agents;
 mod apply;
@@ -35,6 +35,7 @@ mod scan;
 mod select;
 mod server_lists;
 mod settings_files;
+mod shell_server;
 mod status;
 mod system;
 mod usable;

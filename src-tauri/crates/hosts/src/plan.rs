@@ -3,7 +3,9 @@
 use crate::discover::{ConfigFile, Found};
 use crate::draft::Draft;
 use crate::routing::Records;
-use crate::{FileChange, FileProblem, HostOperation, HostOutcome, HostSelection, Hosts, disk, hooks, mask, rewrite};
+use crate::{
+    FileChange, FileProblem, HostOperation, HostOutcome, HostSelection, Hosts, disk, hooks, mask, shell_server,
+};
 
 /// One file before and after. None stands for no file.
 #[derive(Default)]
@@ -166,7 +168,7 @@ impl Hosts {
             hooks::remove_hook(hook, draft)?;
         }
         if selection.shell || selection.local {
-            rewrite::unregister_shell(file, selection, draft)?;
+            shell_server::unregister_shell(file, selection, draft)?;
         }
         self.unprotect_remote_servers(file, selection, records, draft)?;
         self.unprotect_local_servers(file, selection, draft)

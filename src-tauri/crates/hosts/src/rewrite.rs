@@ -1,19 +1,19 @@
 //! Protects and unprotects the local servers of one file.
 
-use serde_json::json;
-
 use crate::discover::ConfigFile;
 use crate::document::{ConfigText, Edit, quote};
 use crate::draft::Draft;
 use crate::entry::{Entry, Local, Target, entries};
 use crate::routing::{Records, Routing};
-use crate::wrapper::{self, Launcher, SHELL_SERVER, Wrapper, Wrapping};
+use crate::shell_server::is_registered_shell;
+use crate::wrapper::{self, Launcher, Wrapper, Wrapping};
 use crate::{FileProblem, HostSelection, Hosts, ServerStatus};
 
 /// How an `args` that we added starts. The space tells it from a list that was there but empty.
 const ADDED_ARGS: &str = "[ \"wrap\"";
 
-type Step = Option<(&'static str, Vec<Edit>)>;
+/// The verb for the summary, and the edits. None leaves the entry alone.
+pub(crate) type Step = Option<(&'static str, Vec<Edit>)>;
 
 impl Hosts {
     pub(crate) fn protect_local_servers(
@@ -86,18 +86,6 @@ impl Hosts {
         Some((verb, edits))
     }
 
-    fn repair_shell(&self, entry: &Entry<'_>, local: &Local<'_>) -> Step {
-        let is_registered = entry.name == SHELL_SERVER && !entry.file.host.fields.command_is_list;
-        let args = local
-            .list
-            .filter(|_| is_registered && local.command.text() != Some(&self.program()))?;
-        let edits = vec![
-            Edit::replace(local.command.span.clone(), quote(&self.program())),
-            Edit::replace(args.span.clone(), json!(self.shell_args(entry.file)).to_string()),
-        ];
-        Some(("repair", edits))
-    }
-
     pub(crate) fn unprotect_local_servers(
         &self,
         file: &ConfigFile,
@@ -112,38 +100,6 @@ impl Hosts {
         })
     }
 
-    fn shell_args(&self, file: &ConfigFile) -> Vec<String> {
-        let home = self
-            .home_flag(false)
-            .into_iter()
-            .flat_map(|home| ["--home".into(), home]);
-        ["shell", "--host", file.host.id]
-            .map(String::from)
-            .into_iter()
-            .chain(home)
-            .collect()
-    }
-
-    pub(crate) fn register_shell(&self, file: &ConfigFile, draft: &mut Draft) -> Result<(), FileProblem> {
-        let Some(section) = file.sections.first() else {
-            return Ok(());
-        };
-        if draft
-            .document
-            .at(section)
-            .and_then(|servers| servers.get(SHELL_SERVER))
-            .is_none()
-        {
-            draft.add(
-                section,
-                Some(SHELL_SERVER),
-                &json!({"command": self.program(), "args": self.shell_args(file)}),
-            )?;
-            draft.summary.push(format!("add {SHELL_SERVER}"));
-        }
-        Ok(())
-    }
-
     /// Whether protect has left anything in this text.
     pub(crate) fn has_traces(&self, file: &ConfigFile, document: &ConfigText, records: &Records) -> bool {
         let is_ours = |entry: &Entry<'_>| {
@@ -153,26 +109,6 @@ impl Hosts {
         entries(file, document).iter().any(is_ours)
             || file.hook().is_some_and(|hook| crate::hooks::has_hook(hook, document))
     }
-}
-
-pub(crate) fn unregister_shell(
-    file: &ConfigFile,
-    selection: &HostSelection,
-    draft: &mut Draft,
-) -> Result<(), FileProblem> {
-    let is_chosen = |entry: &Entry<'_>| is_registered_shell(entry) && selection.has_server(&entry.id);
-    if let Some(section) = file.sections.first()
-        && file.host.hook.is_none()
-        && entries(file, &draft.document).iter().any(is_chosen)
-        && draft.remove(section, |servers| Some((servers, servers.get(SHELL_SERVER)?)))?
-    {
-        draft.summary.push(format!("remove {SHELL_SERVER}"));
-    }
-    Ok(())
-}
-
-fn is_registered_shell(entry: &Entry<'_>) -> bool {
-    entry.name == SHELL_SERVER && matches!(entry.launcher(), Some(Launcher::Shell(_)))
 }
 
 fn unwrap(entry: &Entry<'_>, local: &Local<'_>, wrapping: &Wrapping) -> Option<Vec<Edit>> {

@@ -9,7 +9,8 @@ use crate::discover::{ConfigFile, Found, target};
 use crate::entry::{Entry, entries};
 use crate::host::Host;
 use crate::routing::{Records, Routing};
-use crate::wrapper::{Launcher, SHELL_SERVER};
+use crate::shell_server::SHELL_SERVER;
+use crate::wrapper::Launcher;
 use crate::{
     FileReport, FileScope, HookReport, HookStatus, HostReport, HostScan, Hosts, Protection, ServerFacts, ServerReport,
     ServerStatus, disk, mask, plugins,

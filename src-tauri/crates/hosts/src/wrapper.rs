@@ -4,9 +4,6 @@ use af_engine::Mode;
 
 use crate::Hosts;
 
-/// The key under which we register our `shell` server.
-pub(crate) const SHELL_SERVER: &str = "agent-firewall-shell";
-
 /// What a host's `command` and `args` start.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Launcher {
@@ -184,8 +181,12 @@ pub(crate) fn arguments(subcommand: &str, host: &str, label: &str, home: Option<
     } else {
         args.extend(["--name".into(), label.into()]);
     }
-    args.extend(home.into_iter().flat_map(|home| ["--home".into(), home]));
+    args.extend(home_arguments(home));
     args
+}
+
+pub(crate) fn home_arguments(home: Option<String>) -> impl Iterator<Item = String> {
+    home.into_iter().flat_map(|home| ["--home".into(), home])
 }
 
 /// A name that no host or shell will expand when it stands among the arguments.
