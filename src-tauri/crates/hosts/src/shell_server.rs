@@ -19,9 +19,10 @@ impl Hosts {
         let args = local
             .list
             .filter(|_| is_registered && local.command.text() != Some(&self.program()))?;
+        let words = [self.shell_args(entry.file), entry.own_flags().to_vec()].concat();
         let edits = vec![
             Edit::replace(local.command.span.clone(), quote(&self.program())),
-            Edit::replace(args.span.clone(), json!(self.shell_args(entry.file)).to_string()),
+            Edit::replace(args.span.clone(), json!(words).to_string()),
         ];
         Some(("repair", edits))
     }

@@ -288,3 +288,15 @@ fn unprotect_keeps_the_users_own_wrapper_that_starts_with_a_home() {
     machine.write(DESKTOP, json!({"mcpServers": {"a": server}}).to_string());
     assert_eq!(machine.unprotect().changes, []);
 }
+
+#[test]
+fn repairing_the_shell_server_keeps_the_users_limits() {
+    let args = json!(["shell", "--host", "claude-desktop", "--no-network"]);
+    let moved = json!({"command": "/gone/agent-firewall", "args": args});
+    let machine = with_servers(DESKTOP, json!({"agent-firewall-shell": moved}));
+    machine.protect();
+    assert_eq!(
+        machine.json(DESKTOP)["mcpServers"]["agent-firewall-shell"],
+        json!({"command": machine.program(), "args": args})
+    );
+}
