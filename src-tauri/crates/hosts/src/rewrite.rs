@@ -67,7 +67,7 @@ impl Hosts {
 
     fn rewrap(&self, entry: &Entry<'_>, local: &Local<'_>, wrapping: &Wrapping) -> Step {
         let wanted = &self.options.wrap_args;
-        let is_current = self.owns(local.command.text()?.as_ref(), wrapping.home.as_deref())
+        let is_current = self.owns(entry, local.command.text()?.as_ref(), wrapping.home.as_deref())
             && entry.label == entry.wanted_label
             && (wanted.is_empty() || wrapping.flags.as_ref() == Some(wanted));
         let verb = match wrapping.by {

@@ -60,7 +60,7 @@ impl Hosts {
     fn status_by_target(&self, entry: &Entry<'_>, routing: &Routing) -> (ServerStatus, &'static str) {
         match (&entry.target, routing) {
             (Target::Local(local), _) => self.local_status(entry, local),
-            (Target::Bridged(bridge), _) => self.bridge_status(bridge),
+            (Target::Bridged(bridge), _) => self.bridge_status(entry, bridge),
             (Target::Unknown, _) => (Unprotected, ""),
             (_, Routing::Ours { works: true, .. } | Routing::UserWritten { .. }) => (Protected, ""),
             (_, Routing::Ours { .. }) => (Broken, "Its route is gone, or the proxy has moved. Protect again."),
@@ -82,7 +82,7 @@ impl Hosts {
             }
             _ if is_gone(program) => (Broken, PROGRAM_GONE),
             Launcher::Wrapped(wrapping)
-                if wrapping.by == Wrapper::Protect && !self.owns(program, wrapping.home.as_deref()) =>
+                if wrapping.by == Wrapper::Protect && !self.owns(entry, program, wrapping.home.as_deref()) =>
             {
                 (Unprotected, OTHER_COPY)
             }
@@ -95,11 +95,11 @@ impl Hosts {
         }
     }
 
-    fn bridge_status(&self, bridge: &Bridge<'_>) -> (ServerStatus, &'static str) {
+    fn bridge_status(&self, entry: &Entry<'_>, bridge: &Bridge<'_>) -> (ServerStatus, &'static str) {
         let program = Path::new(bridge.command.text().unwrap_or_default());
         if is_gone(program) {
             (Broken, PROGRAM_GONE)
-        } else if bridge.is_by_protect() && !self.owns(program, bridge.home) {
+        } else if bridge.is_by_protect() && !self.owns(entry, program, bridge.home) {
             (Unprotected, OTHER_COPY)
         } else if fixed_mode(&bridge.flags) == Some(Mode::Observe) {
             (Unreachable, OBSERVES)
@@ -109,9 +109,10 @@ impl Hosts {
     }
 
     /// Whether an entry that protect wrote uses this home folder. `home` is its `--home`.
-    pub(crate) fn owns(&self, program: &Path, home: Option<&str>) -> bool {
+    pub(crate) fn owns(&self, entry: &Entry<'_>, program: &Path, home: Option<&str>) -> bool {
         let is_home = |home: &str| target(home.as_ref()) == target(self.home.dir());
-        target(program) == target(&self.home.stable_binary()) && home.map_or(self.home_flag(false).is_none(), is_home)
+        let needs_no_flag = self.home_flag(entry.moves_home()).is_none();
+        target(program) == target(&self.home.stable_binary()) && home.map_or(needs_no_flag, is_home)
     }
 }
 

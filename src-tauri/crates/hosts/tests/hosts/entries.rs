@@ -300,3 +300,21 @@ fn repairing_the_shell_server_keeps_the_users_limits() {
         json!({"command": machine.program(), "args": args})
     );
 }
+
+#[test]
+fn an_entry_that_later_gets_another_home_folder_is_repaired() {
+    let machine = with_servers(
+        CURSOR,
+        json!({"a": {"command": "a"}, "b": {"url": "https://b.invalid"}}),
+    );
+    machine.protect();
+    let mut config = machine.json(CURSOR);
+    for name in ["a", "b"] {
+        config["mcpServers"][name]["env"]["AGENT_FIREWALL_HOME"] = json!("/elsewhere");
+    }
+    machine.write(CURSOR, config.to_string());
+    assert_eq!(machine.statuses(), [Unprotected, Unprotected]);
+    machine.protect();
+    assert_eq!(machine.statuses(), [Protected, Protected]);
+    assert_eq!(machine.read(CURSOR).matches("--home").count(), 2);
+}
