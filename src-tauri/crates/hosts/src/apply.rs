@@ -20,10 +20,7 @@ const ATTEMPTS: usize = 3;
 impl Hosts {
     /// A file that fails is left alone, and the others proceed.
     pub fn apply(&self, operation: &HostOperation) -> HostOutcome {
-        self.try_apply(operation).unwrap_or_else(|problem| HostOutcome {
-            changes: Vec::new(),
-            errors: vec![problem],
-        })
+        self.try_apply(operation).unwrap_or_else(HostOutcome::failed)
     }
 
     fn try_apply(&self, operation: &HostOperation) -> Result<HostOutcome, FileProblem> {
@@ -32,6 +29,7 @@ impl Hosts {
             // A home folder that cannot be written must not keep anyone from getting their configs back.
             lock => lock.ok(),
         };
+        self.check_ledger(operation)?;
         if operation.protects() {
             self.ensure_binary()?;
         }

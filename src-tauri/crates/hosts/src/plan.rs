@@ -2,6 +2,7 @@
 
 use crate::discover::{ConfigFile, Found};
 use crate::draft::Draft;
+use crate::ledger::Ledger;
 use crate::routing::Records;
 use crate::{
     FileChange, FileProblem, HostOperation, HostOutcome, HostSelection, Hosts, disk, hooks, mask, shell_server,
@@ -36,6 +37,9 @@ impl Revision {
 impl Hosts {
     /// What [`Hosts::apply`] would do now.
     pub fn plan(&self, operation: &HostOperation) -> HostOutcome {
+        if let Err(problem) = self.check_ledger(operation) {
+            return HostOutcome::failed(problem);
+        }
         let (mut records, found, mut outcome) = self.prepare(operation);
         outcome.errors.extend(self.ask_network(operation, &found, &mut records));
         for file in found.files.iter().filter(|file| operation.touches(file)) {
@@ -45,6 +49,14 @@ impl Hosts {
             }
         }
         outcome
+    }
+
+    /// Protect must not write over a ledger that it cannot read, as unprotect finds project files by it.
+    pub(crate) fn check_ledger(&self, operation: &HostOperation) -> Result<(), FileProblem> {
+        if operation.protects() {
+            Ledger::load(&self.ledger_file())?;
+        }
+        Ok(())
     }
 
     pub(crate) fn prepare(&self, operation: &HostOperation) -> (Records, Found, HostOutcome) {

@@ -247,6 +247,15 @@ pub struct HostOutcome {
     pub errors: Vec<FileProblem>,
 }
 
+impl HostOutcome {
+    pub(crate) fn failed(problem: FileProblem) -> Self {
+        Self {
+            changes: Vec::new(),
+            errors: vec![problem],
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct FileChange {

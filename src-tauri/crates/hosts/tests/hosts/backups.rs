@@ -239,3 +239,24 @@ fn the_second_format_of_the_record_of_changes_opens() {
     assert_eq!(machine.hosts().scan().errors, []);
     assert!(machine.servers()[0].facts.protected_at.is_some());
 }
+
+#[test]
+fn a_record_of_changes_that_cannot_be_read_stops_protect_but_not_unprotect() {
+    const RECORD: &str = ".agent-firewall/hosts.json";
+    for text in [r#"{"version": 99}"#, r#"{"files": "#] {
+        let machine = Machine::new();
+        machine.write(DESKTOP, ONE_SERVER);
+        machine.protect();
+        machine.write(CURSOR, ONE_SERVER);
+        machine.write(RECORD, text);
+        let hosts = machine.hosts();
+        for outcome in [hosts.plan(&protect_all()), hosts.apply(&protect_all())] {
+            assert_eq!(outcome.changes, []);
+            assert!(outcome.errors[0].message.contains("delete it to go on"));
+        }
+        let selection = HostSelection::default();
+        hosts.apply(&HostOperation::Unprotect { selection });
+        assert_eq!(machine.read(DESKTOP), ONE_SERVER);
+        assert_eq!(machine.read(RECORD), text);
+    }
+}
