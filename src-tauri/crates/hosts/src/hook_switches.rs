@@ -73,11 +73,12 @@ impl Hosts {
                     .map(|folder| (folder, remedy.clone())),
             );
         }
+        let mut seen = BTreeSet::new();
+        without.retain(|(folder, _)| seen.insert(folder.clone()));
         let Some((_, remedy)) = without.first() else {
             return;
         };
         let mut folders: Vec<_> = without.iter().map(|(folder, _)| folder.display().to_string()).collect();
-        folders.dedup();
         let more = folders.split_off(folders.len().min(NAMED)).len();
         let more = if more == 0 {
             String::new()

@@ -158,3 +158,12 @@ fn codex_trusts_a_hook_only_as_it_was_and_where_it_was() {
     machine.write("projects/a/.codex/config.toml", "features.hooks = false");
     assert_eq!(hook(&machine, "codex").state, Protection::Partial);
 }
+
+#[test]
+fn a_project_with_two_off_switches_is_named_once() {
+    let machine = protected();
+    for name in ["settings.json", "settings.local.json"] {
+        machine.write(&format!("projects/a/.claude/{name}"), r#"{"disableAllHooks": true}"#);
+    }
+    assert_eq!(hook(&machine, "claude-code").not_in.len(), 1);
+}
