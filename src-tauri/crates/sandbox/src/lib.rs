@@ -11,6 +11,7 @@ mod ceiling;
 mod files;
 mod launcher;
 mod network;
+mod npmrc;
 mod playwright;
 mod programs;
 mod refused;

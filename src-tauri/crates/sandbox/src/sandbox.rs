@@ -9,16 +9,15 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
-use crate::SandboxError;
 use crate::files::{self, Area, FilePlan};
 use crate::launcher::Launcher;
 use crate::network::{Egress, Gate, Gatekeeper, HostList};
-use crate::playwright;
 use crate::programs::ProgramPlan;
 use crate::refused::Refused;
 use crate::report::{Limit, LimitStatus, Report};
 use crate::request::{Agent, Request, uncontainable};
 use crate::system::{Jail, System};
+use crate::{SandboxError, npmrc, playwright};
 
 /// The limits that a system is to enforce.
 #[derive(Default)]
@@ -161,7 +160,7 @@ impl Sandbox {
         }
         if let Some(files) = &mut plan.files {
             self.ensure_temp(files)?;
-            self.lend_npm_settings(files)?;
+            self.copy_npm_settings(files)?;
             self.request
                 .env
                 .extend(launcher.as_ref().and_then(Launcher::folder_switch));
@@ -237,12 +236,9 @@ impl Sandbox {
         Ok(())
     }
 
-    fn lend_npm_settings(&mut self, files: &mut FilePlan) -> io::Result<()> {
-        if let Some(settings) = self
-            .request
-            .agent
-            .as_ref()
-            .and_then(|_| files::npm_settings(&self.request))
+    fn copy_npm_settings(&mut self, files: &mut FilePlan) -> io::Result<()> {
+        if self.request.agent.is_some()
+            && let Some(settings) = npmrc::without_credentials(&self.request)
         {
             let copy = self.private_temp(files)?.join("npmrc");
             std::fs::write(&copy, settings)?;

@@ -32,9 +32,6 @@ const CACHES: &[(&str, &str, &[&str])] = &[
     ("", "", &[".m2/repository", ".nuget/packages", ".bundle/cache"]),
 ];
 
-/// The npm settings that hold a credential, by the end of their name.
-const NPM_SECRETS: [&str; 6] = ["_authtoken", "_auth", "_password", "password", "key", "otp"];
-
 impl FilePlan {
     pub(super) fn admit_agent(&mut self, request: &Request, agent: &Agent, fences: &mut Fences) {
         let project = resolve(&agent.project);
@@ -112,25 +109,4 @@ fn project_settings(project: &Path) -> impl Iterator<Item = PathBuf> + use<> {
         }
     }
     places.into_iter()
-}
-
-/// The user's npm settings without their credentials. The file itself is hidden, and names the registry.
-pub(crate) fn npm_settings(request: &Request) -> Option<String> {
-    if ["npm_config_userconfig", "NPM_CONFIG_USERCONFIG"]
-        .iter()
-        .any(|name| request.var(name).is_some())
-    {
-        return None;
-    }
-    let text = fs::read(request.user_home.join(".npmrc")).ok()?;
-    let text = String::from_utf8_lossy(&text);
-    let is_harmless = |line: &&str| {
-        line.split_once('=').is_some_and(|(name, value)| {
-            let name = name.trim().to_ascii_lowercase();
-            let has_user = value.contains("://") && value.contains('@');
-            !(name.starts_with(['#', ';']) || has_user || NPM_SECRETS.iter().any(|secret| name.ends_with(secret)))
-        })
-    };
-    let lines = text.trim_start_matches('\u{feff}').lines().filter(is_harmless);
-    Some(lines.flat_map(|line| [line, "\n"]).collect())
 }

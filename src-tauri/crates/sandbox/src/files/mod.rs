@@ -6,7 +6,6 @@ mod fences;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use agent::npm_settings;
 pub(crate) use area::{Area, resolve};
 use area::{is_in, lies_in, within};
 use fences::Fences;
