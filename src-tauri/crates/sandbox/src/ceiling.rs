@@ -36,7 +36,9 @@ impl Request {
         // An agent's work is to run programs.
         if let Some(most) = ceiling.programs.filter(|_| self.contain && self.agent.is_none()) {
             let wanted = [take(&mut self.policy.programs), take(&mut self.flags.programs)].concat();
-            let is_wanted = |program: &String| wanted.iter().any(|other| self.which(other) == self.which(program));
+            // A grant may also name a folder of programs.
+            let place = |grant: &String| self.which(grant).unwrap_or_else(|| resolve(&self.path(grant)));
+            let is_wanted = |program: &String| wanted.iter().any(|other| place(other) == place(program));
             let common = most
                 .into_iter()
                 .filter(|program| wanted.is_empty() || is_wanted(program));
@@ -65,5 +67,30 @@ impl Request {
             }
         }
         common
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::request::Grants;
+
+    #[test]
+    fn a_folder_of_programs_is_granted_only_if_both_lists_name_it() {
+        let mut request = Request {
+            contain: true,
+            policy: Grants {
+                programs: vec!["/opt/both".into(), "/opt/user".into()],
+                ..Grants::default()
+            },
+            ceiling: Ceiling {
+                programs: Some(vec!["/opt/both".into(), "/opt/admin".into()]),
+                ..Ceiling::default()
+            },
+            command: vec!["server".into()],
+            ..Request::default()
+        };
+        request.cut_to_ceiling();
+        assert_eq!(request.policy.programs, ["/opt/both", "server"]);
     }
 }
