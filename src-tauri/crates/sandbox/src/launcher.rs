@@ -4,8 +4,10 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::command_line::{launch_words, program_name};
+use crate::listing::{children, file_name_starts};
 use crate::network::{Destination, HostList};
-use crate::request::{Request, launch_words, program_name};
+use crate::request::Request;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Tool {
@@ -214,19 +216,6 @@ fn inside(path: &Path, folder: &Path) -> Option<PathBuf> {
     path.canonicalize()
         .ok()
         .filter(|real| real.starts_with(folder) && real.is_file())
-}
-
-pub(crate) fn file_name_starts(path: &Path, prefix: &str) -> bool {
-    path.file_name()
-        .is_some_and(|name| name.to_string_lossy().starts_with(prefix))
-}
-
-pub(crate) fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
 }
 
 #[cfg(test)]

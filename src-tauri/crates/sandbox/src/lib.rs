@@ -8,8 +8,10 @@
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 mod ceiling;
+mod command_line;
 mod files;
 mod launcher;
+mod listing;
 mod network;
 mod npmrc;
 mod playwright;
@@ -27,9 +29,10 @@ mod seatbelt;
 mod system;
 
 pub use ceiling::Ceiling;
+pub use command_line::{REMOTE_SERVER, uncontainable};
 pub use network::{Destination, Gatekeeper, HostList, Refusal, check_host};
 pub use report::{Limit, LimitStatus, Report, Support};
-pub use request::{Agent, Grants, REMOTE_SERVER, Request, uncontainable};
+pub use request::{Agent, Grants, Request};
 pub use sandbox::Sandbox;
 
 #[derive(Debug, thiserror::Error)]

@@ -3,8 +3,9 @@
 use std::ffi::OsString;
 use std::net::SocketAddr;
 
+use crate::command_line::launch_words;
 use crate::launcher::{Launcher, Tool};
-use crate::request::{Request, launch_words};
+use crate::request::Request;
 
 /// Its usual cache holds browsers and profiles that are also used outside, so it gets this one beside it.
 const OWN_CACHE: &str = "contained-playwright";

@@ -5,8 +5,10 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::launcher::{Launcher, children};
-use crate::request::{Request, launch_words};
+use crate::command_line::launch_words;
+use crate::launcher::Launcher;
+use crate::listing::children;
+use crate::request::Request;
 
 #[derive(Debug, Default)]
 pub(crate) struct ProgramPlan {

@@ -9,13 +9,14 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
+use crate::command_line::uncontainable;
 use crate::files::{self, Area, FilePlan};
 use crate::launcher::Launcher;
 use crate::network::{Egress, Gate, Gatekeeper, HostList};
 use crate::programs::ProgramPlan;
 use crate::refused::Refused;
 use crate::report::{Limit, LimitStatus, Report};
-use crate::request::{Agent, Request, uncontainable};
+use crate::request::{Agent, Request};
 use crate::system::{Jail, System};
 use crate::{SandboxError, npmrc, playwright};
 

@@ -7,7 +7,7 @@ use af_engine::paths::places::{Base, TABLE};
 
 use super::area::{Area, Resolver, both_spellings, resolve, within};
 use super::{Fences, FilePlan};
-use crate::launcher::children;
+use crate::listing::children;
 use crate::request::{Agent, Request};
 
 /// Each cache as the variable that moves its folder, that folder in the home, and its paths inside the folder.

@@ -7,7 +7,8 @@ use af_engine::paths::places::{Base, CLAUDE_CODE_FILE, TABLE, Tag};
 use af_store::places;
 
 use super::area::{both_spellings, resolve, within};
-use crate::launcher::{Launcher, Tool, children, file_name_starts};
+use crate::launcher::{Launcher, Tool};
+use crate::listing::{children, file_name_starts};
 use crate::request::Request;
 
 /// The folders at the root in which the table's rows for the system's own secrets start.

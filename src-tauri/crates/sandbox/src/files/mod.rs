@@ -10,8 +10,9 @@ pub(crate) use area::{Area, resolve};
 use area::{is_in, lies_in, within};
 use fences::Fences;
 
+use crate::command_line::launch_words;
 use crate::launcher::Launcher;
-use crate::request::{Request, launch_words};
+use crate::request::Request;
 
 #[derive(Debug, Default)]
 pub(crate) struct FilePlan {

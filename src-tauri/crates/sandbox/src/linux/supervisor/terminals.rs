@@ -8,7 +8,7 @@ use nix::sys::stat::Mode;
 
 use super::call::{self, Answer, Call, Outcome};
 use super::{Supervisor, open};
-use crate::launcher::children;
+use crate::listing::children;
 
 const TERMINALS: &str = "/dev/pts";
 /// What `/proc` calls the number of the terminal whose master a descriptor is.
