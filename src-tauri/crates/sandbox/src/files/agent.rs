@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use af_engine::paths::places::{Base, TABLE};
 
 use super::area::{Area, Resolver, both_spellings, resolve, within};
-use super::{Fences, FilePlan};
+use super::{FilePlan, Protected};
 use crate::listing::children;
 use crate::request::{Agent, Request};
 
@@ -33,13 +33,13 @@ const CACHES: &[(&str, &str, &[&str])] = &[
 ];
 
 impl FilePlan {
-    pub(super) fn admit_agent(&mut self, request: &Request, agent: &Agent, fences: &mut Fences) {
+    pub(super) fn admit_agent(&mut self, request: &Request, agent: &Agent, protected: &mut Protected) {
         let project = resolve(&agent.project);
         let inner = (request.cwd != project).then(|| project_settings(&request.cwd));
         let settings = project_settings(&project).chain(inner.into_iter().flatten());
-        fences.read_only = both_spellings(settings.chain(agent.read_only.iter().cloned()));
+        protected.read_only = both_spellings(settings.chain(agent.read_only.iter().cloned()));
 
-        let has_project = !fences.home.starts_with(&project) && self.admit_folder(project.clone(), fences);
+        let has_project = !protected.home.starts_with(&project) && self.admit_folder(project.clone(), protected);
         if !has_project {
             self.notes.push(format!(
                 "{} is not a project's folder, so nothing in it can be changed.",
@@ -47,45 +47,50 @@ impl FilePlan {
             ));
         } else if let Some(folder) = agent.repository.as_deref().map(resolve)
             && !folder.starts_with(&project)
-            && !fences.home.starts_with(&folder)
+            && !protected.home.starts_with(&folder)
         {
-            self.admit_folder(folder, fences);
+            self.admit_folder(folder, protected);
         }
         for folder in &agent.state {
-            self.admit_state(folder, fences);
+            self.admit_state(folder, protected);
         }
         let readable = agent.readable.iter().map(|path| Area::new(resolve(path), []));
         self.readable.extend(readable);
-        self.admit_caches(request, fences);
+        self.admit_caches(request, protected);
     }
 
     /// The agent's own folder is opened with its sign-in. Its settings stay as they are.
-    fn admit_state(&mut self, folder: &Path, fences: &Fences) {
+    fn admit_state(&mut self, folder: &Path, protected: &Protected) {
         let root = resolve(folder);
-        if fences.home.starts_with(&root) || within(&root, &fences.own) || fs::create_dir_all(&root).is_err() {
+        if protected.home.starts_with(&root) || within(&root, &protected.own) || fs::create_dir_all(&root).is_err() {
             return;
         }
-        self.open_for_reading(root.clone(), fences);
-        let kept = [&fences.own, &fences.host_settings, &fences.start_up, &fences.read_only];
+        self.open_for_reading(root.clone(), protected);
+        let kept = [
+            &protected.own,
+            &protected.host_settings,
+            &protected.start_up,
+            &protected.read_only,
+        ];
         self.allow_writing(Area::new(root, kept.into_iter().flatten()));
     }
 
-    fn admit_caches(&mut self, request: &Request, fences: &Fences) {
+    fn admit_caches(&mut self, request: &Request, protected: &Protected) {
         // A folder that appears directly in the home later on could not hold programs that run.
         let wanted = [Some(".cache"), request.which("npm").map(|_| ".npm")];
         for folder in wanted.into_iter().flatten() {
-            let _ = fs::create_dir(fences.home.join(folder));
+            let _ = fs::create_dir(protected.home.join(folder));
         }
         let mut resolver = Resolver::default();
         for (variable, usual, paths) in CACHES {
             let moved = Some(variable)
                 .filter(|name| !name.is_empty())
                 .and_then(|name| request.var(name));
-            let folder = moved.map_or_else(|| fences.home.join(usual), |folder| request.cwd.join(folder));
+            let folder = moved.map_or_else(|| protected.home.join(usual), |folder| request.cwd.join(folder));
             for path in paths.iter().filter(|path| is_of_this_system(usual, path)) {
                 let root = resolver.whole(&folder.iter().chain(Path::new(path)).collect::<PathBuf>());
-                if !fences.home.starts_with(&root) && !within(&root, fences.unwritable()) {
-                    self.caches.push(Area::new(root, fences.unwritable()));
+                if !protected.home.starts_with(&root) && !within(&root, protected.unwritable()) {
+                    self.caches.push(Area::new(root, protected.unwritable()));
                 }
             }
         }

@@ -11,9 +11,9 @@ pub(crate) struct Area {
 }
 
 impl Area {
-    pub(crate) fn new<'a>(root: PathBuf, fences: impl IntoIterator<Item = &'a PathBuf>) -> Self {
-        let is_beneath = |fence: &&PathBuf| is_in(fence, &root) && **fence != root;
-        let mut except: Vec<_> = fences.into_iter().filter(is_beneath).cloned().collect();
+    pub(crate) fn new<'a>(root: PathBuf, protected: impl IntoIterator<Item = &'a PathBuf>) -> Self {
+        let is_beneath = |place: &&PathBuf| is_in(place, &root) && **place != root;
+        let mut except: Vec<_> = protected.into_iter().filter(is_beneath).cloned().collect();
         except.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         except.dedup();
         Self { root, except }

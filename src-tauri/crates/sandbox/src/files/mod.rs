@@ -2,13 +2,13 @@
 
 mod agent;
 mod area;
-mod fences;
+mod protected;
 
 use std::path::{Path, PathBuf};
 
 pub(crate) use area::{Area, resolve};
 use area::{is_in, lies_in, within};
-use fences::Fences;
+use protected::Protected;
 
 use crate::command_line::launch_words;
 use crate::launcher::Launcher;
@@ -27,26 +27,26 @@ pub(crate) struct FilePlan {
 
 impl FilePlan {
     pub(crate) fn new(request: &Request, launcher: Option<&Launcher>) -> Self {
-        let mut fences = Fences::new(request, launcher);
+        let mut protected = Protected::new(request, launcher);
         let mut plan = Self {
-            readable: vec![Area::new("/".into(), fences.hidden())],
+            readable: vec![Area::new("/".into(), protected.hidden())],
             ..Self::default()
         };
         match &request.agent {
-            Some(agent) => plan.admit_agent(request, agent, &mut fences),
+            Some(agent) => plan.admit_agent(request, agent, &mut protected),
             None => {
-                for folder in implied_folders(request, &fences.home, launcher) {
-                    plan.admit_folder(folder, &fences);
+                for folder in implied_folders(request, &protected.home, launcher) {
+                    plan.admit_folder(folder, &protected);
                 }
             }
         }
-        plan.admit_reading(request, &fences);
-        for path in plan.granted(request, &request.policy.write, &request.flags.write, &fences) {
-            if let Some(root) = plan.admit(&path, fences.never_writable(), fences.unwritable()) {
-                plan.allow_writing(Area::new(root, fences.unwritable()));
+        plan.admit_reading(request, &protected);
+        for path in plan.granted(request, &request.policy.write, &request.flags.write, &protected) {
+            if let Some(root) = plan.admit(&path, protected.never_writable(), protected.unwritable()) {
+                plan.allow_writing(Area::new(root, protected.unwritable()));
             }
         }
-        plan.admit_temp(request, &fences);
+        plan.admit_temp(request, &protected);
         plan
     }
 
@@ -96,56 +96,62 @@ impl FilePlan {
     }
 
     /// For a folder that nobody granted by name. Returns whether it is writable now.
-    fn admit_folder(&mut self, root: PathBuf, fences: &Fences) -> bool {
-        let is_work = within(&root, &fences.host_work) && !within(&root, &fences.own);
-        let is_admitted = is_work || !within(&root, fences.unwritable());
+    fn admit_folder(&mut self, root: PathBuf, protected: &Protected) -> bool {
+        let is_work = within(&root, &protected.host_work) && !within(&root, &protected.own);
+        let is_admitted = is_work || !within(&root, protected.unwritable());
         if is_admitted {
             if is_work {
-                self.readable.push(Area::new(root.clone(), fences.hidden()));
+                self.readable.push(Area::new(root.clone(), protected.hidden()));
             }
-            self.allow_writing(Area::new(root, fences.unwritable()));
+            self.allow_writing(Area::new(root, protected.unwritable()));
         }
         is_admitted
     }
 
-    fn admit_reading(&mut self, request: &Request, fences: &Fences) {
-        for path in &fences.host_code {
-            if let Some(root) = self.admit(path, &fences.own, fences.hidden()) {
+    fn admit_reading(&mut self, request: &Request, protected: &Protected) {
+        for path in &protected.host_code {
+            if let Some(root) = self.admit(path, &protected.own, protected.hidden()) {
                 self.readable
-                    .push(Area::new(root, fences.secrets.iter().chain(&fences.own)));
+                    .push(Area::new(root, protected.secrets.iter().chain(&protected.own)));
             }
         }
-        for path in self.granted(request, &request.policy.read, &request.flags.read, fences) {
-            let Some(root) = self.admit(&path, &fences.own, fences.hidden()) else {
+        for path in self.granted(request, &request.policy.read, &request.flags.read, protected) {
+            let Some(root) = self.admit(&path, &protected.own, protected.hidden()) else {
                 continue;
             };
-            if within(&root, fences.hidden()) {
-                self.open_for_reading(root, fences);
+            if within(&root, protected.hidden()) {
+                self.open_for_reading(root, protected);
             }
         }
     }
 
     /// Opens all of a hidden place.
-    fn open_for_reading(&mut self, place: PathBuf, fences: &Fences) {
-        for root in fences.link_targets(&place).into_iter().chain([place]) {
-            self.readable.push(Area::new(root, &fences.own));
+    fn open_for_reading(&mut self, place: PathBuf, protected: &Protected) {
+        for root in protected.link_targets(&place).into_iter().chain([place]) {
+            self.readable.push(Area::new(root, &protected.own));
         }
     }
 
-    fn admit_temp(&mut self, request: &Request, fences: &Fences) {
+    fn admit_temp(&mut self, request: &Request, protected: &Protected) {
         for folder in [request.temp_dir(), "/tmp".into(), "/var/tmp".into(), "/dev/shm".into()] {
             let Ok(root) = folder.canonicalize() else { continue };
             let known = self.temp.iter().any(|area| area.root == root);
-            if !known && root != fences.home && root.parent().is_some() && !within(&root, fences.unwritable()) {
+            if !known && root != protected.home && root.parent().is_some() && !within(&root, protected.unwritable()) {
                 self.temp
-                    .push(Area::new(root, fences.unwritable().chain([&fences.home])));
+                    .push(Area::new(root, protected.unwritable().chain([&protected.home])));
             }
         }
     }
 
-    fn granted(&mut self, request: &Request, policy: &[String], flags: &[String], fences: &Fences) -> Vec<PathBuf> {
+    fn granted(
+        &mut self,
+        request: &Request,
+        policy: &[String],
+        flags: &[String],
+        protected: &Protected,
+    ) -> Vec<PathBuf> {
         let under_real_home = |path: PathBuf| match path.strip_prefix(&request.user_home) {
-            Ok(rest) => fences.home.join(rest),
+            Ok(rest) => protected.home.join(rest),
             Err(_) => path,
         };
         let paths = policy
@@ -162,15 +168,15 @@ impl FilePlan {
         present
     }
 
-    /// A grant opens a fenced place only by naming it: a link, which a server may have planted, does not.
+    /// A grant opens a protected place only by naming it: a link, which a server may have planted, does not.
     fn admit<'a>(
         &mut self,
         path: &Path,
         never: impl IntoIterator<Item = &'a PathBuf>,
-        fences: impl Iterator<Item = &'a PathBuf> + Clone,
+        protected: impl Iterator<Item = &'a PathBuf> + Clone,
     ) -> Option<PathBuf> {
         let root = path.canonicalize().ok()?;
-        if within(&root, never) || (within(&root, fences.clone()) && !within(path, fences)) {
+        if within(&root, never) || (within(&root, protected.clone()) && !within(path, protected)) {
             self.notes.push(format!(
                 "{} is not granted: it leads to protected files.",
                 path.display()

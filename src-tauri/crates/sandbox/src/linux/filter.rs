@@ -89,7 +89,7 @@ impl Filter {
             supervised: false,
             finishes_calls: system.finishes_calls(),
         };
-        filter.close_side_doors(system);
+        filter.deny_indirect_calls(system);
         if plan.network {
             filter.limit_network(plan.proxy.is_some());
         }
@@ -123,7 +123,7 @@ impl Filter {
     }
 
     /// Ways to have something done that no other rule would see.
-    fn close_side_doors(&mut self, system: System) {
+    fn deny_indirect_calls(&mut self, system: System) {
         self.all(
             &[
                 libc::SYS_io_uring_setup,

@@ -12,7 +12,7 @@ use super::hosts::{Destination, split_authority};
 
 const MAX_HEAD: u64 = 64 * 1024;
 const MAX_CONNECTIONS: usize = 256;
-const PATIENCE: Duration = Duration::from_secs(30);
+const HEAD_TIMEOUT: Duration = Duration::from_secs(30);
 
 struct Shared {
     gate: Arc<Gate>,
@@ -96,7 +96,7 @@ fn accept(listener: &TcpListener, shared: &Arc<Shared>) {
 }
 
 fn serve(client: &TcpStream, shared: &Shared) -> io::Result<()> {
-    client.set_read_timeout(Some(PATIENCE))?;
+    client.set_read_timeout(Some(HEAD_TIMEOUT))?;
     let mut reader = BufReader::new(client);
     let Some(Target { destination, head }) = read_head(&mut reader).as_deref().and_then(Target::parse) else {
         return answer(

@@ -15,7 +15,7 @@ use crate::request::Request;
 const SYSTEM_FOLDERS: [&str; 3] = ["etc/", "run/", "Library/"];
 
 #[derive(Default)]
-pub(super) struct Fences {
+pub(super) struct Protected {
     /// The user's home folder, resolved.
     pub home: PathBuf,
     /// Ours: hidden, and no grant opens them.
@@ -36,29 +36,31 @@ pub(super) struct Fences {
     pub host_work: Vec<PathBuf>,
 }
 
-impl Fences {
+impl Protected {
     pub(super) fn new(request: &Request, launcher: Option<&Launcher>) -> Self {
-        let mut fences = Self {
+        let mut protected = Self {
             home: resolve(&request.user_home),
             own: both_spellings(request.own_files.iter().map(|path| request.cwd.join(path))),
             secrets: system_secrets(),
             ..Self::default()
         };
         // A server's own variables may move a place, and must not uncover the one that ours name.
-        let mut locations = places::locations(&fences.home, |name| std::env::var_os(name));
+        let mut locations = places::locations(&protected.home, |name| std::env::var_os(name));
         if !request.env.is_empty() {
-            locations.extend(places::locations(&fences.home, |name| request.var(name)));
+            locations.extend(places::locations(&protected.home, |name| request.var(name)));
         }
         for (path, tag) in locations {
-            fences.list_for(tag).push(path);
+            protected.list_for(tag).push(path);
         }
-        let backups = children(&fences.home).filter(|path| file_name_starts(path, CLAUDE_CODE_FILE));
-        fences.host_settings.extend(backups);
+        let backups = children(&protected.home).filter(|path| file_name_starts(path, CLAUDE_CODE_FILE));
+        protected.host_settings.extend(backups);
         // It holds registry tokens, but npm cannot find its cache without it.
         if launcher.is_none_or(|launcher| launcher.tool != Tool::Npm) {
-            fences.secrets.extend(both_spellings([fences.home.join(".npmrc")]));
+            protected
+                .secrets
+                .extend(both_spellings([protected.home.join(".npmrc")]));
         }
-        fences
+        protected
     }
 
     fn list_for(&mut self, tag: Tag) -> &mut Vec<PathBuf> {
