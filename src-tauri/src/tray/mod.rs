@@ -210,7 +210,7 @@ fn icon_for(status: &Status) -> &'static [u8] {
     let is_failing = |concern: &Concern| {
         matches!(
             concern.kind,
-            ConcernKind::Scorer | ConcernKind::Failing | ConcernKind::Administrator
+            ConcernKind::Policy | ConcernKind::Scorer | ConcernKind::Failing | ConcernKind::Administrator
         )
     };
     match status.state {

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use af_engine::Mode;
 use af_engine::paths::Machine;
 use af_engine::policy::Policy;
-use af_hosts::{HostScan, Protection, ServerStatus};
+use af_hosts::{HookReport, HostScan, Protection, ServerStatus};
 use af_proxy::http::proof::{Answerer, who_answers};
 use af_store::{Home, Run, Settings, Timestamp};
 
@@ -71,11 +71,11 @@ impl Control {
                     server.reason = reason;
                 }
             }
-            let running = assessed
-                .hook
-                .as_mut()
-                .filter(|hook| hook.state == Protection::Protected);
-            if let Some(hook) = running.filter(|_| evidence.policy_error.is_some() && evidence.enforces()) {
+        }
+        // Counted first, as a hook that denies every call is still in place.
+        let coverage = coverage(&scan, evidence.runs.len());
+        if evidence.policy_error.is_some() && evidence.enforces() {
+            for hook in running_hooks(&mut scan).filter(|hook| hook.state == Protection::Protected) {
                 hook.state = Protection::Failing;
                 hook.note = Some("The policy is broken, so the hook denies every call.".into());
             }
@@ -86,7 +86,7 @@ impl Control {
         };
         let overall = evidence.overall();
         let mut assessment = Assessment {
-            coverage: coverage(&scan, evidence.runs.len()),
+            coverage,
             scorer_failure: evidence.failures.scorer().filter(|_| evidence.enforces()),
             overall: None,
             uncontained_shells,
@@ -200,6 +200,15 @@ impl Assessment {
     }
 }
 
+fn is_running(hook: &HookReport) -> bool {
+    matches!(hook.state, Protection::Protected | Protection::Partial)
+}
+
+fn running_hooks(scan: &mut HostScan) -> impl Iterator<Item = &mut HookReport> {
+    let hooks = scan.hosts.iter_mut().filter_map(|host| host.hook.as_mut());
+    hooks.filter(|hook| is_running(hook))
+}
+
 pub(crate) fn is_protected(state: Protection) -> bool {
     matches!(state, Protection::Protected | Protection::Ready)
 }
@@ -214,8 +223,7 @@ fn coverage(scan: &HostScan, running: usize) -> Coverage {
     let hosts = || scan.hosts.iter().filter(|host| host.installed);
     let has_us = |host: &&af_hosts::HostReport| {
         let mut servers = host.files.iter().flat_map(|file| &file.servers);
-        let hook_runs = |hook: &af_hosts::HookReport| matches!(hook.state, Protection::Protected | Protection::Partial);
-        host.hook.as_ref().is_some_and(hook_runs) || servers.any(|server| server.status == ServerStatus::Protected)
+        host.hook.as_ref().is_some_and(is_running) || servers.any(|server| server.status == ServerStatus::Protected)
     };
     Coverage {
         hosts: hosts().count(),

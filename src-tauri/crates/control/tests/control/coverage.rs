@@ -4,7 +4,7 @@ use std::net::TcpListener;
 
 use af_control::api::{ConcernKind, Notice, PolicyEdit, ServerState, State};
 use af_engine::{Decision, Event, Mode, Transport};
-use af_hosts::{HostOperation, HostSelection};
+use af_hosts::{HostOperation, HostSelection, Protection};
 use af_sandbox::{Limit, LimitStatus, Report};
 use af_store::{Run, RunGuard, Settings};
 use serde_json::{Value, json};
@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use crate::rig::{Rig, SERVER, call, changes};
 
 const HOST: &str = "claude-desktop";
+const HOOKS: &str = ".claude/settings.json";
 pub const CONFIG: &str = ".config/Claude/claude_desktop_config.json";
 
 impl Rig {
@@ -22,6 +23,20 @@ impl Rig {
             json!({"mcpServers": {SERVER: {"command": "serve-files"}}}).to_string(),
         );
         rig
+    }
+
+    /// Claude Code with our hook, and no server.
+    fn with_hook() -> Self {
+        let rig = Self::new();
+        rig.write(HOOKS, "{}");
+        rig.protect();
+        rig
+    }
+
+    fn hook_state(&self) -> Protection {
+        let hosts = self.assessed_scan().hosts;
+        let host = hosts.into_iter().find(|host| host.id == "claude-code");
+        host.unwrap().hook.unwrap().state
     }
 
     fn protect(&self) {
@@ -442,4 +457,14 @@ fn a_container_cannot_be_contained_and_servers_says_so() {
         json!({"mcpServers": {SERVER: {"command": "docker", "args": ["run", "-i", "files"]}}}).to_string(),
     );
     assert!(rig.state().uncontainable.is_some());
+}
+
+#[test]
+fn a_hook_that_denies_every_call_still_counts_as_in_place() {
+    let rig = Rig::with_hook();
+    rig.put_policy("tools: [");
+    let status = rig.status().unwrap();
+    assert_eq!((status.state, status.coverage.protected_hosts), (State::Enforcing, 1));
+    assert_eq!(rig.hook_state(), Protection::Failing);
+    assert!(rig.has_concern(ConcernKind::Policy));
 }
