@@ -192,7 +192,10 @@ impl Assessment {
                     server.reason = reason.into();
                 }
             }
-            if let Some(hook) = host.hook.as_mut().filter(|hook| hook.state == Protection::Protected) {
+        }
+        for hook in running_hooks(&mut self.scan) {
+            // A failure blocks only where the hook runs, so a partial hook keeps its warning.
+            if hook.state == Protection::Protected || state != Protection::Failing {
                 hook.state = state;
                 hook.note = Some(reason.into());
             }

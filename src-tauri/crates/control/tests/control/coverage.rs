@@ -468,3 +468,16 @@ fn a_hook_that_denies_every_call_still_counts_as_in_place() {
     assert_eq!(rig.hook_state(), Protection::Failing);
     assert!(rig.has_concern(ConcernKind::Policy));
 }
+
+#[test]
+fn no_hook_is_partly_protected_while_nothing_is_blocked() {
+    let rig = Rig::with_hook();
+    let mut config: Value = serde_json::from_str(&rig.read(HOOKS)).unwrap();
+    config["hooks"] = json!({"PreToolUse": config["hooks"]["PreToolUse"]});
+    rig.write(HOOKS, config.to_string());
+    assert_eq!(rig.hook_state(), Protection::Partial);
+    rig.set_mode(Mode::Observe).unwrap();
+    assert_eq!(rig.hook_state(), Protection::Observing);
+    rig.set_enabled(false).unwrap();
+    assert_eq!(rig.hook_state(), Protection::Off);
+}
