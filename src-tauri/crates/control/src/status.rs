@@ -204,13 +204,14 @@ impl Control {
 
 fn state(evidence: &Evidence, coverage: &Coverage) -> State {
     let is_configured = coverage.protected_hosts > 0;
-    let mut modes = evidence.runs.iter().map(|run| evidence.mode_of(run));
+    let runs_in = |mode| evidence.runs.iter().any(|run| evidence.mode_of(run) == mode);
     match evidence.settings.mode {
         _ if !evidence.settings.enabled => State::Off,
         _ if !evidence.is_on => State::Paused,
         _ if !is_configured && coverage.running == 0 => State::Unprotected,
         // What runs is all there is, and its own flags may set another mode.
-        _ if !is_configured && modes.all(|mode| mode == Mode::Observe) => State::Observing,
+        _ if !is_configured && !runs_in(Mode::Enforce) && !runs_in(Mode::Contain) => State::Observing,
+        Mode::Contain if !is_configured && !runs_in(Mode::Contain) => State::Enforcing,
         Mode::Observe if is_configured => State::Observing,
         Mode::Observe | Mode::Enforce => State::Enforcing,
         Mode::Contain => State::Containing,

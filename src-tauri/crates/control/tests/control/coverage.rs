@@ -481,3 +481,13 @@ fn no_hook_is_partly_protected_while_nothing_is_blocked() {
     rig.set_enabled(false).unwrap();
     assert_eq!(rig.hook_state(), Protection::Off);
 }
+
+#[test]
+fn a_wrapper_that_a_flag_keeps_out_of_the_sandbox_is_not_called_contained() {
+    let rig = Rig::new();
+    Settings::update(&rig.home, |settings| settings.mode = Mode::Contain).unwrap();
+    let mut run = Run::new(HOST, SERVER, Mode::Enforce, Value::Null);
+    run.mode_is_fixed = true;
+    let _run = run.register(&rig.home).unwrap();
+    assert_eq!(rig.status().unwrap().state, State::Enforcing);
+}
