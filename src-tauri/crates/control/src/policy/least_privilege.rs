@@ -13,6 +13,7 @@ use af_proxy::discover::{self, Offer};
 use af_store::Filter;
 use serde_json::json;
 
+use super::known_tools::host_and_name;
 use crate::Control;
 use crate::api::{Failure, Proposal};
 use crate::editing::{Draft, Listed, plain_name, under};
@@ -29,9 +30,11 @@ impl Control {
         let mut allowance = Allowance::default();
         let mut calls = 0;
         let mut unsure = 0;
+        let (host, name) = host_and_name(&server);
         self.each_call(
             &Filter {
-                server: server.clone(),
+                host: host.into(),
+                server: name.into(),
                 decisions,
                 ..Filter::default()
             },
@@ -75,7 +78,7 @@ impl Control {
                     counted(unsure, "call")
                 )
             }));
-            allowance.impose(draft, &server, &self.tools_of(&server), notes)
+            allowance.impose(draft, &server, &self.tools_of(name), notes)
         })
     }
 

@@ -172,3 +172,17 @@ fn learn_says_what_it_would_let_through_that_is_blocked_now() {
         "{notes:?}"
     );
 }
+
+#[test]
+fn learn_takes_the_section_of_one_host() {
+    let rig = Rig::new();
+    let section = format!("cursor/{SERVER}");
+    rig.log(call("read", &json!({})));
+    rig.log(Event {
+        host: "zed".into(),
+        ..call("write", &json!({}))
+    });
+    rig.save(rig.learn(section.clone(), None).unwrap());
+    assert_eq!(["read", "write"].map(|tool| rig.tool(&section, tool)), [Allow, Block]);
+    assert_eq!(rig.tool(&format!("zed/{SERVER}"), "write"), Allow);
+}
