@@ -241,7 +241,7 @@ fn menu_text(text: &str, max_chars: usize) -> String {
 
 /// Text from an agent or a server as one short line, with hidden characters made visible.
 pub fn one_line(text: &str, max_chars: usize) -> String {
-    let line = af_control::visible(text).replace(['\n', '\t'], " ");
+    let line = af_control::visible(text);
     match line.char_indices().nth(max_chars) {
         Some((end, _)) => format!("{}…", &line[..end]),
         None => line,

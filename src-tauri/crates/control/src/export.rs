@@ -103,16 +103,22 @@ pub fn visible(text: &str) -> String {
 fn replace_hidden(text: &str, spell: impl Fn(char) -> String) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        let hidden = c.is_control()
-            || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
-            || matches!(c, '\u{feff}' | '\u{e0000}'..='\u{e007f}');
-        if hidden {
+        if is_hidden(c) {
             shown.push_str(&spell(c))
         } else {
             shown.push(c)
         }
     }
     shown
+}
+
+/// Controls, line separators, and what Unicode calls default ignorable: the characters that draw nothing.
+fn is_hidden(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}'
+            | '\u{180b}'..='\u{180f}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}'
+            | '\u{3164}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{ffa0}' | '\u{fff0}'..='\u{fff8}'
+            | '\u{1bca0}'..='\u{1bca3}' | '\u{1d173}'..='\u{1d17a}' | '\u{e0000}'..='\u{e0fff}')
 }
 
 #[cfg(test)]
@@ -148,6 +154,14 @@ mod tests {
             assert_eq!(rows.len(), 1);
             assert_eq!(&rows[0].as_ref().unwrap()[8], expected);
         }
+    }
+
+    #[test]
+    fn a_character_that_draws_nothing_is_spelt_out() {
+        assert_eq!(
+            visible("é\u{ad}\u{3164}\u{fe01}\u{e0100}"),
+            r"é\u{ad}\u{3164}\u{fe01}\u{e0100}"
+        );
     }
 
     #[test]
