@@ -1,6 +1,7 @@
 /** Changing the hosts' files: at once, or after a look at the diff. */
 import { app } from "./app.svelte";
 import { call, type Operation } from "./backend";
+import { replaceFolder } from "./folders";
 import { count } from "./format";
 import type { FileProblem, HostOutcome, HostReport, HostSelection } from "./generated/api";
 import { toasts } from "./toasts.svelte";
@@ -18,7 +19,7 @@ export function describeProblem({ path, line, column, message }: FileProblem): s
 /** Writes the user's home folder as `~`, when our own home lies directly in it. */
 export function shortPath(text: string): string {
   const home = /^(.+)[/\\]\.agent-firewall$/.exec(app.about.home)?.[1];
-  return home ? (text === home ? "~" : text.replaceAll(`${home}/`, "~/")) : text;
+  return home ? (text === home ? "~" : replaceFolder(text, home, "~/")) : text;
 }
 
 export const serversOf = (host: HostReport) => host.files.flatMap((file) => file.servers);
