@@ -1537,7 +1537,7 @@ byKind: Action, };
 export type Transport = "stdio" | "http" | "gateway" | "hook" | "egress" | "system";
 
 /**
- * What to try. Nothing is ever run, and no remote scorer is asked.
+ * What to try. Nothing is ever run, and no remote scorer is asked. A result goes to the classifier, if there is one.
  */
 export type Trial = { "kind": "command", server: string, command: string, } | { "kind": "call", server: string, tool: string, arguments: string, } | { "kind": "result", server: string, text: string, };
 

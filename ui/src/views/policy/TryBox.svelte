@@ -4,6 +4,7 @@
   import Message from "../../components/Message.svelte";
   import Segmented from "../../components/Segmented.svelte";
   import Select from "../../components/Select.svelte";
+  import { app } from "../../lib/app.svelte";
   import { call } from "../../lib/backend";
   import { draft } from "../../lib/draft.svelte";
   import type { ServerTools, Trial } from "../../lib/generated/api";
@@ -37,6 +38,7 @@
     ),
   );
 
+  const asksClassifier = $derived(kind === "result" && Boolean(app.settings.value?.classifier.url));
   const commandTool = $derived(servers.find((known) => known.server === server)?.commandTool);
 
   function trial(): Trial | undefined {
@@ -97,7 +99,12 @@
       <VerdictLine verdict={verdict.value} marked />
     {:else}
       <p class="muted small">
-        See what {draft.dirty ? "your draft" : "the policy"} would decide. Nothing is run, and no remote scorer is asked.
+        See what {draft.dirty ? "your draft" : "the policy"} would decide.
+        {#if asksClassifier}
+          What you type here is sent to your classifier.
+        {:else}
+          Nothing is run, and no remote scorer is asked.
+        {/if}
       </p>
     {/if}
   </div>

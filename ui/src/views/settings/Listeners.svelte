@@ -38,7 +38,7 @@
 <Card title="MCP proxy" hint="For remote servers that are routed through the app. Those behind a bridge do not need it.">
   <Item
     title="Address"
-    hint="After changing it, protect your hosts again so that they use the new one."
+    hint="Changing it gives each routed server a bridge. Restart its agent afterwards."
     problem={statusOf("proxy")?.error ?? ""}
   >
     {@render badge("proxy")}

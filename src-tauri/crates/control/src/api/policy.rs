@@ -181,7 +181,7 @@ pub struct Template {
     pub yaml: &'static str,
 }
 
-/// What to try. Nothing is ever run, and no remote scorer is asked.
+/// What to try. Nothing is ever run, and no remote scorer is asked. A result goes to the classifier, if there is one.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Trial {
