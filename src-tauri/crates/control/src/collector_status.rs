@@ -1,13 +1,12 @@
-//! What Settings and `doctor` say about sending, and what switching it on does.
+//! How far sending has got, and what switching it on does.
 
 use std::time::Duration;
 
 use af_store::{CollectorSettings, Progress, Timestamp};
 
 use crate::Control;
-use crate::api::{CollectorStatus, Failure, Health};
+use crate::api::{CollectorStatus, Failure};
 use crate::collector::url_from_settings;
-use crate::doctor::{Finding, fault, fine};
 use crate::failure::Result;
 use crate::text::counted;
 
@@ -70,31 +69,5 @@ impl Control {
             _ => return,
         };
         self.record("settings", what.into(), false);
-    }
-
-    /// With sending off there is nothing to say.
-    pub(crate) fn check_collector(&self) -> Vec<Finding> {
-        let status = match self.collector_status() {
-            Ok(status) if status.on => status,
-            Ok(_) => return Vec::new(),
-            Err(error) => return vec![fault(Health::Failed, error, "See the check of the log.")],
-        };
-        let waiting = format!("{} waiting", counted(status.waiting as usize, "event"));
-        let state = match status.error {
-            Some(error) => fault(
-                Health::Failed,
-                format!("{error}; {waiting}"),
-                "Put that right; a changed variable needs a restart of the app or `serve`. The events are then sent.",
-            ),
-            None if !status.running => fault(
-                Health::Warning,
-                format!("nothing is sending; {waiting}"),
-                "Start the app, or run `agent-firewall serve`.",
-            ),
-            None => fine(format!("events go to {}; {waiting}", status.endpoint)),
-        };
-        let fix = "Check the collector's limits, or keep more events in Settings.";
-        let loss = status.loss.map(|loss| fault(Health::Warning, loss, fix));
-        [state].into_iter().chain(loss).collect()
     }
 }
