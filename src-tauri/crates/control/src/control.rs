@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use af_engine::paths::Machine;
 use af_engine::{Decision, Event, Transport};
 use af_guard::GuardOptions;
 use af_hosts::{HostScan, System};
@@ -103,6 +104,19 @@ impl Control {
     /// A connection of its own for each request, so that a slow query delays no other.
     pub(crate) fn db(&self) -> Result<Db> {
         Ok(Db::open_log(&self.home)?)
+    }
+
+    pub(crate) fn machine(&self) -> Machine {
+        let machine = af_guard::this_machine(&self.home);
+        let home = self
+            .options
+            .system
+            .as_ref()
+            .map(|system| system.home.to_string_lossy().into_owned());
+        Machine {
+            home: home.unwrap_or(machine.home),
+            ..machine
+        }
     }
 
     /// Logs a change of the firewall's own state. One that lowers protection is flagged.

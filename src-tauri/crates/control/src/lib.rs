@@ -19,6 +19,7 @@ mod editing;
 mod evidence;
 mod export;
 mod failure;
+mod host_files;
 #[cfg(unix)]
 pub mod login_shell;
 mod names;
@@ -31,6 +32,7 @@ mod services;
 mod sessions;
 mod settings;
 mod status;
+mod switches;
 mod team;
 mod text;
 mod undo;

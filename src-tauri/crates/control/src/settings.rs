@@ -8,10 +8,10 @@ use af_guard::scorers::{Classifier, Scorer};
 use af_store::{Retention, ScorerKind, ScorerSettings, Settings, keychain};
 use url::Url;
 
-use crate::Control;
 use crate::api::{Failure, KeyStatus, SettingsChanges};
 use crate::background::Change;
 use crate::failure::Result;
+use crate::{Control, team};
 
 /// These have requests of their own, which check and log the change.
 const SWITCHES: [&str; 4] = ["version", "enabled", "mode", "paused_until"];
@@ -28,6 +28,24 @@ impl Control {
             .values_mut()
             .for_each(|value| *value = MASK.into());
         Ok(settings)
+    }
+
+    /// The settings that traffic is under: the last good ones if the file is unreadable, and this process's flags on top.
+    pub(crate) fn effective_settings(&self) -> Settings {
+        let mut settings = Settings::in_force(&self.home);
+        settings.mode = self.options.guard.mode.unwrap_or(settings.mode);
+        settings.enabled &= self
+            .options
+            .guard
+            .enabled_file
+            .as_ref()
+            .is_none_or(|file| file.exists());
+        settings.obey(team::lock());
+        settings.policy_history = self.options.policy_history.unwrap_or(settings.policy_history);
+        if let Some(address) = self.options.proxy_address {
+            settings.listeners.proxy = address.to_string();
+        }
+        settings
     }
 
     pub fn update_settings(&self, changes: SettingsChanges) -> Result<Settings> {

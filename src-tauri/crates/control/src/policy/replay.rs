@@ -129,19 +129,6 @@ impl Control {
             .event(seq)?
             .ok_or_else(|| Failure::not_found("That event is no longer in the log"))
     }
-
-    pub(crate) fn machine(&self) -> Machine {
-        let machine = af_guard::this_machine(&self.home);
-        let home = self
-            .options
-            .system
-            .as_ref()
-            .map(|system| system.home.to_string_lossy().into_owned());
-        Machine {
-            home: home.unwrap_or(machine.home),
-            ..machine
-        }
-    }
 }
 
 /// Whether the event holds all that a policy judges.
