@@ -18,9 +18,9 @@ pub fn follow(app: &AppHandle, redraw: Trigger) {
             tracing::warn!("cannot reach the window: {error}");
         }
         match notice {
-            Notice::Status { .. } | Notice::Prompts { .. } => redraw.pull(),
+            Notice::Status { .. } | Notice::Prompts { .. } => redraw.request(),
             Notice::Events { events, gap } if *gap || events.iter().any(|e| e.decision == Decision::Blocked) => {
-                redraw.pull();
+                redraw.request();
             }
             _ => {}
         }

@@ -11,7 +11,7 @@ use tokio::time::{Instant, timeout_at};
 use crate::commands::{blocking, failed};
 use crate::control;
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The page chooses neither the program nor its arguments.
 #[tauri::command]
@@ -26,7 +26,7 @@ pub async fn self_test(app: AppHandle) -> Result<SelfTestResult, Failure> {
     if let Err(error) = child.write(plan.input.as_bytes()) {
         stderr = format!("{error}\n");
     }
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     while let Ok(Some(event)) = timeout_at(deadline, events.recv()).await {
         match event {
             CommandEvent::Stdout(line) => {

@@ -69,7 +69,7 @@ pub fn on_click(app: &AppHandle, id: &str, redraw: &Trigger) {
                 .show(|_| ());
         }
         // A click flips a check mark even when nothing changed.
-        redraw.pull();
+        redraw.request();
     });
 }
 

@@ -42,7 +42,7 @@ pub struct Tray {
 pub struct Trigger(SyncSender<()>);
 
 impl Trigger {
-    pub fn pull(&self) {
+    pub fn request(&self) {
         let _ = self.0.try_send(());
     }
 }
@@ -101,7 +101,7 @@ impl Tray {
 
         let (sender, triggered) = sync_channel(1);
         let trigger = Trigger(sender);
-        trigger.pull();
+        trigger.request();
         let after_click = trigger.clone();
         let icon = TrayIconBuilder::with_id("agent-firewall")
             .icon(Image::from_bytes(OFF)?)
@@ -130,7 +130,7 @@ impl Tray {
         self.trigger.clone()
     }
 
-    /// Redraws each time the trigger is pulled, for as long as the app runs.
+    /// Redraws on each request, for as long as the app runs.
     pub fn run(mut self) {
         while self.triggered.recv().is_ok() {
             if let Err(error) = self.redraw() {

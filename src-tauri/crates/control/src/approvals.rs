@@ -71,7 +71,7 @@ impl Control {
             format!("The definition of {tool} on {server} was accepted"),
             false,
         );
-        self.services.feed.ring(Change::Log);
+        self.background.home_watcher.notify(Change::Log);
         Ok(())
     }
 }

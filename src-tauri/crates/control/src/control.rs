@@ -12,7 +12,7 @@ use af_store::{Db, EventLog, Home};
 use parking_lot::Mutex;
 
 use crate::api::{About, Notice};
-use crate::background::{Change, Services};
+use crate::background::{Background, Change};
 use crate::failure::Result;
 use crate::questions::Questions;
 
@@ -55,7 +55,7 @@ pub struct Control {
     pub(crate) home: Home,
     pub(crate) options: Options,
     pub(crate) questions: Arc<Questions>,
-    pub(crate) services: Services,
+    pub(crate) background: Background,
     /// The latest scan of the hosts, kept only while a watcher keeps it fresh.
     pub(crate) scan: Mutex<Option<Arc<HostScan>>>,
     subscribers: Mutex<Vec<Subscriber>>,
@@ -65,16 +65,16 @@ pub struct Control {
 impl Control {
     /// Touches nothing on disk.
     pub fn new(home: Home, options: Options) -> Arc<Self> {
-        let services = Services::default();
-        let feed = services.feed.clone();
+        let background = Background::default();
+        let home_watcher = background.home_watcher.clone();
         Arc::new(Self {
             log: EventLog::start(home.clone()),
-            questions: Questions::new(move || feed.ring(Change::Prompts)),
+            questions: Questions::new(move || home_watcher.notify(Change::Prompts)),
             scan: Mutex::default(),
             subscribers: Mutex::default(),
             home,
             options,
-            services,
+            background,
         })
     }
 

@@ -34,7 +34,7 @@ impl Control {
                 }
             }
         }
-        self.on_purpose(|| self.change_hosts(hosts, operation))
+        self.as_users_change(|| self.change_hosts(hosts, operation))
     }
 
     pub fn backups(&self, file: PathBuf) -> Result<Vec<Backup>> {
@@ -118,7 +118,7 @@ impl Control {
 
     /// The watcher's latest scan, or a new one if nothing watches.
     pub(crate) fn current_scan(&self) -> Arc<HostScan> {
-        let kept = self.scan.lock().clone().filter(|_| self.services.is_running());
+        let kept = self.scan.lock().clone().filter(|_| self.background.is_running());
         kept.unwrap_or_else(|| self.rescan())
     }
 
@@ -132,9 +132,9 @@ impl Control {
         let earlier = self.scan.lock().replace(Arc::clone(&scan));
         if earlier.is_some_and(|earlier| earlier != scan) {
             self.announce(&Notice::Servers);
-            self.services.feed.ring(Change::Home);
+            self.background.home_watcher.notify(Change::Home);
             // A slower scan may have overwritten a newer one, which the watcher's next look puts right.
-            self.services.coverage.ring(Change::Hosts);
+            self.background.host_watcher.notify(Change::Hosts);
         }
         scan
     }

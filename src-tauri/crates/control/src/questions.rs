@@ -168,8 +168,8 @@ impl Questions {
         let mut line = Vec::new();
         BufReader::new((&mut stream).take(MAX_INQUIRY_BYTES)).read_until(b'\n', &mut line)?;
         let inquiry: Inquiry = serde_json::from_slice(&line)?;
-        let patience = Duration::from_millis(inquiry.question.timeout_ms);
-        let expires_at = now().saturating_add(patience.as_millis().try_into().unwrap_or(i64::MAX));
+        let timeout = Duration::from_millis(inquiry.question.timeout_ms);
+        let expires_at = now().saturating_add(timeout.as_millis().try_into().unwrap_or(i64::MAX));
         let (waiter, answer) = self.admit(inquiry, now(), expires_at);
         (self.changed)();
         let approval = loop {

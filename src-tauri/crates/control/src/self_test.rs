@@ -16,7 +16,7 @@ use crate::failure::Result;
 const TOOL: &str = "read_file";
 const PATH: &str = "~/.ssh/id_rsa";
 pub(crate) const NAME: &str = "self-test";
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 impl Control {
     /// Installs the stable binary first if no host has been protected yet.
@@ -76,7 +76,7 @@ impl Control {
                 .take()
                 .map(|mut input| input.write_all(plan.input.as_bytes()));
             while child.try_wait()?.is_none() {
-                if started.elapsed() > PATIENCE {
+                if started.elapsed() > TIMEOUT {
                     child.kill()?;
                 }
                 sleep(Duration::from_millis(10));

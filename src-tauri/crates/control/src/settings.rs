@@ -68,7 +68,7 @@ impl Control {
         if before.retention != after.retention {
             self.db()?.prune(after.retention)?;
         }
-        self.services.feed.ring(Change::Home);
+        self.background.home_watcher.notify(Change::Home);
         self.sync_listeners();
         if before.listeners.proxy != after.listeners.proxy {
             self.replace_routes()?;

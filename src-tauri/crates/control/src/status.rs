@@ -46,10 +46,10 @@ impl Control {
                 );
                 0
             });
-        let (listeners, troubles) = self.services.condition();
-        troubles
+        let (listeners, failures) = self.background.condition();
+        failures
             .into_iter()
-            .for_each(|trouble| raise(trouble.kind, trouble.message));
+            .for_each(|failure| raise(failure.kind, failure.message));
 
         for concern in concerns::of(&assessment).into_iter().chain(of_projects) {
             raise(concern.kind, concern.message);

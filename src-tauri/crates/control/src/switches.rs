@@ -99,7 +99,7 @@ impl Control {
 
     fn switched(&self, switch: &str, sentence: String, lowers: bool) -> Result<Status> {
         self.record(switch, sentence, lowers);
-        self.services.feed.ring(Change::Home);
+        self.background.home_watcher.notify(Change::Home);
         self.status()
     }
 }

@@ -162,7 +162,7 @@ impl Control {
         })?;
         let verb = if trusts { "Trusted" } else { "Stopped trusting" };
         self.record("trust", format!("{verb} {}", file.path().display()), trusts);
-        self.services.feed.ring(Change::Home);
+        self.background.home_watcher.notify(Change::Home);
         Ok(())
     }
 }

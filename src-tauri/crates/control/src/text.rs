@@ -8,13 +8,13 @@ use similar::{ChangeTag, TextDiff};
 use crate::api::Diff;
 
 /// Past this a diff is still right, but no longer the shortest.
-const DIFF_PATIENCE: Duration = Duration::from_millis(500);
+const DIFF_TIMEOUT: Duration = Duration::from_millis(500);
 
 impl Diff {
     /// Ignores a BOM and the kind of line ending, which an editor does not show.
     pub(crate) fn between(before: &str, after: &str) -> Self {
         let [before, after] = [before, after].map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
-        let diff = TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(&before, &after);
+        let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_lines(&before, &after);
         let count = |tag| diff.iter_all_changes().filter(|change| change.tag() == tag).count();
         let unified = diff.unified_diff().missing_newline_hint(false).to_string();
         Self {

@@ -8,33 +8,32 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::Mutex;
 
 pub(crate) use self::listeners::{Listeners, Plan};
-pub(crate) use self::watch::{Bell, Change, Files};
+pub(crate) use self::watch::{Change, ChangeSignal, Files};
 use crate::Exporter;
 use crate::api::{Concern, ConcernKind, ListenerStatus};
 
 #[derive(Default)]
-pub(crate) struct Services {
+pub(crate) struct Background {
     /// Wakes the watcher of our home folder.
-    pub feed: Bell,
+    pub home_watcher: ChangeSignal,
     /// Wakes the watcher of the hosts' files.
-    pub coverage: Bell,
+    pub host_watcher: ChangeSignal,
     pub running: AtomicBool,
     pub listeners: Mutex<Listeners>,
     /// Kept apart from `listeners`, which stays locked while one drains.
     pub listening: Mutex<Vec<ListenerStatus>>,
     pub exporter: Mutex<Option<Exporter>>,
-    /// What failed to start.
-    troubles: Mutex<Vec<Concern>>,
+    start_failures: Mutex<Vec<Concern>>,
 }
 
-impl Services {
+impl Background {
     pub fn is_running(&self) -> bool {
         self.running.load(Ordering::Relaxed)
     }
 
     pub fn condition(&self) -> (Vec<ListenerStatus>, Vec<Concern>) {
         let listeners = self.listening.lock().clone();
-        let mut concerns = self.troubles.lock().clone();
+        let mut concerns = self.start_failures.lock().clone();
         let errors = listeners.iter().filter_map(|listener| listener.error.clone());
         concerns.extend(errors.map(|message| Concern {
             kind: ConcernKind::Listener,
@@ -44,11 +43,11 @@ impl Services {
     }
 
     pub fn withdraw(&self, kind: ConcernKind) {
-        self.troubles.lock().retain(|trouble| trouble.kind != kind);
+        self.start_failures.lock().retain(|failure| failure.kind != kind);
     }
 
     pub fn report(&self, kind: ConcernKind, message: String) {
         tracing::warn!("{message}");
-        self.troubles.lock().push(Concern { kind, message });
+        self.start_failures.lock().push(Concern { kind, message });
     }
 }

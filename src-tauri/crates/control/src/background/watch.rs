@@ -1,4 +1,4 @@
-//! Sleeping until a file changes or a request rings.
+//! Sleeping until a file changes or a request signals a change.
 
 use std::collections::BTreeSet;
 use std::mem::take;
@@ -22,18 +22,18 @@ pub(crate) enum Change {
     Hosts,
 }
 
-/// Rings add up to a set, so a flood of them costs no memory.
+/// Changes add up to a set, so a flood of them costs no memory.
 #[derive(Clone, Default)]
-pub(crate) struct Bell(Arc<(Mutex<BTreeSet<Change>>, Condvar)>);
+pub(crate) struct ChangeSignal(Arc<(Mutex<BTreeSet<Change>>, Condvar)>);
 
-impl Bell {
-    pub fn ring(&self, change: Change) {
+impl ChangeSignal {
+    pub fn notify(&self, change: Change) {
         if self.0.0.lock().insert(change) {
             self.0.1.notify_one();
         }
     }
 
-    /// What has rung, or nothing if `timeout` passes first.
+    /// What has changed, or nothing if `timeout` passes first.
     pub fn wait(&self, timeout: Duration) -> BTreeSet<Change> {
         let mut changes = self.0.0.lock();
         self.0
@@ -43,7 +43,7 @@ impl Bell {
     }
 }
 
-/// Rings a bell when certain paths change. It watches their folders, as files are replaced or do not exist yet.
+/// Notifies `signal` when certain paths change. It watches their folders, as files are replaced or do not exist yet.
 pub(crate) struct Files {
     watcher: Option<RecommendedWatcher>,
     targets: Arc<Mutex<Vec<(PathBuf, Change)>>>,
@@ -51,7 +51,7 @@ pub(crate) struct Files {
 }
 
 impl Files {
-    pub fn new(bell: Bell) -> Self {
+    pub fn new(signal: ChangeSignal) -> Self {
         let targets = Arc::<Mutex<Vec<(PathBuf, Change)>>>::default();
         let shared = Arc::clone(&targets);
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
@@ -70,7 +70,7 @@ impl Files {
             targets
                 .iter()
                 .filter(|(target, _)| event.need_rescan() || touches(target))
-                .for_each(|(_, change)| bell.ring(*change));
+                .for_each(|(_, change)| signal.notify(*change));
         });
         let watcher =
             watcher.inspect_err(|error| tracing::warn!("changes will show late, as files cannot be watched: {error}"));

@@ -35,13 +35,13 @@ pub(super) enum Reply {
 }
 
 /// A failure that is not the records' fault, so they go on waiting.
-pub(super) struct Setback {
+pub(super) struct SendError {
     pub message: String,
     /// The pause that the collector asked for.
     pub wait: Option<Duration>,
 }
 
-impl<E: ToString> From<E> for Setback {
+impl<E: ToString> From<E> for SendError {
     fn from(error: E) -> Self {
         Self {
             message: error.to_string(),
@@ -68,7 +68,7 @@ impl Client {
         })
     }
 
-    pub fn send(&self, records: Vec<LogRecord>) -> Result<Reply, Setback> {
+    pub fn send(&self, records: Vec<LogRecord>) -> Result<Reply, SendError> {
         let Destination { url, timeout, .. } = &self.destination;
         let (content_type, mut body) = self.encode(&records::request(&self.resource, records))?;
         let mut request = self.http.post(url.clone()).header(CONTENT_TYPE, content_type);
@@ -97,7 +97,7 @@ fn gzip(bytes: &[u8]) -> io::Result<Vec<u8>> {
     encoder.finish()
 }
 
-fn interpret(response: Response, sent_headers: bool) -> Result<Reply, Setback> {
+fn interpret(response: Response, sent_headers: bool) -> Result<Reply, SendError> {
     let answered = format!("the collector answered {}", response.status());
     let advice = match response.status().as_u16() {
         200..=299 => return accepted(response),
@@ -108,13 +108,13 @@ fn interpret(response: Response, sent_headers: bool) -> Result<Reply, Setback> {
         404 | 405 => ". Check its address, and that it takes logs",
         _ => "",
     };
-    Err(Setback {
+    Err(SendError {
         message: answered + advice,
         wait: requested_wait(response.headers()),
     })
 }
 
-fn accepted(response: Response) -> Result<Reply, Setback> {
+fn accepted(response: Response) -> Result<Reply, SendError> {
     let content_type = response.headers().get(CONTENT_TYPE);
     let content_type = content_type.and_then(|value| value.to_str().ok());
     let content_type = content_type.unwrap_or_default().to_ascii_lowercase();

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use af_store::{CollectorSettings, Db, Home, Progress, Settings};
 
-use super::client::{Client, Setback};
+use super::client::{Client, SendError};
 use super::destination::Destination;
 use super::sender::{self, Sender};
 use super::variables::Variables;
@@ -122,8 +122,8 @@ impl Worker {
                 attempt.failures = 0;
                 has_more
             }
-            Err(setback) => {
-                attempt.fail(&self.home, setback);
+            Err(error) => {
+                attempt.fail(&self.home, error);
                 false
             }
         }
@@ -144,7 +144,7 @@ impl Attempt {
         }
     }
 
-    fn send_next(&mut self, home: &Home, launch: Launch) -> Result<bool, Setback> {
+    fn send_next(&mut self, home: &Home, launch: Launch) -> Result<bool, SendError> {
         if self.sender.is_none() {
             self.take_over(home, launch == Launch::WithFlag)?;
         }
@@ -152,7 +152,7 @@ impl Attempt {
     }
 
     /// Becomes the sender, unless another process is.
-    fn take_over(&mut self, home: &Home, by_flag: bool) -> Result<(), Setback> {
+    fn take_over(&mut self, home: &Home, by_flag: bool) -> Result<(), SendError> {
         let Some(claim) = self
             .claim
             .take()
@@ -161,7 +161,7 @@ impl Attempt {
             return Ok(());
         };
         let sender = Progress::update(home, |progress| progress.by_flag = by_flag)
-            .map_err(Setback::from)
+            .map_err(SendError::from)
             .and_then(|()| self.new_sender(home));
         // Another process may have better variables. But only its claim shows `doctor` that a flag asked for sending.
         self.claim = (sender.is_ok() || by_flag).then_some(claim);
@@ -169,12 +169,12 @@ impl Attempt {
         Ok(())
     }
 
-    fn new_sender(&self, home: &Home) -> Result<Sender, Setback> {
+    fn new_sender(&self, home: &Home) -> Result<Sender, SendError> {
         let destination = Destination::new(&self.settings.endpoint, &self.variables)?;
         Ok(Sender::new(home.clone(), Client::new(destination)?)?)
     }
 
-    fn fail(&mut self, home: &Home, Setback { message, wait }: Setback) {
+    fn fail(&mut self, home: &Home, SendError { message, wait }: SendError) {
         let pause = backoff(self.failures).max(wait.unwrap_or_default().min(LONGEST_WAIT));
         self.not_before = Instant::now() + pause;
         self.failures = self.failures.saturating_add(1);

@@ -4,7 +4,7 @@ use af_store::{Cursor, Db, Home, Progress, StoreError, Timestamp, Unsent};
 use opentelemetry_proto::tonic::logs::v1::LogRecord;
 use prost::Message;
 
-use super::client::{Client, Reply, Setback};
+use super::client::{Client, Reply, SendError};
 use super::records;
 
 const MAX_EVENTS: u32 = 512;
@@ -44,7 +44,7 @@ impl Sender {
     }
 
     /// Returns whether more may be waiting.
-    pub fn send_next(&mut self) -> Result<bool, Setback> {
+    pub fn send_next(&mut self) -> Result<bool, SendError> {
         if !self.db.is_current(&self.home) {
             self.db = Db::open(&self.home)?;
         }
@@ -78,7 +78,7 @@ impl Sender {
     }
 
     /// The event is at fault only if the collector takes its stand-in. One that refuses everything drains nothing.
-    fn give_up_on(&self, rows: &[Unsent], why: String) -> Result<Loss, Setback> {
+    fn give_up_on(&self, rows: &[Unsent], why: String) -> Result<Loss, SendError> {
         let stand_ins = rows.iter().flat_map(|row| &row.event).map(records::stand_in);
         match self.client.send(stand_ins.collect())? {
             Reply::Accepted { .. } => Ok((1, why)),

@@ -14,7 +14,7 @@ use crate::{Control, questions};
 
 impl Control {
     pub(super) fn check_listeners(&self, scan: &HostScan, settings: &Settings) -> Vec<Finding> {
-        let (own, _) = self.services.condition();
+        let (own, _) = self.background.condition();
         let check = |name: &str, address: &str, start: &str| match own
             .iter()
             .find(|own| own.address == address)

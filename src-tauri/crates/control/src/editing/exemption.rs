@@ -11,8 +11,7 @@ use serde_json::{Map, Value};
 
 use super::written::Listed;
 
-/// The one rule of containment that an exception lifts.
-/// Each condition is a literal value; an empty one is left out.
+/// An exception to be written. Each condition is a literal value; an empty one is left out.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Exemption {
     rule: String,

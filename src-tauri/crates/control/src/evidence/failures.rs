@@ -12,7 +12,7 @@ use url::{Host, Url};
 const RECENT: u32 = 5000;
 /// The `policyRule` of a call that got no score.
 const UNSCORED: &str = "scorer";
-const CONNECT_PATIENCE: Duration = Duration::from_millis(200);
+const CONNECT_TIMEOUT: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
 pub(super) struct Failures {
@@ -158,6 +158,6 @@ fn is_closed_local_port(url: &str) -> bool {
         .and_then(|url| url.socket_addrs(|| None).ok());
     addresses.is_some_and(|all| {
         all.iter()
-            .all(|address| TcpStream::connect_timeout(address, CONNECT_PATIENCE).is_err())
+            .all(|address| TcpStream::connect_timeout(address, CONNECT_TIMEOUT).is_err())
     })
 }

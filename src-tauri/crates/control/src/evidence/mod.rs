@@ -103,7 +103,7 @@ impl Control {
         let settings = self.effective_settings();
         let policy = self.saved_policy();
         let is_routed = files.servers().any(|(.., server)| server.route.is_some());
-        let (listeners, _) = self.services.condition();
+        let (listeners, _) = self.background.condition();
         let is_listening = listeners
             .iter()
             .any(|own| own.kind == ListenerKind::Proxy && own.error.is_none());

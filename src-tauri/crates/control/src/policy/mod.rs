@@ -144,7 +144,7 @@ impl Control {
         af_store::write_atomic(&self.policy_path(), yaml.as_bytes())?;
         self.remember(yaml, reason);
         self.record("policy", format!("Policy saved: {reason}"), false);
-        self.services.feed.ring(Change::Home);
+        self.background.home_watcher.notify(Change::Home);
         Ok(PolicyFile {
             yaml: yaml.into(),
             revision: revision(yaml),

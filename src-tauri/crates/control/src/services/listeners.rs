@@ -7,7 +7,7 @@ use crate::{Control, Role};
 impl Control {
     /// Stops and starts listeners to match the settings, and tries again those that failed.
     pub(crate) fn sync_listeners(&self) {
-        let mut listeners = self.services.listeners.lock();
+        let mut listeners = self.background.listeners.lock();
         let plans = self.planned_listeners();
         listeners.stop_all_but(&plans);
         let status = |plan: &Plan| match listeners.ensure(plan, &self.home, &self.options.guard) {
@@ -31,8 +31,8 @@ impl Control {
             }
         };
         let statuses: Vec<_> = plans.iter().map(status).collect();
-        if std::mem::replace(&mut *self.services.listening.lock(), statuses.clone()) != statuses {
-            self.services.feed.ring(Change::Home);
+        if std::mem::replace(&mut *self.background.listening.lock(), statuses.clone()) != statuses {
+            self.background.home_watcher.notify(Change::Home);
         }
     }
 
@@ -52,7 +52,7 @@ impl Control {
         proxy
             .into_iter()
             .chain(gateway)
-            .filter(|_| self.services.is_running())
+            .filter(|_| self.background.is_running())
             .collect()
     }
 }

@@ -1,7 +1,7 @@
-//! What runs in the background: the approvals questions, the two watchers, the listeners and the exporter.
+//! What runs in the background: the socket for approvals, the two watchers, the listeners and the exporter.
 
-mod coverage;
-mod feed;
+mod home_watcher;
+mod host_watcher;
 mod listeners;
 
 use std::sync::Arc;
@@ -17,8 +17,8 @@ impl Control {
     /// Starts what this role runs in the background. What fails to start shows in the status.
     /// Call it outside an async runtime.
     pub fn start(self: &Arc<Self>) {
-        let services = &self.services;
-        if services.running.swap(true, Ordering::Relaxed) {
+        let background = &self.background;
+        if background.running.swap(true, Ordering::Relaxed) {
             return;
         }
         // This also creates the home folder, which the watcher and the socket need.
@@ -33,29 +33,27 @@ impl Control {
             if let Some(cli) = self.options.cli.as_ref().filter(|_| self.home.stable_binary().exists())
                 && let Err(error) = af_hosts::install_binary(&self.home, cli)
             {
-                services.report(
+                background.report(
                     ConcernKind::HostConfig,
                     format!("Hosts still run the previous version: {error}"),
                 );
             }
-        }
-        if self.options.role == Role::App {
             for problem in self.hosts().map(|hosts| hosts.tidy_backups()).unwrap_or_default() {
-                services.report(ConcernKind::HostConfig, problem.to_string());
+                background.report(ConcernKind::HostConfig, problem.to_string());
             }
             match Exporter::start(self.home.clone(), Launch::App) {
-                Ok(exporter) => *services.exporter.lock() = Some(exporter),
-                Err(error) => services.report(ConcernKind::Log, format!("No event goes to a collector: {error}")),
+                Ok(exporter) => *background.exporter.lock() = Some(exporter),
+                Err(error) => background.report(ConcernKind::Log, format!("No event goes to a collector: {error}")),
             }
         }
         self.sync_listeners();
-        let feed = feed::Feed::new(Arc::clone(self));
-        let coverage = coverage::Coverage::new(Arc::clone(self));
-        let started = thread::Builder::new().name("feed".into()).spawn(|| feed.run());
+        let home = home_watcher::HomeWatcher::new(Arc::clone(self));
+        let hosts = host_watcher::HostWatcher::new(Arc::clone(self));
+        let started = thread::Builder::new().name("home-watcher".into()).spawn(|| home.run());
         if let Err(error) =
-            started.and_then(|_| thread::Builder::new().name("coverage".into()).spawn(|| coverage.run()))
+            started.and_then(|_| thread::Builder::new().name("host-watcher".into()).spawn(|| hosts.run()))
         {
-            services.report(
+            background.report(
                 ConcernKind::Log,
                 format!("Changes will not show by themselves: {error}"),
             );
@@ -65,16 +63,16 @@ impl Control {
     /// While `watch` has the questions, the status says so; they come here when it ends.
     fn take_questions_when_free(self: &Arc<Self>) {
         let Err(error) = self.take_questions() else { return };
-        self.services.report(
+        self.background.report(
             ConcernKind::Approvals,
             format!("This window cannot take approvals: {error}"),
         );
         let control = Arc::clone(self);
         let retry = move || {
-            while control.services.is_running() {
+            while control.background.is_running() {
                 if control.take_questions().is_ok() {
-                    control.services.withdraw(ConcernKind::Approvals);
-                    return control.services.feed.ring(Change::Home);
+                    control.background.withdraw(ConcernKind::Approvals);
+                    return control.background.home_watcher.notify(Change::Home);
                 }
                 thread::sleep(Duration::from_secs(1));
             }
@@ -86,16 +84,16 @@ impl Control {
 
     /// Denies held calls, ends the notices and drains the listeners. Call it outside an async runtime.
     pub fn stop(&self) {
-        if !self.services.running.swap(false, Ordering::Relaxed) {
+        if !self.background.running.swap(false, Ordering::Relaxed) {
             return;
         }
         if self.options.role == Role::App {
             self.questions.close(&self.home);
         }
-        self.services.feed.ring(Change::Home);
-        self.services.coverage.ring(Change::Hosts);
+        self.background.home_watcher.notify(Change::Home);
+        self.background.host_watcher.notify(Change::Hosts);
         self.drop_subscribers();
         self.sync_listeners();
-        *self.services.exporter.lock() = None;
+        *self.background.exporter.lock() = None;
     }
 }

@@ -33,33 +33,33 @@ enum Gap {
     Hook(String),
 }
 
-pub(super) struct Coverage {
+pub(super) struct HostWatcher {
     control: Arc<Control>,
     files: Files,
     /// When each gap was lately closed automatically.
     closed: Vec<(Instant, Gap)>,
 }
 
-impl Coverage {
+impl HostWatcher {
     pub fn new(control: Arc<Control>) -> Self {
-        let mut coverage = Self {
-            files: Files::new(control.services.coverage.clone()),
+        let mut watcher = Self {
+            files: Files::new(control.background.host_watcher.clone()),
             control,
             closed: Vec::new(),
         };
-        coverage.watch();
+        watcher.watch();
         // What the very first look finds is no news.
-        if coverage.control.options.role != Role::Wrap && KnownGaps::load(&coverage.control.home).is_none() {
-            coverage
+        if watcher.control.options.role != Role::Wrap && KnownGaps::load(&watcher.control.home).is_none() {
+            watcher
                 .control
-                .on_purpose(|| ())
+                .as_users_change(|| ())
                 .unwrap_or_else(|error| tracing::warn!("{error}"));
         }
-        coverage
+        watcher
     }
 
     pub fn run(mut self) {
-        while self.control.services.is_running() {
+        while self.control.background.is_running() {
             self.watch();
             // News is told once, and a wrapper's dashboard must not take it from the app.
             if self.control.options.role == Role::Wrap {
@@ -69,7 +69,7 @@ impl Coverage {
                     .unwrap_or_else(|error| tracing::warn!("cannot look for new servers: {error}"));
             }
             self.control.sync_listeners();
-            self.control.services.coverage.wait(ROUND);
+            self.control.background.host_watcher.wait(ROUND);
             sleep(SETTLE);
         }
     }
@@ -190,7 +190,7 @@ impl Coverage {
 impl Control {
     /// Runs a change of the hosts' files that the user asked for. What it leaves unprotected raises no notice
     /// and is not protected again automatically, by this process or by the app.
-    pub fn on_purpose<T>(&self, change: impl FnOnce() -> T) -> Result<T> {
+    pub(crate) fn as_users_change<T>(&self, change: impl FnOnce() -> T) -> Result<T> {
         self.home.ensure()?;
         let _lock = af_store::lock(&KnownGaps::path(&self.home))?;
         let before = gaps(&self.rescan());

@@ -26,7 +26,7 @@ const REFRESH_EVERY: Duration = Duration::from_secs(5);
 const MAX_EVENTS: u32 = 500;
 
 /// Holds what subscribers were last told.
-pub(super) struct Feed {
+pub(super) struct HomeWatcher {
     control: Arc<Control>,
     files: Files,
     db: Option<Db>,
@@ -42,12 +42,12 @@ pub(super) struct Feed {
     status: Option<Status>,
 }
 
-impl Feed {
+impl HomeWatcher {
     /// Whatever changes after this returns is announced.
     pub fn new(control: Arc<Control>) -> Self {
         let settings = control.effective_settings();
-        let mut feed = Self {
-            files: Files::new(control.services.feed.clone()),
+        let mut watcher = Self {
+            files: Files::new(control.background.home_watcher.clone()),
             db: None,
             refreshed: Instant::now(),
             seq: control.db().and_then(|db| Ok(db.last_seq()?)).unwrap_or_default(),
@@ -61,20 +61,20 @@ impl Feed {
             settings,
             control,
         };
-        feed.watch();
-        feed
+        watcher.watch();
+        watcher
     }
 
     pub fn run(mut self) {
-        let bell = self.control.services.feed.clone();
-        bell.ring(Change::Home);
-        let mut patience = HEARTBEAT;
+        let signal = self.control.background.home_watcher.clone();
+        signal.notify(Change::Home);
+        let mut timeout = HEARTBEAT;
         loop {
-            let changes = bell.wait(patience);
-            if !self.control.services.is_running() {
+            let changes = signal.wait(timeout);
+            if !self.control.background.is_running() {
                 return;
             }
-            patience = if changes.is_empty() { HEARTBEAT } else { SECOND_LOOK };
+            timeout = if changes.is_empty() { HEARTBEAT } else { SECOND_LOOK };
             let mut stale = self.look_at_prompts();
             if !changes.is_empty() {
                 sleep(SETTLE);
@@ -183,14 +183,14 @@ impl Feed {
         let mut servers_changed = renew(&mut self.runs, Run::list(&control.home).unwrap_or_default());
         if renew(&mut self.settings, control.effective_settings()) {
             control.announce(&Notice::Settings);
-            control.services.coverage.ring(Change::Home);
+            control.background.host_watcher.notify(Change::Home);
             servers_changed = true;
         }
         servers_changed |= renew(&mut self.on, self.settings.is_on(Timestamp::now()));
         if renew(&mut self.policy_revision, control.policy_file().revision) {
             control.remember_outside_edit();
             // A listener that a broken policy kept from starting can start now.
-            control.services.coverage.ring(Change::Home);
+            control.background.host_watcher.notify(Change::Home);
             control.announce(&Notice::Policy {
                 revision: self.policy_revision.clone(),
             });
