@@ -43,6 +43,8 @@ process.on("exit", () => {
 function makeWindows() {
   // Without these two, Wine offers to download .NET and a browser.
   run(["wine", "winecfg", "-v", "win10"], { env: { ...env, WINEDLLOVERRIDES: "mscoree,mshtml=" }, stdio: "ignore" });
+  // A desktop that closes while the story starts can leave Node waiting for a process that has ended.
+  run(["wineserver", "--wait"], { env });
   const library = path.join(drive, "windows/system32/bcryptprimitives.dll");
   run(["x86_64-w64-mingw32-gcc", "-shared", "-o", library, "scripts/lib/bcryptprimitives.c"]);
   // MSYS2's bash, of which Git's is a build, goes where Git installs it.

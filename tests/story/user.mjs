@@ -62,7 +62,7 @@ export function user(t, name = "Zoë K ") {
     /** The decision of the hook that is in Claude Code's settings, run by the system's shell. The call itself is only text. */
     installedHook(command) {
       const [{ hooks }] = JSON.parse(box.read(CLAUDE)).hooks.PreToolUse;
-      const options = { shell: true, windowsHide: true, cwd: folder, env: box.env, input: payload("Bash", { command }), encoding: "utf8" };
+      const options = { shell: true, windowsHide: true, cwd: folder, env: box.env, input: payload("Bash", { command }), encoding: "utf8", timeout: 120_000 };
       const { status, stdout, stderr } = spawnSync(hooks[0].command, options);
       assert.equal(status, 0, stderr);
       return decisionIn(stdout);
