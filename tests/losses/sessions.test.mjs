@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { project } from "../support/project.mjs";
 import { ROOT } from "../support/scratch.mjs";
@@ -70,8 +71,10 @@ test("a tree that the session made is saved, and then may go", (t) => {
   assert.equal(decide(box, "rm -r made"), "allow");
 });
 
-test("the user's work does not become the session's, or scratch, by being moved", (t) => {
+test("the user's work does not become the session's, or scratch, by being moved", async (t) => {
   const box = project(t);
+  // Files tell their age only to within a tick of the system's clock.
+  await sleep(50);
   carryOut(box, "mkdir -p drafts box && mv records box/");
   assert.equal(decide(box, "rm -r drafts"), "ask");
   assert.equal(decide(box, "rm -r box"), "ask");
