@@ -6,6 +6,11 @@ tools:
   allow: ["fetch", "fetch_*", "search", "web*", "*web_search", "http[._]*", "browser[._]*"]
   deny: ["*upload*", "*evaluate*", "*run_code*"]
 
+kinds:
+  writes: ask # a click can buy something
+  destroys: block
+  sends: block
+
 resources:
   allow_schemes: [http, https]
 
@@ -14,6 +19,10 @@ arguments:
   - id: public-web-only
     regex: '(?i)^\s*(file:|[a-z]+:[/\\]+([^/@]*@)?((localhost|[^/?#]*\.(local|internal|localhost))\.?([:/?#]|$)|(0|10|127|169\.254|192\.168|172\.(1[6-9]|2\d|3[01]))\.\d|\[|(0x[0-9a-f.x]+|0[\d.]*|\d+)([:/?#]|$)))'
     reason: The policy allows the public web, and this address is local or private.
+  - id: scheme-needed
+    key: "*url"
+    regex: '^\s*([^:]*(/|$)|[^:/]*:\d|[^/]*@|\[)'
+    reason: The policy allows only addresses that start with http:// or https://.
 
 # Web pages are where injected instructions come from.
 inspection:

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::destination::is_email;
 use super::link::{self, Link};
 use super::names::{Meaning, Name};
-use super::{CallKind, Conduct, Destination, DestinationKind, Form, Kinds, add_path, among, code};
+use super::{CallKind, Conduct, Destination, DestinationKind, Form, Kinds, add_path, among, code, queries};
 use crate::json::Value;
 use crate::judge::{Judge, is_folder_key};
 use crate::mentions::{is_account_number, starts_iban};
@@ -128,7 +128,10 @@ impl<'a> Reader<'a> {
             .unwrap_or_default();
         for Argument { role, text, .. } in &self.values {
             let is_sql = *role == Role::Sql || (*role == Role::Query && has_sql_clause(text));
-            let statements = is_sql.then(|| sql::kinds(text));
+            let statements = is_sql.then(|| sql::kinds(text)).flatten();
+            let is_query = matches!(role, Role::Sql | Role::Query) && self.judge.server != BUILT_IN;
+            let other_changes = || Some(queries::changes(text)).filter(|kinds| kinds.changes());
+            let statements = statements.or_else(|| is_query.then(other_changes)?);
             if *role == Role::Command {
                 rules::observe(&format!("{moving}{text}"), &self.judge.context, &mut self.conduct);
                 self.conduct.runs_code = true;
@@ -137,7 +140,7 @@ impl<'a> Reader<'a> {
                 self.conduct.kinds.add(CallKind::Writes);
                 self.conduct.runs_code = true;
                 self.conduct.writes_unseen = true;
-            } else if let Some(kinds) = statements.flatten() {
+            } else if let Some(kinds) = statements {
                 self.conduct.kinds.extend(kinds.iter());
                 self.conduct.destroys_more |= kinds.has(CallKind::Destroys);
                 self.conduct.writes_unseen |= kinds.changes();

@@ -9,6 +9,7 @@ mod destination;
 mod hints;
 pub(crate) mod link;
 pub(crate) mod names;
+mod queries;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -8,8 +8,19 @@ use crate::policy::document::KindActions;
 use crate::roles::Role;
 use crate::verdict::{Action, Layer, Narrowest, Offence, Verdict};
 
-/// Files that may hold a private key, or only a certificate.
-const KEY_ENDINGS: [&str; 8] = [".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore"];
+/// Files that hold private keys or passwords, unless they are only a certificate.
+const KEY_ENDINGS: [&str; 10] = [
+    ".pem",
+    ".key",
+    ".p8",
+    ".p12",
+    ".pfx",
+    ".ppk",
+    ".jks",
+    ".keystore",
+    ".tfstate",
+    ".tfstate.backup",
+];
 
 /// One key under `kinds`.
 struct Row {

@@ -1,6 +1,7 @@
 //! The hosts that have hooks, and the replies that each one honours.
 
 use af_engine::json::{Document, Value};
+use af_engine::judge::is_kind_rule;
 use af_engine::{Action, Verdict};
 use serde_json::json;
 
@@ -167,7 +168,11 @@ impl HookFormat {
         let (decision, reason) = match verdict.action {
             Action::Block => ("deny", verdict.refusal()),
             Action::Ask => {
-                let first = format!("Agent Firewall: {}. {}", verdict.reason, verdict.detail);
+                let first = match is_kind_rule(&verdict.rule) {
+                    // Its detail repeats its reason.
+                    true => format!("Agent Firewall: {}", verdict.detail),
+                    false => format!("Agent Firewall: {}. {}", verdict.reason, verdict.detail),
+                };
                 (
                     "ask",
                     [vec![first.trim_end().to_owned()], verdict.further_objections()]

@@ -9,8 +9,8 @@ use crate::sql;
 /// These change nothing but the files that the walk reports by itself.
 const READERS: &str = "ls ll dir tree cat tac head tail less more bat nl od hexdump xxd strings sort uniq cut paste \
     column fold fmt diff cmp comm wc file stat du df pwd cd pushd popd echo printf print true false : test [ [[ grep \
-    egrep fgrep zgrep rg ag ack find fd sed awk gawk jq yq tr rev seq expr date cal sleep which where whereis type \
-    whoami id groups hostname uname uptime env printenv ps pgrep top free lsof basename dirname realpath readlink \
+    egrep fgrep zgrep rg ag ack find fd sed awk gawk jq yq tr rev seq expr cal sleep which where whereis type \
+    whoami id groups uname uptime env printenv ps pgrep top free lsof basename dirname realpath readlink \
     md5sum sha1sum sha256sum shasum cksum base64 zcat man help history export set unset local declare read exit \
     return wait command tee cp uuidgen nproc get-childitem gci get-content gc get-item get-location get-process \
     select-string sls test-path write-output write-host set-location select-object where-object findstr";
@@ -21,6 +21,13 @@ const REMOVERS: &str = "rm grm rmdir unlink shred srm rimraf trash trash-put del
 const WIPERS: &str = "dropdb wipefs blkdiscard mkfs truncate";
 const DATABASE_CLIENTS: &str = "psql pgcli mysql mariadb mycli sqlite sqlite3 duckdb sqlcmd clickhouse-client usql";
 const INTERPRETERS: &str = "python node nodejs deno bun ruby perl php";
+/// Package managers, and those of their commands that only report.
+const REPORTS: [(&str, &str); 4] = [
+    ("npm pnpm yarn bun", "ls list view info show outdated why explain"),
+    ("pip pip3 brew gem apt dnf", "list show info freeze outdated"),
+    ("cargo", "tree metadata version"),
+    ("go", "version list doc"),
+];
 
 const GIT_READS: &str = "status log diff show blame grep shortlog describe rev-parse rev-list ls-files ls-tree \
     cat-file merge-base name-rev for-each-ref show-ref check-ignore count-objects whatchanged range-diff cherry \
@@ -30,7 +37,7 @@ const GIT_LISTS: &str = "branch tag remote reflog config worktree";
 
 pub(super) fn observe(call: &Invocation, is_launcher: bool, conduct: &mut Conduct) {
     let name = call.name;
-    let changes_nothing_itself = (is_launcher && only_launches(call)) || among(name, READERS);
+    let changes_nothing_itself = (is_launcher && only_launches(call)) || only_reads(call);
     if name == "git" {
         git(call, conduct);
     } else if among(name, REMOVERS) || (name == "find" && call.has("-delete")) {
@@ -52,6 +59,18 @@ pub(super) fn observe(call: &Invocation, is_launcher: bool, conduct: &mut Conduc
     } else if !changes_nothing_itself {
         conduct.kinds.add(CallKind::Writes);
         conduct.writes_unseen |= !among(name, "mkdir touch mv ln chmod apply_patch");
+    }
+}
+
+fn only_reads(call: &Invocation) -> bool {
+    let first = call.texts().next().unwrap_or_default();
+    match call.name {
+        "date" => !Options::anywhere(call.args, "-d -r -f -I").has("-s --set"),
+        "hostname" => call.texts().all(|text| text.starts_with('-')),
+        name if among(name, READERS) => true,
+        name => REPORTS
+            .iter()
+            .any(|(names, reports)| among(name, names) && among(first, reports)),
     }
 }
 
