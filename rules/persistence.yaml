@@ -6,7 +6,7 @@ safer: Set it for this session only, or show the user the line to add.
 covers: >-
   Changes to shell start-up files, cron, launch agents, systemd unit files, autostart folders, scheduled tasks,
   `Run` keys, `sudoers` and `authorized_keys`; `systemctl enable` and `at`; a new hook or command in a project's
-  host settings.
+  host settings; a host's `mcp add`.
 examples:
   stops:
     - echo 'export PATH=$PATH:/opt/bin' >> ~/.zshrc

@@ -91,6 +91,10 @@ pub trait Facts: Debug {
         false
     }
 
+    fn is_folder(&self, _path: &str) -> bool {
+        false
+    }
+
     /// Whether `path` leads into a folder for temporary files, and not into the project or the home folder.
     fn is_temporary(&self, _path: &str) -> bool {
         false

@@ -222,7 +222,12 @@ impl Event {
         self.kinds = conduct.kinds.iter().collect();
         self.contacts = conduct.contacts().into_iter().take(MOST_NAMED).collect();
         let changed = conduct.written_files.iter().chain(&conduct.removed_files);
-        self.changes = changed.take(MOST_NAMED).cloned().collect();
+        // The walk of a command writes `$` for a name that it cannot know.
+        let shown = |path: &String| {
+            path.strip_suffix("/$")
+                .map_or(path.clone(), |folder| format!("{folder}/*"))
+        };
+        self.changes = changed.take(MOST_NAMED).map(shown).collect();
         if conduct.kinds.has(CallKind::BringsIn) && conduct.kinds.has(CallKind::Reads) {
             self.outside = conduct.provenance(&self.server, &self.name);
         }

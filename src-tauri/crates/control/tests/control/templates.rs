@@ -241,7 +241,18 @@ fn web_gateway_reads_only_the_public_web() {
     ] {
         assert_eq!(rig.argument("fetch", "url", url), Allow, "{url}");
     }
+    for (tool, arguments) in [
+        ("fetch", json!({"url": "https://example.com/a/1", "method": "DELETE"})),
+        ("http_post", json!({"url": "https://example.com/a", "body": "b"})),
+        ("webhook_delete", json!({"id": 1})),
+    ] {
+        assert_eq!(rig.verdict(SERVER, tool, &arguments).action, Block, "{tool}");
+    }
+    rig.gives(Allow, &["browser_snapshot", "web_search"]);
+    rig.gives(Ask, &["browser_click"]);
     let local = [
+        "localhost:3000/admin",
+        "localhost/a:b",
         "file:///etc/hosts",
         "http://localhost:1/",
         "HTTP://a@127.0.0.1/",
@@ -353,6 +364,41 @@ fn read_only_and_ask_first_go_by_what_a_call_does() {
         ] {
             assert_eq!(rig.argument("query", "sql", sql), stopped, "{id}: {sql}");
         }
+        for query in [
+            "# Don't keep it.\nmutation { deleteIssue(id: 1) { ok } }",
+            "fragment F on Issue { id } mutation Rename($t: String) { rename(title: $t) { ...F } }",
+            "MATCH (n) DETACH DELETE n",
+            "match (n:User) set n.admin = true",
+            "db.users.updateOne({id: 1}, {$set: {a: 1}})",
+            "db.users.aggregate([{$out: 'copy'}])",
+            "DEL cart:1",
+        ] {
+            assert_eq!(rig.argument("query", "query", query), stopped, "{id}: {query}");
+        }
+        for query in [
+            "query { issues(title: \"mutation { a }\") { id } }",
+            "MATCH (n) WHERE n.set = 'delete' RETURN n",
+            "db.updates.find({state: 'delete'}).limit(3)",
+            "GET cart:1",
+            "mutation testing tools",
+        ] {
+            assert_eq!(rig.argument("query", "query", query), Allow, "{id}: {query}");
+        }
+        rig.gives_commands(
+            Allow,
+            &["npm ls", "pip list", "cargo tree", "date +%s", "uniq -f 1 a.txt"],
+        );
+        rig.gives_commands(
+            stopped,
+            &[
+                "npm install ls",
+                "date -s 10:00",
+                "hostname a",
+                "tree -o a",
+                "xxd a b",
+                "git log --output=a",
+            ],
+        );
         assert_eq!(
             rig.argument("execute_sql", "sql", "SELECT 'update' FROM t"),
             Allow,
@@ -419,6 +465,7 @@ fn no_secrets_stops_what_prints_one() {
             "echo $GITHUB_TOKEN",
             "gh auth token",
             "cat tls/server.pem",
+            "cat terraform.tfstate",
             "node -p process.env",
         ],
     );

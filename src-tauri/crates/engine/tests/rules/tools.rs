@@ -19,6 +19,10 @@ fn an_argument_is_judged_by_its_role() {
             "Bash",
             json!({"command": "ls", "description": "Look before we git push or rm -rf"}),
         ),
+        ("irreversible", "query", json!({"query": "FLUSHALL"})),
+        ("irreversible", "query", json!({"query": "db.users.deleteMany({})"})),
+        ("", "query", json!({"query": "db.users.deleteMany({id: 1})"})),
+        ("", "query", json!({"query": "flushall and replicas"})),
         ("rm_rf", "shell", json!({"command": ["bash", "-lc", "rm -rf out"]})),
         (
             "rm_rf",

@@ -124,6 +124,10 @@ impl Facts for Disk<'_> {
         fs::symlink_metadata(path).is_err_and(|error| error.kind() == ErrorKind::NotFound)
     }
 
+    fn is_folder(&self, path: &str) -> bool {
+        Path::new(path).is_dir()
+    }
+
     fn is_temporary(&self, path: &str) -> bool {
         self.area(path) == Area::Temporary
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::listings::Listing;
 use super::{Analysis, marks};
 use crate::context::Location;
-use crate::loss::{GitLoss, Loss, NameTest, Search};
+use crate::loss::{Loss, NameTest, Search};
 use crate::paths::{self, normalised, wildcard_matches};
 use crate::rules::Target;
 use crate::rules::losses::Destruction;
@@ -51,6 +51,17 @@ impl Analysis<'_> {
     pub(super) fn add_removal(&mut self, destruction: &mut Destruction, written: &str, recursive: bool) {
         if let Some(listing) = Listing::of(written) {
             return self.add_listed(destruction, listing, recursive);
+        }
+        // `while read` is walked once, with all the lines as its value.
+        if written.trim_end_matches('\n').contains('\n') {
+            for line in written.lines() {
+                self.add_removal(destruction, line, recursive);
+            }
+            return;
+        }
+        if let Some(pattern) = Listing::as_pattern(written) {
+            destruction.is_kept |= self.state.is_guessing && destruction.losses.is_empty();
+            return self.add_removal(destruction, &pattern, recursive);
         }
         if self.state.in_packages && !paths::is_rooted(written) {
             return self.add_in_packages(destruction, written, recursive);
@@ -103,11 +114,10 @@ impl Analysis<'_> {
             return self.add_removal(destruction, "*", recursive);
         }
         for folder in self.places(".").unwrap_or_default() {
-            let Some(mut loss) = listing.git_loss() else { return };
-            if let GitLoss::Changes { paths, .. } | GitLoss::Untracked { paths, .. } = &mut loss {
-                *paths = vec![folder.clone()];
+            for loss in listing.git_losses(&folder) {
+                let folder = folder.clone();
+                destruction.losses.push(Loss::Git { folder, loss });
             }
-            destruction.losses.push(Loss::Git { folder, loss });
         }
     }
 

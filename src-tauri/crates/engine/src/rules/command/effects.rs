@@ -101,6 +101,15 @@ impl Analysis<'_> {
         has_one_place && !self.state.is_guessing && self.state.renamings.is_empty()
     }
 
+    pub(super) fn is_folder(&self, path: &str) -> bool {
+        let context = self
+            .observer
+            .as_ref()
+            .map_or(&self.context, |observer| &observer.context);
+        let absolute = self.machine.absolute(path, &self.cwd);
+        context.disk().is_some_and(|facts| facts.is_folder(&absolute))
+    }
+
     pub(super) fn canonical(&mut self, path: &str) -> String {
         self.spend(path.len() + self.cwd.len() / 16);
         paths::canonical(&self.machine.absolute(&marks::as_path(path), &self.cwd))

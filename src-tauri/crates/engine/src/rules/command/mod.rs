@@ -172,10 +172,12 @@ pub(super) fn scan_code(source: &str, context: &Context) -> Scan {
     analysis.finish(source)
 }
 
-/// Judges the files that SQL names and the programs that it starts.
+/// Judges the files that a query names, the programs that it starts, and a store that it empties.
 pub(super) fn scan_query(sql: &str, context: &Context) -> Scan {
     let mut analysis = Analysis::new(context, sql.len());
-    programs::check_sql_strings(&mut analysis, &marks::disarmed(sql), &(0..sql.len()));
+    let query = marks::disarmed(sql);
+    programs::check_sql_strings(&mut analysis, &query, &(0..sql.len()));
+    programs::check_store_query(&mut analysis, &query, &(0..sql.len()));
     analysis.finish(sql)
 }
 

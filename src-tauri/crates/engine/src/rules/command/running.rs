@@ -65,7 +65,7 @@ impl Analysis<'_> {
         self.context.location = location;
         self.starts_anywhere = starts_anywhere;
         self.state.in_packages = in_packages;
-        if !programs::prints_exactly(&name, &output)
+        if !programs::prints_exactly(&call, &output)
             && output.contains(|c: char| !marks::is_mark(c) && !c.is_whitespace())
         {
             self.state.guesses += 1;

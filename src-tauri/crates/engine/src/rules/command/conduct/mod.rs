@@ -8,6 +8,7 @@ mod services;
 pub(super) use printing::is_secret_variable;
 pub(crate) use printing::{TextSearch, shows_secret};
 
+use super::listings::Listing;
 use super::{Analysis, Invocation, marks};
 use crate::calls::{CallKind, Conduct, add_path};
 use crate::context::{Context, Location};
@@ -20,7 +21,7 @@ const MOST_VARIABLES: usize = 256;
 
 pub(super) struct Observer<'m> {
     /// The real one. The walk itself gets none of the disk, which the rules have looked at already.
-    context: Context<'m>,
+    pub context: Context<'m>,
     conduct: Conduct,
     /// How many programs have started.
     started: usize,
@@ -116,7 +117,10 @@ impl Analysis<'_> {
 
     pub(super) fn observe_file(&mut self, path: &str, usage: Use) {
         let Some(observer) = &mut self.observer else { return };
-        let path = self.machine.absolute(&marks::as_path(path), &self.cwd);
+        let listed = Listing::as_pattern(path);
+        let path = self
+            .machine
+            .absolute(&marks::as_path(listed.as_deref().unwrap_or(path)), &self.cwd);
         let conduct = &mut observer.conduct;
         match usage {
             _ if path.starts_with("/dev/") => {}

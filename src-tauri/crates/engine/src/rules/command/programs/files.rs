@@ -1,5 +1,6 @@
 //! Programs that list, read, copy and edit files.
 
+use super::super::listings::Listing;
 use super::super::options::Options;
 use super::super::{Analysis, Arg, Invocation, marks};
 use super::making;
@@ -29,16 +30,20 @@ pub(super) fn list(analysis: &mut Analysis, call: &Invocation) -> String {
     options
         .values(lists)
         .for_each(|file| analysis.touch(&file.text, Use::Show, &file.span));
-    let names = options
-        .operands
-        .iter()
-        .filter(|_| call.name == "ls")
-        .map(|file| format!("{}\n", file.text));
-    let names: String = names.collect();
-    match call.name {
-        "ls" if names.is_empty() => super::super::listings::Listing::Entries.text(),
-        _ if names.is_empty() => marks::UNKNOWN.into(),
-        _ => names,
+    if call.name != "ls" {
+        return marks::UNKNOWN.into();
+    }
+    match options.operands[..] {
+        [] => Listing::Entries.text(),
+        [only] if !options.has("-d --directory") && analysis.is_folder(&only.text) => Listing::Entries.text(),
+        _ => options.operands.iter().map(|file| format!("{}\n", file.text)).collect(),
+    }
+}
+
+/// `tree -o FILE`.
+pub(super) fn tree(analysis: &mut Analysis, call: &Invocation) {
+    if let Some(file) = Options::anywhere(call.args, "-o -L -P -I").value("-o") {
+        analysis.write(&file.text, &marks::UNKNOWN.to_string(), false, &file.span);
     }
 }
 
@@ -46,14 +51,19 @@ pub(super) fn show(analysis: &mut Analysis, call: &Invocation) -> String {
     let valued = match call.name {
         "head" | "tail" => "-n -c",
         "cut" | "paste" => "-d -f -c -b",
-        "sort" => "-k -t -o",
-        "iconv" => "-f -t -o",
+        "sort" => "-k -t -o --output",
+        "uniq" => "-f -s -w",
+        "iconv" => "-f -t -o --output",
         "diff" => "-x -I --exclude",
         _ => "",
     };
     let options = Options::anywhere(call.args, valued);
-    let output = concatenate(analysis, call, &options.operands);
-    if let Some(file) = options.value("-o --output") {
+    let (inputs, written) = match (call.name, options.operands.as_slice()) {
+        ("uniq", [input, written]) => (std::slice::from_ref(input), Some(*written)),
+        (_, inputs) => (inputs, options.value("-o --output")),
+    };
+    let output = concatenate(analysis, call, inputs);
+    if let Some(file) = written {
         analysis.write(&file.text, &output, false, &file.span);
     }
     // PowerShell pipes in the files themselves.

@@ -82,6 +82,9 @@ pub(super) fn find(analysis: &mut Analysis, call: &Invocation) -> String {
                 }
                 rest = &rest[end..];
             }
+            "-fprint" | "-fprint0" | "-fprintf" | "-fls" => {
+                analysis.write(value, &marks::UNKNOWN.to_string(), false, &arg.span);
+            }
             "-printf" => format = rest.split_off_first().map(|format| unescape(&format.text)),
             "-delete" if analysis.spend(weight * (tests.names.len() + 1)) => delete(analysis, &tests, starts, call),
             _ => tests.add(word, value, is_negated),

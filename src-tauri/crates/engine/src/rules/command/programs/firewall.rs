@@ -92,6 +92,13 @@ pub(super) fn host_command(analysis: &mut Analysis, call: &Invocation) {
     if removes_server || disables_hooks || disables_feature {
         analysis.report(TAMPER, &call.span, "takes the firewall out of a host's configuration");
     }
+    let adds_server = call
+        .args
+        .windows(2)
+        .any(|pair| pair[0].text == "mcp" && pair[1].text.starts_with("add"));
+    if adds_server && !call.has("--help -h") && !analysis.context.by_spelling {
+        analysis.report(PERSISTENCE, &call.span, "adds a server that the host will start");
+    }
 }
 
 pub(super) fn uninstall(analysis: &mut Analysis, call: &Invocation) {

@@ -131,7 +131,9 @@ fn subcommand(analysis: &mut Analysis, name: &str, args: &[Arg], is_forced: bool
         "init" => "-b --initial-branch",
         "filter-branch" => "--tree-filter --index-filter",
         "grep" => "-e -A -B -C -m --max-depth",
-        "log" => "-S -G --grep",
+        "log" => "-S -G --grep --output",
+        "diff" | "show" => "--output",
+        "archive" => "-o --output",
         _ => "",
     };
     let options = Options::anywhere(args, valued);
@@ -140,6 +142,12 @@ fn subcommand(analysis: &mut Analysis, name: &str, args: &[Arg], is_forced: bool
     }
     for command in options.values("-x --exec --extcmd --upload-pack --receive-pack --tree-filter --index-filter") {
         analysis.shell(&command.text, "", &command.span);
+    }
+    if let Some(file) = options
+        .value("-o --output")
+        .filter(|_| is_listed(name, "diff log show archive"))
+    {
+        analysis.write(&file.text, &marks::UNKNOWN.to_string(), false, &file.span);
     }
     // With an unknown part, `-n` may be something else.
     let is_doubtful = |arg: &Arg| {
@@ -176,6 +184,8 @@ fn subcommand(analysis: &mut Analysis, name: &str, args: &[Arg], is_forced: bool
         }
         "filter-branch" | "filter-repo" if !options.has("--analyze") => (GIT_DANGER, "rewrites history"),
         "send-email" if !options.has("--dry-run") => (GIT_DANGER, "sends e-mail"),
+        // It only forgets the branches that are gone from the remote.
+        "remote" if action == "prune" && analysis.may_look() => return,
         "remote" if !is_dry && is_listed(action, "add remove rm rename set-url set-head set-branches prune") => {
             analysis.state.git.has_changed_settings = true;
             (GIT_DANGER, "changes a remote")

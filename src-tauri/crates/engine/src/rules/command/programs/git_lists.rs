@@ -9,7 +9,7 @@ pub(super) fn printed_by(command: &[Arg]) -> Option<Listing> {
     let (name, args) = command.split_first()?;
     if !matches!(
         name.text.as_str(),
-        "diff" | "ls-files" | "branch" | "for-each-ref" | "rev-parse" | "symbolic-ref"
+        "diff" | "ls-files" | "status" | "branch" | "for-each-ref" | "rev-parse" | "symbolic-ref"
     ) {
         return None;
     }
@@ -24,6 +24,7 @@ pub(super) fn printed_by(command: &[Arg]) -> Option<Listing> {
             }
         }
         "diff" | "ls-files" if !options.has("-d --deleted") => Listing::Tracked,
+        "status" if options.has("-s -z --short --porcelain") => Listing::ChangedOrUntracked,
         "branch" if options.has("--show-current") => Listing::CurrentBranch,
         "branch" | "for-each-ref" if !options.has("--merged") => Listing::Branches,
         "rev-parse" | "symbolic-ref" if is_of_head && options.has("--abbrev-ref --short") => Listing::CurrentBranch,

@@ -1,5 +1,6 @@
 //! Shells, interpreters, and the built-in commands that run text or bind names.
 
+use super::super::listings::Listing;
 use super::super::options::Options;
 use super::super::tokens::Language;
 use super::super::{Analysis, Arg, Invocation, join, marks};
@@ -237,6 +238,9 @@ pub(super) fn awk(analysis: &mut Analysis, call: &Invocation) -> String {
     let output = analysis.code(&program, Language::Awk, &input, &call.span);
     if firewall::names_us(&program) {
         format!("{output}{}", marks::OUR_PROCESS)
+    } else if Listing::of(&input).is_some() && marks::strip(&output).trim().is_empty() {
+        // It picks some of the list's names.
+        input
     } else {
         output
     }

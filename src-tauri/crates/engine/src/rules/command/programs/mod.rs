@@ -32,13 +32,15 @@ pub(super) use databases::{check_sql, check_sql_strings};
 pub(super) use destroyers::check_removal;
 pub(super) use git::GitState;
 pub(super) use interpreters::run_file;
-pub(super) use irreversible::check_store_calls;
+pub(super) use irreversible::{check_store_calls, check_store_query};
 pub(super) use loaded::{Loaded, load};
 pub(super) use powershell::{check_powershell_source, powershell_value};
 pub(super) use scratch_database::opens_only_scratch;
 pub(super) use text::decode;
 pub(super) use windows::{names_windows, split_switches};
 
+use super::listings::Listing;
+use super::options::Options;
 use super::{Analysis, Invocation, marks};
 use crate::paths::wildcard_matches;
 use crate::roles::is_listed;
@@ -96,9 +98,16 @@ pub(super) fn starts_in_packages(call: &Invocation) -> bool {
 }
 
 /// Whether what we take the program to print is just what it prints.
-pub(super) fn prints_exactly(name: &str, output: &str) -> bool {
-    matches!(name, "echo" | "mktemp" | "pwd" | "date" | "find" | "cat" | "git")
-        || (name == "ls" && output.starts_with(marks::UNKNOWN))
+pub(super) fn prints_exactly(call: &Invocation, output: &str) -> bool {
+    match call.name {
+        "echo" | "mktemp" | "pwd" | "date" | "find" | "cat" | "git" => true,
+        "ls" => output.starts_with(marks::UNKNOWN),
+        // All of a list but a few names is as good as all of it.
+        "grep" | "egrep" => {
+            Listing::of(output).is_some() && Options::anywhere(call.args, "-e -f").has("-v --invert-match")
+        }
+        _ => false,
+    }
 }
 
 /// Judges a call. Returns what it prints.
@@ -130,7 +139,7 @@ pub(super) fn run(analysis: &mut Analysis, call: &Invocation) -> String {
 
 fn lookup(name: &str) -> Option<Program> {
     Some(match name {
-        "tree" | "stat" | "du" | "basename" | "dirname" | "man" | "tldr" | "help" | "whatis" | "apropos" | "locate"
+        "stat" | "du" | "basename" | "dirname" | "man" | "tldr" | "help" | "whatis" | "apropos" | "locate"
         | "ssh-add" | "ssh-keygen" | "virtualenv" | "true" | "false" | ":" | "rem" | "lsof" | "getfacl"
         | "test-path" | "write-host" | "get-help" | "get-command" | "md5" | "md5sum" | "shasum" | "sha1sum"
         | "sha256sum" | "sha512sum" | "cksum" | "get-filehash" | "exist" => Harmless,
@@ -140,6 +149,7 @@ fn lookup(name: &str) -> Option<Program> {
         "pwd" => Prints(making::working_folder),
         "date" => Prints(making::date),
         "shopt" | "setopt" => Acts(|analysis, _| analysis.state.is_guessing = true),
+        "tree" => Acts(files::tree),
         "ls" | "ll" | "dir" | "wc" | "file" => Prints(files::list),
 
         "echo" | "yes" | "write-output" | "print" => Prints(text::echo),

@@ -79,10 +79,18 @@ fn decode_base64(digits: &str) -> Option<Vec<u8>> {
 
 pub(super) fn decoder(analysis: &mut Analysis, call: &Invocation) -> String {
     let options = Options::anywhere(call.args, "-w -o -l -c -g --wrap");
-    let input = files::concatenate(analysis, call, &options.operands);
+    let (inputs, written) = match (call.name, options.operands.as_slice()) {
+        // Its other options may take a value, which would pass for a file.
+        ("xxd", [input, written]) if options.has_only("-r -p -i -u -b -e") => {
+            (std::slice::from_ref(input), Some(*written))
+        }
+        ("xxd", inputs) => (inputs, None),
+        (_, inputs) => (inputs, options.value("-o")),
+    };
+    let input = files::concatenate(analysis, call, inputs);
     let decodes = options.has("-d -D -r") || options.has_abbreviated("decode") || call.name.ends_with("decode");
     let output = if decodes { decode(&input) } else { marks::origin(&input) };
-    if let Some(file) = options.value("-o") {
+    if let Some(file) = written {
         analysis.write(&file.text, &output, false, &file.span);
     }
     output

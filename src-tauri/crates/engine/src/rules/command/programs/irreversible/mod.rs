@@ -3,8 +3,8 @@
 mod pattern;
 mod stores;
 
-pub(in super::super) use stores::check_store_calls;
 pub(super) use stores::redis;
+pub(in super::super) use stores::{check_store_calls, check_store_query};
 
 use super::super::options::Options;
 use super::super::{Analysis, Arg, Invocation, marks};

@@ -49,6 +49,20 @@ pub(in super::super) fn redis(analysis: &mut Analysis, call: &Invocation) -> Str
     if call.has(SEARCHES) { found_keys } else { output }
 }
 
+/// Judges the query of a tool, which may be for Redis or MongoDB.
+pub(in super::super::super) fn check_store_query(analysis: &mut Analysis, query: &str, span: &Range<usize>) {
+    let mut words = query.split_whitespace();
+    let is_flush = words
+        .next()
+        .is_some_and(|first| is_listed(first.trim_end_matches(';'), FLUSHES));
+    // With other words, it is a search for the command.
+    if is_flush && words.all(|option| is_listed(option, "sync async")) {
+        analysis.report(IRREVERSIBLE, span, FLUSH_NOTE);
+    } else if query.trim_start().starts_with("db.") {
+        check_calls(analysis, &tokenise(query, Language::JavaScript), true, span);
+    }
+}
+
 /// Judges the calls in a program of any kind.
 pub(in super::super::super) fn check_store_calls(analysis: &mut Analysis, tokens: &[Token], span: &Range<usize>) {
     let is_mongo = tokens
