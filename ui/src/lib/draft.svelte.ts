@@ -72,7 +72,11 @@ class Draft {
 
   /** Edits wait their turn, so that quick clicks each build on the one before. */
   edit(edit: PolicyEdit): Promise<void> {
-    const done = this.#edits.then(async () => this.set((await call("edit_policy", { edit, yaml: this.yaml })).yaml));
+    const done = this.#edits.then(async () => {
+      // The file may change while the request is under way.
+      const { yaml, base } = this;
+      this.set((await call("edit_policy", { edit, yaml })).yaml, base);
+    });
     this.#edits = done.catch(() => undefined);
     return done;
   }
