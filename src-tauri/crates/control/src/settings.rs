@@ -178,7 +178,14 @@ fn changed(before: &Settings, changes: &SettingsChanges) -> Result<Settings> {
     }
     let mut folders = std::collections::HashSet::new();
     after.project_folders.retain(|folder| folders.insert(folder.clone()));
+    let origins = [&before.classifier.url, &after.classifier.url].map(|url| Url::parse(url).map(|url| url.origin()));
+    let is_moved = matches!(origins, [Ok(old), Ok(new)] if old != new);
     for (name, value) in after.classifier.headers.iter_mut().filter(|(_, value)| *value == MASK) {
+        if is_moved {
+            return Err(Failure::invalid(format!(
+                "The header {name} was set for another address. Change both in settings.json"
+            )));
+        }
         let kept = before.classifier.headers.get(name);
         value.clone_from(kept.ok_or_else(|| Failure::invalid(format!("Enter the value of the header {name} again")))?);
     }

@@ -111,6 +111,19 @@ fn a_classifier_header_never_comes_back_and_survives_a_save() {
 }
 
 #[test]
+fn a_classifier_header_does_not_follow_to_another_host() {
+    let rig = Rig::new();
+    let save = |url, key| rig.update_settings(changes(json!({"classifier": {"url": url, "headers": {"X-Key": key}}})));
+    save("https://one.example.com/a", "private").unwrap();
+    save("https://one.example.com/b", "[masked]").unwrap();
+    let failure = save("https://two.example.com/b", "[masked]").unwrap_err();
+    assert!(
+        failure.message.contains("X-Key was set for another address"),
+        "{failure}"
+    );
+}
+
+#[test]
 fn a_locked_policy_locks_the_scorers_too() {
     let locked = Rig::new().process(Options {
         policy_locked: true,
