@@ -110,7 +110,9 @@ impl Control {
             let message = match state {
                 ProjectState::Tightens | ProjectState::Trusted => continue,
                 ProjectState::Broken => format!("{}.", error.unwrap_or_default()),
-                ProjectState::Untrusted => format!("What the policy of {folder} loosens waits for your trust."),
+                ProjectState::Untrusted => {
+                    format!("The policy of {folder} would loosen yours, and waits for your trust.")
+                }
                 ProjectState::Changed => format!("The policy of {folder} has changed, and waits for your trust again."),
             };
             raise(ConcernKind::Project, message);

@@ -35,18 +35,22 @@ impl Draft {
         self.yaml.text()
     }
 
-    pub fn judge<'a>(&'a self, server: &'a str) -> Judge<'a> {
-        Judge::new(
-            self.policy.for_server(server),
-            server,
-            af_engine::Context::new(&self.machine),
-        )
+    pub fn judge<'a>(&'a self, section: &'a str) -> Judge<'a> {
+        let (host, server) = section.split_once('/').unwrap_or(("", section));
+        self.judge_in(host, server)
     }
 
     /// Judges as for the server of `event`, in its host.
     pub fn judge_for<'a>(&'a self, event: &'a Event) -> Judge<'a> {
-        let policy = self.policy.for_server(&server_id(&event.host, &event.server));
-        Judge::new(policy, &event.server, af_engine::Context::new(&self.machine))
+        self.judge_in(&event.host, &event.server)
+    }
+
+    fn judge_in<'a>(&'a self, host: &'a str, server: &'a str) -> Judge<'a> {
+        let context = af_engine::Context {
+            host,
+            ..af_engine::Context::new(&self.machine)
+        };
+        Judge::new(self.policy.for_server(&server_id(host, server)), server, context)
     }
 
     pub fn set(&mut self, path: &[&str], value: impl Into<Value>) -> Result<()> {

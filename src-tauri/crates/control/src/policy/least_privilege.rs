@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use af_engine::policy::document::Exception;
-use af_engine::policy::{Glob, without_project};
+use af_engine::policy::{Glob, section_keys, without_project};
 use af_engine::secrets::{MASK, mask};
 use af_engine::{Action, Decision, Event, Transport};
 use af_guard::{Guard, Origin};
@@ -228,7 +228,8 @@ fn block_the_rest(
     }
     let lifted = ["allow", "default-deny"].map(|list| format!("{}.{list}", listed.key()));
     let applies = |exception: &&Exception| {
-        lifted.contains(&exception.rule) && exception.server.as_ref().is_none_or(|pattern| pattern.is_match(server))
+        let names_server = |pattern: &Glob| section_keys(server).any(|key| pattern.is_match(key));
+        lifted.contains(&exception.rule) && exception.server.as_ref().is_none_or(names_server)
     };
     for exception in policy.exceptions.iter().filter(applies) {
         let mut patterns = exception.pattern.iter().chain(&exception.tool);

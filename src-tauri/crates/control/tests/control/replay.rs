@@ -186,3 +186,16 @@ fn learn_takes_the_section_of_one_host() {
     assert_eq!(["read", "write"].map(|tool| rig.tool(&section, tool)), [Allow, Block]);
     assert_eq!(rig.tool(&format!("zed/{SERVER}"), "write"), Allow);
 }
+
+#[test]
+fn learn_blocks_an_unseen_tool_that_an_exception_for_one_host_lets_through() {
+    let section = format!("cursor/{SERVER}");
+    for named in [SERVER, &section] {
+        let rig = Rig::with_policy(&format!(
+            "exceptions: [{{rule: tools.allow, tool: write, server: {named}}}]"
+        ));
+        rig.log(call("read", &json!({})));
+        rig.save(rig.learn(section.clone(), None).unwrap());
+        assert_eq!(rig.tool(&section, "write"), Block, "{named}");
+    }
+}
