@@ -159,11 +159,22 @@ test("a broken one is reported at its line, once in the log, and loosens nothing
   assert.match(box.trust().stderr, /line 3/);
 });
 
+test("an exception may match a path that every machine has", (t) => {
+  const box = team(t, "version: 1");
+  for (const path of ["/tmp/x", "/etc/hosts", "~/x", "/home/*/x", "src/home/page", "https://example.com/users/ann"]) {
+    box.say(`exceptions: [{ rule: rm_rf, match: "rm -rf ${path}" }]`);
+    assert.equal(box.trust().status, 0, path);
+  }
+});
+
 test("it is refused if it names one machine, locks a switch, or is no plain small file", (t) => {
   const box = team(t, "version: 1");
   const refusals = {
     "# /srv/data\ncontainment:\n  write: [/srv/data]": /line 3, column 11: \/srv\/data is a path of one machine/,
     "servers:\n  db:\n    exceptions: [{ rule: rm_rf, targets: ['C:/work'] }]": /line 3.*one machine/,
+    "exceptions:\n  - rule: rm_rf\n    match: rm -rf /home/dev/x": /line 3, column 19: \/home\/dev\/x is a path of one machine/,
+    "exceptions:\n  - { rule: rm_rf, match: 'tool --out=/Users/dev' }": /line 2.*one machine/,
+    "exceptions:\n  - { rule: rm_rf, match: 'rm -r C:/Users/dev/x' }": /line 2.*one machine/,
     "exceptions:\n  - rule: rm_rf\n    project: ~/code": /line 3.*`project` means something on one machine/,
     "version: 1\nlock: { forbid_off: true }": /line 2.*administrator's policy/,
     "": /is empty/,

@@ -6,6 +6,8 @@ use crate::verdict::Authority;
 
 /// The name of a project's policy.
 pub const PROJECT_FILE: &str = ".agent-firewall.yaml";
+/// What can stand before or after a path in a command.
+const WORD_BREAKS: [char; 12] = [' ', '\t', '\n', '"', '\'', '=', '<', '>', ';', '|', '&', '('];
 
 /// Refuses the keys that are not this authority's to set. `text` is what `file` was read from.
 pub(super) fn check(file: &PolicyFile, authority: Authority, text: &str) -> Result<(), PolicyError> {
@@ -40,16 +42,35 @@ fn check_portable(exceptions: &[Exception], containment: &Containment, text: &st
             let message = format!("`{key}` means something on one machine only, so a project's policy cannot have it");
             return Err(at(text, &format!("{key}:"), message));
         }
+        let pattern = exception.pattern.as_ref().map_or("", Glob::as_str);
+        if let Some(path) = pattern.split(WORD_BREAKS).find(|word| is_in_one_home(word)) {
+            return Err(of_one_machine(path, text));
+        }
     }
     let targets = exceptions.iter().flat_map(|exception| &exception.targets);
     let grants = [&containment.read, &containment.write, &containment.programs];
     let grants = grants.into_iter().flatten().flatten().map(String::as_str);
     match targets.map(Glob::as_str).chain(grants).find(|path| is_absolute(path)) {
-        Some(path) => {
-            let message = format!("{path} is a path of one machine; write it from the project's folder, or from ~");
-            Err(at(text, path, message))
-        }
+        Some(path) => Err(of_one_machine(path, text)),
         None => Ok(()),
+    }
+}
+
+fn of_one_machine(path: &str, text: &str) -> PolicyError {
+    let message = format!("{path} is a path of one machine; write it from the project's folder, or from ~");
+    at(text, path, message)
+}
+
+/// Whether the path lies in the home folder of one named user. Others, such as `/tmp/x`, are on every machine.
+fn is_in_one_home(path: &str) -> bool {
+    let lower = path.to_lowercase();
+    let parts: Vec<_> = lower.split(['/', '\\']).filter(|part| !part.is_empty()).collect();
+    let has_drive = parts.first().is_some_and(|first| first.ends_with(':'));
+    match parts[usize::from(has_drive)..] {
+        _ if !is_absolute(path) => false,
+        ["root", ..] => true,
+        ["home" | "users", user, ..] => !user.contains(['*', '?', '$']) && !["shared", "public"].contains(&user),
+        _ => false,
     }
 }
 
@@ -61,8 +82,9 @@ fn is_absolute(path: &str) -> bool {
 fn at(text: &str, word: &str, message: String) -> PolicyError {
     let column_in = |line: &str| {
         let mut starts = line.match_indices(word).map(|(start, _)| &line[..start]);
-        let is_start =
-            |before: &&str| before.is_empty() || before.ends_with([' ', '[', '{', ',', '"', '\'', '\u{feff}']);
+        let is_start = |before: &&str| {
+            before.is_empty() || before.ends_with([' ', '[', '{', ',', '=', '>', '"', '\'', '\u{feff}'])
+        };
         let before = starts.find(is_start).filter(|before| !before.contains('#'))?;
         Some(before.chars().count() + 1)
     };
