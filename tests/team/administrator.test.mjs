@@ -92,6 +92,12 @@ test("a lock holds whatever the settings, the flags and the enabled file say", a
   assert.equal(box.run(["mode", "enforce"]).status, 0);
 });
 
+test("a least mode alone forbids neither turning off nor a pause", (t) => {
+  const box = scratch(t);
+  administer(box, "lock: { least_mode: contain }");
+  assert.deepEqual([["mode", "enforce"], ["pause", "5m"], ["disable"]].map((args) => box.run(args).status), [1, 0, 0]);
+});
+
 test("masking, inspection and the session's memory stay on if it names them", (t) => {
   const box = shop(t);
   box.policy(`literal: true
@@ -131,6 +137,7 @@ test("a broken one blocks every call, even with protection off, and says where",
     assert.match(textOf(await peer.call("read")), cause);
     const denied = box.hook("Bash", { command: "ls" });
     assert.deepEqual([denied.decision, cause.test(denied.reason)], ["deny", true]);
+    assert.match(denied.reason, /Only their administrator's policy can allow it\.$/);
   }
   assert.equal(await wrapRecorder(box).exited, 1);
   assert.match(status(box).concerns[0].message, /^Every call is blocked, as the administrator's policy/);

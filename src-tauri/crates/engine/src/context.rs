@@ -31,6 +31,8 @@ pub struct Context<'a> {
     pub edits: Option<&'a dyn Edits>,
     /// The call's commands are known to go to PowerShell.
     pub is_powershell: bool,
+    /// The session will not learn of a yes to this call.
+    pub misses_answer: bool,
 }
 
 /// Where a call acts.
@@ -60,6 +62,7 @@ impl<'a> Context<'a> {
             by_spelling: false,
             edits: None,
             is_powershell: false,
+            misses_answer: false,
         }
     }
 
@@ -71,6 +74,11 @@ impl<'a> Context<'a> {
     pub fn known_secrets(&self, reach: Reach) -> &'a KnownSecrets {
         self.secrets
             .map_or(KnownSecrets::none(), |source| source.secrets(reach))
+    }
+
+    /// Whether a yes to this call will cover later ones.
+    pub(crate) fn remembers_answer(&self) -> bool {
+        self.session.is_some() && !self.by_spelling && !self.misses_answer
     }
 
     /// When this agent session noted `key`, if it has.

@@ -31,6 +31,8 @@ pub struct Workplace {
     pub results: Replaceable,
     /// Its commands go to PowerShell, whatever its tool is called.
     pub is_powershell: bool,
+    /// The host's own prompt will ask, and we cannot believe the hook that reports the answer.
+    pub misses_answer: bool,
 }
 
 impl Workplace {
@@ -211,6 +213,7 @@ impl<'a> Scope<'a> {
             hints: self.hints.as_deref(),
             results: workplace.results,
             is_powershell: workplace.is_powershell,
+            misses_answer: workplace.misses_answer,
             by_spelling: self.by_spelling,
             ..Context::new(&self.machine)
         };

@@ -208,6 +208,7 @@ impl Case<'_> {
         let grant = destination.and_then(grant).filter(|_| self.action == Action::Ask);
         let covered = grant
             .as_ref()
+            .filter(|_| self.judge.context.remembers_answer())
             .map(|_| format!(" A yes holds for {subject} until this session ends."));
         self.verdict.tighten(Verdict {
             detail: story + &covered.unwrap_or_default(),

@@ -272,11 +272,7 @@ impl<'a> Judge<'a> {
             } else {
                 finding.sentence.clone()
             };
-            if action == Action::Ask
-                && !finding.covers.is_empty()
-                && self.context.session.is_some()
-                && !self.context.by_spelling
-            {
+            if action == Action::Ask && !finding.covers.is_empty() && self.context.remembers_answer() {
                 detail.push_str(&format!(
                     " For the rest of this agent session, a yes also covers {}.",
                     finding.covers

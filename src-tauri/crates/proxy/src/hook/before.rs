@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use af_engine::context::Reach;
 use af_engine::json::{Document, Value};
-use af_engine::{Action, Subject, Verdict};
+use af_engine::{Action, Authority, Subject, Verdict};
 use af_guard::{Asking, Guard, Origin, Request};
 
 use super::call::HookedCall;
@@ -34,7 +34,10 @@ impl Hook<'_> {
         if callee.judged_elsewhere == JudgedElsewhere::Yes {
             return Verdict::default();
         }
-        let origin = self.origin(&call, &callee);
+        // For a skill's command, Claude Code takes `ask` for a denial.
+        let host_asks = self.moment == Moment::BeforeTool && self.format.prompts(payload);
+        let mut origin = self.origin(&call, &callee);
+        origin.workplace.misses_answer = host_asks && !self.caller.is_host;
         let mut verdict = self.evaluate(&origin, &callee.tool, &call, payload);
         if callee.judged_elsewhere == JudgedElsewhere::Probably && verdict.action < Action::Block {
             return Verdict::default();
@@ -42,8 +45,6 @@ impl Hook<'_> {
         if !self.caller.is_host {
             verdict.notes.clear();
         }
-        // For a skill's command, Claude Code takes `ask` for a denial.
-        let host_asks = self.moment == Moment::BeforeTool && self.format.prompts(payload);
         let request = Request {
             arguments: call.arguments,
             id: call.host_id,
@@ -100,7 +101,12 @@ impl Hook<'_> {
     }
 
     fn refuse(&self, origin: &Origin, tool: String, cause: String) -> Verdict {
-        self.guard.decide(origin, tool_call(tool, Verdict::unreadable(cause)))
+        let mut verdict = Verdict::unreadable(cause);
+        // Whatever else is wrong, no call passes until the administrator mends their policy.
+        if self.guard.snapshot().policy.fault().is_some() {
+            verdict.decided_by = Authority::Administrator;
+        }
+        self.guard.decide(origin, tool_call(tool, verdict))
     }
 }
 
