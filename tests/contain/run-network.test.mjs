@@ -4,7 +4,7 @@ import net from "node:net";
 import { describe, test } from "node:test";
 
 import { freePort, until } from "../support/scratch.mjs";
-import { FIREWALL, KERNELS, approver, listening, stopsOnlyInside, userBox, website, withRepository } from "./support.mjs";
+import { FIREWALL, KERNELS, SYSTEM_PYTHON, approver, lend, listening, stopsOnlyInside, userBox, website, withRepository } from "./support.mjs";
 
 for (const { without, title } of KERNELS) {
   describe(title, () => {
@@ -94,6 +94,73 @@ test("other work goes on while a question waits", async (t) => {
   await agent.can("write", box.path("project/new"));
   assert.equal(await agent.end(), 0);
 });
+
+/** Starts `command` under `run` with the port of a site. Its question waits until `answer` is called. */
+async function waitingClient(t, command) {
+  const box = userBox(t);
+  const site = await website(t);
+  let answer;
+  const answered = new Promise((resolve) => (answer = resolve));
+  const questions = await approver(t, box, () => answered);
+  const client = box.start([FIREWALL, "run", "--", ...command, String(site.port)]);
+  await until(() => questions.length);
+  const says = (pattern) => until(() => client.lines.some((line) => pattern.test(line)), String(pattern));
+  return { client, site, answer, says, questions };
+}
+
+const BLOCKING_CLIENT = `
+import signal, socket, sys
+signal.signal(signal.SIGUSR1, lambda *_: print("handled", flush=True))
+signal.signal(signal.SIGUSR2, lambda *_: None)
+signal.siginterrupt(signal.SIGUSR2, False)
+stream = socket.create_connection(("127.0.0.1", int(sys.argv[1])))
+stream.sendall(b"GET /late HTTP/1.0\\r\\n\\r\\n")
+print(stream.makefile().read())
+`;
+
+const EVENT_LOOP_CLIENT = `
+process.on("SIGUSR2", () => console.log("handled"));
+const stream = require("node:net").connect(process.argv[1], "127.0.0.1", () => console.log("connected"));
+stream.on("error", ({ code }) => console.log(code)).pipe(process.stdout);
+stream.write("GET /late HTTP/1.0\\r\\n\\r\\n");
+`;
+
+test("Ctrl+C interrupts a connection that waits for its answer", async (t) => {
+  const { client, site } = await waitingClient(t, [SYSTEM_PYTHON, "-c", BLOCKING_CLIENT]);
+  client.child.kill("SIGINT");
+  await until(() => /KeyboardInterrupt/.test(client.stderr));
+  assert.deepEqual([await client.exited, site.paths], ["SIGINT", []]);
+});
+
+test("a connection goes on waiting after signals that are handled, and a yes completes it", async (t) => {
+  const { client, site, answer, says } = await waitingClient(t, [SYSTEM_PYTHON, "-c", BLOCKING_CLIENT]);
+  client.child.kill("SIGUSR1");
+  await says(/handled/);
+  assert.deepEqual(site.paths, []);
+  answer("approved");
+  await says(/hello \/late/);
+  assert.equal(await client.exited, 0);
+});
+
+test("a signal that asks for it restarts the connection", async (t) => {
+  const { client, answer, says, questions } = await waitingClient(t, [SYSTEM_PYTHON, "-c", BLOCKING_CLIENT]);
+  client.child.kill("SIGUSR2");
+  await until(() => questions.length === 2);
+  answer("approved");
+  await says(/hello \/late/);
+});
+
+for (const [approval, outcome, paths] of [["approved", /hello \/late/, ["/late"]], ["denied", /ECONNRESET/, []]]) {
+  test(`an event loop keeps turning until its connection is ${approval}`, async (t) => {
+    const { client, site, answer, says } = await waitingClient(t, [lend(process.execPath), "-e", EVENT_LOOP_CLIENT]);
+    client.child.kill("SIGUSR2");
+    await says(/handled/);
+    assert.deepEqual([client.lines, site.paths], [["handled"], []]);
+    answer(approval);
+    await says(outcome);
+    assert.deepEqual([await client.exited, site.paths], [0, paths]);
+  });
+}
 
 test("a host that is kept for one project needs no question there, at once, and still does in another", async (t) => {
   const box = userBox(t);

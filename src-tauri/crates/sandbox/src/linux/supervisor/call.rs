@@ -28,6 +28,8 @@ pub(super) enum Answer {
     Proceed,
     /// We have opened this, and the call returns it.
     Opened { file: OwnedFd, close_on_exec: bool },
+    /// The caller has had its answer already.
+    Given,
     /// The answer needs work that may wait, and must not hold up other calls.
     Later(Work),
 }
@@ -75,6 +77,7 @@ impl<'a> Call<'a> {
                     Err(errno) => response.error = -(errno as i32),
                 }
             }
+            Ok(Answer::Given) => return,
             Ok(Answer::Later(_)) => response.error = -libc::EIO,
             Err(errno) => response.error = -(errno as i32),
         }
@@ -85,6 +88,25 @@ impl<'a> Call<'a> {
     /// While the call is pending, its thread's number cannot have passed to another process.
     pub fn check_pending(&self) -> Result<(), Errno> {
         control(self.listener, libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &mut { self.id }).map(drop)
+    }
+
+    /// Answers as the kernel does when a signal has come: the handler runs, and the call then restarts or fails with
+    /// `EINTR`, as that handler asked. Only for a caller that [`Self::has_signal`].
+    pub fn interrupt(self) {
+        const ERESTARTSYS: i32 = 512;
+        let mut response = libc::seccomp_notif_resp {
+            id: self.id,
+            val: 0,
+            error: -ERESTARTSYS,
+            flags: 0,
+        };
+        // It fails if the caller has died, and then nothing is owed.
+        let _ = control(self.listener, libc::SECCOMP_IOCTL_NOTIF_SEND, &mut response);
+    }
+
+    /// Whether a signal waits for this very thread. The kernel has then put it into a deeper sleep until we answer.
+    pub fn has_signal(&self) -> bool {
+        status(self.pid, "State:").is_some_and(|state| state.starts_with('D'))
     }
 
     /// Gives the caller `file`, in place of its descriptor `replaced` if that is given.

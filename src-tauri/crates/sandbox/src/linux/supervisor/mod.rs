@@ -9,6 +9,7 @@ mod changes;
 mod file_calls;
 mod open;
 mod paths;
+mod pending;
 mod signals;
 mod sockets;
 mod terminals;

@@ -10,6 +10,9 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
 use std::time::Duration;
 
 use nix::errno::Errno;
@@ -22,8 +25,12 @@ use nix::sys::stat::{Mode, fstat};
 use parking_lot::Mutex;
 
 use super::call::{self, Answer, Call, Outcome};
+use super::pending::PendingConnection;
 use super::{Supervisor, paths};
-use crate::network::Closed;
+use crate::network::{Closed, Gate};
+
+/// How long a `connect` may hold up a caller that has a signal to handle, or a socket that should not block.
+const LONGEST_STALL: Duration = Duration::from_millis(250);
 
 /// The device and inode of each socket file that the sandbox has listened on.
 #[derive(Default)]
@@ -50,32 +57,28 @@ impl Supervisor<'_> {
 
     pub(super) fn connect(&self, call: &Call) -> Outcome {
         let address = read_address(call).ok_or(Errno::EPERM)?;
-        Ok(Answer::Later(Box::new(move |supervisor, call| {
-            let connected = match address {
-                Address::Tcp(address) => supervisor.connect_tcp(address)?,
-                Address::Unix(path) => supervisor.connect_unix(&paths::absolute(call, libc::AT_FDCWD, path)?)?,
-            };
-            replace_socket(call, &connected)
+        Ok(Answer::Later(Box::new(move |supervisor, call| match address {
+            Address::Tcp(address) => supervisor.connect_tcp(call, address),
+            Address::Unix(path) => {
+                let path = paths::absolute(call, libc::AT_FDCWD, path)?;
+                replace_socket(call, &supervisor.connect_unix(&path)?)
+            }
         })))
     }
 
-    fn connect_tcp(&self, address: SocketAddr) -> Result<OwnedFd, Errno> {
+    fn connect_tcp(&self, call: &Call, address: SocketAddr) -> Outcome {
         let plan = &self.prepared.plan;
-        let stream = match &plan.gate {
+        match &plan.gate {
             _ if plan.proxy == Some(address) => {
-                TcpStream::connect_timeout(&address, Duration::from_secs(5)).map_err(|_| Errno::ECONNREFUSED)?
+                let stream = TcpStream::connect_timeout(&address, Duration::from_secs(5));
+                give_stream(call, stream.map_err(|_| Errno::ECONNREFUSED)?)
             }
-            Some(gate) if self.is_agent() => gate.connect(&address.into()).map_err(|closed| match closed {
-                Closed::Refused(_) => Errno::EPERM,
-                Closed::Unreachable => Errno::ECONNREFUSED,
-            })?,
+            Some(gate) if self.is_agent() => connect_through(Arc::clone(gate), call, address),
             _ => {
                 self.note(format!("connecting to {address} without the proxy"));
-                return Err(Errno::EPERM);
+                Err(Errno::EPERM)
             }
-        };
-        stream.set_nodelay(true).map_err(|_| Errno::EIO)?;
-        Ok(stream.into())
+        }
     }
 
     fn connect_unix(&self, path: &Path) -> Result<OwnedFd, Errno> {
@@ -139,18 +142,61 @@ impl Supervisor<'_> {
     }
 }
 
+/// The gate may wait for the user. A caller that cannot wait that long gets a socket that is still connecting.
+fn connect_through(gate: Arc<Gate>, call: &Call, address: SocketAddr) -> Outcome {
+    let (sender, outcome) = mpsc::channel();
+    let connect = move || sender.send(gate.connect(&address.into())).is_ok();
+    thread::Builder::new().spawn(connect).map_err(|_| Errno::EAGAIN)?;
+    loop {
+        match outcome.recv_timeout(LONGEST_STALL) {
+            Ok(Ok(stream)) => return give_stream(call, stream),
+            Ok(Err(Closed::Refused(_))) => return Err(Errno::EPERM),
+            Ok(Err(Closed::Unreachable)) | Err(RecvTimeoutError::Disconnected) => return Err(Errno::ECONNREFUSED),
+            Err(RecvTimeoutError::Timeout) => {}
+        }
+        if socket_flags(call).is_ok_and(|flags| flags.contains(OFlag::O_NONBLOCK)) {
+            return answer_early(call, &outcome, |call| call.answer(Err(Errno::EINPROGRESS)));
+        }
+        if call.has_signal() {
+            return answer_early(call, &outcome, Call::interrupt);
+        }
+    }
+}
+
+fn answer_early<'a>(
+    call: &Call<'a>,
+    outcome: &Receiver<Result<TcpStream, Closed>>,
+    answer: impl FnOnce(Call<'a>),
+) -> Outcome {
+    let pending = PendingConnection::new().map_err(|_| Errno::EAGAIN)?;
+    replace_socket(call, &pending.client().map_err(|_| Errno::EAGAIN)?)?;
+    answer(*call);
+    let server = outcome.recv().ok().and_then(Result::ok);
+    pending.settle(server.filter(|server| server.set_nodelay(true).is_ok()));
+    Ok(Answer::Given)
+}
+
+fn give_stream(call: &Call, stream: TcpStream) -> Outcome {
+    stream.set_nodelay(true).map_err(|_| Errno::EIO)?;
+    replace_socket(call, &stream.into())
+}
+
 fn identify(path: &Path) -> Result<(OwnedFd, (u64, u64)), Errno> {
     let file = paths::open_real(path, OFlag::O_PATH, Mode::empty())?;
     let status = fstat(&file)?;
     Ok((file, (status.st_dev, status.st_ino)))
 }
 
-fn replace_socket(call: &Call, connected: &OwnedFd) -> Outcome {
-    let descriptor = call.arguments[0] as u32;
-    let flags = call::descriptor_info(call.pid, descriptor, "flags:")
+fn socket_flags(call: &Call) -> Result<OFlag, Errno> {
+    call::descriptor_info(call.pid, call.arguments[0] as u32, "flags:")
         .and_then(|flags| i32::from_str_radix(&flags, 8).ok())
         .map(OFlag::from_bits_truncate)
-        .ok_or(Errno::EBADF)?;
+        .ok_or(Errno::EBADF)
+}
+
+fn replace_socket(call: &Call, connected: &OwnedFd) -> Outcome {
+    let descriptor = call.arguments[0] as u32;
+    let flags = socket_flags(call)?;
     fcntl(connected, FcntlArg::F_SETFL(flags & OFlag::O_NONBLOCK))?;
     call.add_descriptor(connected, Some(descriptor), flags.contains(OFlag::O_CLOEXEC))?;
     Ok(Answer::Done)
