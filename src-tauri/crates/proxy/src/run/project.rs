@@ -54,7 +54,8 @@ impl Project {
             .flatten()
             .map(|path| root.join(path))
             .filter(|path| *path != root);
-        for folder in hooks.into_iter().chain([common.join("hooks")]) {
+        let scripts = hooks.as_deref().and_then(husky_scripts).filter(|path| *path != root);
+        for folder in hooks.into_iter().chain(scripts).chain([common.join("hooks")]) {
             read_only.extend(children(&folder).filter(|hook| hook.is_symlink()));
             read_only.push(folder);
         }
@@ -65,6 +66,11 @@ impl Project {
             read_only,
         })
     }
+}
+
+/// Husky's hooks are stubs in a folder `_`. Each runs the script of its own name in the folder above.
+fn husky_scripts(hooks: &Path) -> Option<PathBuf> {
+    hooks.parent().filter(|_| hooks.ends_with("_")).map(Path::to_owned)
 }
 
 fn add_git_folders(folder: &Path, depth: usize, read_only: &mut Vec<PathBuf>) {
