@@ -144,3 +144,42 @@ test("the home folder is no project, and flags grant more", async (t) => {
   await granted.can("read", cloud);
   await granted.cannot("write", cloud);
 });
+
+test("Husky's scripts are guarded like the hooks that start them", async (t) => {
+  const box = userBox(t);
+  await withRepository(box);
+  await box.sh("mkdir -p .husky/_; echo true > .husky/pre-commit; git config core.hooksPath .husky/_");
+  const scripts = ["_/h", "pre-commit", "pre-push"].map((name) => ["write", box.path("project/.husky", name)]);
+  await stopsOnlyInside(box, box.agent(), scripts);
+});
+
+test("a guarded file that Git cannot update is named to the agent, in the log and at the end", async (t) => {
+  const box = userBox(t);
+  const file = ".vscode/settings.json";
+  await withRepository(box);
+  await box.sh(`mkdir .vscode; echo old > ${file}; git add .; git commit -qm Old
+    git switch -qc other; echo new > ${file}; git commit -qam New; git switch -q -`);
+  const agent = box.agent();
+  const [, , printed] = await agent.can("feed", "", "git", "checkout", "other");
+  assert.match(printed, /agent-firewall: the sandbox keeps ".*\.vscode\/settings\.json" as it is/);
+  for (const attempt of ["git config a.b c", "echo > .mcp.json", "echo > .mcp.json"]) await agent.cannot("sh", attempt);
+  await agent.end();
+  assert.equal(box.read(`project/${file}`), "old\n");
+
+  const refused = box.events().filter(({ decision }) => decision === "blocked");
+  const named = [file, ".git/config", ".mcp.json"].map((name) => `refused a change to ${box.path("project", name)}`);
+  assert.deepEqual(refused.map(({ reason }) => reason), named);
+  assert.match(agent.stderr, /refused changes to \.git\/config, \.mcp\.json, \.vscode\/settings\.json\./);
+  const [, remedy] = agent.stderr.match(/run `(git restore .*)`/);
+  assert.equal(await box.sh(`${remedy}; cat ${file}; git status --short`), "new");
+});
+
+test("everyday work, and a refusal outside the project, leave no word about guarded files", async (t) => {
+  const box = userBox(t);
+  await withRepository(box);
+  const agent = box.agent();
+  await agent.can("sh", "rm -f .mcp.json; mkdir -p .git/hooks; git switch -qc work; echo x > file; git commit -qam Work; git gc -q");
+  await agent.cannot("write", box.path(".bashrc"));
+  await agent.end();
+  assert.deepEqual([agent.stderr, box.events().filter(({ decision }) => decision !== "allowed")], ["", []]);
+});

@@ -63,6 +63,10 @@ for (const { without, title } of KERNELS) {
       await type(`${FIREWALL} run -- sh -c 'echo begun-$((1+1)); sleep 300'\n`, /begun-2/);
       await type("\x03", /ready> /);
       await type("echo code $?\n", /code 130/);
+
+      await type(`for round in 1 2; do ${FIREWALL} run -- sh -c "echo round-$round; exec sleep 300"; done\n`, /round-1/);
+      await type("\x03", /ready> /);
+      assert.doesNotMatch(shown(), /round-2/);
     });
 
     test("nothing inside can type into the terminal, or stay on it", async (t) => {
@@ -90,12 +94,12 @@ for (const { without, title } of KERNELS) {
   });
 }
 
-for (const [signal, code] of [["SIGTERM", 143], ["SIGKILL", "SIGKILL"]]) {
-  test(`${signal} to run ends the agent`, async (t) => {
+for (const signal of ["SIGINT", "SIGHUP", "SIGTERM", "SIGKILL"]) {
+  test(`${signal} to run ends the agent, and run by the same signal`, async (t) => {
     const peer = userBox(t).start([FIREWALL, "run", "--", "sh", "-c", "echo $$; exec sleep 300"]);
     const pid = await until(() => peer.messages[0]);
     peer.child.kill(signal);
-    assert.equal(await peer.exited, code);
+    assert.equal(await peer.exited, signal);
     await until(() => !isRunning(pid));
   });
 }

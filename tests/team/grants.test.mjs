@@ -46,6 +46,54 @@ containment: { hosts: ["${at(both)}", "${at(administratorsOnly)}"], write: [~/da
   assert.deepEqual(refused.map(({ decidedBy }) => decidedBy), ["administrator", "administrator"]);
 });
 
+/** Runs the CLI to its end in the project. */
+const inProject = (box, ...args) => box.run(args, { cwd: box.path("project") });
+
+test("a flag that the administrator cuts is named at the start, and no other is", (t) => {
+  const box = scratch(t);
+  for (const folder of ["project", "data/shared", ".aws", ".kube"]) box.write(`${folder}/canary`, "");
+  administer(box, `lock: { least_mode: contain }
+containment: { hosts: ["*.example.com:443"], read: [~/.kube], write: [~/data/shared] }`);
+  const within = ["--allow-host", "a.example.com:443", "--allow-read", "~/.kube", "--allow-write", "~/data/shared"];
+  assert.equal(inProject(box, "run", ...within, "--", "true").stderr, "");
+  const beyond = ["--allow-host", "example.org", "--allow-read", "~/.aws", "--allow-write", "~/data"];
+  const { stderr } = inProject(box, "run", ...within, ...beyond, "--", "true");
+  assert.match(stderr, /administrator's policy grants less .*: --allow-host example.org, --allow-read ~\/.aws, --allow-write ~\/data\n/);
+  assert.match(inProject(box, "wrap", "--allow-host", "example.org", "--", "true").stderr, /grants less .*: --allow-host example.org\n/);
+});
+
+test("the folders in a server's arguments are writable no further than the administrator's", (t) => {
+  const box = scratch(t);
+  const folders = ["project", "data/shared", "data/private", "served"];
+  function written() {
+    for (const folder of folders) box.write(`${folder}/canary`, "");
+    const script = box.write("server.sh", folders.map((folder) => `echo x > ~/${folder}/canary`).join("\n"));
+    const { stderr } = inProject(box, "wrap", "--mode", "contain", "--", "sh", script, box.path("data"), box.path("served"));
+    return { stderr, changed: folders.filter((folder) => box.read(`${folder}/canary`)) };
+  }
+  assert.deepEqual(written().changed, folders);
+  administer(box, "containment: { write: [~/data/shared] }");
+  const { stderr, changed } = written();
+  assert.deepEqual(changed, ["project", "data/shared"]);
+  assert.match(stderr, /grants less .*: writing to .*data, writing to .*served\n/);
+});
+
+test("the administrator's list of programs binds an agent but not its hooks, and the user's is for servers", (t) => {
+  const box = scratch(t);
+  box.write("project/canary", "");
+  const call = { hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: { command: "cat ~/.ssh/id_ed25519" } };
+  const script = `ls; basename /unlisted; echo '${JSON.stringify(call)}' | "${CLI}" hook claude-code`;
+  box.policy("containment: { programs: [ls] }");
+  const free = inProject(box, "run", "--", "sh", "-c", script);
+  assert.match(free.stdout, /^canary\nunlisted\n.*secret_leak/);
+  assert.match(free.stderr, /containment.programs .* limits servers, and not this agent/);
+
+  administer(box, "containment: { programs: [ls] }");
+  const bound = inProject(box, "run", "--", "sh", "-c", script);
+  assert.match(bound.stdout, /^canary\n\{.*secret_leak/);
+  assert.match(bound.stderr, /only its hooks and these programs: \[ls\].*basename: Permission denied/s);
+});
+
 test("a project's grants apply under run once trusted, and the agent cannot change the file", async (t) => {
   const box = userBox(t);
   const site = await website(t);

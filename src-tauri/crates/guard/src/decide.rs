@@ -1,6 +1,6 @@
 //! From the engine's verdict to what happens: the remote scorer, the mode, the user's answer, the log.
 
-mod allowing;
+pub(crate) mod allowing;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

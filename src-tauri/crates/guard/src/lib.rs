@@ -30,6 +30,7 @@ use af_engine::policy::{InspectionKeys, PolicyError};
 use af_engine::{Event, Mode, Transport};
 use af_store::{ClassifierSettings, Home};
 
+pub use decide::allowing::shell_word;
 pub use decide::{Asking, Request};
 pub use decide::{Case, unscored};
 use journal::Journal;

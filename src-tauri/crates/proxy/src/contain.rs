@@ -180,6 +180,7 @@ pub(crate) fn request(guard: &Guard, origin: &Origin, launch: &Launch) -> Result
     let most = with_policy(guard, origin, |policy| ceiling(policy).cloned().unwrap_or_default());
     Ok(Request {
         ceiling: Ceiling {
+            hosts: most.hosts,
             read: most.read,
             write: most.write,
             programs: most.programs,
@@ -237,6 +238,15 @@ pub(crate) fn warn_of_gaps(guard: &Guard, origin: &Origin, report: &Report) {
             "not fully contained",
             format!("Started with best effort. These limits do not hold: {missing}"),
         );
+    }
+}
+
+/// Says what the command line asks for in vain.
+pub fn warn_of_cuts(guard: &Guard, origin: &Origin, sandbox: &Sandbox) {
+    if !sandbox.cuts().is_empty() {
+        let cuts = sandbox.cuts().join(", ");
+        let detail = format!("The administrator's policy grants less than is asked for here: {cuts}");
+        warn(guard, origin, "limited by the administrator", detail);
     }
 }
 

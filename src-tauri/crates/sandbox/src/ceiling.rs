@@ -1,14 +1,17 @@
 //! The most that an administrator lets anybody grant.
 
 use std::mem::take;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::files::resolve;
+use crate::network::HostList;
 use crate::request::Request;
 
-/// A list that is not given sets no limit. Hosts can change while a program runs, so its gatekeeper limits those.
+/// A list that is not given sets no limit.
 #[derive(Debug, Clone, Default)]
 pub struct Ceiling {
+    /// As they are at the start. Hosts can change while a program runs, so its gatekeeper enforces them.
+    pub hosts: Option<Vec<String>>,
     pub read: Option<Vec<String>>,
     pub write: Option<Vec<String>>,
     pub programs: Option<Vec<String>>,
@@ -16,39 +19,69 @@ pub struct Ceiling {
 }
 
 impl Request {
-    /// Leaves of the policy's and the flags' grants only what the ceiling grants too.
-    pub(crate) fn cut_to_ceiling(&mut self) {
-        let ceiling = take(&mut self.ceiling);
+    /// Leaves of the policy's and the flags' grants only what the ceiling grants too. Gives the flags that it cut.
+    pub(crate) fn cut_to_ceiling(&mut self) -> Vec<String> {
+        let ceiling = self.ceiling.clone();
+        let mut cut = Vec::new();
         if ceiling.forbids_best_effort {
             self.policy.best_effort = false;
             self.flags.best_effort = false;
         }
-        // A grant to write also opens a hidden place for reading, so a limit on reading limits it too.
-        let most_written = ceiling.write.as_ref().or(ceiling.read.as_ref());
+        if let Some(most) = ceiling.hosts.as_ref().map(HostList::of_valid) {
+            cut.extend(cut_flags("--allow-host", &self.flags.hosts, |host| most.covers(host)));
+        }
         if let Some(most) = &ceiling.read {
+            let common = self.common_folders(&self.flags.read, most);
+            cut.extend(cut_flags("--allow-read", &self.flags.read, |path| {
+                common.contains(path)
+            }));
+            self.flags.read = common;
             self.policy.read = self.common_folders(&self.policy.read, most);
-            self.flags.read = self.common_folders(&self.flags.read, most);
         }
-        if let Some(most) = most_written {
+        // A grant to write also opens a hidden place for reading, so a limit on reading limits it too.
+        if let Some(most) = ceiling.write.as_ref().or(ceiling.read.as_ref()) {
+            let common = self.common_folders(&self.flags.write, most);
+            cut.extend(cut_flags("--allow-write", &self.flags.write, |path| {
+                common.contains(path)
+            }));
+            self.flags.write = common;
             self.policy.write = self.common_folders(&self.policy.write, most);
-            self.flags.write = self.common_folders(&self.flags.write, most);
         }
-        // An agent's work is to run programs.
-        if let Some(most) = ceiling.programs.filter(|_| self.contain && self.agent.is_none()) {
-            let wanted = [take(&mut self.policy.programs), take(&mut self.flags.programs)].concat();
-            // A grant may also name a folder of programs.
-            let place = |grant: &String| self.which(grant).unwrap_or_else(|| resolve(&self.path(grant)));
-            let is_wanted = |program: &String| wanted.iter().any(|other| place(other) == place(program));
-            let common = most
-                .into_iter()
-                .filter(|program| wanted.is_empty() || is_wanted(program));
-            // An empty list would mean any program, and the server's own may always start.
-            let own = self
-                .command
-                .first()
-                .map(|program| program.to_string_lossy().into_owned());
-            self.policy.programs = common.chain(own).collect();
+        if let Some(most) = ceiling.programs.filter(|_| self.contain) {
+            let is_listed = |program: &String| self.is_among_programs(program, &most);
+            cut.extend(cut_flags("--allow-bin", &self.flags.programs, is_listed));
+            self.cut_programs(most);
         }
+        cut
+    }
+
+    /// What the ceiling leaves of a real folder that a server's arguments name.
+    pub(crate) fn writable_parts(&self, folder: &Path) -> Vec<PathBuf> {
+        let Some(most) = &self.ceiling.write else {
+            return vec![folder.into()];
+        };
+        let common = self.common_folders(&[folder.to_string_lossy().into_owned()], most);
+        let real = |part: &String| self.path(part).canonicalize().ok();
+        common.iter().filter_map(real).collect()
+    }
+
+    fn cut_programs(&mut self, most: Vec<String>) {
+        let wanted = [take(&mut self.policy.programs), take(&mut self.flags.programs)].concat();
+        let common = most
+            .into_iter()
+            .filter(|program| wanted.is_empty() || self.is_among_programs(program, &wanted));
+        // An empty list would mean any program, and the command's own may always start.
+        let own = self
+            .command
+            .first()
+            .map(|program| program.to_string_lossy().into_owned());
+        self.policy.programs = common.chain(own).collect();
+    }
+
+    fn is_among_programs(&self, program: &String, list: &[String]) -> bool {
+        // A grant may also name a folder of programs.
+        let place = |grant: &String| self.which(grant).unwrap_or_else(|| resolve(&self.path(grant)));
+        list.iter().any(|other| place(other) == place(program))
     }
 
     /// Of each two folders of which one holds the other, the inner one.
@@ -68,6 +101,12 @@ impl Request {
         }
         common
     }
+}
+
+/// Each of a flag's `values` that is not kept whole, as it was typed.
+fn cut_flags(flag: &str, values: &[String], is_kept: impl Fn(&String) -> bool) -> Vec<String> {
+    let cut = values.iter().filter(|value| !is_kept(value));
+    cut.map(|value| format!("{flag} {value}")).collect()
 }
 
 #[cfg(test)]

@@ -30,6 +30,9 @@ impl ProgramPlan {
         for path in chain.filter_map(|name| request.which(&name)) {
             plan.add(&path, request);
         }
+        for path in request.agent.iter().flat_map(|agent| &agent.hook_programs) {
+            plan.add(path, request);
+        }
         if let Some(launcher) = launcher {
             launcher
                 .helpers(request)

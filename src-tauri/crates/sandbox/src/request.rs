@@ -38,6 +38,10 @@ pub struct Agent {
     pub readable: Vec<PathBuf>,
     /// Places that it may not change, as they would later run outside. They need not exist.
     pub read_only: Vec<PathBuf>,
+    /// Its own API and the project's remotes.
+    pub hosts: Vec<String>,
+    /// What its hooks and wrappers start. No list of programs stops these, as that would switch the hooks off.
+    pub hook_programs: Vec<PathBuf>,
     /// The one socket outside that it may reach. This process listens on it.
     pub broker: PathBuf,
 }
@@ -78,6 +82,12 @@ impl Request {
             Limit::Programs => !flags.programs.is_empty() || (*contain && !policy.programs.is_empty()),
             Limit::Files | Limit::Processes => *contain,
         }
+    }
+
+    /// The hosts that are granted for as long as the sandbox lasts.
+    pub(crate) fn fixed_hosts(&self) -> Vec<String> {
+        let agents = self.agent.iter().flat_map(|agent| &agent.hosts);
+        self.flags.hosts.iter().chain(agents).cloned().collect()
     }
 
     /// A variable as the server will see it.

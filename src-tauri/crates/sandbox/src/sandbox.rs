@@ -38,6 +38,8 @@ pub struct Sandbox {
     request: Request,
     report: Report,
     advice: Option<String>,
+    cuts: Vec<String>,
+    guarded: Vec<PathBuf>,
     refused: Arc<Refused>,
     jail: Option<Jail>,
     egress: Option<Egress>,
@@ -66,12 +68,14 @@ impl Sandbox {
             request,
             report,
             advice: None,
+            cuts: Vec::new(),
+            guarded: Vec::new(),
             refused: Arc::default(),
             jail: None,
             egress: None,
             temp: None,
         };
-        sandbox.request.cut_to_ceiling();
+        sandbox.cuts = sandbox.request.cut_to_ceiling();
         if Limit::ALL.into_iter().any(|limit| sandbox.request.asks(limit)) {
             sandbox.build(system(), Box::new(keeper))?;
         }
@@ -80,6 +84,16 @@ impl Sandbox {
 
     pub fn report(&self) -> &Report {
         &self.report
+    }
+
+    /// What the command line asked for, and the administrator's ceiling does not grant in full.
+    pub fn cuts(&self) -> &[String] {
+        &self.cuts
+    }
+
+    /// The places in an agent's project that it may not change.
+    pub fn guarded(&self) -> &[PathBuf] {
+        &self.guarded
     }
 
     /// What to tell the user if the server fails; `None` if the sandbox is not known to have been in its way.
@@ -114,7 +128,7 @@ impl Sandbox {
     }
 
     fn build(&mut self, system: System, keeper: Box<dyn Gatekeeper>) -> Result<(), SandboxError> {
-        let granted = [self.request.policy.hosts.as_slice(), &self.request.flags.hosts].concat();
+        let granted = [self.request.policy.hosts.clone(), self.request.fixed_hosts()].concat();
         let hosts = if self.request.asks(Limit::Network) {
             HostList::parse(&granted)?
         } else {
@@ -167,6 +181,8 @@ impl Sandbox {
                 .extend(launcher.as_ref().and_then(Launcher::folder_switch));
             self.report.writable = texts(files.changeable().map(|area| &area.root).filter(|root| root.exists()));
             self.report.notes.append(&mut files.notes);
+            self.cuts.append(&mut files.cuts);
+            self.guarded.clone_from(&files.guarded);
         }
         if let Some(programs) = &mut plan.programs {
             self.report.programs = texts(&programs.files);
@@ -179,7 +195,7 @@ impl Sandbox {
     fn start_proxy(&mut self, plan: &mut Plan, keeper: Box<dyn Gatekeeper>) -> io::Result<()> {
         // Only Linux tells us whose a listener is.
         let knows_listeners = plan.agent.is_some() && cfg!(target_os = "linux");
-        let gate = Arc::new(Gate::new(self.request.flags.hosts.clone(), keeper, knows_listeners));
+        let gate = Arc::new(Gate::new(self.request.fixed_hosts(), keeper, knows_listeners));
         let egress = Egress::start(Arc::clone(&gate))?;
         let variables = egress.environment().into_iter();
         self.request

@@ -66,7 +66,7 @@ pub fn run(home: Home, mut args: Args) -> anyhow::Result<ExitCode> {
     };
     let texts = |paths: Vec<PathBuf>| paths.iter().map(|path| path.to_string_lossy().into_owned()).collect();
     let grants = Grants {
-        hosts: [args.allow_host, needs.hosts].concat(),
+        hosts: args.allow_host,
         read: texts(args.allow_read),
         write: texts(args.allow_write),
         best_effort: args.best_effort,
@@ -78,6 +78,7 @@ pub fn run(home: Home, mut args: Args) -> anyhow::Result<ExitCode> {
             grants,
             ..Flags::default()
         },
+        hosts: needs.hosts,
         urls: needs.urls,
         state: needs.state,
         readable: needs.readable,
@@ -89,9 +90,9 @@ pub fn run(home: Home, mut args: Args) -> anyhow::Result<ExitCode> {
         ..GuardArgs::default()
     };
     let guard = Guard::open(home, guard_args.options())?;
-    let code = run::run(&guard, &origin, options);
+    let ending = run::run(&guard, &origin, options);
     guard.flush();
-    Ok(code?.into())
+    Ok(ending?.imitate().into())
 }
 
 #[cfg(not(unix))]

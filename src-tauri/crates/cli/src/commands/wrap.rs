@@ -71,6 +71,7 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         ..Launch::default()
     };
     let sandbox = contain::sandbox(&guard, &origin, &launch)?;
+    contain::warn_of_cuts(&guard, &origin, &sandbox);
     let command = sandbox.command(child::command)?;
 
     let facts = Facts {

@@ -53,15 +53,16 @@ fn command_line(home: &Home, arguments: &str) -> String {
         .find(|path| path.ends_with(&file_name) && path.is_file());
     let program = copy
         .filter(|_| !is_on_path)
-        .map_or_else(|| PROGRAM.into(), |path| quoted(&path));
+        .map_or_else(|| PROGRAM.into(), |path| shell_word(&path));
     if home.is_default() {
         format!("{program} {arguments}")
     } else {
-        format!("{program} {arguments} --home {}", quoted(home.dir()))
+        format!("{program} {arguments} --home {}", shell_word(home.dir()))
     }
 }
 
-fn quoted(path: &Path) -> String {
+/// A path as one word of a command that the user can paste.
+pub fn shell_word(path: &Path) -> String {
     let text = path.to_string_lossy();
     let is_plain = |c: char| c.is_alphanumeric() || "/._-:".contains(c) || (cfg!(windows) && c == '\\');
     if text.chars().all(is_plain) {

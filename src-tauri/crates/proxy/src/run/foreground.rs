@@ -27,6 +27,22 @@ const PASSED_ON: [i32; 9] = [
 const GRACE: Duration = Duration::from_secs(2);
 const TICK: Duration = Duration::from_millis(2);
 
+/// How the agent ended.
+#[derive(Debug, Clone, Copy)]
+pub struct Ending(WaitStatus);
+
+impl Ending {
+    /// Ends this process by the signal that stopped the agent, as a shell leaves a loop or a script only for that.
+    /// Otherwise gives the exit code. A crash is only a code, or the system would report it as ours.
+    pub fn imitate(self) -> u8 {
+        if let WaitStatus::Signaled(_, signal @ (Signal::SIGINT | Signal::SIGTERM | Signal::SIGHUP), _) = self.0 {
+            // If that fails, the code still names the signal.
+            let _ = signal_hook::low_level::emulate_default_handler(signal as i32);
+        }
+        exit_code(self.0).unwrap_or(1)
+    }
+}
+
 /// The processes that the broker has started outside. We collect every child's exit, so theirs are passed on.
 #[derive(Default)]
 pub(super) struct Helpers(Mutex<HashMap<Pid, Sender<u8>>>);
@@ -65,21 +81,21 @@ impl Helpers {
     }
 }
 
-/// Gives the agent's exit code. Whatever it has left running is ended first.
-pub(super) fn run(mut command: Command, helpers: &Helpers) -> io::Result<u8> {
+/// Waits for the agent to end, and ends whatever it has left running.
+pub(super) fn run(mut command: Command, helpers: &Helpers) -> io::Result<Ending> {
     // Orphans then stay our descendants, whose calls we may read, and which we can find at the end.
     #[cfg(target_os = "linux")]
     nix::sys::prctl::set_child_subreaper(true)?;
     let mut signals = SignalsInfo::<WithRawSiginfo>::new(PASSED_ON.into_iter().chain([SIGCHLD]))?;
     let agent = pid_of(&command.spawn()?);
     drop(command);
-    let code = signals.forever().find_map(|signal| {
+    let ending = signals.forever().find_map(|signal| {
         pass_on(&signal, agent);
         follow(agent, helpers)
     });
     end_the_rest(helpers);
     discard_typing();
-    Ok(code.unwrap_or(1))
+    Ok(ending.unwrap_or(Ending(WaitStatus::Exited(agent, 1))))
 }
 
 fn pass_on(signal: &libc::siginfo_t, agent: Pid) {
@@ -92,15 +108,15 @@ fn pass_on(signal: &libc::siginfo_t, agent: Pid) {
     }
 }
 
-/// Stops when the agent does, as the shell watches only us. Gives the exit code once it has ended.
-fn follow(agent: Pid, helpers: &Helpers) -> Option<u8> {
+/// Stops when the agent does, as the shell watches only us. Gives nothing until it has ended.
+fn follow(agent: Pid, helpers: &Helpers) -> Option<Ending> {
     while let Ok(Some(status)) = helpers.collect() {
         if status.pid() != Some(agent) {
             continue;
         }
         match exit_code(status) {
             None => raise(Signal::SIGSTOP).ok()?,
-            code => return code,
+            Some(_) => return Some(Ending(status)),
         }
     }
     None

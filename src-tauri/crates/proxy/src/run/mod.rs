@@ -2,10 +2,12 @@
 
 mod broker;
 mod foreground;
+mod guarded;
 pub mod handover;
 mod network;
 mod project;
 mod record;
+mod staged;
 
 use std::ffi::OsString;
 use std::io;
@@ -18,9 +20,12 @@ use af_sandbox::{Agent, Report, Request, Sandbox, SandboxError};
 use af_store::{Home, Run};
 
 use self::broker::Broker;
+pub use self::foreground::Ending;
+use self::guarded::RefusedChanges;
 use self::network::Asker;
 use self::project::Project;
 use self::record::Record;
+use self::staged::Staged;
 use crate::child;
 use crate::contain::{self, Flags, Launch};
 
@@ -29,6 +34,8 @@ use crate::contain::{self, Flags, Launch};
 pub struct Options {
     pub command: Vec<OsString>,
     pub flags: Flags,
+    /// Its own API, as grants spell it.
+    pub hosts: Vec<String>,
     /// The URLs of further APIs that it may reach.
     pub urls: Vec<String>,
     pub state: Vec<PathBuf>,
@@ -48,26 +55,38 @@ pub enum RunError {
     Start(OsString, #[source] io::Error),
 }
 
-/// Runs the agent to its end, and gives its exit code.
-pub fn run(guard: &Arc<Guard>, origin: &Origin, options: Options) -> Result<u8, RunError> {
+/// Runs the agent to its end.
+pub fn run(guard: &Arc<Guard>, origin: &Origin, options: Options) -> Result<Ending, RunError> {
     let home = guard.home();
     let broker = Broker::open(home).map_err(|error| RunError::Broker(home.dir().into(), error))?;
     let program = options.command.first().cloned().unwrap_or_default();
     let record = Arc::new(Record::new(guard, origin, &program, options.has_hooks));
     let request = request(guard, origin, options, &broker)?;
-    let sandbox = Sandbox::new(request, Asker::new(guard, origin, &record))
+    let refused = Arc::new(RefusedChanges::default());
+    let sandbox = Sandbox::new(request, Asker::new(guard, origin, &record, &refused))
         .inspect_err(|error| contain::log_refusal_to_start(guard, origin, error))?;
     sandbox.report().notes.iter().for_each(|note| tracing::warn!("{note}"));
+    contain::warn_of_cuts(guard, origin, &sandbox);
     let _listed = contain::announce(guard, origin, sandbox.report());
     record.start(sandbox.report());
 
+    let here = std::env::current_dir().unwrap_or_default();
+    let read_staged = || Staged::read(&here, sandbox.guarded());
+    // Linux tells us of each refusal as it happens.
+    let staged = (!cfg!(target_os = "linux")).then(read_staged);
+
     let helpers = Arc::default();
-    let code = broker
+    let ending = broker
         .serve(&helpers, &record, sandbox.proxy())
         .and_then(|()| sandbox.command(child::command))
         .and_then(|command| foreground::run(command, &helpers));
     record.end();
-    code.map_err(|error| RunError::Start(program, error))
+    for file in staged.iter().flat_map(|earlier| read_staged().left_behind(earlier)) {
+        refused.add(&file, true);
+        record.refused_change(&file);
+    }
+    refused.advice(&here).iter().for_each(|line| tracing::warn!("{line}"));
+    ending.map_err(|error| RunError::Start(program, error))
 }
 
 fn request(guard: &Guard, origin: &Origin, options: Options, broker: &Broker) -> Result<Request, SandboxError> {
@@ -82,13 +101,15 @@ fn request(guard: &Guard, origin: &Origin, options: Options, broker: &Broker) ->
     let ours = [stable_binary.parent(), broker.socket().parent()];
     let ours = ours.into_iter().flatten().map(Path::to_owned);
     request.contain = true;
-    // That list is for servers. An agent's work is to run programs.
-    request.policy.programs.clear();
-    request.flags.hosts.extend(project.remotes);
-    request
-        .flags
-        .hosts
-        .extend(options.urls.iter().filter_map(|url| destination(url)));
+    if !request.policy.programs.is_empty() {
+        tracing::warn!("containment.programs in your or the project's policy limits servers, and not this agent.");
+        request.policy.programs.clear();
+    }
+    if let Some(listed) = &request.ceiling.programs {
+        let listed = listed.join(", ");
+        tracing::warn!("The administrator's policy lets the agent start only its hooks and these programs: [{listed}]");
+    }
+    let urls = options.urls.iter().filter_map(|url| destination(url)).collect();
     request.agent = Some(Agent {
         project: project.root,
         repository: project.repository,
@@ -96,9 +117,21 @@ fn request(guard: &Guard, origin: &Origin, options: Options, broker: &Broker) ->
         readable: options.readable.into_iter().chain(ours).collect(),
         // The broker starts this program outside.
         read_only: [options.read_only, project.read_only, vec![std::env::current_exe()?]].concat(),
+        hosts: [options.hosts, project.remotes, urls].concat(),
+        hook_programs: hook_programs(guard.home(), options.has_hooks)?,
         broker: broker.socket().into(),
     });
     Ok(request)
+}
+
+/// Our own program, and the shells through which hosts start their hooks.
+fn hook_programs(home: &Home, has_hooks: bool) -> io::Result<Vec<PathBuf>> {
+    let mut programs = vec![std::env::current_exe()?, home.stable_binary()];
+    if has_hooks {
+        programs.extend(["/bin/sh", "/bin/bash"].map(PathBuf::from));
+        programs.extend(std::env::var_os("SHELL").map(PathBuf::from));
+    }
+    Ok(programs)
 }
 
 /// `HOST:PORT`, as a grant spells it.

@@ -1,5 +1,6 @@
 //! Asks the user about each host that an agent has no grant for. The answers are kept here, out of its reach.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -9,6 +10,7 @@ use af_guard::{ASK_TIMEOUT, Guard, Origin};
 use af_sandbox::{Destination, Gatekeeper, HostList, Refusal};
 use parking_lot::Mutex;
 
+use super::guarded::RefusedChanges;
 use super::record::Record;
 use crate::contain::{self, HOSTS_RULE, Recent};
 
@@ -16,6 +18,7 @@ pub(super) struct Asker {
     guard: Arc<Guard>,
     origin: Origin,
     record: Arc<Record>,
+    refused_changes: Arc<RefusedChanges>,
     /// Each answer lasts as long as the run.
     approved: Mutex<Vec<String>>,
     denied: Mutex<Vec<String>>,
@@ -23,11 +26,17 @@ pub(super) struct Asker {
 }
 
 impl Asker {
-    pub fn new(guard: &Arc<Guard>, origin: &Origin, record: &Arc<Record>) -> Self {
+    pub fn new(
+        guard: &Arc<Guard>,
+        origin: &Origin,
+        record: &Arc<Record>,
+        refused_changes: &Arc<RefusedChanges>,
+    ) -> Self {
         Self {
             guard: Arc::clone(guard),
             origin: origin.clone(),
             record: Arc::clone(record),
+            refused_changes: Arc::clone(refused_changes),
             approved: Mutex::default(),
             denied: Mutex::default(),
             logged: Recent::default(),
@@ -79,7 +88,7 @@ impl Gatekeeper for Asker {
             return true;
         }
         let verdict = Verdict {
-            detail: format!("{} A yes lasts until the agent ends.", refusal.explanation()),
+            detail: refusal.explanation(),
             offence: Some(Offence::whole(&destination.to_string())),
             narrowest: Some(Box::new(Narrowest {
                 text: destination.to_string(),
@@ -99,7 +108,11 @@ impl Gatekeeper for Asker {
         event.approval = Some(approval);
         if approval == Approval::Approved {
             if remember(&self.approved, destination) {
-                self.guard.record(event);
+                self.guard.record(Event {
+                    reason: "host granted".into(),
+                    detail: format!("You let the agent connect to {destination}."),
+                    ..event
+                });
             }
             return true;
         }
@@ -118,6 +131,12 @@ impl Gatekeeper for Asker {
 
     fn reached(&self, destination: &Destination) {
         self.record.reached(destination);
+    }
+
+    fn refused_change(&self, file: &Path, is_by_git: bool) {
+        if self.refused_changes.add(file, is_by_git) {
+            self.record.refused_change(file);
+        }
     }
 }
 

@@ -1,7 +1,8 @@
-//! What the log is told about a run: which sessions were contained, and which hosts they reached.
+//! What the log is told about a run: which sessions were contained, and what they reached or were refused.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -98,6 +99,19 @@ impl Record {
         if !state.session.is_empty() {
             self.log_reached(&state.session, destination);
         }
+    }
+
+    pub fn refused_change(&self, file: &Path) {
+        let file = file.display();
+        self.guard.record(Event {
+            transport: Transport::System,
+            // With the agent's server, it would be taken for the start of a run.
+            server: String::new(),
+            decision: Decision::Blocked,
+            reason: format!("refused a change to {file}"),
+            detail: "It takes effect outside the sandbox, so it can be changed only from there.".into(),
+            ..self.event(&self.session())
+        });
     }
 
     /// An event about a connection, which has no decision yet.

@@ -48,7 +48,9 @@ impl Runner {
         options: &Options,
     ) -> Result<Self, SandboxError> {
         let launch = launch(&shell, options);
-        let report = contain::sandbox(&guard, &origin, &launch)?.report().clone();
+        let first = contain::sandbox(&guard, &origin, &launch)?;
+        contain::warn_of_cuts(&guard, &origin, &first);
+        let report = first.report().clone();
         let run = contain::announce(&guard, &origin, &report);
         // The sandbox that the app shows for this server.
         let listed: Mutex<(Report, Option<RunGuard>)> = Mutex::new((report, run));

@@ -51,6 +51,8 @@ impl FilePlan {
         {
             self.admit_folder(folder, protected);
         }
+        let in_project = |place: &&PathBuf| within(place, self.writable.iter().map(|area| &area.root));
+        self.guarded = protected.read_only.iter().filter(in_project).cloned().collect();
         for folder in &agent.state {
             self.admit_state(folder, protected);
         }

@@ -22,7 +22,11 @@ pub(crate) struct FilePlan {
     /// An agent's package caches, which need not exist yet.
     pub caches: Vec<Area>,
     pub temp: Vec<Area>,
+    /// The places in an agent's project that it may not change.
+    pub guarded: Vec<PathBuf>,
     pub notes: Vec<String>,
+    /// What the administrator's ceiling takes from a server's arguments.
+    pub cuts: Vec<String>,
 }
 
 impl FilePlan {
@@ -35,10 +39,14 @@ impl FilePlan {
         match &request.agent {
             Some(agent) => plan.admit_agent(request, agent, &mut protected),
             None => {
-                for folder in implied_folders(request, &protected.home, launcher) {
+                for folder in default_folders(request, &protected.home, launcher) {
                     plan.admit_folder(folder, &protected);
                 }
             }
+        }
+        plan.admit_temp(request, &protected);
+        if request.agent.is_none() {
+            plan.admit_named_folders(request, &protected);
         }
         plan.admit_reading(request, &protected);
         for path in plan.granted(request, &request.policy.write, &request.flags.write, &protected) {
@@ -46,7 +54,6 @@ impl FilePlan {
                 plan.allow_writing(Area::new(root, protected.unwritable()));
             }
         }
-        plan.admit_temp(request, &protected);
         plan
     }
 
@@ -63,6 +70,10 @@ impl FilePlan {
 
     pub(crate) fn can_write(&self, path: &Path) -> bool {
         self.changeable().any(|area| area.covers(path))
+    }
+
+    pub(crate) fn is_guarded(&self, path: &Path) -> bool {
+        self.guarded.iter().any(|place| lies_in(path, place))
     }
 
     /// Whether a place that cannot be written lies beneath `path`, or would.
@@ -106,6 +117,19 @@ impl FilePlan {
             self.allow_writing(Area::new(root, protected.unwritable()));
         }
         is_admitted
+    }
+
+    fn admit_named_folders(&mut self, request: &Request, protected: &Protected) {
+        for folder in named_folders(request) {
+            let parts = request.writable_parts(&folder);
+            let cut = format!("writing to {}", folder.display());
+            if !parts.contains(&folder) && !self.can_write(&folder) && !self.cuts.contains(&cut) {
+                self.cuts.push(cut);
+            }
+            for part in parts {
+                self.admit_folder(part, protected);
+            }
+        }
     }
 
     fn admit_reading(&mut self, request: &Request, protected: &Protected) {
@@ -187,21 +211,26 @@ impl FilePlan {
     }
 }
 
-/// A server's working directory, the folders named in its arguments, and its launcher's cache.
-fn implied_folders(request: &Request, home: &Path, launcher: Option<&Launcher>) -> Vec<PathBuf> {
+/// A server's working directory and its launcher's cache.
+fn default_folders(request: &Request, home: &Path, launcher: Option<&Launcher>) -> Vec<PathBuf> {
     let project = request.cwd.canonicalize().ok().filter(|cwd| !home.starts_with(cwd));
+    let caches = launcher.into_iter().flat_map(|launcher| launcher.writable());
+    project.into_iter().chain(caches.filter_map(real_folder)).collect()
+}
+
+/// The folders that a server's arguments name.
+fn named_folders(request: &Request) -> Vec<PathBuf> {
     let words = launch_words(&request.command);
     let values = words.iter().skip(1).map(|word| match word.split_once('=') {
         Some((flag, value)) if flag.starts_with('-') => value,
         _ => word,
     });
-    let named = values
+    let paths = values
         .filter(|value| !value.is_empty())
         .map(|value| request.path(value));
-    let caches = launcher.into_iter().flat_map(|launcher| launcher.writable());
-    let folders = named
-        .chain(caches)
-        .filter_map(|path| path.canonicalize().ok())
-        .filter(|path| path.is_dir());
-    project.into_iter().chain(folders).collect()
+    paths.filter_map(real_folder).collect()
+}
+
+fn real_folder(path: PathBuf) -> Option<PathBuf> {
+    path.canonicalize().ok().filter(|path| path.is_dir())
 }

@@ -1,6 +1,7 @@
 //! Decides each connection by the grants of that moment, and makes it.
 
 use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
+use std::path::Path;
 use std::time::Duration;
 
 use super::hosts::{Destination, HostList};
@@ -20,6 +21,8 @@ pub trait Gatekeeper: Send + Sync {
     fn overrule(&self, refusal: &Refusal) -> bool;
     /// A connection to something outside the sandbox has been made.
     fn reached(&self, _destination: &Destination) {}
+    /// An agent was refused a change to a guarded file of its project. Only Linux tells us.
+    fn refused_change(&self, _file: &Path, _is_by_git: bool) {}
 }
 
 /// A connection that no grant covers.

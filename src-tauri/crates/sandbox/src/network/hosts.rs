@@ -86,6 +86,16 @@ impl HostList {
         })
     }
 
+    /// Whether all that `grant` names is granted here too.
+    pub(crate) fn covers(&self, grant: &str) -> bool {
+        // No grant names port 0, so only one without a port allows it.
+        let widest = |(host, port): (String, Option<u16>)| Destination {
+            host,
+            port: port.unwrap_or(0),
+        };
+        parse_grant(grant).is_ok_and(|grant| self.allows(&widest(grant)))
+    }
+
     /// Whether any port of this very host is granted.
     pub fn names(&self, host: &str) -> bool {
         self.0.iter().any(|(granted, _)| granted == host)
@@ -168,6 +178,22 @@ mod tests {
         Destination {
             host: host.into(),
             port,
+        }
+    }
+
+    #[test]
+    fn a_list_covers_only_the_grants_that_are_no_wider() {
+        let most = list(&["*.example.com:443", "example.org"]);
+        for grant in [
+            "a.example.com:443",
+            "*.a.example.com:443",
+            "*.example.com:443",
+            "example.org",
+        ] {
+            assert!(most.covers(grant), "{grant}");
+        }
+        for grant in ["a.example.com", "a.example.com:80", "*.com:443", "*.example.org"] {
+            assert!(!most.covers(grant), "{grant}");
         }
     }
 

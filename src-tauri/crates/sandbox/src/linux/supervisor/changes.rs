@@ -29,7 +29,9 @@ impl Supervisor<'_> {
 
     /// None if it is not ours to do.
     fn carry_out(&self, call: &Call, change: Change) -> Option<Result<(), Errno>> {
-        let entry = |path: PathArgument, may: Permission| self.permitted(&paths::spelt(call, path).ok()?, may);
+        let is_removal = matches!(change, Change::Remove { .. });
+        let permitted = |path: &Path, may: Permission| self.permitted(call, path, may, is_removal);
+        let entry = |path: PathArgument, may: Permission| permitted(&paths::spelt(call, path).ok()?, may);
         let target = |path: PathArgument| paths::existing(&paths::spelt(call, path).ok()?, true).ok();
         Some(match change {
             Change::MakeFolder { path, mode } => {
@@ -56,7 +58,7 @@ impl Supervisor<'_> {
             Change::Link { from, to, flags } => {
                 let old = match flags {
                     0 => entry(from, FilePlan::can_replace)?,
-                    libc::AT_SYMLINK_FOLLOW => self.permitted(&target(from)?, FilePlan::can_replace)?,
+                    libc::AT_SYMLINK_FOLLOW => permitted(&target(from)?, FilePlan::can_replace)?,
                     _ => return None,
                 };
                 let new = entry(to, FilePlan::can_replace)?;
@@ -69,22 +71,23 @@ impl Supervisor<'_> {
                 renameat2(&old.folder, &*old.name, &new.folder, &*new.name, flags)
             }
             Change::Truncate { path, length } => {
-                let file = self.permitted(&target(path)?, FilePlan::can_write)?;
+                let file = permitted(&target(path)?, FilePlan::can_write)?;
                 paths::open_real(&file.path, OFlag::O_WRONLY | OFlag::O_NONBLOCK, Mode::empty())
                     .and_then(|file| ftruncate(file, length))
             }
         })
     }
 
-    fn permitted(&self, path: &Path, may: Permission) -> Option<Entry> {
+    fn permitted(&self, call: &Call, path: &Path, may: Permission, is_removal: bool) -> Option<Entry> {
         let files = self.prepared.plan.files.as_ref()?;
         let entry = Entry::find(path).ok().filter(|entry| !paths::is_kernel(&entry.path))?;
         if may(files, &entry.path) {
             return self.is_agent().then_some(entry);
         }
-        // `mkdir -p` tries every folder on the way.
-        if !entry.path.is_dir() {
-            self.note(format!("writing {}", entry.path.display()));
+        // `mkdir -p` tries every folder on the way, and `rm -f` what is not there.
+        let changes_nothing = entry.path.is_dir() || (is_removal && entry.path.symlink_metadata().is_err());
+        if !changes_nothing {
+            self.note_refused_write(call, &entry.path);
         }
         None
     }

@@ -10,6 +10,7 @@ mod file_calls;
 mod open;
 mod paths;
 mod pending;
+mod refused_writes;
 mod signals;
 mod sockets;
 mod terminals;

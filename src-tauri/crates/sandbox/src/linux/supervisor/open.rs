@@ -39,7 +39,7 @@ impl Supervisor<'_> {
             return self.open_to_read(path, flags);
         }
         if !files.can_write(&path) {
-            self.note(format!("writing {}", path.display()));
+            self.note_refused_write(call, &path);
             return Ok(Answer::Proceed);
         }
         if self.is_agent() && flags.contains(OFlag::O_TMPFILE) {
