@@ -7,6 +7,7 @@ import test from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 
+import { website } from "../contain/support.mjs";
 import { Peer, textOf, wrapRecorder } from "../support/peer.mjs";
 import { CLI, npmBin, PYTHON, reloaded, scratch, until } from "../support/scratch.mjs";
 
@@ -92,6 +93,29 @@ test("an answer for the project writes an exception that holds only there", asyn
   const elsewhere = push("other");
   screen.type(`no ${await screen.question()}\n`);
   assert.equal(await elsewhere, "deny");
+});
+
+test("a contained agent's connection is asked about and logged in its own words", { skip: process.platform !== "linux" }, async (t) => {
+  const { box, screen } = await watched(t);
+  box.write("shop/.git/HEAD", "ref: refs/heads/main\n");
+  const [wanted, other] = [await website(t), await website(t)];
+  const script = [wanted, other].map(({ port }) => `: < /dev/tcp/127.0.0.1/${port}`).join("; ");
+  const agent = new Peer(box.spawn(CLI, ["run", "--", "bash", "-c", script], { cwd: box.path("shop") }));
+  const id = await screen.question();
+  await screen.shows(/until the agent ends.*project \d+ +Let contained agents connect to [\d.:]+ from now on, in the project/s);
+  assert.match(screen.text, new RegExp(`bash wants to connect to 127.0.0.1:${wanted.port}`));
+  assert.doesNotMatch(screen.text, /With:|hour|Lift|built-in/);
+  screen.type(`hour ${id}\n`);
+  await screen.shows(/Nothing was approved/);
+  screen.type(`yes ${id}\n`);
+  screen.type(`no ${await screen.question()}\n`);
+  await agent.exited;
+
+  const log = box.run(["log"]).stdout;
+  assert.match(log, /allowed .*connect +[\d.:]+ +\[containment\] host granted +\(you approved it\)/);
+  assert.doesNotMatch(log, /allowed .*not granted|\] *$/m);
+  const story = box.run(["sessions", box.events().at(-1).session]).stdout;
+  assert.deepEqual([story.match(/is not granted/g).length, /A yes/.test(story)], [1, false]);
 });
 
 test("a question shows an agent's text as text, and leaving refuses it", async (t) => {

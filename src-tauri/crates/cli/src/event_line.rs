@@ -16,9 +16,17 @@ pub fn line(event: &Event) -> String {
         subject.replace_range(cut.., "…");
     }
     let cause = match event.layer {
-        Some(layer) => format!("[{}] {}", layer.as_str(), event.reason),
-        None => event.reason.clone(),
+        Some(layer) if !event.reason.is_empty() => format!("[{}] {}", layer.as_str(), event.reason),
+        _ => event.reason.clone(),
     };
+    let mut name = event.name.clone();
+    // A connection's name, address and subject would say the same three times.
+    if event.transport == Transport::Egress {
+        subject.clear();
+        if !event.uri.is_empty() {
+            name.clear();
+        }
+    }
     let answer = event.approval.map(|approval| format!("({})", answer(approval)));
     // The report of an answer is itself neither allowed nor blocked.
     let is_answer = event.method == ANSWER && event.transport == Transport::Hook;
@@ -29,7 +37,7 @@ pub fn line(event: &Event) -> String {
     let parts = [
         &origin(&event.host, &event.server),
         &event.method,
-        &event.name,
+        &name,
         &event.uri,
         &cause,
         &subject,

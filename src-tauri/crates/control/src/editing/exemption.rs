@@ -4,6 +4,7 @@ use std::fmt;
 
 use af_engine::policy::Glob;
 use af_engine::policy::document::Exception;
+use af_engine::roles::BUILT_IN;
 use af_engine::secrets::MASK;
 use af_engine::{Authority, Event, Layer, Narrowest, Offence, Verdict};
 use af_proxy::contain::HOSTS_RULE;
@@ -182,13 +183,26 @@ impl Exemption {
     }
 
     fn sentence(&self) -> String {
+        let Narrowest { text, project, .. } = &self.conditions;
+        let mut sentence = if self.rule == HOSTS_RULE && self.server == BUILT_IN {
+            format!("Let contained agents connect to {text} from now on")
+        } else {
+            self.what_it_lifts()
+        };
+        if self.is_held_to_project {
+            sentence.push_str(&format!(", in the project {project} only"));
+        }
+        sentence
+    }
+
+    fn what_it_lifts(&self) -> String {
         let Narrowest {
             text,
             targets,
             secret,
             to,
             digest,
-            project,
+            ..
         } = &self.conditions;
         let what = match self.tool.as_str() {
             _ if !secret.is_empty() => format!("this one credential, sent to {}", to.join(" or ")),
@@ -212,9 +226,6 @@ impl Exemption {
                 &self.server
             }
         ));
-        if self.is_held_to_project {
-            sentence.push_str(&format!(", in the project {project} only"));
-        }
         sentence
     }
 
