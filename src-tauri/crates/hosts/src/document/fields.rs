@@ -36,8 +36,14 @@ impl ConfigText {
             Literal::Plain(literal) => self.field(key, literal),
             Literal::Map(inner) => self.field(key, &self.map_literal(inner, line_break.as_deref())),
         };
-        let fields: Vec<_> = fields.iter().map(render).collect();
-        Edit::replace(old.start..old.span.end, fields.join(&separator))
+        let mut fields: Vec<_> = fields.iter().map(render).collect();
+        // It stays on the first line, which is the one that a swap back replaces. The others are then removed.
+        let comment = self.comment_after(old.span.end).filter(|_| map.kind == Kind::Table);
+        let end = comment.map_or(old.span.end, |comment| comment.end);
+        if let Some(first) = fields.first_mut() {
+            first.push_str(&self.text[old.span.end..end]);
+        }
+        Edit::replace(old.start..end, fields.join(&separator))
     }
 
     /// Takes the fields `gone` out of `map`. The field `kept` must stay, or be replaced.
@@ -80,12 +86,26 @@ impl ConfigText {
     fn remove_lines(&self, field: &Node, edits: &mut Vec<Edit>) {
         let first = self.line_of(field.start);
         if field.kind != Kind::Table {
-            return edits.push(Edit::delete(first.start..self.line_of(field.span.end).end));
+            return edits.push(self.remove_up_to_comment(first.start, field.span.end));
         }
         if self.text[first.clone()].trim_start().starts_with('[') {
-            edits.push(Edit::delete(first));
+            let header_end = self.text[field.start..first.end].find(']').map_or(0, |at| at + 1);
+            edits.push(self.remove_up_to_comment(first.start, field.start + header_end));
         }
         field.children.iter().for_each(|inner| self.remove_lines(inner, edits));
+    }
+
+    /// Removes whole lines, except for a comment after `end`.
+    fn remove_up_to_comment(&self, start: usize, end: usize) -> Edit {
+        let comment = self.comment_after(end);
+        Edit::delete(start..comment.map_or(self.line_of(end).end, |comment| comment.start))
+    }
+
+    /// The TOML comment that is all that follows `at` on its line.
+    fn comment_after(&self, at: usize) -> Option<Range<usize>> {
+        let rest = self.text[at..].split(['\r', '\n']).next()?;
+        let comment = Some(rest.trim_start()).filter(|comment| comment.starts_with('#'))?;
+        Some(at + rest.len() - comment.len()..at + rest.len())
     }
 
     /// With its line break.

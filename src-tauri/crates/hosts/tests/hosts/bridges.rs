@@ -156,7 +156,8 @@ fn codex_passes_on_the_variables_that_the_entry_names() {
     other.unprotect();
     let expected = format!(
         "[mcp_servers.a]\nurl = '{URL}'\nhttp_headers = {{ X-Plain = 'secret-one' }}\n\
-         env_http_headers = {{ X-Team = 'TEAM' }}\nbearer_token_env_var = 'KEY'\n\n[mcp_servers.b]\nurl = '{URL}'\n\n"
+         env_http_headers = {{ X-Team = 'TEAM' }}\nbearer_token_env_var = 'KEY'\n\n[mcp_servers.b]\nurl = '{URL}'\n\n\
+         # why\n"
     );
     assert_eq!(other.read(CODEX), expected);
 }
@@ -243,5 +244,27 @@ fn a_route_is_never_written_for_a_taken_address_or_port_0() {
         machine.options.listen = listen.into();
         assert!(machine.hosts().apply(&protect_all()).errors[0].message.contains(cause));
         assert_eq!(machine.statuses(), [Protected, ServerStatus::Unprotected]);
+    }
+}
+
+#[test]
+fn comments_beside_codexs_fields_survive_even_an_unprotect_on_another_machine() {
+    let original = format!(
+        "[mcp_servers.a]\nurl = '{URL}'  # the url\nbearer_token_env_var = 'KEY' # the key\n\
+         [mcp_servers.a.http_headers] # the table\nX-Team = '#1' # the team\n"
+    );
+    for original in [original.replace('\n', "\r\n"), original] {
+        let machine = Machine::new();
+        machine.write(CODEX, &original);
+        machine.run(&without_hooks());
+        let other = Machine::new();
+        other.write(CODEX, machine.read(CODEX));
+        other.unprotect();
+        for text in [machine.read(CODEX), other.read(CODEX)] {
+            assert_eq!(text.matches("# the ").count(), 4, "{text}");
+        }
+        assert!(other.read(CODEX).contains(&format!("url = '{URL}'  # the url")));
+        machine.unprotect();
+        assert_eq!(machine.read(CODEX), original);
     }
 }
