@@ -31,9 +31,9 @@ pub(crate) fn install(home: &Home, source: &Path) -> Result<bool, FileProblem> {
 }
 
 #[cfg(unix)]
-fn is_executable(path: &Path) -> bool {
+pub(crate) fn is_executable(path: &Path) -> bool {
     use std::os::unix::fs::PermissionsExt;
-    fs::metadata(path).is_ok_and(|metadata| metadata.permissions().mode() & 0o100 != 0)
+    fs::metadata(path).is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o100 != 0)
 }
 
 #[cfg(unix)]
@@ -43,7 +43,7 @@ fn replace(staged: Staged, stable: &Path) -> io::Result<()> {
 }
 
 #[cfg(windows)]
-fn is_executable(path: &Path) -> bool {
+pub(crate) fn is_executable(path: &Path) -> bool {
     path.is_file()
 }
 

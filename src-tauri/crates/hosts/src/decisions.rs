@@ -104,7 +104,7 @@ fn others(file: &ConfigFile, document: &ConfigText) -> Vec<Other> {
 
 impl Entry<'_> {
     /// `url` is the server's own address, behind any route.
-    pub fn conflict(&self, url: Option<&str>) -> Option<Conflict> {
+    pub fn conflict(&self, url: Option<&str>, is_rewritten: bool) -> Option<Conflict> {
         if self.file.scope == FileScope::Managed {
             return None;
         }
@@ -112,11 +112,13 @@ impl Entry<'_> {
         let what = if url.is_some() { "URL" } else { "command" };
         if let Some(lists) = self.lists().find(|lists| lists.bans(&server)) {
             let Lists { host, path, .. } = lists;
+            let effect = if is_rewritten {
+                "It is already behind the firewall, which has lifted the ban."
+            } else {
+                "Protecting it would lift the ban."
+            };
             return Some(Conflict {
-                reason: format!(
-                    "{host} bans it by its {what}, in {}. Protecting it would lift the ban.",
-                    path.display()
-                ),
+                reason: format!("{host} bans it by its {what}, in {}. {effect}", path.display()),
                 is_banned: self.always_obeys(lists) && !self.identity().into_iter().any(crate::variables::has_any),
             });
         }

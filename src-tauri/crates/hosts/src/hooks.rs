@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::binary::is_executable;
 use crate::document::{ConfigText, Node, quote};
 use crate::draft::Draft;
 use crate::host::Hook;
@@ -90,11 +91,11 @@ impl Hosts {
         // The first event is always the one before a tool, and the last one that the first release did not use.
         let is_installed = |(event, _): &(&str, &str)| has_entry(hook, document, event);
         let is_outdated = !positions.is_empty() && !hook.events.last().is_some_and(is_installed);
-        if !(is_whole || is_outdated) || !self.home.stable_binary().is_file() {
+        if !(is_whole || is_outdated) || !is_executable(&self.home.stable_binary()) {
             return (
                 HookStatus::Broken,
                 Protection::Failing,
-                Some("The hook was changed, or its program is gone. Protect again.".into()),
+                Some("The hook was changed, or its program cannot be run. Protect again.".into()),
             );
         }
         match self.hook_stopped(hook, document, &positions) {
@@ -113,7 +114,13 @@ pub(crate) fn remove_hook(hook: &Hook, draft: &mut Draft) -> Result<(), FileProb
     if !has_hook(hook, &draft.document) {
         return Ok(());
     }
+    // A file that came from another machine has no notes, and what is then left empty was made for us.
+    let has_other_settings = draft.document.root.as_ref().is_some_and(|root| root.fields().len() > 1);
+    if has_other_settings && !hook.versioned {
+        draft.notes.entry("hooks".into()).or_insert(Before::Absent);
+    }
     for (event, _) in hook.events.iter().rev() {
+        draft.notes.entry(format!("hooks/{event}")).or_insert(Before::Absent);
         while draft.remove(&["hooks", event], |list| find_ours(hook, list, 0))? {}
     }
     // Hooks that the user has since put into a file of our making still need its version.

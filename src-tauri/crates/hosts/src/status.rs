@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::binary::is_executable;
 use crate::bridge::{Bridge, OAUTH};
 use crate::discover::target;
 use crate::entry::{Entry, Local, Target};
@@ -11,7 +12,7 @@ use crate::{Hosts, ServerStatus};
 use ServerStatus::{Broken, Protected, Unprotected, Unreachable};
 use af_engine::Mode;
 
-const PROGRAM_GONE: &str = "The firewall's program is not where this entry points. Protect again.";
+const CANNOT_RUN: &str = "The firewall's program is not where this entry points, or cannot be run. Protect again.";
 const OTHER_COPY: &str = "It points at another copy of Agent Firewall, with its own settings.";
 const OBSERVES: &str = "Its entry sets the mode to observe, so nothing is blocked. Remove that flag.";
 
@@ -27,7 +28,7 @@ impl Hosts {
     pub(crate) fn status(&self, entry: &Entry<'_>, records: &Records) -> Status {
         let routing = self.routing_of(entry, records);
         let url = routing.route().map(|(_, upstream)| upstream).or(entry.url());
-        let conflict = entry.conflict(url);
+        let conflict = entry.conflict(url, entry.is_rewritten(&routing));
         let is_banned = conflict.as_ref().is_some_and(|conflict| conflict.is_banned) || entry.is_banned_by_name();
         let signs_in = url.is_some_and(|url| records.ledger.sign_in.contains(url)) && !entry.sends_credentials();
         let obstacle = match entry.target {
@@ -80,7 +81,7 @@ impl Hosts {
             Launcher::Wrapped(wrapping) if wrapping.by == Wrapper::Go => {
                 (Unprotected, "mcp-firewall (Go) wraps it. Protect takes it over.")
             }
-            _ if is_gone(program) => (Broken, PROGRAM_GONE),
+            _ if cannot_run(program) => (Broken, CANNOT_RUN),
             Launcher::Wrapped(wrapping)
                 if wrapping.by == Wrapper::Protect && !self.owns(entry, program, wrapping.home.as_deref()) =>
             {
@@ -97,8 +98,8 @@ impl Hosts {
 
     fn bridge_status(&self, entry: &Entry<'_>, bridge: &Bridge<'_>) -> (ServerStatus, &'static str) {
         let program = Path::new(bridge.command.text().unwrap_or_default());
-        if is_gone(program) {
-            (Broken, PROGRAM_GONE)
+        if cannot_run(program) {
+            (Broken, CANNOT_RUN)
         } else if bridge.is_by_protect() && !self.owns(entry, program, bridge.home) {
             (Unprotected, OTHER_COPY)
         } else if fixed_mode(&bridge.flags) == Some(Mode::Observe) {
@@ -116,8 +117,8 @@ impl Hosts {
     }
 }
 
-fn is_gone(program: &Path) -> bool {
-    program.is_absolute() && !program.is_file()
+fn cannot_run(program: &Path) -> bool {
+    program.is_absolute() && !is_executable(program)
 }
 
 impl Entry<'_> {

@@ -79,11 +79,13 @@ fn what_was_rewritten_before_the_ban_is_given_back_with_the_reason() {
         json!({"deniedMcpServers": [{"serverCommand": ["other"]}, {"serverUrl": "https://mcp.example.invalid"}]});
     let managed = machine.write("root/etc/claude-code/managed-settings.json", denied.to_string());
     assert_eq!(machine.statuses(), [Protected, Broken, Broken]);
+    assert!(machine.servers()[1].reason.contains("has lifted the ban"));
     assert_eq!(
         machine.protect().changes[0].summary,
         ["hand back other", "hand back remote"]
     );
     let other = machine.servers().remove(1);
+    assert!(other.reason.contains("would lift the ban"));
     assert!(other.state == Protection::Disabled && other.reason.contains(managed.to_str().unwrap()));
     assert!(machine.hosts().watched().contains(&managed));
     assert_eq!(machine.protect().changes, []);

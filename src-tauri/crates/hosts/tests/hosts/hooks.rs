@@ -143,3 +143,20 @@ fn on_windows_a_path_with_spaces_is_spelt_for_the_hosts_shell() {
     machine.unprotect();
     assert_eq!(machine.read(CLAUDE), "{}");
 }
+
+#[test]
+fn unprotect_on_another_machine_leaves_no_empty_lists() {
+    let own = json!({"theme": "dark", "hooks": {"Own": [], "AfterTool": [{"hooks": [{"command": "own"}]}]}});
+    for file in [".gemini/settings.json", CLAUDE] {
+        for before in [&json!({"theme": "dark"}), &own] {
+            let machine = Machine::new();
+            machine.write(file, format!("{before:#}"));
+            machine.protect();
+            assert!(machine.read(file).contains(" hook "));
+            let other = Machine::new();
+            other.write(file, machine.read(file));
+            other.unprotect();
+            assert_eq!(other.read(file), format!("{before:#}"));
+        }
+    }
+}
