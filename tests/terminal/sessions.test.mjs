@@ -39,7 +39,7 @@ test("a session opens as a story, with real answers, an undo and the source of a
   assert.deepEqual([step("curl").approval, step("curl").decision], ["denied", "blocked"]);
   assert.deepEqual([step("WebFetch").kind, step("curl").source], ["read", step("WebFetch").seq]);
   assert.deepEqual(changes, [`${box.folder}/src/refund.js`]);
-  assert.deepEqual([contacts.includes("docs.example.org"), contacts.includes("collect.example.net")], [true, false]);
+  assert.deepEqual(contacts, ["the Git remote origin", "docs.example.org"]);
 
   const { stdout } = box.run(["sessions", summary.id]);
   assert.match(stdout, /git push origin work[^]*you approved it[^]*curl[^]*came in at #\d+[^]*you refused it/);

@@ -78,7 +78,7 @@ impl Destination {
     pub(super) fn is_contact(&self) -> bool {
         matches!(
             self.kind,
-            DestinationKind::Host | DestinationKind::Email | DestinationKind::Name
+            DestinationKind::Host | DestinationKind::Email | DestinationKind::Name | DestinationKind::Service
         )
     }
 

@@ -189,7 +189,7 @@ impl Conduct {
         }
     }
 
-    /// The hosts, addresses and accounts that it reaches, for the log.
+    /// The hosts, addresses, accounts and services that it reaches, for the log.
     pub fn contacts(&self) -> Vec<String> {
         let reached = self.destinations.iter().filter(|destination| destination.is_contact());
         let reached = reached.map(|destination| destination.text.clone());
