@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { test } from "node:test";
 
 import { toolCall, wrapRecorder } from "../support/peer.mjs";
+import { project } from "../support/project.mjs";
 import { CLI, jsonLines, PYTHON, scratch, until } from "../support/scratch.mjs";
 import { open, settled } from "../window/support/tour.mjs";
 import { browse, serve } from "./dashboard.mjs";
@@ -59,6 +60,32 @@ test("every number in Overview opens exactly its events", async (t) => {
   const [download] = await Promise.all([page.tab.waitForEvent("download"), page.press("As JSON lines")]);
   assert.equal(jsonLines(fs.readFileSync(await download.path(), "utf8")).length, 3);
   assert.deepEqual(page.errors, []);
+});
+
+test("search finds an event by its folder and by the sentences that are shown for it", async (t) => {
+  const box = project(t);
+  const { call } = box.hook("Bash", { command: "npm test" });
+  box.fire("PostToolUse", { ...call, tool_response: { stdout: `using ghp_${"a1B2c3".repeat(6)}`, stderr: "" } });
+  box.hook("Bash", { command: "git push origin main" });
+  box.hook("Bash", { command: "rm -rf ~/Documents" });
+  const peer = wrapRecorder(box, { flags: ["--name", "files", "--ask-timeout", "0"] });
+  await peer.call("read");
+  await peer.call("run", { command: "crontab jobs" });
+  await peer.end();
+  const found = (words) => jsonLines(box.run(["log", "--json", "--search", words]).stdout);
+  assert.deepEqual(["~/code/atelier", "~/code/other", "was masked", "pass"].map((words) => found(words).length), [4, 0, 1, 0]);
+
+  const page = await browse(t, box, await serve(box));
+  await open(page, "activity");
+  await page.find('[data-total="6"]');
+  for (const option of await page.tab.locator("[role=option][aria-posinset]").all()) {
+    await option.click();
+    await settled(page);
+    const shown = await page.tab.getByLabel("Event details").locator(".story, .source, [data-masked]").allInnerTexts();
+    for (const text of [...shown, await option.locator(".subject + .muted").innerText()]) {
+      assert.notEqual(found(text.replace("·", "")).length, 0, text);
+    }
+  }
 });
 
 test("Activity in a browser", async (t) => {

@@ -42,6 +42,9 @@ pub struct Filter {
     /// The names of rules and hosts, by their ids. The search finds an event by these too.
     #[serde(skip)]
     pub names: BTreeMap<String, String>,
+    /// The user's home folder, for which a search may say `~`.
+    #[serde(skip)]
+    pub home: String,
     /// Any of these. The firewall's own notices and the user's switches are then left out.
     pub decisions: Vec<Decision>,
     pub host: String,
@@ -135,6 +138,7 @@ impl Filter {
             sql += &format!(" AND {}", search::CONDITION);
             values.push(self.search.clone().into());
             values.push(serde_json::to_string(&self.names).unwrap_or_default().into());
+            values.push(self.home.clone().into());
         }
         (sql, values)
     }
