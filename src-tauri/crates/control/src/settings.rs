@@ -55,7 +55,15 @@ impl Control {
         }
         let mut outcome = Ok(Settings::default());
         let after = Settings::update(&self.home, |settings| {
-            outcome = changed(settings, &changes).and_then(|after| {
+            outcome = changed(settings, &changes).and_then(|mut after| {
+                // `settings` showed the address from this process's flag, and it has come back beside another change.
+                if self
+                    .options
+                    .proxy_address
+                    .is_some_and(|own| own.to_string() == after.listeners.proxy)
+                {
+                    after.listeners.proxy.clone_from(&settings.listeners.proxy);
+                }
                 self.prepare_collector(&settings.collector, &after.collector)?;
                 Ok(std::mem::replace(settings, after))
             });
