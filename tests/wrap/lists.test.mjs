@@ -41,6 +41,12 @@ test("only a list that the client holds, and whose rules changed, is announced",
   assert.doesNotMatch(peer.received(), /list_changed/);
 });
 
+test("a handshake is not altered to advertise it", async (t) => {
+  const greeting = { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: "a", version: "1" } };
+  const peer = wrapRecorder(scratch(t), { script: { initialize: greeting } });
+  assert.deepEqual((await peer.request("initialize", {})).result, greeting);
+});
+
 test("a withheld tool is announced when the user accepts it", async (t) => {
   const box = scratch(t);
   const peer = wrapRecorder(box, { script: { "tools/list": { tools: [tool("odd", INJECTION)] } } });
