@@ -39,15 +39,19 @@ pub fn scan(scan: &HostScan) -> Vec<String> {
     or_else(lines, "No agent host was found.")
 }
 
+/// The state's name in the JSON, except that `ready` and `failing` keep the words that scripts know from 0.1.0.
 fn word(state: Protection) -> &'static str {
     match state {
         Protection::Protected | Protection::Ready => "protected",
-        Protection::Hooked => "by hook",
-        Protection::Partial => "partly",
-        Protection::Observing => "observed",
-        Protection::Failing | Protection::NeedsSignIn => "broken",
-        Protection::Bypassed | Protection::Off | Protection::Unprotected => "unprotected",
-        Protection::Disabled => "off",
+        Protection::Hooked => "hooked",
+        Protection::Partial => "partial",
+        Protection::Observing => "observing",
+        Protection::Failing => "broken",
+        Protection::NeedsSignIn => "needs_sign_in",
+        Protection::Bypassed => "bypassed",
+        Protection::Off => "off",
+        Protection::Unprotected => "unprotected",
+        Protection::Disabled => "disabled",
     }
 }
 
@@ -76,7 +80,7 @@ fn server(server: &ServerReport) -> String {
 }
 
 fn row(word: &str, name: &str, reason: &str) -> String {
-    format!("    {word:<12} {name:<20} {reason}").trim_end().into()
+    format!("    {word:<13} {name:<20} {reason}").trim_end().into()
 }
 
 pub fn backups(backups: &[Backup]) -> Vec<String> {
