@@ -9,6 +9,8 @@ use crate::verdict::{Action, Authority, Layer, Offence, Verdict};
 
 /// The `method` of an event that tells how the user answered a host's own prompt about an earlier `call`.
 pub const ANSWER: &str = "answer";
+/// The `policyRule` of a call that got no score.
+pub const UNSCORED: &str = "scorer";
 /// How many contacts and changed files an event keeps.
 const MOST_NAMED: usize = 32;
 
@@ -115,7 +117,7 @@ pub struct Event {
     pub call: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub kinds: Vec<CallKind>,
-    /// The hosts, addresses and accounts that the call reaches.
+    /// The hosts, addresses, accounts and services that the call reaches.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub contacts: Vec<String>,
     /// The files that it writes or deletes.
@@ -192,6 +194,9 @@ pub struct Event {
     pub classifier: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub classifier_score: Option<f64>,
+    /// For a call that got no score, a digest of the settings of the service that failed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub scorer_settings: String,
     /// A changed tool definition, as a unified diff.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub diff: String,

@@ -209,7 +209,7 @@ impl Guard {
 pub fn unscored(layer: Layer, cause: &str) -> Verdict {
     Verdict {
         detail: "The scorer that the user chose gave no score, and what cannot be judged is blocked.".into(),
-        ..Verdict::new(Action::Block, layer, "scorer", cause)
+        ..Verdict::new(Action::Block, layer, af_engine::event::UNSCORED, cause)
     }
 }
 

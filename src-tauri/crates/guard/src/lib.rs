@@ -183,6 +183,9 @@ impl Guard {
     fn ready_to_log(&self, mut event: Event) -> Event {
         self.secrets.mask_event(&mut event);
         event.contained |= self.sessions.is_contained;
+        if event.policy_rule == af_engine::event::UNSCORED {
+            event.scorer_settings = self.snapshot().settings.scorer_digest(event.layer);
+        }
         event
     }
 

@@ -218,11 +218,9 @@ pub fn announce(guard: &Guard, origin: &Origin, report: &Report) -> Option<RunGu
         stored.unwrap_or_default(),
     );
     run.mode_is_fixed = guard.options().mode.is_some();
-    run.enabled_file = guard
-        .options()
-        .enabled_file
-        .as_ref()
-        .and_then(|file| std::path::absolute(file).ok());
+    let absolute = |file: Option<&std::path::Path>| std::path::absolute(file?).ok();
+    run.enabled_file = absolute(guard.options().enabled_file.as_deref());
+    run.policy_file = absolute(guard.options().policy_file.as_deref());
     run.folder = origin.workplace.folder.clone();
     run.is_remote = matches!(origin.transport, Transport::Http | Transport::Gateway);
     run.register(guard.home())

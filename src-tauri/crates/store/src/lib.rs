@@ -9,6 +9,7 @@ mod error;
 mod files;
 mod home;
 pub mod keychain;
+pub mod last_failure;
 mod log;
 pub mod once;
 pub mod places;

@@ -33,6 +33,8 @@ pub struct Run {
     pub mode_is_fixed: bool,
     /// The file without which it judges nothing, if it was given one.
     pub enabled_file: Option<PathBuf>,
+    /// The policy that it was given in place of the user's.
+    pub policy_file: Option<PathBuf>,
     /// It stands in front of a server that it did not start.
     pub is_remote: bool,
     #[ts(type = "string")]
@@ -77,6 +79,7 @@ impl Run {
             folder: None,
             mode_is_fixed: false,
             enabled_file: None,
+            policy_file: None,
             is_remote: false,
             started,
             containment,
@@ -145,7 +148,7 @@ impl Drop for RunGuard {
 }
 
 /// A server's name may hold any character, and be longer than a file's may.
-fn start_file(home: &Home, host: &str, server: &str) -> PathBuf {
+pub(crate) fn start_file(home: &Home, host: &str, server: &str) -> PathBuf {
     let digest = Sha256::digest(af_engine::policy::server_id(host, server));
     home.dir().join("started").join(hex::encode(&digest[..16]))
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use af_engine::Mode;
 use af_engine::policy::Lock;
+use af_engine::{Layer, Mode};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use ts_rs::TS;
 
 use crate::error::{Result, StoreError};
@@ -137,6 +138,15 @@ impl Settings {
         self.mode = lock.mode(self.mode);
         self.enabled |= lock.forbid_off;
         self.paused_until.take_if(|_| lock.forbid_pause);
+    }
+
+    /// Changes with the settings of the service that scores for `layer`. It is too short to give away a header.
+    pub fn scorer_digest(&self, layer: Option<Layer>) -> String {
+        let json = match layer {
+            Some(Layer::Inspection) => serde_json::to_vec(&self.classifier),
+            _ => serde_json::to_vec(&self.scorer),
+        };
+        hex::encode(&Sha256::digest(json.unwrap_or_default())[..3])
     }
 
     /// Enabled and not paused.

@@ -197,7 +197,7 @@ contained?: boolean,
  */
 call?: string, kinds?: Array<CallKind>,
 /**
- * The hosts, addresses and accounts that the call reaches.
+ * The hosts, addresses, accounts and services that the call reaches.
  */
 contacts?: Array<string>,
 /**
@@ -248,6 +248,10 @@ also?: Array<Verdict>,
  * The id by which `undo` puts back what the call destroyed.
  */
 saved?: string, approval?: Approval | null, score?: number | null, suspicionScore?: number | null, suspicionFlags?: Array<string>, suspicionExcerpt?: string, classifier?: string, classifierScore?: number | null,
+/**
+ * For a call that got no score, a digest of the settings of the service that failed.
+ */
+scorerSettings?: string,
 /**
  * A changed tool definition, as a unified diff.
  */

@@ -78,6 +78,10 @@ impl Failure {
         self.refusal().is_some_and(|refusal| refusal.wants_sign_in)
     }
 
+    fn is_unreachable(&self) -> bool {
+        matches!(self, Self::Connection(error) if !error.may_have_arrived())
+    }
+
     /// Whether the same request might work later.
     pub fn may_pass(&self) -> bool {
         match self {
@@ -131,6 +135,14 @@ impl Bridge {
         // A client tries the newest revision first, and an older server is right to turn that down.
         let is_probe = message.method == "server/discover" && failure.suggests_old_transport();
         if own_error.is_none() && !is_probe {
+            if failure.wants_sign_in() {
+                // It was reached, and the log says what it wants.
+                self.conversation.clear_failure();
+            } else if failure.is_unreachable() || message.method == "initialize" {
+                let cause = text.trim_start_matches(UPSTREAM_ERROR).trim_matches([':', ' ', '.']);
+                self.conversation
+                    .note_failure(&format!("Its last connection failed: {cause}."));
+            }
             self.reporter.failed(&message.method, reason, &text);
         }
         if let Some(refusal) = failure.refusal().filter(|refusal| !refusal.wants_sign_in) {

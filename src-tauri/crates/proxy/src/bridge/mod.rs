@@ -57,6 +57,7 @@ struct Bridge {
     calls: Calls,
     mirror: Mirror,
     reporter: Reporter,
+    conversation: Arc<Conversation>,
     /// Lines for the client, which the stdio transport has yet to judge.
     output: mpsc::Sender<Bytes>,
     session: Mutex<Arc<Session>>,
@@ -79,8 +80,9 @@ pub fn run(guard: &Arc<Guard>, origin: Origin, target: Target) -> io::Result<()>
     let (output, from_server) = pipes::from_server();
     let conversation = Conversation::new(Arc::clone(guard), origin.clone());
     let (tell_relayed, relayed) = oneshot::channel();
+    let judge = Arc::clone(&conversation);
     thread::Builder::new()
-        .spawn(move || tell_relayed.send(stdio::relay(conversation, to_server, from_server, Framings::default())))?;
+        .spawn(move || tell_relayed.send(stdio::relay(judge, to_server, from_server, Framings::default())))?;
 
     let (started, sessions) = mpsc::unbounded_channel();
     let checkpoint = Checkpoint {
@@ -92,6 +94,7 @@ pub fn run(guard: &Arc<Guard>, origin: Origin, target: Target) -> io::Result<()>
         calls: Calls::default(),
         mirror: Mirror::default(),
         reporter: Reporter::new(checkpoint),
+        conversation,
         output,
         session: Mutex::new(Session::streamable(&target.url)),
         starting: tokio::sync::Mutex::default(),

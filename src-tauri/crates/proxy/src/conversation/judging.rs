@@ -205,7 +205,10 @@ impl<'a> Judging<'a> {
             Err(malformed) => return self.malformed(value, &malformed, verdict),
         };
         let mut call = match (message.kind(), self.direction, message.id) {
-            (Kind::Response, Direction::ToClient, Some(id)) => self.conversation.pending().take(id).unwrap_or_default(),
+            (Kind::Response, Direction::ToClient, Some(id)) => {
+                self.conversation.note_response(value.get("result").is_some());
+                self.conversation.pending().take(id).unwrap_or_default()
+            }
             _ => self.summary(&message, &verdict),
         };
         if !call.approved.is_empty() {

@@ -1,5 +1,6 @@
 //! One MCP session through the pipeline. A transport hands over each message and carries out what comes back.
 
+mod health;
 mod held;
 mod inspection;
 mod judging;
@@ -71,6 +72,7 @@ pub struct Conversation {
     pending: Mutex<Pending>,
     tickets: Tickets,
     lists: Lists,
+    health: health::Health,
 }
 
 impl Conversation {
@@ -92,6 +94,7 @@ impl Conversation {
             pending: Mutex::default(),
             tickets: Tickets::default(),
             lists: Lists::default(),
+            health: health::Health::default(),
         })
     }
 

@@ -28,7 +28,7 @@ pub use access::{Access, Denied};
 use axum::Router;
 pub(crate) use listener::allow_open_files;
 pub use listener::{ListenError, Listener, Socket, Stopping};
-pub use upstream::{BadUrl, blocking_builder, root_cause};
+pub use upstream::{BadUrl, UPSTREAM_ERROR, blocking_builder, root_cause};
 
 use af_guard::Guard;
 

@@ -41,7 +41,8 @@ pub fn supervise(
     let signalled = teller();
     child::on_stop_signal(move || signalled(Happening::Signalled))?;
 
-    let (tree, mut server) = spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
+    let (tree, mut server) = spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()))
+        .inspect_err(|error| conversation.note_failure(&format!("Its last start failed: {error}.")))?;
     let (input, output) = server
         .stdin
         .take()
@@ -76,6 +77,7 @@ pub fn supervise(
     if !state.signalled {
         state.until_exit(GRACE);
     }
+    let left_by_itself = state.code.is_some() && !state.signalled;
     tree.terminate();
     state.until_exit(GRACE);
     tree.stop();
@@ -83,6 +85,12 @@ pub fn supervise(
     state.until_output_is_delivered(&is_idle);
 
     let code = state.code.unwrap_or(1);
+    let had_cause_to_leave = code == 0 && state.input_ended.is_some() && !conversation.is_waiting();
+    if left_by_itself && !had_cause_to_leave && !conversation.has_answered() {
+        conversation.note_failure(&format!(
+            "At its last start, it exited with code {code} without answering."
+        ));
+    }
     // A client that signalled us may have stopped reading, and writing to it could hang.
     if !state.signalled || is_idle.load(Ordering::Relaxed) || state.output_ended {
         link.abandon(&format!("the server exited with code {code} before it answered"));
