@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { test } from "node:test";
 
 import { classifier, evaluator } from "../scorers/mocks.mjs";
@@ -6,6 +7,18 @@ import { wrapRecorder } from "../support/peer.mjs";
 import { scratch, until } from "../support/scratch.mjs";
 import { open, tab } from "../window/support/tour.mjs";
 import { browse, serve } from "./dashboard.mjs";
+
+test("Overview claims no blocking under a policy that only flags", async (t) => {
+  const box = scratch(t);
+  await wrapRecorder(box).request("ping");
+  const page = await browse(t, box, await serve(box));
+  await page.shows("Dangerous actions are blocked");
+  box.policy(fs.readFileSync(new URL("../../policies/templates/observe-only.yaml", import.meta.url), "utf8"));
+  await page.shows("Only watching");
+  assert.doesNotMatch(await page.text(), /Dangerous actions are blocked|Enforcing/);
+  await open(page, "servers");
+  await page.find("[data-state=observing]");
+});
 
 test("Settings in a browser", async (t) => {
   const box = scratch(t);
@@ -51,6 +64,7 @@ test("Settings in a browser", async (t) => {
     }
     await enter("Allowed origins", "http://localhost:6274/, chrome-extension://abc");
     await until(() => saved().listeners.allow_origins.length === 2);
+    assert.equal(saved().listeners.proxy, "127.0.0.1:17880", "the address from --listen is not saved with them");
   });
 
   await t.test("the user's own scorer is tested before it is used, and so is the classifier", async (t) => {

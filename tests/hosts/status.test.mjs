@@ -1,13 +1,16 @@
 // A scan, `status` and `doctor` call a server protected only when it is.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import fs from "node:fs";
+import http from "node:http";
+import { json } from "node:stream/consumers";
 import { test } from "node:test";
 
-import { serve, upstream } from "../http/support.mjs";
-import { classifier, saveSettings, typesafe } from "../scorers/mocks.mjs";
+import { echo, serve, upstream } from "../http/support.mjs";
+import { classifier, evaluator, saveSettings, typesafe } from "../scorers/mocks.mjs";
 import { Peer, RECORDER, textOf, wrapRecorder } from "../support/peer.mjs";
 import { CLI, freePort, reloaded } from "../support/scratch.mjs";
-import { config, DESKTOP, machine } from "./support.mjs";
+import { config, CURSOR, DESKTOP, machine, SETTINGS } from "./support.mjs";
 
 async function withServer(t, entry) {
   const box = machine(t);
@@ -37,6 +40,55 @@ test("a server whose program is missing", async (t) => {
     const { status } = await assertState(await withServer(t, { command }), "failing", "failed", /was not found/);
     assert.equal(status.coverage.protectedServers, 0);
   }
+});
+
+test("our own program, when it cannot be run", async (t) => {
+  const box = await withServer(t);
+  box.write(".claude/settings.json", "{}");
+  await box.hosts("protect");
+  fs.chmodSync(box.path(".agent-firewall/bin/agent-firewall"), 0o644);
+  const { status } = await assertState(box, "failing", "failed", /cannot be run/);
+  assert.equal(status.state, "unprotected");
+  assert.match(await box.hosts("scan"), /broken +\(built-in tools\)/);
+  await box.hosts("protect");
+  await assertState(box, "ready", "ok");
+});
+
+test("a server that exits without answering, until it next works", async (t) => {
+  const box = machine(t);
+  box.write(DESKTOP, config({ db: { command: process.execPath, args: [box.path("server.mjs"), box.write("record", "")] } }));
+  await box.hosts("protect");
+  await (await box.start(DESKTOP, "db")).exited;
+  const { status } = await assertState(box, "failing", "failed", /exited with code 1 without answering/);
+  assert.equal(status.coverage.protectedServers, 0);
+  box.write("server.mjs", `import ${JSON.stringify(RECORDER)};\nprocess.on("exit", () => (process.exitCode = 3));`);
+  const peer = await box.start(DESKTOP, "db");
+  await assertState(box, "protected", "ok");
+  assert.equal(await peer.end(), 3);
+  await assertState(box, "protected", "ok");
+});
+
+test("a bridge that cannot connect, until it next works", async (t) => {
+  const box = machine(t);
+  const port = await freePort();
+  box.write(CURSOR, config({ docs: { url: `http://127.0.0.1:${port}/mcp?key=canary`, headers: { Authorization: "Bearer a" } } }));
+  await box.hosts("protect");
+  await (await box.start(CURSOR, "docs")).end();
+  const { reason } = await assertState(box, "failing", "failed", /Its last connection failed/);
+  assert.doesNotMatch(reason, /canary/);
+
+  const server = http.createServer(async (request, response) => echo(Object.assign(request, { json: await json(request).catch(() => {}) }), response));
+  t.after(() => server.close().closeAllConnections());
+  await once(server.listen(port, "127.0.0.1"), "listening");
+  const peer = await box.start(CURSOR, "docs");
+  await assertState(box, "protected", "ok");
+  server.close().closeAllConnections();
+  await peer.request("ping");
+  await peer.request("ping");
+  await assertState(box, "failing", "failed");
+  await once(server.listen(port, "127.0.0.1"), "listening");
+  await peer.request("ping");
+  await assertState(box, "protected", "ok");
 });
 
 test("a server that a broken policy keeps from starting", async (t) => {
@@ -105,6 +157,24 @@ test("a key that is rejected, until a call is scored again", async (t) => {
   await assertState(box, "protected", "ok");
 });
 
+test("a scorer's failure outlasts other settings, and ends with its own", async (t) => {
+  const box = await withServer(t);
+  const mock = await evaluator(t);
+  mock.intercept = () => ({ status: 401 });
+  const url = mock.env.EVALUATOR_API_URL;
+  const isBlocking = async () => /^Blocking calls/.test((await box.says()).status.sentence);
+  for (const mend of [() => fs.rmSync(box.path(SETTINGS)), () => saveSettings(box, { scorer: { kind: "generic", url: `${url}&b` } })]) {
+    saveSettings(box, { scorer: { kind: "generic", url } });
+    const peer = await box.start(DESKTOP, "db");
+    assert.match(textOf(await peer.call("run", { command: "ls" })), /^firewall BLOCK/);
+    await peer.end();
+    for (const args of [["pause", "10m"], ["enable"], ["mode", "enforce"]]) assert.equal((await box.cli(...args)).status, 0);
+    assert.equal(await isBlocking(), true);
+    mend();
+    assert.equal(await isBlocking(), false);
+  }
+});
+
 test("a classifier that answers with errors", async (t) => {
   const box = await withServer(t);
   const mock = await classifier(t);
@@ -138,5 +208,13 @@ test("with protection off or only observing, nothing is called protected", async
     await box.cli(...args);
     const { state, health } = await box.says();
     assert.deepEqual([state, health], [expected, "warning"]);
+    assert.match(await box.hosts("scan"), new RegExp(`^ +${expected} +db `, "m"));
   }
+});
+
+test("a scan calls a server that its host bans disabled, not off", async (t) => {
+  const box = machine(t);
+  box.write(".claude.json", config({ db: { command: "db" } }));
+  box.write(".claude/settings.json", JSON.stringify({ deniedMcpServers: [{ serverCommand: ["db"] }] }));
+  assert.match(await box.hosts("scan"), /^ +disabled +db /m);
 });

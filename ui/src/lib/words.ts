@@ -154,7 +154,7 @@ function deed(event: Event, host: string): string {
   return `${agent} sent ${subject || "a message"} to ${server}.`;
 }
 
-/** What happened, in sentences. */
+/** What happened, in sentences. The store's `search/sentences.rs` lists their words, so that search finds them. */
 export function storyOf(event: Event, host: string): string {
   return `${deed(event, host)} ${event.approval ? APPROVALS[event.approval] : OUTCOMES[event.decision]}`;
 }

@@ -1,7 +1,7 @@
 //! What needs the user's attention about servers and hooks, as sentences for the status.
 
 use af_engine::Mode;
-use af_hosts::{FileScope, HookStatus, HostScan, Protection, ServerStatus};
+use af_hosts::{FileScope, HookStatus, Protection, ServerStatus};
 
 use crate::api::{Concern, ConcernKind};
 use crate::evidence::{Assessment, POLICY_BROKEN, sandbox_of, stale_sandbox};
@@ -45,7 +45,7 @@ pub(crate) fn of(assessment: &Assessment) -> Vec<Concern> {
             .for_each(|message| raise(kind, message));
     }
     unprotected(assessment)
-        .chain(hooks(scan))
+        .chain(hooks(assessment))
         .chain(assessment.uncontained_shells.iter().cloned())
         .for_each(|message| raise(ConcernKind::Unprotected, message));
     concerns.extend(sandboxes(assessment));
@@ -85,9 +85,16 @@ fn unprotected(assessment: &Assessment) -> impl Iterator<Item = String> {
     counts.map(|(count, what)| format!("{} {what}.", counted(count, "server")))
 }
 
-fn hooks(scan: &HostScan) -> impl Iterator<Item = String> {
-    scan.hosts.iter().filter(|host| host.installed).filter_map(|host| {
-        let hook = host.hook.as_ref().filter(|hook| hook.status != HookStatus::Active)?;
+fn hooks(assessment: &Assessment) -> impl Iterator<Item = String> {
+    let installed = assessment.scan.hosts.iter().filter(|host| host.installed);
+    installed.filter_map(|host| {
+        let hook = host.hook.as_ref()?;
+        if hook.state == Protection::Observing && assessment.overall.is_none() {
+            return Some(format!("{}'s own shell: {}", host.name, hook.note.as_ref()?));
+        }
+        if hook.status == HookStatus::Active && hook.state != Protection::Partial {
+            return None;
+        }
         let todo = hook.todo.as_deref().unwrap_or("Protect installs its hook.");
         let how = if hook.state == Protection::Partial {
             "only partly protected"

@@ -5,7 +5,7 @@ use af_proxy::contain::grants_under_layers;
 use af_store::Settings;
 
 use crate::api::{Concern, ConcernKind, Coverage, State, Status};
-use crate::evidence::{Assessment, Evidence, contain_obstacle};
+use crate::evidence::{Assessment, contain_obstacle};
 use crate::failure::Result;
 use crate::text::counted;
 use crate::{Control, concerns};
@@ -65,7 +65,7 @@ impl Control {
         }
 
         let settings = &evidence.settings;
-        let state = state(evidence, coverage);
+        let state = state(&assessment);
         let best_effort = grants_under_layers(evidence.policy.for_server("")).best_effort;
         let advice = "Set containment.best_effort in the policy to use the limits that it has";
         Ok(Status {
@@ -90,13 +90,15 @@ impl Control {
     }
 }
 
-fn state(evidence: &Evidence, coverage: &Coverage) -> State {
+fn state(assessment: &Assessment) -> State {
+    let Assessment { coverage, evidence, .. } = assessment;
     let is_configured = coverage.protected_hosts > 0;
     let runs_in = |mode| evidence.runs.iter().any(|run| evidence.mode_of(run) == mode);
     match evidence.settings.mode {
         _ if !evidence.settings.enabled => State::Off,
         _ if !evidence.is_on => State::Paused,
         _ if !is_configured && coverage.running == 0 => State::Unprotected,
+        _ if assessment.only_flags() => State::Observing,
         // What runs is all there is, and its own flags may set another mode.
         _ if !is_configured && !runs_in(Mode::Enforce) && !runs_in(Mode::Contain) => State::Observing,
         Mode::Contain if !is_configured && !runs_in(Mode::Contain) => State::Enforcing,
@@ -129,6 +131,7 @@ fn sentence(state: State, assessment: &Assessment, concerns: usize) -> String {
         State::Off => return "Protection is off: nothing is judged or blocked.".into(),
         State::Paused => return "Protection is paused: nothing is judged or blocked until the pause ends.".into(),
         State::Unprotected => return "No agent is protected yet.".into(),
+        State::Observing if assessment.only_flags() => format!("Observing {covered}, as your policy blocks nothing"),
         State::Observing => format!("Observing {covered}, and blocking nothing"),
         _ if assessment.evidence.policy.fault().is_some() => "Blocking every call".into(),
         _ if assessment.scorer_failure.is_some() => "Blocking calls that get no score".into(),

@@ -27,6 +27,8 @@
         index < ALL_MODES.indexOf(status.lock.leastMode ?? "observe"),
     })),
   );
+  /** The mode would enforce, but the policy or a flag keeps it from blocking anything. */
+  const isIdle = $derived(status.state === "observing" && status.mode !== "observe");
   const pause = (minutes: number) => app.setStatus(call("pause", { minutes }));
 </script>
 
@@ -69,7 +71,7 @@
       onchange={(mode) => app.setStatus(call("set_mode", { mode }))}
     />
     <p class="muted small grow">
-      {MODES[status.mode]}
+      {isIdle ? "Nothing is blocked or held at present. What the rules find is logged." : MODES[status.mode]}
       {#if status.containUnavailable}Contain is unavailable here: {status.containUnavailable}{/if}
     </p>
   </div>

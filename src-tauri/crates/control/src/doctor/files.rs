@@ -7,7 +7,7 @@ use af_guard::layers::AdministratorFile;
 use af_hosts::ServerStatus;
 use af_store::Settings;
 
-use super::{Finding, PROTECT, fault, fine};
+use super::{Finding, PROTECT, TIGHTEN, fault, fine};
 use crate::Control;
 use crate::api::{ConcernKind, Health};
 use crate::evidence::Assessment;
@@ -74,8 +74,8 @@ impl Control {
         }
     }
 
-    pub(super) fn check_policies(&self) -> Vec<Finding> {
-        let mut findings = vec![self.check_policy_file()];
+    pub(super) fn check_policies(&self, assessment: &Assessment) -> Vec<Finding> {
+        let mut findings = vec![self.check_policy_file(assessment)];
         if AdministratorFile::read().is_some_and(|file| file.parse().is_ok()) {
             findings.push(fine(format!(
                 "the administrator's {} is valid",
@@ -93,9 +93,14 @@ impl Control {
         findings
     }
 
-    fn check_policy_file(&self) -> Finding {
+    fn check_policy_file(&self, assessment: &Assessment) -> Finding {
         let path = self.policy_path();
         match self.saved_policy() {
+            Ok(_) if assessment.only_flags() => fault(
+                Health::Warning,
+                "the policy in use only flags, so nothing is blocked",
+                TIGHTEN,
+            ),
             Ok(_) if path.exists() => fine(format!("{} is valid", path.display())),
             Ok(_) => fine("the default policy is in force"),
             Err(error) => fault(

@@ -2,9 +2,9 @@
 
 use af_hosts::{FileScope, HookStatus, HostScan, Protection, ServerStatus};
 
-use super::{Finding, PROTECT, failed_if, fault, fine};
+use super::{Finding, PROTECT, TIGHTEN, failed_if, fault, fine};
 use crate::api::Health;
-use crate::evidence::{Assessment, is_protected};
+use crate::evidence::{Assessment, ONLY_FLAGS, is_protected};
 use crate::text::counted;
 
 pub(super) fn check_hosts(assessment: &Assessment) -> Vec<Finding> {
@@ -36,6 +36,7 @@ pub(super) fn check_hosts(assessment: &Assessment) -> Vec<Finding> {
             (Protection::Failing, _) => (Health::Failed, "does not work", "Put that right, and restart the host."),
             (Protection::NeedsSignIn, _) => (Health::Failed, "does not work", &*hand_back),
             (Protection::Bypassed, _) => (Health::Warning, "is not protected yet", &*host.restart),
+            (Protection::Observing, _) if server.reason == ONLY_FLAGS => (Health::Warning, "is only observed", TIGHTEN),
             (Protection::Observing, _) => (Health::Warning, "is only observed", "Start it without that flag."),
             (Protection::Unprotected, ServerStatus::Unprotected) => (Health::Warning, "is not protected", protect),
             (Protection::Unprotected, _) => (
@@ -112,9 +113,11 @@ pub(super) fn check_hooks(scan: &HostScan) -> Vec<Finding> {
                 ),
                 (HookStatus::NeedsUser, _) => fault(Health::Warning, format!("{name}: installed, but not active"), fix),
                 (HookStatus::Missing, _) => fault(Health::Warning, format!("{name}: not installed"), fix),
-                (HookStatus::Broken, _) => {
-                    fault(Health::Failed, format!("{name}: altered, or its program is gone"), fix)
-                }
+                (HookStatus::Broken, _) => fault(
+                    Health::Failed,
+                    format!("{name}: altered, or its program cannot be run"),
+                    fix,
+                ),
             })
         })
         .collect();

@@ -12,6 +12,7 @@ use crate::api::{Diagnosis, Health};
 use crate::failure::Result;
 
 const PROTECT: &str = "Run `agent-firewall hosts protect`, or press Protect all in the app.";
+const TIGHTEN: &str = "Set a rule to ask or block, or choose another template under Policy in the app.";
 
 /// A diagnosis that has not been given its check's name yet.
 struct Finding(Health, String, String);
@@ -43,7 +44,7 @@ impl Control {
         let checks = [
             ("binary", vec![self.check_binary(&assessment)]),
             ("settings", vec![self.check_settings()]),
-            ("policy", self.check_policies()),
+            ("policy", self.check_policies(&assessment)),
             ("log", vec![self.check_log()]),
             ("hosts", check_hosts(&assessment)),
             ("hooks", check_hooks(scan)),

@@ -4,14 +4,14 @@ use std::net::TcpStream;
 use std::time::Duration;
 
 use af_engine::bridge::{ANSWERS_AGAIN, CREDENTIALS_REFUSED, NEEDS_SIGN_IN};
+use af_engine::event::UNSCORED;
 use af_engine::{Decision, Event, Layer};
-use af_store::{Db, Filter, Home, Page, ScorerKind, Settings, Timestamp};
+use af_proxy::http::UPSTREAM_ERROR;
+use af_store::{Db, Filter, Page, ScorerKind, Settings, Timestamp};
 use url::{Host, Url};
 
 /// How many events back a failure counts. The status is worked out often, and a whole log is slow to search.
 const RECENT: u32 = 5000;
-/// The `policyRule` of a call that got no score.
-const UNSCORED: &str = "scorer";
 const CONNECT_TIMEOUT: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
@@ -27,7 +27,7 @@ pub(super) struct Failures {
 }
 
 impl Failures {
-    pub fn read(db: Option<Db>, home: &Home, settings: &Settings) -> Self {
+    pub fn read(db: Option<Db>, settings: &Settings) -> Self {
         let recent = |filter: Filter| {
             let db = db.as_ref()?;
             let seq = db.last_seq().ok()? - i64::from(RECENT);
@@ -38,7 +38,7 @@ impl Failures {
             ..Filter::default()
         })
         .and_then(|mut all| all.pop());
-        let unscored = unscored.filter(|failure| !has_recovered(failure, db.as_ref(), home));
+        let unscored = unscored.filter(|failure| !has_recovered(failure, db.as_ref(), settings));
         let mut sign_ins = recent(Filter {
             search: "upstream".into(),
             ..Filter::default()
@@ -99,7 +99,7 @@ impl Failures {
 
 /// Whether the status may change with this event.
 pub(crate) fn is_evidence(event: &Event) -> bool {
-    event.policy_rule == UNSCORED || tells_of_credentials(event)
+    event.policy_rule == UNSCORED || event.reason == UPSTREAM_ERROR || tells_of_credentials(event)
 }
 
 fn tells_of_credentials(event: &Event) -> bool {
@@ -122,9 +122,8 @@ fn time(event: &Event) -> Option<Timestamp> {
     event.ts.parse().ok()
 }
 
-/// Whether the settings have changed since, or a later call has passed.
-fn has_recovered(failure: &Event, db: Option<&Db>, home: &Home) -> bool {
-    let saved = home.settings_file().metadata().and_then(|file| file.modified()).ok();
+/// Whether the failing service's settings have changed since, or a later call has passed.
+fn has_recovered(failure: &Event, db: Option<&Db>, settings: &Settings) -> bool {
     let passed = Filter {
         method: "tools/call".into(),
         decisions: vec![Decision::Allowed, Decision::Flagged],
@@ -142,7 +141,7 @@ fn has_recovered(failure: &Event, db: Option<&Db>, home: &Home) -> bool {
     });
     // Allowed calls are logged in batches, so the call whose result failed may come after it.
     let mut later = later.iter().flatten().filter(|call| time(call) > time(failure));
-    saved.and_then(|saved| Timestamp::try_from(saved).ok()) > time(failure)
+    failure.scorer_settings != settings.scorer_digest(failure.layer)
         || later.any(|call| failure.layer == Some(Layer::Inspection) || call.score.is_some())
 }
 

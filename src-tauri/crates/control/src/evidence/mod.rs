@@ -2,6 +2,7 @@
 //! Overview, Servers, Health, the tray, `status`, `doctor` and `hosts scan` all show what [`Control::assess`] finds.
 
 mod failures;
+mod flagging;
 mod processes;
 mod sandbox;
 mod server;
@@ -18,6 +19,7 @@ use af_store::{Home, Run, Settings, Timestamp};
 
 use self::failures::Failures;
 pub(crate) use self::failures::is_evidence;
+pub(crate) use self::flagging::ONLY_FLAGS;
 use self::processes::Processes;
 pub(crate) use self::sandbox::{SANDBOX, contain_obstacle, current_sandbox, sandbox_of, stale_sandbox};
 use crate::Control;
@@ -96,6 +98,7 @@ impl Control {
         if let Some((state, reason)) = overall {
             assessment.apply_to_all(state, &reason);
         }
+        assessment.apply_policy();
         assessment
     }
 
@@ -119,7 +122,7 @@ impl Control {
             policy: crate::team::with_administrators(policy.unwrap_or_default()),
             machine: self.machine(),
             runs: Run::list(&self.home).unwrap_or_default(),
-            failures: Failures::read(self.db().ok(), &self.home, &settings),
+            failures: Failures::read(self.db().ok(), &settings),
             processes: Processes::of_user(user_home.or_else(std::env::home_dir).unwrap_or_default()),
             proxy: is_routed.then(answerer),
             settings,
@@ -153,7 +156,7 @@ impl Evidence {
     pub fn state_of(&self, run: &Run) -> Protection {
         match self.overall() {
             Some((state @ (Protection::Off | Protection::Failing), _)) => state,
-            _ if self.mode_of(run) == Mode::Observe => Protection::Observing,
+            _ if !self.blocks_in(run) => Protection::Observing,
             _ => Protection::Protected,
         }
     }
@@ -181,6 +184,27 @@ impl Evidence {
 }
 
 impl Assessment {
+    /// Whether the mode enforces, and yet no policy in use blocks anything.
+    pub fn only_flags(&self) -> bool {
+        self.overall.as_ref().is_some_and(|(_, reason)| reason == ONLY_FLAGS)
+    }
+
+    /// Nothing stays protected under a policy that only flags.
+    fn apply_policy(&mut self) {
+        let nothing_blocks = self.evidence.mark_only_flagged(&mut self.scan);
+        if self.overall.is_some() {
+            return;
+        }
+        if nothing_blocks && self.scorer_failure.is_none() {
+            self.overall = Some((Protection::Observing, ONLY_FLAGS.into()));
+        } else {
+            self.coverage = Coverage {
+                protected_hosts: self.coverage.protected_hosts,
+                ..coverage(&self.scan, self.coverage.running)
+            };
+        }
+    }
+
     /// Gives this state to all that would otherwise be protected.
     pub fn apply_to_all(&mut self, state: Protection, reason: &str) {
         self.overall = Some((state, reason.into()));

@@ -8,7 +8,7 @@ use af_engine::policy::server_id;
 use af_hosts::{HostReport, HostScan, Protection, ServerReport, ServerStatus};
 use af_proxy::contain;
 use af_proxy::http::proof::Answerer;
-use af_store::Run;
+use af_store::{Run, last_failure};
 
 use super::{Evidence, POLICY_BROKEN, contain_obstacle};
 
@@ -51,6 +51,12 @@ impl Evidence {
             .filter(move |run| run.host == host && run.server == label)
     }
 
+    /// The mode in which it will next start.
+    pub(super) fn mode_for(&self, server: &ServerReport) -> Mode {
+        let asked = server.facts.fixed_mode.unwrap_or(self.settings.mode);
+        self.policy.lock().mode(asked)
+    }
+
     fn cannot_work(&self, host: &HostReport, server: &ServerReport, runs: &[&Run]) -> Option<String> {
         if let Some(why) = self
             .failures
@@ -68,16 +74,12 @@ impl Evidence {
             };
             return Some(format!("{why} Protect again, and it needs neither the app nor a port."));
         }
-        runs.is_empty().then(|| self.cannot_start(host, server))?
+        let obstacle = runs.is_empty().then(|| self.cannot_start(host, server)).flatten();
+        obstacle.or_else(|| last_failure::read(&self.home, &host.id, &server.label))
     }
 
     fn cannot_start(&self, host: &HostReport, server: &ServerReport) -> Option<String> {
-        let mut flags = server.facts.flags.iter();
-        match flags
-            .find(|flag| *flag == "--policy")
-            .and_then(|_| flags.next())
-            .map(Path::new)
-        {
+        match own_policy(server) {
             Some(own) if own.is_absolute() && !own.exists() => {
                 return Some(format!(
                     "It cannot start: its policy, {}, was not found.",
@@ -94,11 +96,7 @@ impl Evidence {
             ));
         }
         let policy = self.policy.for_server(&server_id(&host.id, &server.label));
-        let mode = self
-            .policy
-            .lock()
-            .mode(server.facts.fixed_mode.unwrap_or(self.settings.mode));
-        let is_contained = self.is_on && mode == Mode::Contain;
+        let is_contained = self.is_on && self.mode_for(server) == Mode::Contain;
         let grants = contain::grants_under_layers(policy);
         let has_flag = server.facts.flags.iter().any(|flag| flag == "--best-effort");
         let is_flag_void = contain::ceiling(policy).is_some_and(|most| most.best_effort == Some(false));
@@ -149,6 +147,13 @@ impl Evidence {
             None => Some((Protection::Ready, server.reason.clone())),
         }
     }
+}
+
+/// The policy that its entry gives it in place of the user's.
+pub(super) fn own_policy(server: &ServerReport) -> Option<&Path> {
+    let mut flags = server.facts.flags.iter();
+    flags.find(|flag| *flag == "--policy")?;
+    flags.next().map(Path::new)
 }
 
 fn hooked(host: &HostReport, server: &ServerReport) -> Finding {

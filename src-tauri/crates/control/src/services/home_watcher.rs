@@ -142,13 +142,13 @@ impl HomeWatcher {
         let withheld = db.withheld()?;
         let gap = start != self.seq;
         self.seq = events.last().map_or(newest, |event| event.seq);
-        // A call that passes ends a scorer's failure.
-        let is_blocking = self
+        // A call that passes ends a scorer's or a server's failure.
+        let is_failing = self
             .status
             .iter()
             .flat_map(|status| &status.concerns)
-            .any(|concern| concern.kind == ConcernKind::Scorer);
-        let has_evidence = events.iter().any(|event| is_blocking || is_evidence(event));
+            .any(|concern| matches!(concern.kind, ConcernKind::Scorer | ConcernKind::Failing));
+        let has_evidence = events.iter().any(|event| is_failing || is_evidence(event));
         self.announce_events(events, gap);
         if has_evidence {
             self.control.announce(&Notice::Servers);

@@ -12,6 +12,7 @@ mod loosening;
 mod names;
 mod schema;
 mod server;
+mod stopping;
 mod uri;
 mod yaml;
 
