@@ -30,7 +30,7 @@ impl Control {
     }
 
     /// `filter`, with a search that also knows rules and hosts by their names, and the home folder as `~`.
-    pub(crate) fn with_names(&self, mut filter: Filter) -> Result<Filter> {
+    pub fn with_names(&self, mut filter: Filter) -> Result<Filter> {
         if !filter.search.is_empty() {
             filter.names = self.rule_names()?;
             filter.home = self.machine().home;

@@ -54,14 +54,13 @@ fn decision(text: &str) -> Result<Decision, serde_json::Error> {
 }
 
 pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
+    let control = || Control::new(home.clone(), Options::default());
     let session = match args.session {
         // One that is not in the log yet may still be followed.
-        Some(start) => Control::new(home.clone(), Options::default())
-            .session_id(&start)?
-            .unwrap_or(start),
+        Some(start) => control().session_id(&start)?.unwrap_or(start),
         None => String::new(),
     };
-    let filter = Filter {
+    let mut filter = Filter {
         session,
         since: args.since,
         decisions: args.decision,
@@ -70,6 +69,9 @@ pub fn run(home: Home, args: Args) -> anyhow::Result<ExitCode> {
         search: args.search.unwrap_or_default(),
         ..Filter::default()
     };
+    if !filter.search.is_empty() {
+        filter = control().with_names(filter)?;
+    }
     let format = args
         .json
         .then_some(ExportFormat::Jsonl)
