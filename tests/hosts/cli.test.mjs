@@ -31,7 +31,9 @@ async function connect(t, box, file, name) {
   const client = new Client({ name: "test", version: "1" });
   await client.connect(new StdioClientTransport({ ...entry, env: { ...box.env, ...entry.env }, stderr: "ignore" }));
   t.after(() => client.close());
-  return async (tool, args) => textOf(await client.callTool({ name: tool, arguments: args }));
+  const call = async (tool, args) => textOf(await client.callTool({ name: tool, arguments: args }));
+  // A test closes it before it ends, or the server still writes its log while the scratch folder is removed.
+  return { call, close: () => client.close() };
 }
 
 test("a protected server works, survives an upgrade of the binary, and gets its config back", async (t) => {
@@ -48,11 +50,12 @@ test("a protected server works, survives an upgrade of the binary, and gets its 
 
   const stable = box.path(".agent-firewall/bin/agent-firewall");
   fs.appendFileSync(stable, "an older version");
-  const call = await connect(t, box, CURSOR, "-files");
+  const { call, close } = await connect(t, box, CURSOR, "-files");
   assert.match(await call("read_text_file", { path: box.write(".ssh/id_rsa", "canary") }), /^firewall BLOCK/);
   hosts(box, "protect");
   assert.ok(fs.readFileSync(stable).equals(fs.readFileSync(CLI)));
   assert.equal(await call("read_text_file", { path: notes }), "hello");
+  await close();
 
   hosts(box, "unprotect");
   assert.equal(box.read(CURSOR), original);
@@ -62,8 +65,9 @@ test("the registered shell server runs a command", async (t) => {
   const box = scratch(t);
   box.write(DESKTOP, "{}");
   hosts(box, "protect", "--shell");
-  const call = await connect(t, box, DESKTOP, "agent-firewall-shell");
+  const { call, close } = await connect(t, box, DESKTOP, "agent-firewall-shell");
   assert.match(await call("execute_bash_command", { command: "echo $((6 * 7))" }), /42/);
+  await close();
 });
 
 test("a broken file is named with its position, the others proceed, and the exit code is 1", (t) => {
