@@ -64,7 +64,8 @@ test("sessions, undo and masking in a browser", async (t) => {
   await t.test("a story links a hijack to its source, and can show only what mattered", async () => {
     await open(page, "sessions");
     await page.click('//ul[@aria-label="Sessions"]//a[contains(., "7 calls")]');
-    assert.match(await page.text("[aria-label=Story] dl"), /Contacted\s+docs\.example\.org$/, "a held call reached nobody");
+    const touched = await page.text("[aria-label=Story] dl");
+    assert.match(touched, /Contacted\s+docs\.example\.org\s+the Git remote origin$/, "the approved push, and not the held call");
     await choose(page, "[aria-label='Steps to show']", "notable");
     assert.equal(await page.tab.locator("[data-step]").count(), 5);
     await page.press("Show where it came from");
