@@ -72,6 +72,24 @@ test("npx: an uncached server fails with advice, and a cached one does real work
   assert.equal(registry.paths.length, downloads);
 });
 
+test("npx: a server gets npm's settings, and its tokens only by a grant", async (t) => {
+  const box = userBox(t, "user-namespaces");
+  withNode(box);
+  box.write(".npmrc", "registry=http://127.0.0.1:1/\n//127.0.0.1:1/:_authToken=canary\n");
+  const cwd = path.dirname(box.write("project/package.json", "{}"));
+  async function shown() {
+    const script = 'cat "$HOME/.npmrc" "$npm_config_userconfig" >&2';
+    const server = box.wrap(CONTAIN, ["npx", "--call", script], { cwd });
+    await server.exited;
+    return server.stderr;
+  }
+  const hidden = await shown();
+  assert.match(hidden, /^registry=/m);
+  assert.doesNotMatch(hidden, /canary/);
+  box.policy("containment: { read: [~/.npmrc] }");
+  assert.match(await shown(), /canary/);
+});
+
 test("uvx: an uncached server fails with advice, and a cached one starts contained", async (t) => {
   const box = userBox(t, "user-namespaces");
   fs.mkdirSync(box.path("bin"));

@@ -46,6 +46,18 @@ containment: { hosts: ["${at(both)}", "${at(administratorsOnly)}"], write: [~/da
   assert.deepEqual(refused.map(({ decidedBy }) => decidedBy), ["administrator", "administrator"]);
 });
 
+test("a grant to write opens no secret store that the administrator keeps hidden", async (t) => {
+  const box = scratch(t);
+  for (const folder of [".aws", ".kube", "data"]) box.write(`${folder}/canary`, "");
+  box.policy("containment: { write: [~/.aws, ~/.kube, ~/data] }");
+  const uses = (can) => Promise.all(["cat ~/.aws/canary", "cat ~/.kube/canary", "echo x > ~/data/canary"].map((line) => can("sh", line)));
+  assert.deepEqual(await uses(probe(box, ["wrap", "--mode", "contain"])), [true, true, true]);
+  for (const ceiling of ["{ read: [~/.kube] }", '{ read: [~/.kube], write: ["~"] }']) {
+    administer(box, `containment: ${ceiling}`);
+    assert.deepEqual(await uses(probe(box, ["wrap", "--mode", "contain"])), [false, true, true], ceiling);
+  }
+});
+
 /** Runs the CLI to its end in the project. */
 const inProject = (box, ...args) => box.run(args, { cwd: box.path("project") });
 

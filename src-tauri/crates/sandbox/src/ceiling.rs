@@ -38,8 +38,7 @@ impl Request {
             self.flags.read = common;
             self.policy.read = self.common_folders(&self.policy.read, most);
         }
-        // A grant to write also opens a hidden place for reading, so a limit on reading limits it too.
-        if let Some(most) = ceiling.write.as_ref().or(ceiling.read.as_ref()) {
+        if let Some(most) = &ceiling.write {
             let common = self.common_folders(&self.flags.write, most);
             cut.extend(cut_flags("--allow-write", &self.flags.write, |path| {
                 common.contains(path)
@@ -63,6 +62,12 @@ impl Request {
         let common = self.common_folders(&[folder.to_string_lossy().into_owned()], most);
         let real = |part: &String| self.path(part).canonicalize().ok();
         common.iter().filter_map(real).collect()
+    }
+
+    /// Whether the ceiling lets a grant open this real path, which is hidden.
+    pub(crate) fn may_open(&self, place: &Path) -> bool {
+        let covers = |limit: &String| place.starts_with(resolve(&self.path(limit)));
+        self.ceiling.read.as_ref().is_none_or(|most| most.iter().any(covers))
     }
 
     fn cut_programs(&mut self, most: Vec<String>) {

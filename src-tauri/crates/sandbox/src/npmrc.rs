@@ -1,23 +1,24 @@
-//! The copy of `~/.npmrc` that an agent gets. The file itself is hidden, but npm needs the registry that it names.
+//! The copy of `~/.npmrc` that an agent or `npx` gets. The file is hidden, but npm needs the registry that it names.
 
 use std::fs;
 
 use af_engine::secrets::{self, is_secret_key};
 
+use crate::files::FilePlan;
 use crate::request::Request;
 
 /// npm's own settings that hold a credential, by the end of their name.
 const SECRET_ENDINGS: [&str; 5] = ["_authtoken", "_auth", "password", "key", "otp"];
 
-/// None if there is no file, or a variable names another.
-pub(crate) fn without_credentials(request: &Request) -> Option<String> {
-    if ["npm_config_userconfig", "NPM_CONFIG_USERCONFIG"]
-        .iter()
-        .any(|name| request.var(name).is_some())
-    {
-        return None;
-    }
-    let bytes = fs::read(request.user_home.join(".npmrc")).ok()?;
+/// npm reads its settings from the file that one of these names.
+pub(crate) const VARIABLES: [&str; 2] = ["npm_config_userconfig", "NPM_CONFIG_USERCONFIG"];
+
+/// None if there is no file, or the sandbox can read it as it is.
+pub(crate) fn without_credentials(request: &Request, files: &FilePlan) -> Option<String> {
+    let named = VARIABLES.iter().find_map(|name| request.var(name));
+    let file = named.map_or_else(|| request.user_home.join(".npmrc"), |file| request.cwd.join(file));
+    let hidden = file.canonicalize().ok().filter(|file| !files.can_read(file))?;
+    let bytes = fs::read(hidden).ok()?;
     let text = String::from_utf8_lossy(&bytes);
     let lines = text
         .trim_start_matches('\u{feff}')

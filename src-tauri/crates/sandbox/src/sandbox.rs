@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use crate::command_line::uncontainable;
 use crate::files::{self, Area, FilePlan};
-use crate::launcher::Launcher;
+use crate::launcher::{Launcher, Tool};
 use crate::network::{Egress, Gate, Gatekeeper, HostList};
 use crate::programs::ProgramPlan;
 use crate::refused::Refused;
@@ -175,7 +175,10 @@ impl Sandbox {
         }
         if let Some(files) = &mut plan.files {
             self.ensure_temp(files)?;
-            self.copy_npm_settings(files)?;
+            let is_npm = launcher.as_ref().is_some_and(|launcher| launcher.tool == Tool::Npm);
+            if is_npm || self.request.agent.is_some() {
+                self.copy_npm_settings(files)?;
+            }
             self.request
                 .env
                 .extend(launcher.as_ref().and_then(Launcher::folder_switch));
@@ -254,12 +257,12 @@ impl Sandbox {
     }
 
     fn copy_npm_settings(&mut self, files: &mut FilePlan) -> io::Result<()> {
-        if self.request.agent.is_some()
-            && let Some(settings) = npmrc::without_credentials(&self.request)
-        {
+        if let Some(settings) = npmrc::without_credentials(&self.request, files) {
             let copy = self.private_temp(files)?.join("npmrc");
             std::fs::write(&copy, settings)?;
-            self.request.env.push(("NPM_CONFIG_USERCONFIG".into(), copy.into()));
+            self.request
+                .env
+                .extend(npmrc::VARIABLES.map(|name| (name.into(), copy.clone().into())));
         }
         Ok(())
     }

@@ -31,7 +31,7 @@ pub(crate) struct FilePlan {
 
 impl FilePlan {
     pub(crate) fn new(request: &Request, launcher: Option<&Launcher>) -> Self {
-        let mut protected = Protected::new(request, launcher);
+        let mut protected = Protected::new(request);
         let mut plan = Self {
             readable: vec![Area::new("/".into(), protected.hidden())],
             ..Self::default()
@@ -50,7 +50,14 @@ impl FilePlan {
         }
         plan.admit_reading(request, &protected);
         for path in plan.granted(request, &request.policy.write, &request.flags.write, &protected) {
-            if let Some(root) = plan.admit(&path, protected.never_writable(), protected.unwritable()) {
+            let Some(root) = plan.admit(&path, protected.never_writable(), protected.unwritable()) else {
+                continue;
+            };
+            // What can be written can be read.
+            if within(&root, protected.hidden()) && !request.may_open(&root) {
+                let note = format!("{} is not granted: your administrator keeps it hidden.", path.display());
+                plan.notes.push(note);
+            } else {
                 plan.allow_writing(Area::new(root, protected.unwritable()));
             }
         }

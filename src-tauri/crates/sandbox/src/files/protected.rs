@@ -7,7 +7,6 @@ use af_engine::paths::places::{Base, CLAUDE_CODE_FILE, TABLE, Tag};
 use af_store::places;
 
 use super::area::{both_spellings, resolve, within};
-use crate::launcher::{Launcher, Tool};
 use crate::listing::{children, file_name_starts};
 use crate::request::Request;
 
@@ -37,7 +36,7 @@ pub(super) struct Protected {
 }
 
 impl Protected {
-    pub(super) fn new(request: &Request, launcher: Option<&Launcher>) -> Self {
+    pub(super) fn new(request: &Request) -> Self {
         let mut protected = Self {
             home: resolve(&request.user_home),
             own: both_spellings(request.own_files.iter().map(|path| request.cwd.join(path))),
@@ -54,12 +53,10 @@ impl Protected {
         }
         let backups = children(&protected.home).filter(|path| file_name_starts(path, CLAUDE_CODE_FILE));
         protected.host_settings.extend(backups);
-        // It holds registry tokens, but npm cannot find its cache without it.
-        if launcher.is_none_or(|launcher| launcher.tool != Tool::Npm) {
-            protected
-                .secrets
-                .extend(both_spellings([protected.home.join(".npmrc")]));
-        }
+        // It holds registry tokens. Where npm needs the rest of it, there is a copy.
+        protected
+            .secrets
+            .extend(both_spellings([protected.home.join(".npmrc")]));
         protected
     }
 
