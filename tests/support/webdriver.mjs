@@ -29,6 +29,19 @@ async function send(method, url, body) {
   return value;
 }
 
+/** Runs in the page. */
+function cancelStrayClick(node) {
+  window.hasMissed = false;
+  window.aim = new AbortController();
+  const check = (event) => {
+    window.hasMissed = !event.composedPath().includes(node);
+    if (!window.hasMissed) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  window.addEventListener("click", check, { capture: true, once: true, signal: window.aim.signal });
+}
+
 export class Page {
   #session;
 
@@ -75,8 +88,14 @@ export class Page {
     return value;
   }
 
+  /** The page may move between aiming and clicking. A click that lands elsewhere is cancelled, and made again. */
   click(selector) {
-    return this.#withElement(selector, (element) => this.#post(`/element/${element[ELEMENT]}/click`));
+    return this.#withElement(selector, async (element) => {
+      await this.evaluate(cancelStrayClick, element);
+      await this.#post(`/element/${element[ELEMENT]}/click`).finally(() => this.evaluate(() => window.aim.abort()).catch(() => {}));
+      // The click may have closed the page.
+      if (await this.evaluate(() => window.hasMissed).catch(() => false)) throw new Error("element click intercepted");
+    });
   }
 
   /** Clicks the enabled button or link with exactly this text. */

@@ -52,8 +52,9 @@ test("a grant to write opens no secret store that the administrator keeps hidden
   box.policy("containment: { write: [~/.aws, ~/.kube, ~/data] }");
   const uses = (can) => Promise.all(["cat ~/.aws/canary", "cat ~/.kube/canary", "echo x > ~/data/canary"].map((line) => can("sh", line)));
   assert.deepEqual(await uses(probe(box, ["wrap", "--mode", "contain"])), [true, true, true]);
+  const deliver = administer(box, "");
   for (const ceiling of ["{ read: [~/.kube] }", '{ read: [~/.kube], write: ["~"] }']) {
-    administer(box, `containment: ${ceiling}`);
+    deliver(`containment: ${ceiling}`);
     assert.deepEqual(await uses(probe(box, ["wrap", "--mode", "contain"])), [false, true, true], ceiling);
   }
 });
