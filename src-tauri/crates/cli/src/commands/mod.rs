@@ -8,6 +8,8 @@ use af_store::Home;
 macro_rules! commands {
     ($($(#[$help:meta])* $variant:ident => $module:ident,)*) => {
         #[derive(clap::Subcommand)]
+        // Every hook is a new process, which would otherwise build the flags of all commands.
+        #[command(defer = true)]
         #[allow(clippy::large_enum_variant, reason = "there is one, for the length of the process")]
         pub enum Command {
             $($(#[$help])* $variant($module::Args),)*

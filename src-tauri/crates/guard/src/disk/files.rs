@@ -1,5 +1,6 @@
 //! Which files a removal, a write or a copy reaches.
 
+use std::borrow::Cow;
 use std::fs::{self, FileType};
 use std::path::{Path, PathBuf};
 
@@ -154,12 +155,16 @@ impl Look<'_> {
         if disposable::is_scratch_file(name) || disposable::folder(name) == Some(Rebuildable::Always) {
             return;
         }
+        let mut tests = search.test.iter().chain(&search.except).chain(&search.pruned);
+        let needs_whole_path = tests.any(|test| test.on_whole_path);
         let mut pick = |path: &Path, is_folder: bool, depth: usize| {
-            let relative = slashed(path.strip_prefix(start).unwrap_or(path));
-            let printed = if depth == 0 {
-                search.start.clone()
+            let printed: Cow<str> = if depth == 0 {
+                search.start.as_str().into()
+            } else if needs_whole_path {
+                let relative = slashed(path.strip_prefix(start).unwrap_or(path));
+                format!("{}/{relative}", search.start.trim_end_matches('/')).into()
             } else {
-                format!("{}/{relative}", search.start.trim_end_matches('/'))
+                path.file_name().unwrap_or_default().to_string_lossy()
             };
             let is_picked = depth >= search.min_depth
                 && search.test.as_ref().is_none_or(|test| test.matches(&printed))
