@@ -18,7 +18,8 @@ const ticks = (pid) => sum(proc(pid, "stat").split(") ").at(-1).split(" ").slice
 const mebibytes = (pid, key) => Number(proc(pid, "smaps_rollup").match(`${key}: +(\\d+)`)[1]) / 1024;
 
 async function measure(desk, app) {
-  await sleep(5000);
+  // With no GPU, a new window goes on painting for several seconds.
+  await sleep(10_000);
   const pids = await desk.processesOf(app).then((processes) => processes.map(({ pid }) => pid));
   const before = sum(pids.map(ticks));
   await sleep(SECONDS * 1000);

@@ -70,7 +70,13 @@ export function scratch(t, prefix = "af-") {
   t.after(async () => {
     const running = children.filter((child) => child.pid && child.exitCode === null && child.signalCode === null);
     await Promise.all(running.map((child) => new Promise((done) => child.once("exit", done).kill("SIGKILL"))));
-    fs.rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+    const remove = () => fs.rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+    try {
+      remove();
+    } catch {
+      // A client's wrapper still writes here. A later hook closes it, and would be skipped if this one failed.
+      process.once("exit", remove);
+    }
   });
   const box = {
     home,
