@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { test } from "node:test";
 
 import { wrapRecorder } from "../support/peer.mjs";
@@ -152,7 +153,8 @@ test("the policy in a browser", async (t) => {
   });
 
   await t.test("a tool that its kind stops does not read as allowed", async () => {
-    box.policy("kinds: {writes: block}\n");
+    // Written in place, the file is empty for a moment, which closes the list of tools.
+    fs.renameSync(box.write("next.yaml", "kinds: {writes: block}\n"), box.path(".agent-firewall/policy.yaml"));
     await page.find('//*[@data-tool="write"][contains(., "Blocked by its kind")]');
     assert.doesNotMatch(await page.text("[data-tool=search]"), /by its kind/);
     box.policy("version: 1\n");
