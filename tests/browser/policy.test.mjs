@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import fs from "node:fs";
 import { test } from "node:test";
 
 import { wrapRecorder } from "../support/peer.mjs";
@@ -153,8 +152,10 @@ test("the policy in a browser", async (t) => {
   });
 
   await t.test("a tool that its kind stops does not read as allowed", async () => {
-    // Written in place, the file is empty for a moment, which closes the list of tools.
-    fs.renameSync(box.write("next.yaml", "kinds: {writes: block}\n"), box.path(".agent-firewall/policy.yaml"));
+    // As an editor saves in place. The choice of server stays.
+    box.policy("");
+    await page.tab.locator("[data-tool=write]").waitFor({ state: "detached" });
+    box.policy("kinds: {writes: block}\n");
     await page.find('//*[@data-tool="write"][contains(., "Blocked by its kind")]');
     assert.doesNotMatch(await page.text("[data-tool=search]"), /by its kind/);
     box.policy("version: 1\n");

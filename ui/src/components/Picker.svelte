@@ -8,13 +8,14 @@
     entries: T[];
     /** What an entry is known by, so that the choice stays on it when others come and go. */
     keyOf: (entry: T) => string | number;
+    /** The chosen entry's. */
+    key?: string | number;
     describe: (entry: T) => { title: string; hint: string };
     children: Snippet<[T]>;
   }
 
-  let { label, entries, keyOf, describe, children }: Props = $props();
+  let { label, entries, keyOf, key = $bindable(), describe, children }: Props = $props();
   const name = $props.id();
-  let key = $state<string | number>();
   const chosen = $derived(entries.find((entry) => keyOf(entry) === key) ?? entries[0]);
 
   $effect(() => {

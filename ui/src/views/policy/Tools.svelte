@@ -1,3 +1,8 @@
+<script module lang="ts">
+  // A file that an editor saves in place is empty for a moment, which closes this view. The choice outlives that.
+  const choice = $state<{ server?: string | number }>({});
+</script>
+
 <script lang="ts">
   import Badge from "../../components/Badge.svelte";
   import Button from "../../components/Button.svelte";
@@ -47,7 +52,7 @@
 </script>
 
 {#if servers.length}
-  <Picker label="Servers" entries={sorted} keyOf={({ server }) => server} {describe}>
+  <Picker label="Servers" entries={sorted} keyOf={({ server }) => server} bind:key={choice.server} {describe}>
     {#snippet children({ server, tools })}
       <div class="row">
         <div class="grow">
