@@ -217,6 +217,21 @@ pub struct KindActions {
 }
 
 impl KindActions {
+    pub(super) fn each(self) -> [Option<Action>; 6] {
+        // Spelt out, so that a new kind does not compile until it is counted here.
+        let Self {
+            reads,
+            writes,
+            destroys,
+            sends,
+            brings_in,
+            shows_secrets,
+        } = self;
+        [reads, writes, destroys, sends, brings_in, shows_secrets]
+    }
+}
+
+impl KindActions {
     /// These actions, and `self`'s for the kinds that they leave out.
     pub(super) fn overlaid(self, more: Self) -> Self {
         Self {

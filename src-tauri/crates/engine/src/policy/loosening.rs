@@ -139,17 +139,7 @@ fn lets_more_through(before: &NameRules, after: &NameRules) -> bool {
 }
 
 fn is_milder(before: KindActions, after: KindActions) -> bool {
-    let each = |kinds: KindActions| {
-        let KindActions {
-            reads,
-            writes,
-            destroys,
-            sends,
-            brings_in,
-            shows_secrets,
-        } = kinds;
-        [reads, writes, destroys, sends, brings_in, shows_secrets].map(Option::unwrap_or_default)
-    };
+    let each = |kinds: KindActions| kinds.each().map(Option::unwrap_or_default);
     each(after).into_iter().zip(each(before)).any(|(is, was)| is < was)
 }
 

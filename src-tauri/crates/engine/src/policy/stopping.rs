@@ -40,15 +40,5 @@ fn covers_every_call(exception: &Exception) -> bool {
 }
 
 fn strictest(kinds: KindActions) -> Option<Action> {
-    // Spelt out, so that a new kind does not compile until it is counted here.
-    let KindActions {
-        reads,
-        writes,
-        destroys,
-        sends,
-        brings_in,
-        shows_secrets,
-    } = kinds;
-    let actions = [reads, writes, destroys, sends, brings_in, shows_secrets];
-    actions.into_iter().flatten().max()
+    kinds.each().into_iter().flatten().max()
 }
