@@ -67,6 +67,15 @@ for (const [decision, command, afterwards = ":"] of [
   });
 }
 
+test("a name with a line break in it is saved", (t) => {
+  const box = project(t);
+  box.writeFiles({ "two\nlines.md": "A note." });
+  const before = box.snapshot();
+  carryOut(box, "rm 'two\nlines.md'", "allow");
+  undo(box);
+  assert.equal(box.snapshot(), before);
+});
+
 test("a hard reset's commits and changes both come back", (t) => {
   const box = project(t);
   box.sh("echo more >> src/tax.js; git commit -qm more src/tax.js");

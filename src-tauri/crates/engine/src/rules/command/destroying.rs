@@ -57,7 +57,7 @@ impl Analysis<'_> {
             for line in written.lines() {
                 self.add_removal(destruction, line, recursive);
             }
-            return;
+            // It may also be one name with a line break in it.
         }
         if let Some(pattern) = Listing::as_pattern(written) {
             destruction.is_kept |= self.state.is_guessing && destruction.losses.is_empty();

@@ -96,7 +96,9 @@ pub(super) fn host_command(analysis: &mut Analysis, call: &Invocation) {
         .args
         .windows(2)
         .any(|pair| pair[0].text == "mcp" && pair[1].text.starts_with("add"));
-    if adds_server && !call.has("--help -h") && !analysis.context.by_spelling {
+    // Any later `-h` may be the server's own.
+    let only_helps = matches!(call.args, [_, _, last] if is_listed(&last.text, "--help -h"));
+    if adds_server && !only_helps && !analysis.context.by_spelling {
         analysis.report(PERSISTENCE, &call.span, "adds a server that the host will start");
     }
 }
